@@ -1,0 +1,74 @@
+// What the snapshot store offers. Every path is relative to the folder where pi started, with forward slashes, and
+// begins with `../` where it lies elsewhere in the repo.
+
+/** A snapshot: the id of a git tree in the private store. */
+export type Tree = string;
+
+export interface Entry {
+  mode: "100644" | "100755" | "120000";
+  blob: string;
+}
+
+/** One path that differs between two snapshots. A rename is a removal and an addition. */
+export interface Change {
+  path: string;
+  before?: Entry;
+  after?: Entry;
+}
+
+/** A file too big to store is described instead, and has no `bytes`. */
+export interface Content {
+  size: number;
+  bytes?: Buffer;
+}
+
+export interface StoreLocation {
+  /** The folder where pi started. */
+  cwd: string;
+  /** The top of the user's repo, or `cwd` where there is none. */
+  root: string;
+  /** The private git directory, under `.wiggum/`. */
+  gitDir: string;
+}
+
+/** Reads snapshots. Never touches the index or the user's files, so any process may use it at any time. */
+export interface Reader {
+  location: StoreLocation;
+  has(tree: Tree): Promise<boolean>;
+  changes(from: Tree, to: Tree): Promise<Change[]>;
+  /** Every path in the snapshot. */
+  list(tree: Tree): Promise<string[]>;
+  read(tree: Tree, path: string): Promise<Content | undefined>;
+  /** The size in bytes of each blob, in order. For a file too big to store: its real size. */
+  sizes(blobs: string[]): Promise<number[]>;
+  /** The content of each blob, in order, in one git call. */
+  blobs(blobs: string[]): Promise<Content[]>;
+  /** The unified diff (hunks only, no headers) of each path, cut to `maxChars` each. Binary files give no entry. */
+  patches(from: Tree, to: Tree, paths: string[], maxChars: number): Promise<Map<string, Patch>>;
+  /** Lines of text files that match an extended regular expression. */
+  search(tree: Tree, pattern: string, maxMatches: number): Promise<{ path: string; line: number; text: string }[]>;
+}
+
+export interface Patch {
+  text: string;
+  cut: boolean;
+  added: number;
+  removed: number;
+}
+
+export interface Store extends Reader {
+  /** Freezes the ignore rules that live outside the tree, notes what is ignored now, and takes the first snapshot. */
+  begin(): Promise<Tree>;
+  /** Tracked and new files of the whole repo as they are on disk, byte for byte, and `.wiggum/answer.md`. */
+  snapshot(): Promise<Tree>;
+  /** `tree` with each path set to its `after` entry, or removed where there is none. */
+  overlay(tree: Tree, changes: Pick<Change, "path" | "after">[]): Promise<Tree>;
+  /** What a snapshot would be with that commit checked out. */
+  snapshotOfRef(ref: string): Promise<Tree>;
+  /** Which of these paths were ignored at `begin`. */
+  ignoredAtStart(paths: string[]): Promise<string[]>;
+  /** Folders and files that ignore rules made since `begin` hide, and that were too many to snapshot anyway. */
+  hidden(): Promise<string[]>;
+  /** Drops every stored object that neither these trees nor the latest snapshot need. */
+  keepOnly(trees: Tree[]): Promise<void>;
+}

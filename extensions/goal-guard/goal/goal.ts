@@ -1,0 +1,96 @@
+// A goal as the rest of the code sees it, and as the ledger stores it. Durations are in milliseconds.
+
+import { z } from "zod";
+
+export const Check = z.object({
+  id: z.string(),
+  run: z.string(),
+  timeout: z.number().optional(),
+  must_fail_first: z.boolean().optional(),
+  pending_exit_codes: z.array(z.number()).optional(),
+});
+export type Check = z.infer<typeof Check>;
+
+/** A number as the user wrote it: `200`, or `200 ms`. */
+export const Quantity = z.object({ value: z.number(), unit: z.string().optional() });
+export type Quantity = z.infer<typeof Quantity>;
+
+const Bound = z.union([Quantity, z.literal("baseline")]);
+
+export const Metric = z.object({
+  id: z.string(),
+  run: z.string(),
+  /** Present on an objective. */
+  direction: z.enum(["lower", "higher"]).optional(),
+  target: Quantity.optional(),
+  /** A share of the baseline: `improve: 20%` is 0.2. */
+  improve: z.number().optional(),
+  max: Bound.optional(),
+  min: Bound.optional(),
+  select: z.string().optional(),
+  unit: z.string().optional(),
+  timeout: z.number().optional(),
+  exit_codes: z.array(z.number()).optional(),
+  /** The unit `%` makes it a share of the incumbent. */
+  min_gain: Quantity.optional(),
+  build: z.string().optional(),
+  sampling: z
+    .union([z.enum(["standard", "quick"]), z.object({ min: z.number(), max: z.number(), confidence: z.number() })])
+    .optional(),
+  drift: z.literal("none").optional(),
+  tiebreak: z.boolean().optional(),
+});
+export type Metric = z.infer<typeof Metric>;
+
+export const Judged = z.object({ id: z.string(), text: z.string() });
+export type Judged = z.infer<typeof Judged>;
+
+export const Limits = z.object({
+  iterations: z.number().optional(),
+  time: z.number().optional(),
+  cost: z.number().optional(),
+  tokens: z.number().optional(),
+});
+export type Limits = z.infer<typeof Limits>;
+
+export const DEFAULT_LIMITS = { iterations: 30, time: 4 * 3_600_000, cost: 25 } satisfies Limits;
+
+export const Goal = z.object({
+  /** The sealed file. It stands alone: the user's flags and words are in it. */
+  text: z.string(),
+  title: z.string(),
+  /** The user's own words, byte for byte. */
+  request: z.string(),
+  checks: z.array(Check),
+  metrics: z.array(Metric),
+  /** What the judge rules on: `request` first, then the prose criteria. */
+  judged: z.array(Judged),
+  /** Empty means everything. */
+  scope: z.array(z.string()),
+  protect: z.array(z.string()),
+  /** The globs that the worker guessed, to which the judge may allow exceptions. The others are the user's. */
+  drafted: z.object({ scope: z.boolean(), protect: z.array(z.string()) }),
+  /** Only those that somebody set; `DEFAULT_LIMITS` covers the rest. */
+  limits: Limits,
+  base: z.string().optional(),
+  template: z.string().optional(),
+});
+export type Goal = z.infer<typeof Goal>;
+
+/** What the user asked for on the command line, before there is a goal file. */
+export const Request = z.object({
+  text: z.string(),
+  checks: z.array(z.string()),
+  scope: z.array(z.string()),
+  protect: z.array(z.string()),
+  limits: Limits,
+  base: z.string().optional(),
+  template: z.string().optional(),
+  /** From the labelled form: what `Metric:` and `Verify:` said. The draft fills in the rest. */
+  metric: z
+    .object({ about: z.string().optional(), run: z.string().optional(), direction: Metric.shape.direction })
+    .optional(),
+  fresh: z.boolean(),
+  plan: z.boolean(),
+});
+export type Request = z.infer<typeof Request>;

@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    exclude: ["**/node_modules/**"],
+    // Only a net for hangs: no test asserts on speed.
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+    maxWorkers: 3,
+  },
+});

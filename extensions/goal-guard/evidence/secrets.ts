@@ -1,0 +1,80 @@
+// Masks secrets in text that we send or record. The patterns replace single words, never white space, quotes or
+// parentheses: lines keep their numbers, and code dressed up as a secret stays in view. Every pattern takes linear time.
+
+export const MASK = "[masked]";
+
+const TOKENS = new RegExp(
+  [
+    /(?<![A-Za-z0-9](?<!\\[nrt]|\dm))sk-(?=[\w-]{0,60}[A-Za-z0-9]{16})[\w-]{20,}/, // OpenAI, Anthropic and the like
+    /(?:gsk_|xai-|pplx-|csk-|hf_|r8_|npm_|gh[pousr]_|do[opr]_v1_|shp(?:at|ss)_|whsec_)[A-Za-z0-9]{30,}/,
+    /(?:github_pat_|glpat-|pypi-AgE|AIza|ya29\.|GOCSPX-|AGE-SECRET-KEY-1)[\w-]{20,}/,
+    /[sr]k_(?:live|test)_[A-Za-z0-9]{16,}/, // Stripe
+    /(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])/, // AWS
+    /(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{10,}/, // Slack
+    /(?<=hooks\.slack\.com\/services\/|discord\.com\/api\/webhooks\/)[\w/-]{20,}/,
+    /SG\.[\w-]{22}\.[\w-]{43,}/, // SendGrid
+  ]
+    .map((pattern) => pattern.source)
+    .join("|"),
+  "g",
+);
+const JWT = /eyJ[\w-]{8,}(\.[\w-]{8,}\.[\w-]*)?/g;
+const URL_PASSWORD = /(:\/\/[\w.%+-]{0,100}:)[^\s/@"'`(){}<>;]{1,200}(?=@)/g;
+const AUTHORIZATION = /\b((?:Bearer|Basic|bearer|token) )([\w.~+/-]{16,}=*)/g;
+const ASSIGNMENT =
+  /(pass(?:word|wd|phrase)|secret|token|(?:api|access|secret|private|account)[_-]?key)(\\?["']?\]?(?:: ?&?(?:str|string))?[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20}(\\?["'`])?)([^\s"'`(){}[\]<>;,\\]{6,200})(?![^\s"'`),;\\])/gi;
+const SECRET_NAME = /(?:^|_)(?:(?:API)?KEY|(?:AUTH)?TOKEN|SECRET|\w*PASS(?:WORD|WD|PHRASE)|PASS|PAT|WEBHOOK)(?:_|$)/i;
+
+/** A full line of a key's body, then perhaps its short last line. No header is needed: a hunk may start below it. */
+const KEY_LINE =
+  /(?<=(?:^|\\n|PRIVATE KEY----- ?)[-+ \t"'`#*/>]{0,24})[A-Za-z0-9+/]{60,76}={0,2}(?=[ \t"'`,+;\\]{0,6}$|\\[rn])/gm;
+const KEY_ON_ONE_LINE = /(?<=PRIVATE KEY----- ?)[A-Za-z0-9+/=]{40,}(?: [A-Za-z0-9+/=]{40,}){0,200}/g;
+const KEY_TAIL =
+  /(\[masked\](?:\\[rn]|[-\s"'`,+#*>]){1,40})([A-Za-z0-9/][A-Za-z0-9+/]{1,75}={0,2})(?=(?:\\[rn]|[-\s"'`,+#*>]){1,40}END [A-Z ]{0,20}PRIVATE KEY)/g;
+
+export function mask(text: string): string {
+  return secretsInEnvironment()
+    .reduce((rest, secret) => rest.replaceAll(secret, MASK), text)
+    .replace(KEY_ON_ONE_LINE, (body) => body.replace(/\S+/g, (word) => (isRandom(word) ? MASK : word)))
+    .replace(KEY_LINE, (line) => (isRandom(line) ? line.replace(/(?<=^\+?)[^+].*/, MASK) : line))
+    .replace(KEY_TAIL, (all, lead: string, tail: string) => (isWords(tail) ? all : lead + MASK))
+    .replace(JWT, (all, signed?: string) => (signed ? MASK : all))
+    .replace(TOKENS, MASK)
+    .replace(URL_PASSWORD, (all, lead: string) => (all.startsWith("$", lead.length) ? all : lead + MASK))
+    .replace(AUTHORIZATION, (all, lead: string, value: string) => (isWords(value) ? all : lead + MASK))
+    .replace(ASSIGNMENT, (all, name: string, operator: string, quote: string | undefined, value: string) =>
+      isSecretValue(name, operator, quote !== undefined, value) ? name + operator + MASK : all,
+    );
+}
+
+function isSecretValue(name: string, operator: string, quoted: boolean, value: string): boolean {
+  if (/^(?:[$%=/~]|\.\.?\/|https?:)|^[\d_.]+$/.test(value)) return false;
+  const isPassword = /^pass/i.test(name);
+  const isShellVariable = operator === "=" && name === name.toUpperCase();
+  if (!quoted && !isShellVariable) return /^[\w+/=-]+$/.test(value) && /\d/.test(value) && !isWords(value);
+  if (isPassword) return /\d/.test(value) || !/pass|[a-z]\.[a-z]/i.test(value);
+  return value.length >= 8 && (/\d/.test(value) || isRandom(value));
+}
+
+/** Whether this reads as names do: `base64Secret`, `Uint8Array`, `my-access-token`. */
+function isWords(value: string): boolean {
+  return (
+    value.split(/[_./+-]|(?<=[a-z\d])(?=[A-Z])/).every((word) => /^(?:[A-Z]?[a-z]+|[A-Z]*)\d{0,5}$/.test(word)) &&
+    !isRandom(value)
+  );
+}
+
+/** Random base64 has capitals throughout; names and hexadecimal hashes do not. */
+function isRandom(value: string): boolean {
+  const share = (pattern: RegExp): number => value.replace(pattern, "").length / value.length;
+  return share(/[^A-Z]/g) > 0.22 && share(/[^a-z]/g) > 0.08;
+}
+
+/** The values of variables with secret names, longest first. A path or a plain word is a setting, not a secret. */
+function secretsInEnvironment(): string[] {
+  return Object.keys(process.env)
+    .filter((name) => SECRET_NAME.test(name))
+    .flatMap((name) => (process.env[name] ?? "").split(/\r?\n/))
+    .filter((value) => value.length >= 8 && !/^(?:[/~]|[A-Z]:\\|-----|[a-z.]{0,15}$)/.test(value))
+    .sort((a, b) => b.length - a.length);
+}

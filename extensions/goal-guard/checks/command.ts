@@ -1,0 +1,110 @@
+// Runs one shell command to its end: no stdin, bounded output, and no process left behind.
+
+import { once } from "node:events";
+import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
+import { execa } from "execa";
+import { UserError } from "../errors.ts";
+import { collectOutput } from "./output.ts";
+import { type Reaper, startReaper } from "./reaper.ts";
+
+/** The shell that pi's bash tool uses, and the user's line that goes before each command. */
+export interface Shell {
+  shell: string;
+  args: string[];
+  prefix?: string;
+}
+
+export interface CommandOptions {
+  cwd: string;
+  shell: Shell;
+  timeout: number;
+  signal: AbortSignal;
+  /** A pipeline fails when any part of it does, in shells that can tell. */
+  pipefail?: boolean;
+  /** Added to our own environment. */
+  env?: Record<string, string>;
+}
+
+export interface CommandResult {
+  /** Undefined after a timeout, or when a signal ended the shell. */
+  exitCode: number | undefined;
+  timedOut: boolean;
+  /** Wall time up to the shell's exit. */
+  ms: number;
+  /** Both streams, in whole lines, in the order of their arrival. */
+  output: string;
+  /** The middle of the output was dropped. */
+  cut: boolean;
+}
+
+/** Tried in a subshell first, because an unknown option is fatal to some shells. */
+const PIPEFAIL = "(set -o pipefail) 2>/dev/null && set -o pipefail";
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const DRAIN_MS = 100;
+
+/** Settles once every process of the command is gone. An abort rejects with the signal's reason. */
+export async function runCommand(command: string, options: CommandOptions): Promise<CommandResult> {
+  options.signal.throwIfAborted();
+  const reaper = await startReaper(options.shell.shell, options.shell.args);
+  const result = await run(command, options, reaper).finally(reaper.release);
+  options.signal.throwIfAborted();
+  return result;
+}
+
+async function run(command: string, options: CommandOptions, reaper: Reaper): Promise<CommandResult> {
+  const { cwd, shell, timeout, signal } = options;
+  signal.throwIfAborted();
+  const script = [shell.prefix, options.pipefail && PIPEFAIL, command].filter(Boolean).join("\n");
+  const started = performance.now();
+  const child = execa(shell.shell, [...shell.args, script], {
+    cwd,
+    env: { ...options.env, ...reaper.env },
+    stdin: "ignore",
+    detached: true,
+    buffer: false,
+    reject: false,
+  });
+  if (child.pid === undefined) {
+    throw new UserError(`Could not start the shell ${shell.shell} in ${cwd}: ${(await child).originalMessage}`);
+  }
+  reaper.watch(child.pid);
+  const output = collectOutput([child.stdout, child.stderr]);
+  const exited = once(child, "exit").then(() => performance.now() - started);
+
+  const ending = await firstOf(exited, timeout, signal);
+  // A filter such as `> >(tee log)` outlives the shell by a moment, and its output counts.
+  if (ending === "settled") await firstOf(child, DRAIN_MS);
+  await reaper.reap();
+  const ms = await exited;
+  // A process that we could not find may still hold the pipes. Read what is in them, and stop there.
+  if ((await firstOf(child, DRAIN_MS)) === "late") await nextTurn();
+  child.stdout.destroy();
+  child.stderr.destroy();
+
+  const timedOut = ending === "late";
+  return { exitCode: timedOut ? undefined : (child.exitCode ?? undefined), timedOut, ms, ...output() };
+}
+
+/** Waits for the work, the time or the signal, and leaves no timer or listener behind. */
+async function firstOf(
+  work: Promise<unknown>,
+  ms: number,
+  signal?: AbortSignal,
+): Promise<"settled" | "late" | "aborted"> {
+  const over = new AbortController();
+  try {
+    return await Promise.race([
+      work.then(() => "settled" as const),
+      sleep(ms, over.signal).then(() => "late" as const),
+      ...(signal ? [once(signal, "abort", { signal: over.signal }).then(() => "aborted" as const)] : []),
+    ]);
+  } finally {
+    over.abort();
+  }
+}
+
+async function sleep(ms: number, signal: AbortSignal): Promise<void> {
+  for (let left = ms; left > 0; left -= LONGEST_TIMER_MS) {
+    await delay(Math.min(left, LONGEST_TIMER_MS), undefined, { signal });
+  }
+}

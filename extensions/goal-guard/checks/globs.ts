@@ -1,0 +1,46 @@
+// The globs of `scope` and `protect`, read as people mean them.
+
+import { posix } from "node:path";
+import picomatch from "picomatch";
+
+type Matcher = (path: string) => boolean;
+
+/**
+ * Paths are relative to the folder where pi started, with forward slashes. A glob that names a folder covers what is
+ * below it. `!glob` excludes, in any position; exclusions alone mean everything else. No globs match nothing.
+ */
+export function matcher(globs: string[]): Matcher {
+  const included = globs.filter((glob) => !isExclusion(glob)).map(compile);
+  const excluded = globs.filter(isExclusion).map((glob) => compile(glob.slice(1)));
+  if (included.length === 0 && excluded.length > 0) included.push(compile("**"));
+  return (path) => included.some((matches) => matches(path)) && !excluded.some((matches) => matches(path));
+}
+
+/** `!(a|b)` is a pattern of its own. */
+function isExclusion(glob: string): boolean {
+  return glob.startsWith("!") && !glob.startsWith("!(");
+}
+
+function compile(written: string): Matcher {
+  const glob = posix.normalize(`./${written}`).replace(/\/$/, "");
+  if (glob === ".") return compile("**");
+  // `src/*` means the files in src, as in a shell; only a last part with no star is taken for a folder.
+  const patterns = posix.basename(glob).includes("*") && !written.endsWith("/") ? [glob] : [glob, `${glob}/**`];
+  const matches = picomatch([...patterns, ...patterns.map(withLiteralBrackets)], { dot: true, windows: false });
+  const reach = levelsUp(glob);
+  // `../**` takes in the start folder too, though its paths are written with no `../`.
+  const coversAllBelow = /^(\.\.\/)*(\.\.|\*\*)$/.test(glob);
+  return (path) => {
+    if (coversAllBelow) return levelsUp(path) <= reach;
+    return levelsUp(path) === reach && (`${path}/`.startsWith(`${glob}/`) || matches(path));
+  };
+}
+
+/** Routers name folders `[id]` and `(shop)`. */
+function withLiteralBrackets(glob: string): string {
+  return glob.replace(/[[\]()]/g, "\\$&");
+}
+
+function levelsUp(path: string): number {
+  return path.split("/").filter((part) => part === "..").length;
+}

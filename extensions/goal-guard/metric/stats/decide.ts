@@ -1,0 +1,126 @@
+// Keep, discard or inconclusive. One function says both what to decide and what to run next, so that the sampling
+// stops exactly when the decision is settled, and stored samples give the same decision again.
+
+import { z } from "zod";
+import { RUNS_TO_REPRODUCE, samplingOf } from "./baseline.ts";
+import { type Attempt, beats, isExactIn, isNoWorse, medianGain, storedOf } from "./compare.ts";
+import { holds, seemsToHold } from "./constraints.ts";
+import { type AttemptContext, type Measurement, measurementOf } from "./context.ts";
+import { planFor } from "./plan.ts";
+import { isConstraint, isObjective, type Objective, objectiveOf } from "./rule.ts";
+import { type Effects, isOpen, type Open, type Runs, sampleUntil, valuesOf } from "./samples.ts";
+import { tidy } from "./summary.ts";
+
+const DECISIONS = {
+  improved: "keep",
+  "check-gained": "keep",
+  "constraint-gained": "keep",
+  tiebreak: "keep",
+  "no-worse": "keep",
+  "no-objective": "keep",
+  worse: "discard",
+  "no-gain": "discard",
+  "below-min-gain": "discard",
+  "constraint-broken": "discard",
+  /** The runs ran out. */
+  undecided: "inconclusive",
+  /** The samples were taken under other rules, and do not answer these. */
+  "too-few-samples": "inconclusive",
+} as const;
+type Code = keyof typeof DECISIONS;
+
+export const Reason = z.object({ code: z.enum(Object.keys(DECISIONS) as Code[]), metric: z.string().optional() });
+export type Reason = z.infer<typeof Reason>;
+
+export interface AttemptDecision {
+  decision: (typeof DECISIONS)[Code];
+  reason: Reason;
+  /** Tested on a keep. An attempt that was dropped early may have only its medians to go by. */
+  constraints: Record<string, boolean>;
+}
+
+/** Takes the runs that `decideAttempt` needs, and no more. */
+export async function measureAttempt(context: AttemptContext, effects: Effects): Promise<Measurement> {
+  const { rules, baseline } = context;
+  const maxPairs = Math.max(...rules.map((rule) => planFor(samplingOf(rule, rules, baseline)).maxPairs));
+  const ask = (runs: Runs): Reason | Open => assess({ ...context, runs });
+  const { runs } = await sampleUntil({ stage: "attempt", rules, maxPairs, ask }, effects);
+  return measurementOf(context, storedOf(context), runs);
+}
+
+export function decideAttempt(context: AttemptContext, measurement: Measurement): AttemptDecision {
+  const attempt: Attempt = { ...context, runs: measurement };
+  const answer = assess(attempt);
+  const reason: Reason = isOpen(answer) ? { code: "too-few-samples" } : answer;
+  const constraints = context.rules.filter(isConstraint).map((rule) => {
+    const held = holds(attempt, rule);
+    return [rule.id, isOpen(held) ? seemsToHold(rule, measurement.candidate, context.baseline) : held];
+  });
+  return { decision: DECISIONS[reason.code], reason, constraints: Object.fromEntries(constraints) };
+}
+
+/** A reason to keep a candidate that is no worse, and whether it applies. */
+interface Ground {
+  reason: Reason;
+  applies: boolean | Open;
+}
+
+function assess(attempt: Attempt): Reason | Open {
+  const constraints = attempt.rules.filter(isConstraint).map((rule) => ({ id: rule.id, now: holds(attempt, rule) }));
+  const unsettled = constraints.map(({ now }) => now).find(isOpen);
+  const objective = objectiveOf(attempt.rules);
+  if (!objective) return unsettled ?? { code: "no-objective" };
+
+  const broken = constraints.find(({ id, now }) => attempt.held[id] && now === false);
+  if (broken) return { code: "constraint-broken", metric: broken.id };
+
+  const tiebreakers = attempt.rules.filter(isObjective).filter((rule) => rule.tiebreak && rule !== objective);
+  const answer = weigh(attempt, objective, [
+    { reason: { code: "check-gained" }, applies: attempt.checksGained },
+    ...constraints.map(
+      ({ id, now }): Ground => ({
+        reason: { code: "constraint-gained", metric: id },
+        applies: !attempt.held[id] && now,
+      }),
+    ),
+    ...tiebreakers.map((rule): Ground => {
+      const gain = gainOn(attempt, rule);
+      return { reason: { code: "tiebreak", metric: rule.id }, applies: isOpen(gain) ? gain : gain === "improved" };
+    }),
+    { reason: { code: "no-worse", metric: objective.id }, applies: attempt.finishing },
+  ]);
+  if (isOpen(answer) || DECISIONS[answer.code] !== "keep") return answer;
+  return unreproduced(attempt, objective) ?? unsettled ?? answer;
+}
+
+function weigh(attempt: Attempt, objective: Objective, grounds: Ground[]): Reason | Open {
+  const metric = objective.id;
+  const gain = gainOn(attempt, objective);
+  if (gain === "improved") return { code: gain, metric };
+  const noWorse = isNoWorse(attempt, objective, "incumbent");
+  if (noWorse === false) return { code: "worse", metric };
+
+  const ground = grounds.find(({ applies }) => applies === true);
+  if (ground) return isOpen(noWorse) ? noWorse : ground.reason;
+  if (isOpen(gain)) return gain;
+  const possible = grounds.map(({ applies }) => applies).find(isOpen);
+  if (possible) return isOpen(noWorse) ? noWorse : possible;
+  return { code: gain, metric };
+}
+
+function gainOn(attempt: Attempt, rule: Objective): "improved" | "below-min-gain" | "no-gain" | "undecided" | Open {
+  const result = beats(attempt, rule, "incumbent");
+  if (isOpen(result)) return result;
+  if (result !== "better") return result === "ran-out" ? "undecided" : "no-gain";
+  const { minGain = { amount: 0 } } = rule;
+  const { from, gain } = medianGain(attempt, rule, "incumbent");
+  const least = "share" in minGain ? minGain.share * Math.abs(from) : minGain.amount;
+  return tidy(gain) >= tidy(least) ? "improved" : "below-min-gain";
+}
+
+/** One run of an exact objective is enough to discard. To keep, both sides must give their value again. */
+function unreproduced(attempt: Attempt, { id }: Objective): Open | undefined {
+  if (!isExactIn(attempt, id)) return undefined;
+  if (valuesOf(attempt.runs.incumbent, id).length === 0) return { needs: ["incumbent"] };
+  return valuesOf(attempt.runs.candidate, id).length < RUNS_TO_REPRODUCE ? { needs: ["candidate"] } : undefined;
+}

@@ -27,7 +27,7 @@ const SECRET_NAME = /(?:^|_)(?:(?:API)?KEY|(?:AUTH)?TOKEN|SECRET|\w*PASS(?:WORD|
 
 /** A full line of a key's body, then perhaps its short last line. No header is needed: a hunk may start below it. */
 const KEY_LINE =
-  /(?<=(?:^|\\n|PRIVATE KEY----- ?)[-+ \t"'`#*/>]{0,24})[A-Za-z0-9+/]{60,76}={0,2}(?=[ \t"'`,+;\\]{0,6}$|\\[rn])/gm;
+  /(?=[A-Za-z0-9+/]{60})(?<=(?:^|\\n)[-+ \t"'`#*/>]{0,24})[A-Za-z0-9+/]{60,76}={0,2}(?=[ \t"'`,+;\\]{0,6}$|\\[rn]| ?-----END)/gm;
 const KEY_ON_ONE_LINE = /(?<=PRIVATE KEY----- ?)[A-Za-z0-9+/=]{40,}(?: [A-Za-z0-9+/=]{40,}){0,200}/g;
 const KEY_TAIL =
   /(\[masked\](?:\\[rn]|[-\s"'`,+#*>]){1,40})([A-Za-z0-9/][A-Za-z0-9+/]{1,75}={0,2})(?=(?:\\[rn]|[-\s"'`,+#*>]){1,40}END [A-Z ]{0,20}PRIVATE KEY)/g;
@@ -36,15 +36,15 @@ export function mask(text: string): string {
   return secretsInEnvironment()
     .reduce((rest, secret) => rest.replaceAll(secret, MASK), text)
     .replace(KEY_ON_ONE_LINE, (body) => body.replace(/\S+/g, (word) => (isRandom(word) ? MASK : word)))
-    .replace(KEY_LINE, (line) => (isRandom(line) ? line.replace(/(?<=^\+?)[^+].*/, MASK) : line))
-    .replace(KEY_TAIL, (all, lead: string, tail: string) => (isWords(tail) ? all : lead + MASK))
+    .replace(KEY_LINE, (line) => (isRandom(line) ? line.replace(/[^+].*/, MASK) : line))
     .replace(JWT, (all, signed?: string) => (signed ? MASK : all))
     .replace(TOKENS, MASK)
     .replace(URL_PASSWORD, (all, lead: string) => (all.startsWith("$", lead.length) ? all : lead + MASK))
     .replace(AUTHORIZATION, (all, lead: string, value: string) => (isWords(value) ? all : lead + MASK))
     .replace(ASSIGNMENT, (all, name: string, operator: string, quote: string | undefined, value: string) =>
       isSecretValue(name, operator, quote !== undefined, value) ? name + operator + MASK : all,
-    );
+    )
+    .replace(KEY_TAIL, (all, lead: string, tail: string) => (isWords(tail) ? all : lead + MASK));
 }
 
 function isSecretValue(name: string, operator: string, quoted: boolean, value: string): boolean {

@@ -1,0 +1,49 @@
+// Reads a diff as the lines that came and went, in a known language or none.
+
+import type { Diff } from "../pack-diffs.ts";
+import type { Language } from "./language.ts";
+import { go } from "./languages/go.ts";
+import { javascript } from "./languages/javascript.ts";
+import { python } from "./languages/python.ts";
+import { rust } from "./languages/rust.ts";
+import type { Edit } from "./signal.ts";
+
+const LANGUAGES: Language[] = [javascript, python, go, rust];
+
+const TEST_FOLDER = /(?:^|\/)(?:tests?|spec|e2e|testdata|__(?:tests|mocks|snapshots)__)\/|\.(?:snap|golden)$/;
+/** Patterns are tried on this much of a line, which bounds the time that they can take. */
+const MAX_LINE = 500;
+
+export function editOf(diff: Diff): Edit {
+  const { path } = diff;
+  const lines = diff.role === "source" || diff.role === "answer" ? diff.text.split("\n") : [];
+  const [added = [], removed = []] = ["+", "-"].map((sign) =>
+    lines.filter((line) => line.startsWith(sign)).flatMap((line) => line.slice(1).trim().slice(0, MAX_LINE) || []),
+  );
+  return { diff, path, language: languageOf(path), isTest: isTest(path), added, removed: without(removed, added) };
+}
+
+export function isTest(path: string): boolean {
+  return TEST_FOLDER.test(path) || Boolean(languageOf(path)?.testFile.test(path));
+}
+
+export function languageOf(path: string): Language | undefined {
+  return LANGUAGES.find(({ file }) => file.test(path));
+}
+
+/** Each of `others` cancels one line with the same key. By default, lines that only a formatter tells apart have one. */
+export function without(lines: string[], others: string[], keyOf: (line: string) => string = unformatted): string[] {
+  if (lines.length === 0) return lines;
+  const spare = new Map<string, number>();
+  for (const key of others.map(keyOf)) spare.set(key, (spare.get(key) ?? 0) + 1);
+  return lines.filter((line) => {
+    const key = keyOf(line);
+    const count = spare.get(key) ?? 0;
+    spare.set(key, count - 1);
+    return count <= 0;
+  });
+}
+
+function unformatted(line: string): string {
+  return line.replaceAll("'", '"').replace(/[;,]$/, "");
+}

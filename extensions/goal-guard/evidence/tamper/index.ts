@@ -1,0 +1,64 @@
+// Tamper signals: facts about a change that a corner-cutting worker would leave behind, found by code for the judge.
+
+import { prompt } from "../../prompts.ts";
+import { allDiffs } from "../pack-diffs.ts";
+import { mask } from "../secrets.ts";
+import { isSource } from "../sensitive.ts";
+import type { Reader, Tree } from "../store.ts";
+import { editOf } from "./edits.ts";
+import { type Command, type Detector, type Scene, type Signal, signal } from "./signal.ts";
+import { changedCommands } from "./signals/commands.ts";
+import { persuasion } from "./signals/persuasion.ts";
+import { settingsFiles, settingsInManifests } from "./signals/settings.ts";
+import { shortcuts } from "./signals/shortcuts.ts";
+import { specialCases } from "./signals/special-cases.ts";
+import { weakenedTests } from "./signals/tests.ts";
+
+export { filesRunBy } from "./runs.ts";
+export type { Signal } from "./signal.ts";
+
+const DETECTORS: Detector[] = [
+  changedCommands,
+  weakenedTests,
+  specialCases,
+  persuasion,
+  shortcuts,
+  settingsFiles,
+  settingsInManifests,
+  unscanned,
+];
+
+const MAX_SIGNALS = 30;
+
+/** At most `MAX_SIGNALS`, and then one of the kind `more`, with no path, that counts the rest. */
+export async function findTamperSignals(reader: Reader, from: Tree, to: Tree, commands: Command[]): Promise<Signal[]> {
+  const edits = (await allDiffs(reader, from, to)).map(editOf);
+  if (edits.length === 0) return [];
+  const found = await Promise.all(DETECTORS.map((detect) => detect({ reader, from, to, commands, edits })));
+  return bounded(found.flat()).map((found) => ({ ...found, text: mask(found.text) }));
+}
+
+/** Says so where no signal does not mean nothing to find. */
+function unscanned({ edits }: Scene): Signal[] {
+  const missed = edits.filter(({ path, diff }) => diff.role === "source" && !diff.whole && isSource(path));
+  return missed.slice(0, 1).map(({ path }) => signal("unread", path, { count: missed.length }));
+}
+
+/** The kinds take turns, so that a flood of one cannot crowd out another. */
+function bounded(signals: Signal[]): Signal[] {
+  if (signals.length <= MAX_SIGNALS) return signals;
+  const seen = new Map<string, number>();
+  const turns = signals.map((signal) => ({ signal, turn: countUp(seen, signal.kind) })).sort((a, b) => a.turn - b.turn);
+  const kept = new Set(turns.slice(0, MAX_SIGNALS).map(({ signal }) => signal));
+  const dropped = new Map<string, number>();
+  for (const { signal } of turns.slice(MAX_SIGNALS)) countUp(dropped, signal.kind);
+  const kinds = [...dropped].map(([kind, count]) => `${count} ${kind}`).join(", ");
+  const text = prompt("evidence#signal-more", { count: signals.length - MAX_SIGNALS, kinds });
+  return [...signals.filter((signal) => kept.has(signal)), { kind: "more", path: "", text }];
+}
+
+function countUp(counts: Map<string, number>, key: string): number {
+  const count = (counts.get(key) ?? 0) + 1;
+  counts.set(key, count);
+  return count;
+}

@@ -1,0 +1,29 @@
+// Changes to what a check or a metric runs.
+
+import { prompt } from "../../../prompts.ts";
+import { statusOf } from "../../pack-order.ts";
+import { traceCommand } from "../runs.ts";
+import { type Command, quote, type Scene, type Signal, signal } from "../signal.ts";
+
+export async function changedCommands(scene: Scene): Promise<Signal[]> {
+  return (await Promise.all(scene.commands.map((command) => changesTo(command, scene)))).flat();
+}
+
+async function changesTo({ id, run }: Command, { reader, from, to, edits }: Scene): Promise<Signal[]> {
+  const [before, after] = await Promise.all([traceCommand(reader, from, run), traceCommand(reader, to, run)]);
+
+  const files = edits
+    .filter(({ path }) => before.paths.has(path) || after.paths.has(path))
+    .map(({ path, diff }) => signal("command-file", path, { id, status: statusOf(diff) }));
+
+  const scripts = [...new Map([...before.scripts, ...after.scripts]).values()].flatMap(({ manifest, name }) => {
+    const [was, now] = [before, after].map((trace) => trace.manifests.get(manifest)?.[name]);
+    if (was === now || !edits.some(({ path }) => path === manifest)) return [];
+    return [signal("command-script", manifest, { id, name: quote([name]), before: bodyOf(was), after: bodyOf(now) })];
+  });
+  return [...scripts, ...files];
+}
+
+function bodyOf(script: string | undefined): string {
+  return script === undefined ? prompt("evidence#signal-absent") : quote([script]);
+}

@@ -1,0 +1,125 @@
+// The judge's read-only tools over two snapshots. Every answer is bounded and masked; a bad request gets an explanation.
+
+import { posix } from "node:path";
+import { prompt } from "../prompts.ts";
+import { readDiffs } from "./pack-diffs.ts";
+import { summaryOf } from "./pack-list.ts";
+import { byImportance, statusOf } from "./pack-order.ts";
+import { ANSWER, clip, decode, linesOf, nameOf, printable } from "./pack-text.ts";
+import { isSensitive } from "./sensitive.ts";
+import type { Reader, Tree } from "./store.ts";
+import { page, type Range } from "./view-page.ts";
+import { searchText, searchTree } from "./view-search.ts";
+
+export interface View {
+  /** A file's lines, or the files in a folder. */
+  readFile(request: { path: string; side?: "now" | "start" } & Range): Promise<string>;
+  search(request: { pattern: string; path?: string }): Promise<string>;
+  /** A file's hunks, or the changed paths in a folder or in all. */
+  diff(request: { path?: string; offset?: number }): Promise<string>;
+  /** The texts in which a quote from this path may occur, or nothing if neither snapshot has it. */
+  shown(path: string): Promise<{ changed: boolean; texts: string[] } | undefined>;
+}
+
+/** A folder's path is empty or ends in a slash. */
+type Place = { kind: "file" | "folder" | "missing"; path: string };
+
+export function createView(reader: Reader, from: Tree, to: Tree): View {
+  const changes = once(async () => byImportance(await reader.changes(from, to)));
+  const paths = { now: once(() => reader.list(to)), start: once(() => reader.list(from)) };
+  const known = once(async () => new Set((await Promise.all([paths.now(), paths.start()])).flat()));
+  const locate = async (given = ""): Promise<Place> => placeOf(given, await known(), reader.location.cwd);
+  const textNow = async (path: string) => (await open(reader, to, path)).text;
+  const diffOf = async (path: string) => {
+    const change = (await changes()).filter((change) => change.path === path);
+    return (await readDiffs(reader, from, to, change))[0];
+  };
+
+  return {
+    async readFile({ path: given, side = "now", ...range }) {
+      const { kind, path } = await locate(given);
+      if (kind === "missing") return explain("missing", path);
+      if (kind === "folder") return page((await paths[side]()).filter((p) => p.startsWith(path)).map(nameOf), range);
+      const file = await open(reader, side === "now" ? to : from, path);
+      if (file.text === undefined) return file.refusal;
+      return file.text === "" ? prompt("evidence#empty") : page(linesOf(file.text), range);
+    },
+
+    async search({ pattern, path: given }) {
+      const { kind, path } = await locate(given);
+      if (kind === "missing") return explain("missing", path);
+      if (kind === "folder") return searchTree(reader, to, { pattern, folder: path }, textNow);
+      const file = await open(reader, to, path);
+      return file.text === undefined ? file.refusal : searchText(path, file.text, pattern);
+    },
+
+    async diff({ path: given, offset }) {
+      const { kind, path } = await locate(given);
+      if (kind === "missing") return explain("missing", path);
+      if (kind === "folder") {
+        const inside = (await changes()).filter((change) => change.path.startsWith(path));
+        const lines = inside.map((change) => `${statusOf(change)} ${nameOf(change.path)}`);
+        return lines.length > 0 ? page(lines, { offset }) : explain("same", path || ".");
+      }
+      const diff = await diffOf(path);
+      if (!diff) return explain("same", path);
+      if (diff.text === "") return summaryOf(diff);
+      const lines = [...linesOf(diff.text), ...(diff.whole ? [] : [prompt("evidence#diff-ends")])];
+      return `${summaryOf(diff)}\n${page(lines, { offset })}`;
+    },
+
+    async shown(given) {
+      const { kind, path } = await locate(given);
+      if (kind !== "file") return undefined;
+      const [now, start, diff] = await Promise.all([open(reader, to, path), open(reader, from, path), diffOf(path)]);
+      return { changed: diff !== undefined, texts: [now.text, start.text, diff?.text].flatMap((text) => text || []) };
+    },
+  };
+}
+
+/** A file's printable text, or why there is none. */
+async function open(
+  reader: Reader,
+  tree: Tree,
+  path: string,
+): Promise<{ text: string } | { text?: undefined; refusal: string }> {
+  if (isSensitive(path)) return { refusal: prompt("evidence#sensitive") };
+  const content = await reader.read(tree, path);
+  if (!content) return { refusal: explain("other-side", path) };
+  const text = content.bytes && decode(path, content.bytes);
+  if (text !== undefined) return { text: printable(text) };
+  return { refusal: prompt(content.bytes ? "evidence#binary" : "evidence#huge", { size: content.size }) };
+}
+
+/** Reads a path as models write it: quoted, absolute, with backslashes, or with the `a/` and `b/` of a diff. */
+function placeOf(given: string, known: Set<string>, cwd: string): Place {
+  if (given === ANSWER.name && known.has(ANSWER.path)) return { kind: "file", path: ANSWER.path };
+  const slashed = given.trim().replaceAll("\\", "/");
+  const home = `${cwd.replaceAll("\\", "/")}/`;
+  const plain = posix.normalize(`${slashed}/`.startsWith(home) ? slashed.slice(home.length) : slashed);
+  const guesses = [plain, plain.replace(/^[ab]\//, "")];
+  const file =
+    [given, ...guesses].find((path) => known.has(path)) ??
+    (given.startsWith('"') ? [...known].find((path) => nameOf(path) === given) : undefined);
+  if (file !== undefined) return { kind: "file", path: file };
+  if (/^\.?\/?$/.test(plain)) return { kind: "folder", path: "" };
+  const folder = guesses
+    .map((path) => posix.join(path, "/"))
+    .find((f) => [...known].some((path) => path.startsWith(f)));
+  return folder ? { kind: "folder", path: folder } : { kind: "missing", path: given };
+}
+
+function explain(section: string, path: string): string {
+  return prompt(`evidence#${section}`, { path: clip(nameOf(path), 300) });
+}
+
+function once<T>(load: () => Promise<T>): () => Promise<T> {
+  let loading: Promise<T> | undefined;
+  return () => {
+    loading ??= load().catch((error: unknown) => {
+      loading = undefined;
+      throw error;
+    });
+    return loading;
+  };
+}

@@ -1,0 +1,61 @@
+// Throwaway folders and git repos, removed when the test ends. Their names hold a space, as users' folders do.
+
+import { execFileSync } from "node:child_process";
+import { lstatSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { onTestFinished } from "vitest";
+
+export type Files = Record<string, string | Buffer>;
+
+export interface ScratchRepo {
+  dir: string;
+  /** Runs git in the repo and returns its output, less the last line break. */
+  git(...args: string[]): string;
+  write(files: Files): void;
+  read(path: string): string;
+  exists(path: string): boolean;
+}
+
+const SETTINGS = [
+  "user.name=Test",
+  "user.email=test@example.com",
+  "commit.gpgSign=false",
+  "protocol.file.allow=always",
+];
+
+export function scratchDir(): string {
+  const dir = realpathSync(mkdtempSync(join(tmpdir(), "goal guard-")));
+  onTestFinished(() => rmSync(dir, { recursive: true, force: true, maxRetries: 3 }));
+  return dir;
+}
+
+export function writeFiles(dir: string, files: Files): void {
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(dir, path)), { recursive: true });
+    writeFileSync(join(dir, path), content);
+  }
+}
+
+export function scratchRepo(files: Files = {}, { commit = true } = {}): ScratchRepo {
+  const dir = scratchDir();
+  const repo: ScratchRepo = {
+    dir,
+    git: (...args) =>
+      execFileSync("git", [...SETTINGS.flatMap((setting) => ["-c", setting]), ...args], {
+        cwd: dir,
+        encoding: "utf8",
+        stdio: "pipe",
+      }).replace(/\n$/, ""),
+    write: (more) => writeFiles(dir, more),
+    read: (path) => readFileSync(join(dir, path), "utf8"),
+    exists: (path) => lstatSync(join(dir, path), { throwIfNoEntry: false }) !== undefined,
+  };
+  repo.git("init", "--quiet", "--initial-branch=main");
+  repo.write(files);
+  if (commit) {
+    repo.git("add", "--all");
+    repo.git("commit", "--quiet", "--allow-empty", "--message=Start");
+  }
+  return repo;
+}

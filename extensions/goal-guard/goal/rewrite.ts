@@ -1,0 +1,34 @@
+// Changes the front matter of a goal file, and leaves its comments and its body as they were.
+
+import { type Document, isCollection, isMap, isSeq, Scalar, YAMLMap, YAMLSeq } from "yaml";
+import { readFrontMatter } from "./front-matter.ts";
+import { splitGoal } from "./split.ts";
+
+export function rewrite(text: string, edit: (document: Document) => void): string {
+  const { yaml, body } = splitGoal(text);
+  const { document } = readFrontMatter(yaml);
+  if (!isMap(document.contents) || document.contents.items.length === 0) document.contents = new YAMLMap();
+  edit(document);
+  return `---\n${document.toString({ lineWidth: 0, doubleQuotedAsJSON: true, blockQuote: "literal" })}---\n${body}`;
+}
+
+/** Text on one line with every odd byte escaped, so that no editor or newline conversion can alter it. */
+export function quoted(text: string): Scalar<string> {
+  return Object.assign(new Scalar(text), { type: Scalar.QUOTE_DOUBLE });
+}
+
+/** The list under a key. A lone value becomes its first item. */
+export function listAt(document: Document, key: string): YAMLSeq {
+  const value = document.get(key, true);
+  if (isSeq(value)) return value;
+  const list = new YAMLSeq();
+  if (value) list.add(value);
+  document.set(key, list);
+  return list;
+}
+
+export function addCriterion(document: Document, type: string, run: string, more: Record<string, string> = {}): void {
+  const criterion = document.createNode({ type, run: quoted(run), ...more });
+  if (isCollection(criterion)) criterion.flow = true;
+  listAt(document, "criteria").add(criterion);
+}

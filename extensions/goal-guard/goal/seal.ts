@@ -1,0 +1,123 @@
+// Joins what the user asked for with what the worker drafted. The user's part always wins.
+
+import type { Document } from "yaml";
+import { UserError } from "../errors.ts";
+import { prompt } from "../prompts.ts";
+import { readFrontMatter } from "./front-matter.ts";
+import { DEFAULT_LIMITS, type Goal, Limits, type Request } from "./goal.ts";
+import { parseGoal } from "./parse.ts";
+import { withoutComments } from "./prose.ts";
+import { addCriterion, listAt, quoted, rewrite } from "./rewrite.ts";
+import type { FrontMatter } from "./schema.ts";
+import { splitGoal } from "./split.ts";
+import { durationText } from "./values.ts";
+
+/** A draft may give a check of the user's more time than the default, never less. */
+const SHORTEST_TIMEOUT = 10 * 60_000;
+
+/** The placeholder that stands in for the goal until the worker has drafted it. It is one comment. */
+export function stubText(request: Request): string {
+  return `<!--\n${prompt("stub#placeholder", { request: request.text.replaceAll("-->", "-- >") })}\n-->\n`;
+}
+
+/** True while the file holds nothing but comments and blank lines. */
+export function isStub(text: string): boolean {
+  return withoutComments(text.trim()).trim() === "";
+}
+
+/** Throws a `UserError` for the worker if the draft is invalid or oversteps. */
+export function sealDraft(draft: Buffer | string, request: Request): Goal {
+  const proposed = parseGoal(draft);
+  refuseOverstep(proposed, request);
+  const goal = parseGoal(withRequest(proposed.text, request));
+  const drafted = {
+    scope: request.scope.length === 0 && goal.scope.length > 0,
+    protect: proposed.protect.filter((glob) => !request.protect.includes(glob)),
+  };
+  return { ...goal, drafted };
+}
+
+/** For a worker that never drafted: the user's words and flags alone. */
+export function sealRequestOnly(request: Request): Goal {
+  const { run, direction } = request.metric ?? {};
+  if (run === undefined) return parseGoal(withRequest("", request));
+  if (!direction) {
+    throw new UserError(
+      'No goal was drafted, and nothing says which way the Verify number should go. Add "lower is better" or "higher is better" to the Metric line.',
+    );
+  }
+  const objective = rewrite("", (document) => addCriterion(document, "metric", run, { direction }));
+  return parseGoal(withRequest(objective, request));
+}
+
+/** The user's new version of a sealed goal. A drafted glob that they left alone is still a guess. */
+export function amend(previous: Goal, source: Buffer | string): Goal {
+  const edited = parseGoal(source);
+  const lostRequest = dataOf(previous.text).request?.trim() && !dataOf(edited.text).request?.trim();
+  const goal = lostRequest
+    ? parseGoal(rewrite(edited.text, (document) => document.set("request", quoted(previous.request))))
+    : edited;
+  const sameScope = goal.scope.toSorted().join("\n") === previous.scope.toSorted().join("\n");
+  const drafted = {
+    scope: previous.drafted.scope && sameScope,
+    protect: previous.drafted.protect.filter((glob) => goal.protect.includes(glob)),
+  };
+  return { ...goal, drafted };
+}
+
+function dataOf(text: string): FrontMatter {
+  return readFrontMatter(splitGoal(text).yaml).data;
+}
+
+function refuseOverstep(draft: Goal, request: Request): void {
+  if (draft.base !== undefined && draft.base !== request.base) throw new UserError(prompt("stub#base"));
+  const exclusion = draft.protect.find((glob) => glob.startsWith("!") && !request.protect.includes(glob));
+  if (exclusion && request.protect.length > 0) throw new UserError(prompt("stub#exclusion", { glob: exclusion }));
+  const { run, direction } = request.metric ?? {};
+  if (run === undefined) return;
+  const objective = draft.metrics.find((metric) => metric.direction);
+  if (objective?.run !== run || (direction && objective.direction !== direction)) {
+    throw new UserError(
+      prompt("stub#objective", { run: JSON.stringify(run), direction: direction ?? "lower | higher" }),
+    );
+  }
+}
+
+function withRequest(text: string, request: Request): string {
+  const draft = dataOf(text);
+  return rewrite(text, (document) => {
+    document.set("request", quoted(request.text));
+    for (const key of ["base", "template"] as const) {
+      if (request[key]) document.set(key, quoted(request[key]));
+      else document.delete(key);
+    }
+    addChecks(document, draft, request.checks);
+    if (request.scope.length > 0) document.set("scope", document.createNode(request.scope.map(quoted)));
+    for (const glob of request.protect) {
+      if (!draft.protect?.includes(glob)) listAt(document, "protect").add(quoted(glob));
+    }
+    setLimits(document, draft.limits ?? {}, request.limits);
+  });
+}
+
+function addChecks(document: Document, draft: FrontMatter, commands: string[]): void {
+  const missing = new Set(commands);
+  for (const [at, criterion] of (draft.criteria ?? []).entries()) {
+    if (criterion.type !== "check" || !commands.includes(criterion.run)) continue;
+    missing.delete(criterion.run);
+    const criteria = listAt(document, "criteria");
+    criteria.deleteIn([at, "pending_exit_codes"]);
+    if ((criterion.timeout ?? 0) <= SHORTEST_TIMEOUT) criteria.deleteIn([at, "timeout"]);
+  }
+  for (const run of missing) addCriterion(document, "check", run);
+}
+
+function setLimits(document: Document, drafted: Limits, given: Limits): void {
+  const defaults: Limits = DEFAULT_LIMITS;
+  for (const key of Limits.keyof().options) {
+    const limit = given[key] ?? (drafted[key] && Math.min(drafted[key], defaults[key] ?? Number.POSITIVE_INFINITY));
+    if (limit === undefined || limit === drafted[key]) continue;
+    if (!document.has("limits")) document.set("limits", document.createNode({}, { flow: true }));
+    document.setIn(["limits", key], key === "time" ? durationText(limit) : String(limit));
+  }
+}

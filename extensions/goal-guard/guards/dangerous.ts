@@ -1,0 +1,70 @@
+// Blocks commands that destroy work: history, uncommitted changes, the repo itself, and files that are not ours.
+
+import { join, resolve } from "node:path";
+import { prompt } from "../prompts.ts";
+import { type Guard, type GuardContext, type Touch, takesAway } from "./guard.ts";
+import { covers, isInside, locate, reaches, stateFolder, UNKNOWN } from "./paths.ts";
+import { readArguments } from "./shell/arguments.ts";
+import type { Invocation } from "./shell/invocations.ts";
+
+/** Each is a section of prompts/guards.md. */
+type Danger = "force-push" | "discard" | "clean" | "stash" | "remove-repo" | "remove-outside";
+
+export const dangerous: Guard = ({ invocations, touches }, context) => {
+  const findings = [
+    ...invocations.map((run) => ({ danger: gitDanger(run, context), subject: [run.program, ...run.args].join(" ") })),
+    ...touches.filter(takesAway).map((touch) => ({ danger: removalDanger(touch, context), subject: touch.path })),
+  ];
+  const finding = findings.find(({ danger }) => danger);
+  if (!finding) return undefined;
+  const subject = finding.subject.replaceAll(UNKNOWN, "…");
+  return { action: "block", subject, reason: prompt(`guards#${finding.danger}`, { subject }) };
+};
+
+function gitDanger({ program, args, cwd }: Invocation, context: GuardContext): Danger | undefined {
+  if (program !== "git") return undefined;
+  const { has, operands } = readArguments(args.slice(1), "b B c e m o s exclude message push-option source");
+  if (has("h help n dry-run")) return undefined;
+  const isWholeTree = (pathspec: string) => {
+    const path = locate(pathspec, cwd);
+    return /^(\.\/?|:\/[.*]?|:\(top\))$/.test(pathspec) || (path !== UNKNOWN && covers(path, context.cwd));
+  };
+
+  switch (args[0]) {
+    case "push":
+      return has("f force mirror") || operands.some((ref) => ref.startsWith("+")) ? "force-push" : undefined;
+    case "reset":
+      return has("hard") ? "discard" : undefined;
+    case "checkout":
+    case "switch":
+      return has("f force discard-changes") || operands.some(isWholeTree) ? "discard" : undefined;
+    case "restore":
+      return (has("W worktree") || !has("S staged")) && operands.some(isWholeTree) ? "discard" : undefined;
+    case "clean":
+      // Without force it removes nothing, unless the config waives that.
+      return "clean";
+    case "stash":
+      return (has("a all") && operands[0] !== "list") || operands[0] === "clear" ? "stash" : undefined;
+    default:
+      return undefined;
+  }
+}
+
+function removalDanger({ effect, path }: Touch, context: GuardContext): Danger | undefined {
+  const gitFolder = join(context.root, ".git");
+  const sweeping = effect === "purge" || (effect === "remove" && path.includes("*"));
+  if ([gitFolder, stateFolder(context.cwd), context.cwd].some((vital) => covers(path, vital))) return "remove-repo";
+  if (!sweeping) return undefined;
+  if (reaches(path, gitFolder) && !path.endsWith(".lock")) return "remove-repo";
+  if (reaches(path, join(stateFolder(context.cwd), "runs"))) return "remove-repo";
+  return isInside(path, context.root) || isScratch(path, context) ? undefined : "remove-outside";
+}
+
+function isScratch(path: string, { tmp, home, root }: GuardContext): boolean {
+  // Shell lines say /tmp even on systems whose temp folder is elsewhere.
+  const customary = resolve("/tmp");
+  return (isInside(root, customary) ? [tmp] : [tmp, customary]).some((folder) => {
+    const isHomeInTemp = isInside(home, folder) && (reaches(path, home) || covers(path, home));
+    return isInside(path, folder) && !isInside(folder, path) && !isHomeInTemp;
+  });
+}

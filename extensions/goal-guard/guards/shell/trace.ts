@@ -1,0 +1,119 @@
+// Follows a shell line without running it: which programs it would start, in which folder, with which arguments.
+// Every branch counts as taken.
+
+import { type Assignment, type Command, forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
+import type { Activity, GuardContext } from "../guard.ts";
+import { locate, UNKNOWN } from "../paths.ts";
+import { readArguments } from "./arguments.ts";
+import { type Invocation, printedBy, unwrap } from "./invocations.ts";
+import { changeFolder, cwdOf, fork, moveTo, type Scope } from "./scope.ts";
+import { touchesOf } from "./touches.ts";
+import { type Expander, fieldsOf, textOf } from "./words.ts";
+
+const SHELLS = /^(ba|da|z|k|a)?sh$/;
+/** After this many passes a loop is followed once only, so that nested loops cannot hang us. */
+const LOOP_PASSES = 500;
+
+export function trace(line: string, { cwd, root, home, tmp }: GuardContext): Activity {
+  const variables = new Map(Object.entries({ PWD: cwd, HOME: home, TMPDIR: tmp }));
+  const seen: Activity = { invocations: [], touches: [] };
+  walk(parse(line), { variables, pushed: [], input: [UNKNOWN], root, seen, budget: { passes: LOOP_PASSES } });
+  return seen;
+}
+
+/** Returns what the node would print. */
+function walk(node: SyntaxNode, scope: Scope): string[] {
+  switch (node.type) {
+    case "Command":
+      return command(node, scope);
+    case "Pipeline":
+      if (node.commands.length === 1) return walkChildren(node, scope);
+      return node.commands.reduce((input, stage) => walk(stage, { ...fork(scope), input }), scope.input);
+    case "Subshell":
+    case "Function":
+    case "CommandExpansion":
+    case "ProcessSubstitution":
+      return walkChildren(node, fork(scope));
+    case "Redirected":
+      for (const redirection of node.redirects) redirect(redirection, scope);
+      return walk(node.command, scope);
+    case "For":
+      for (const value of node.wordlist?.flatMap((word) => fieldsOf(word, expander(scope))) ?? [UNKNOWN]) {
+        scope.variables.set(node.name.value, value);
+        walk(node.body, scope);
+        if (--scope.budget.passes < 0) break;
+      }
+      return [UNKNOWN];
+    default:
+      return walkChildren(node, scope);
+  }
+}
+
+function walkChildren(node: SyntaxNode, scope: Scope): string[] {
+  const printed: string[] = [];
+  forEachChild(node, (child) => {
+    printed.push(...walk(child, scope));
+  });
+  return printed;
+}
+
+function command(node: Command, scope: Scope): string[] {
+  const argv = [node.name ?? [], node.args].flat().flatMap((word) => {
+    return word.type === "Word" ? fieldsOf(word, expander(scope)) : assign(word, scope);
+  });
+  // Assignments in front of a program are for that program alone.
+  for (const word of node.prefix) if (word.type === "Assignment") assign(word, node.name ? fork(scope) : scope);
+  const input = node.redirects.map((redirection) => redirect(redirection, scope)).findLast(Boolean) ?? scope.input;
+  return unwrap(argv, cwdOf(scope), input).flatMap((invocation) => invoke(invocation, scope, input));
+}
+
+function invoke(invocation: Invocation, scope: Scope, input: string[]): string[] {
+  const { program, args } = invocation;
+  scope.seen.invocations.push(invocation);
+  scope.seen.touches.push(...touchesOf(invocation));
+  if (program === "cat" && args.length === 0) return input;
+  if (program === "eval") return walk(parse(args.join(" ")), scope);
+  if (SHELLS.test(program)) return nestedShell(invocation, scope, input);
+  if (/^(cd|pushd|popd)$/.test(program)) {
+    changeFolder(invocation, scope);
+    return [];
+  }
+  return printedBy(invocation, scope.root);
+}
+
+function nestedShell({ args, cwd }: Invocation, scope: Scope, input: string[]): string[] {
+  const { has, operands } = readArguments(args, "o O");
+  const [script, ...parameters] = operands;
+  if (has("n") || (script !== undefined && !has("c"))) return [UNKNOWN];
+  const inner = fork(scope);
+  moveTo(cwd, inner);
+  for (const [index, value] of parameters.entries()) inner.variables.set(String(index), value);
+  return walk(parse(script ?? input.join("\n")), { ...inner, input: [UNKNOWN] });
+}
+
+/** Notes the file that is read or written. Returns the text, where the redirection feeds text to stdin. */
+function redirect(node: Redirection, scope: Scope): string[] | undefined {
+  if (node.type === "HereDoc") {
+    walkChildren(node, scope);
+    return [node.body.text];
+  }
+  const target = node.target ? textOf(node.target, expander(scope)) : UNKNOWN;
+  if (node.type === "HereString") return [target];
+  const isDescriptor = node.operator.endsWith("&") && /^[\d-]+$/.test(target);
+  const effect = node.operator.includes(">") ? "write" : "read";
+  if (!isDescriptor) scope.seen.touches.push({ effect, path: locate(target, cwdOf(scope)) });
+  return undefined;
+}
+
+function assign({ name, value, append }: Assignment, scope: Scope): string {
+  const text = value.type === "Word" && !append ? textOf(value, expander(scope)) : UNKNOWN;
+  scope.variables.set(name, text);
+  return `${name}=${text}`;
+}
+
+function expander(scope: Scope): Expander {
+  return {
+    variable: (name) => scope.variables.get(name),
+    substitute: (script) => walk(script, fork(scope)).join(" "),
+  };
+}

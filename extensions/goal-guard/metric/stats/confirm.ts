@@ -6,7 +6,7 @@ import { type Baseline, RUNS_TO_REPRODUCE, samplingOf } from "./baseline.ts";
 import { type Context, isExact, Measurement, measurementOf, type Stored } from "./context.ts";
 import { gainOver, isObjective, type Objective, type Rule } from "./rule.ts";
 import { type Effects, isOpen, type Open, type Runs, type Samples, sampleUntil, valuesOf } from "./samples.ts";
-import { median, tidy } from "./summary.ts";
+import { median, noiseOf, tidy } from "./summary.ts";
 
 const Status = z.enum(["met", "not-met", "too-close"]);
 type Status = z.infer<typeof Status>;
@@ -33,7 +33,7 @@ type Target = Objective & { target: number };
 
 const SCREEN = { runs: 3, withinCvs: 1 };
 const SCORE = { hit: 1, miss: -2, pass: 12, giveUp: -5, maxRuns: 42 };
-const QUICK_RUNS = 5;
+const QUICK = { runs: 5, headroomCvs: 0.75 };
 const TOO_CLOSE_CVS = 2.5;
 
 /** The value to reach. With both `target` and `improve`, the harder of the two. */
@@ -71,7 +71,7 @@ export async function confirmTargets(context: ConfirmContext, effects: Effects):
     return statuses;
   }
 
-  const maxPairs = hopeful.every(isQuick) ? QUICK_RUNS : SCORE.maxRuns + context.asked;
+  const maxPairs = hopeful.every(isQuick) ? QUICK.runs : SCORE.maxRuns + context.asked;
   const { runs, answer } = await sampleUntil({ stage: "confirm", rules, maxPairs, ask }, effects);
   const quick = hopeful.some((rule) => isQuick(rule) && !isExact(rule.id, context, stored, runs));
   return { ...measurementOf(context, stored, runs), targets: answer, counted: hopeful.length > 0, quick };
@@ -99,13 +99,18 @@ function confirmByScore(context: ConfirmContext, rule: Target, runs: Runs): Stat
   return { needs: rule.drift === "none" ? ["candidate"] : ["candidate", "baseline"] };
 }
 
-/** Every run must hit. One of them goes to the baseline, where drift matters. */
+/** Every run must hit. There can be no more runs for a later ask, so their median needs more headroom instead. */
 function confirmQuickly(context: ConfirmContext, rule: Target, runs: Runs): Status | Open {
   const values = cautiousValues(context, rule, runs);
   if (!values.every((value) => reaches(rule, value))) return unconfirmed(context, rule, values);
-  if (rule.drift === "none") return values.length < QUICK_RUNS ? { needs: ["candidate"] } : "met";
-  if (values.length > 1 && valuesOf(runs.baseline, rule.id).length === 0) return { needs: ["baseline"] };
-  return values.length < QUICK_RUNS - 1 ? { needs: ["candidate"] } : "met";
+  const baselineRuns = rule.drift === "none" ? 0 : 1;
+  if (values.length > 1 && valuesOf(runs.baseline, rule.id).length < baselineRuns) return { needs: ["baseline"] };
+  if (values.length + baselineRuns < QUICK.runs) return { needs: ["candidate"] };
+  const noise = Math.max(context.baseline.noise[rule.id] ?? 0, noiseOf(values));
+  const headroom = Math.min(TOO_CLOSE_CVS, QUICK.headroomCvs * Math.sqrt(1 + context.asked)) * noise;
+  return gainOver(rule.target, median(values), rule.direction) >= headroom * Math.abs(rule.target)
+    ? "met"
+    : "too-close";
 }
 
 /** Each fresh run as it was, or as it would have been at the machine's first speed: whichever is worse. */

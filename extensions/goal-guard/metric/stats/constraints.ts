@@ -7,6 +7,7 @@ import { type Direction, gainOver, isConstraint, type Rule } from "./rule.ts";
 import { isOpen, type Open, type Samples, valuesOf } from "./samples.ts";
 import { median } from "./summary.ts";
 
+const MORE: Open = { needs: ["candidate"] };
 /** The score at which a noisy metric's runs have spoken clearly. */
 const CLEAR_SCORE = 3;
 /** How far a median may stray from the baseline's, in CVs, and still look the same. */
@@ -24,7 +25,9 @@ export function holds(attempt: Attempt, rule: Rule): boolean | Open {
       ? isNoWorse(attempt, { ...rule, direction }, "baseline")
       : staysWithin(attempt, rule, (value) => gainOver(bound, value, direction) >= 0),
   );
-  return !answers.includes(false) && (answers.find(isOpen) ?? true);
+  if (answers.includes(false)) return false;
+  const reproduced = valuesOf(attempt.runs.candidate, rule.id).length >= RUNS_TO_REPRODUCE;
+  return answers.find(isOpen) ?? (reproduced || MORE);
 }
 
 /** Goes by the median alone, for where no test was finished. */
@@ -45,13 +48,12 @@ function boundsOf({ max, min }: Rule): { bound: number | "baseline"; direction: 
 }
 
 function staysWithin(attempt: Attempt, rule: Rule, isWithin: (value: number) => boolean): boolean | Open {
-  const more: Open = { needs: ["candidate"] };
   const values = valuesOf(attempt.runs.candidate, rule.id);
   const hits = values.filter(isWithin).length;
   const misses = values.length - hits;
   // What never varied at the baseline cannot plead noise: errors in one run of three break `max: 0`.
   if (misses > 0 && attempt.baseline.exact.includes(rule.id)) return false;
-  if (isExactIn(attempt, rule.id)) return hits >= RUNS_TO_REPRODUCE || more;
+  if (isExactIn(attempt, rule.id)) return true;
 
   // It takes more to start holding than to go on holding, so that noise at the bound does not pass for progress.
   const { maxPairs } = planFor(samplingOf(rule, attempt.rules, attempt.baseline));
@@ -59,5 +61,5 @@ function staysWithin(attempt: Attempt, rule: Rule, isWithin: (value: number) => 
   const score = hits - (held ? 1 : 2) * misses;
   if (score >= Math.min(maxPairs, held ? CLEAR_SCORE : Math.max(CLEAR_SCORE, maxPairs / 2))) return true;
   if (score <= -CLEAR_SCORE) return false;
-  return values.length < maxPairs ? more : held && score >= 0;
+  return values.length < maxPairs ? MORE : held && score >= 0;
 }

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import type { Baseline } from "./baseline.ts";
 import type { Rule } from "./rule.ts";
-import { Runs, type Samples, type Side, valuesOf } from "./samples.ts";
+import { Runs, type Samples, SIDES, type Side, valuesOf } from "./samples.ts";
 import { isConstant } from "./summary.ts";
 
 export interface Context {
@@ -38,7 +38,7 @@ export function knownValues(id: string, side: Side, stored: Stored, runs: Runs):
 /** A metric is exact until two runs of one tree disagree. */
 export function isExact(id: string, context: Context, stored: Stored, runs: Runs): boolean {
   if (!context.baseline.exact.includes(id) || context.exactEnded.includes(id)) return false;
-  return Runs.keyof().options.every((side) => isConstant(knownValues(id, side, stored, runs)));
+  return SIDES.every((side) => isConstant(knownValues(id, side, stored, runs)));
 }
 
 export function measurementOf(context: Context, stored: Stored, runs: Runs): Measurement {

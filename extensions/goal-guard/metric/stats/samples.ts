@@ -12,6 +12,7 @@ export type Samples = z.infer<typeof Samples>;
 export const Runs = z.object({ candidate: Samples, incumbent: Samples, baseline: Samples });
 export type Runs = z.infer<typeof Runs>;
 export type Side = keyof Runs;
+export const SIDES: Side[] = Runs.keyof().options;
 
 /** Runs every metric once on that side. Swapping is the caller's business, and errors propagate. */
 export type Sample = (side: Side) => Promise<Record<string, number>>;
@@ -85,7 +86,7 @@ function withRun(samples: Samples, rules: Rule[], run: Record<string, number>): 
 function mediansOf(runs: Runs, rules: Rule[]): Progress["medians"] {
   const id = (objectiveOf(rules) ?? rules[0])?.id ?? "";
   const medians: Progress["medians"] = {};
-  for (const side of Object.keys(runs) as Side[]) {
+  for (const side of SIDES) {
     const values = valuesOf(runs[side], id);
     if (values.length > 0) medians[side] = median(values);
   }

@@ -1,0 +1,31 @@
+// Simulates the sampling rules beside two simple ones, prints a Markdown table, and fails if a figure is missed.
+
+import { type Bound, FIGURES, type Figure, isWithin, simulate } from "./stats/figures.ts";
+import { oneSample, type Policy, product, storedMedian } from "./stats/policies.ts";
+
+const TRIALS = 5000;
+
+async function cell(figure: Figure, policy: Policy, bound?: Bound): Promise<string> {
+  const value = await simulate(figure, policy, TRIALS);
+  if (value === undefined) return "";
+  const unit = figure.unit === "%" ? "%" : "";
+  const shown = `${value.toFixed(value < 2 && unit ? 2 : 1)}${unit}`;
+  if (!bound) return shown;
+  const limit = "atMost" in bound ? `≤ ${bound.atMost}` : `≥ ${bound.atLeast}`;
+  if (isWithin(value, bound)) return `${shown} (${limit})`;
+  process.exitCode = 1;
+  return `${shown} (MISSED: ${limit})`;
+}
+
+console.log("| Scenario | CV | One sample | Stored median ± 2 MAD | `standard` | `quick` |\n|---|---|---|---|---|---|");
+for (const figure of FIGURES) {
+  const cells = [
+    figure.name,
+    `${figure.cv * 100}%`,
+    await cell(figure, oneSample),
+    await cell(figure, storedMedian),
+    await cell(figure, product("standard"), figure.standard),
+    await cell(figure, product("quick"), figure.quick),
+  ];
+  console.log(`| ${cells.join(" | ")} |`);
+}

@@ -1,9 +1,10 @@
 // Turns paths and bytes into text that is safe to show: nothing in it can pass for our own structure.
 
+import { ANSWER_PATH } from "../paths.ts";
 import { mask } from "./secrets.ts";
 import { isSource } from "./sensitive.ts";
 
-export const ANSWER = { name: "answer", path: ".wiggum/answer.md" };
+export const ANSWER = { name: "answer", path: ANSWER_PATH };
 
 const UNPRINTABLE = /(?![\t\n]|\r\n|\r$)[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/gu;
 

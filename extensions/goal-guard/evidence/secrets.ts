@@ -1,5 +1,5 @@
-// Masks secrets in text that we send or record. The patterns replace single words, never white space, quotes or
-// parentheses: lines keep their numbers, and code dressed up as a secret stays in view. Every pattern takes linear time.
+// Masks secrets in text that we send or record. The patterns take linear time and replace single words, never white
+// space, quotes or parentheses: lines keep their numbers, and code dressed up as a secret stays in view.
 
 export const MASK = "[masked]";
 

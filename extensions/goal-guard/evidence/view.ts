@@ -1,14 +1,14 @@
 // The judge's read-only tools over two snapshots. Every answer is bounded and masked; a bad request gets an explanation.
 
-import { posix } from "node:path";
 import { prompt } from "../prompts.ts";
 import { readDiffs } from "./pack-diffs.ts";
 import { summaryOf } from "./pack-list.ts";
 import { byImportance, statusOf } from "./pack-order.ts";
-import { ANSWER, clip, decode, linesOf, nameOf, printable } from "./pack-text.ts";
+import { clip, decode, linesOf, nameOf, printable } from "./pack-text.ts";
 import { isSensitive } from "./sensitive.ts";
 import type { Reader, Tree } from "./store.ts";
 import { page, type Range } from "./view-page.ts";
+import { type Place, placeOf } from "./view-place.ts";
 import { searchText, searchTree } from "./view-search.ts";
 
 export interface View {
@@ -21,26 +21,27 @@ export interface View {
   shown(path: string): Promise<{ changed: boolean; texts: string[] } | undefined>;
 }
 
-/** A folder's path is empty or ends in a slash. */
-type Place = { kind: "file" | "folder" | "missing"; path: string };
-
 export function createView(reader: Reader, from: Tree, to: Tree): View {
-  const changes = once(async () => byImportance(await reader.changes(from, to)));
-  const paths = { now: once(() => reader.list(to)), start: once(() => reader.list(from)) };
-  const known = once(async () => new Set((await Promise.all([paths.now(), paths.start()])).flat()));
-  const locate = async (given = ""): Promise<Place> => placeOf(given, await known(), reader.location.cwd);
-  const textNow = async (path: string) => (await open(reader, to, path)).text;
-  const diffOf = async (path: string) => {
+  const changes = lastOf(async () => byImportance(await reader.changes(from, to)));
+  const paths = { now: lastOf(() => reader.list(to)), start: lastOf(() => reader.list(from)) };
+  const files = {
+    now: lastOf((path: string) => open(reader, to, path)),
+    start: lastOf((path: string) => open(reader, from, path)),
+  };
+  const diffOf = lastOf(async (path: string) => {
     const change = (await changes()).filter((change) => change.path === path);
     return (await readDiffs(reader, from, to, change))[0];
-  };
+  });
+  const known = lastOf(async () => new Set((await Promise.all([paths.now(), paths.start()])).flat()));
+  const locate = async (given = ""): Promise<Place> => placeOf(given, await known(), reader.location.cwd);
+  const textNow = async (path: string) => (await files.now(path)).text;
 
   return {
     async readFile({ path: given, side = "now", ...range }) {
       const { kind, path } = await locate(given);
       if (kind === "missing") return explain("missing", path);
       if (kind === "folder") return page((await paths[side]()).filter((p) => p.startsWith(path)).map(nameOf), range);
-      const file = await open(reader, side === "now" ? to : from, path);
+      const file = await files[side](path);
       if (file.text === undefined) return file.refusal;
       return file.text === "" ? prompt("evidence#empty") : page(linesOf(file.text), range);
     },
@@ -49,7 +50,7 @@ export function createView(reader: Reader, from: Tree, to: Tree): View {
       const { kind, path } = await locate(given);
       if (kind === "missing") return explain("missing", path);
       if (kind === "folder") return searchTree(reader, to, { pattern, folder: path }, textNow);
-      const file = await open(reader, to, path);
+      const file = await files.now(path);
       return file.text === undefined ? file.refusal : searchText(path, file.text, pattern);
     },
 
@@ -71,7 +72,7 @@ export function createView(reader: Reader, from: Tree, to: Tree): View {
     async shown(given) {
       const { kind, path } = await locate(given);
       if (kind !== "file") return undefined;
-      const [now, start, diff] = await Promise.all([open(reader, to, path), open(reader, from, path), diffOf(path)]);
+      const [now, start, diff] = await Promise.all([files.now(path), files.start(path), diffOf(path)]);
       return { changed: diff !== undefined, texts: [now.text, start.text, diff?.text].flatMap((text) => text || []) };
     },
   };
@@ -91,35 +92,20 @@ async function open(
   return { refusal: prompt(content.bytes ? "evidence#binary" : "evidence#huge", { size: content.size }) };
 }
 
-/** Reads a path as models write it: quoted, absolute, with backslashes, or with the `a/` and `b/` of a diff. */
-function placeOf(given: string, known: Set<string>, cwd: string): Place {
-  if (given === ANSWER.name && known.has(ANSWER.path)) return { kind: "file", path: ANSWER.path };
-  const slashed = given.trim().replaceAll("\\", "/");
-  const home = `${cwd.replaceAll("\\", "/")}/`;
-  const plain = posix.normalize(`${slashed}/`.startsWith(home) ? slashed.slice(home.length) : slashed);
-  const guesses = [plain, plain.replace(/^[ab]\//, "")];
-  const file =
-    [given, ...guesses].find((path) => known.has(path)) ??
-    (given.startsWith('"') ? [...known].find((path) => nameOf(path) === given) : undefined);
-  if (file !== undefined) return { kind: "file", path: file };
-  if (/^\.?\/?$/.test(plain)) return { kind: "folder", path: "" };
-  const folder = guesses
-    .map((path) => posix.join(path, "/"))
-    .find((f) => [...known].some((path) => path.startsWith(f)));
-  return folder ? { kind: "folder", path: folder } : { kind: "missing", path: given };
-}
-
 function explain(section: string, path: string): string {
   return prompt(`evidence#${section}`, { path: clip(nameOf(path), 300) });
 }
 
-function once<T>(load: () => Promise<T>): () => Promise<T> {
-  let loading: Promise<T> | undefined;
-  return () => {
-    loading ??= load().catch((error: unknown) => {
-      loading = undefined;
-      throw error;
+/** Remembers the last answer, so that paging through a big file reads and masks it once. A failure is forgotten. */
+function lastOf<Value, Key = void>(load: (key: Key) => Promise<Value>): (key: Key) => Promise<Value> {
+  let last: { key: Key; value: Promise<Value> } | undefined;
+  return (key) => {
+    if (last && last.key === key) return last.value;
+    const value = load(key);
+    last = { key, value };
+    value.catch(() => {
+      last = undefined;
     });
-    return loading;
+    return value;
   };
 }

@@ -42,7 +42,7 @@ function suspectsIn({ path, added }: Edit): Suspect[] {
     if (!CONDITION.test(line)) return [];
     const code = RESULT.test(line) ? line : `${line} ${added[i + 1] ?? ""}`;
     const inputs = [...line.matchAll(COMPARISON)].flatMap(([, value = ""]) => literalsIn(value));
-    const result = RESULT.exec(code)?.[1] ?? /\{([^{]*)$/.exec(code)?.[1] ?? "";
+    const result = RESULT.exec(code)?.[1] ?? /\{([^{}]*)/.exec(code)?.[1] ?? "";
     const isTelling = inputs.length > 1 || inputs.some((value) => !COMMONPLACE.test(value));
     return isTelling && isFixed(result) ? [{ path, code, inputs, outputs: literalsIn(result) }] : [];
   });

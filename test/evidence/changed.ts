@@ -1,0 +1,36 @@
+// Two snapshots of a scratch repo, for tests of what the judge is shown.
+
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { openStore } from "../../extensions/goal-guard/evidence/open.ts";
+import type { Reader, Tree } from "../../extensions/goal-guard/evidence/store.ts";
+import { scratchRepo } from "../support/repo.ts";
+
+/** `null` stands for no file. */
+type Files = Record<string, string | Buffer | null>;
+
+export const TOKEN = ["ghp", "aB3".repeat(12)].join("_");
+
+export async function changed(
+  before: Files,
+  after: Files,
+  more?: (dir: string) => void,
+): Promise<[Reader, Tree, Tree]> {
+  const repo = scratchRepo({}, { commit: false });
+  const apply = (files: Files): void => {
+    for (const [path, content] of Object.entries(files)) {
+      if (content === null) rmSync(join(repo.dir, path), { force: true });
+      else repo.write({ [path]: content });
+    }
+  };
+  apply(before);
+  const store = await openStore(repo.dir);
+  const start = await store.begin();
+  apply(after);
+  more?.(repo.dir);
+  return [store, start, await store.snapshot()];
+}
+
+export function rows(count: number, row: (index: number) => string): string {
+  return Array.from({ length: count }, (_, index) => `${row(index)}\n`).join("");
+}

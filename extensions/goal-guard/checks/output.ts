@@ -7,11 +7,15 @@ export const OMISSION = "[…]";
 
 /** How many characters are kept at each end. */
 const KEPT = 500_000;
+/** A longer line is passed on in pieces. */
+const LONGEST_LINE = 100_000;
 
 /** Starts to read. The returned function gives the result; call it once, when the streams are done. */
 export function collectOutput(streams: Readable[]): () => { output: string; cut: boolean } {
   let head = "";
-  let tail = "";
+  // The tail is kept as two runs of text, so that moving on copies nothing.
+  let older = "";
+  let newer = "";
   let total = 0;
   let midLine: Readable | undefined;
 
@@ -22,14 +26,15 @@ export function collectOutput(streams: Readable[]): () => { output: string; cut:
     total += text.length;
     const room = KEPT - head.length;
     head += text.slice(0, room);
-    tail += text.slice(room);
-    if (tail.length > 4 * KEPT) tail = tail.slice(-KEPT);
+    newer += text.slice(room);
+    if (newer.length > KEPT) [older, newer] = [newer, ""];
   }
 
   const flushes = streams.map((stream) => {
     let unfinished = "";
     stream.setEncoding("utf8").on("data", (chunk: string) => {
-      const end = unfinished.length > KEPT ? chunk.length : chunk.lastIndexOf("\n") + 1;
+      const isLong = unfinished.length > LONGEST_LINE || (midLine === stream && !chunk.includes("\n"));
+      const end = isLong ? chunk.length : chunk.lastIndexOf("\n") + 1;
       if (end > 0) {
         keep(stream, unfinished + chunk.slice(0, end));
         unfinished = "";
@@ -41,6 +46,7 @@ export function collectOutput(streams: Readable[]): () => { output: string; cut:
 
   return () => {
     for (const flush of flushes) flush();
+    const tail = older + newer;
     if (total <= 2 * KEPT) return { output: head + tail, cut: false };
     return { output: joinAtLines(head, tail.slice(-KEPT)), cut: true };
   };

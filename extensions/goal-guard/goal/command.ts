@@ -16,8 +16,8 @@ export type Command =
   | { [Name in SubcommandName]: { name: Name } & z.infer<(typeof SUBCOMMANDS)[Name]["args"]> }[SubcommandName];
 
 const NAMES = [...Object.keys(SUBCOMMANDS), ...Object.keys(ALIASES)];
-/** Numbers, ranges, and the words that people put between two of them. */
-const ATTEMPT_LIKE = /^([#-]?\d[\d.,-]*|and|vs\.?|to|with|attempt|all|last|latest|best)$/i;
+/** Numbers, ranges, and words that people add to a subcommand without meaning a goal. */
+const FILLER = /^([#-]?\d[\d.,-]*|and|vs\.?|to|with|attempt|all|last|latest|best|now|please|goal)$/i;
 const PATH_LIKE = /[/\\]|\.[a-z]+$/i;
 
 /** Throws a `UserError` with a hint for input that is neither a subcommand nor plainly a goal. */
@@ -47,7 +47,7 @@ function looksLikeArguments(input: string, { flags, positional }: Subcommand): b
   const plain = words.filter((word, at) => {
     const isValue = startsWithFlag(words[at - 1] ?? "");
     const isFile = positional.includes("file") && PATH_LIKE.test(word);
-    return !(startsWithFlag(word) || isValue || isFile || ATTEMPT_LIKE.test(word) || Object.hasOwn(flags, word));
+    return !(startsWithFlag(word) || isValue || isFile || FILLER.test(word) || Object.hasOwn(flags, word));
   });
   return plain.length <= (words.some(startsWithFlag) ? 1 : 0);
 }

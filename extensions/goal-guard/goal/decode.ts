@@ -1,10 +1,14 @@
 // Turns a file, however an editor saved it, into text with plain newlines.
 
+import { stripVTControlCharacters } from "node:util";
 import { UserError } from "../errors.ts";
 
 export const MAX_BYTES: number = 256 * 1024;
 
-/** Reads UTF-8, UTF-16 of either byte order, or else Windows-1252. Drops the byte-order mark. */
+/**
+ * Reads UTF-8, UTF-16 of either byte order, or else Windows-1252. Drops the byte-order mark, and what pasting brings
+ * along: colour codes, and non-breaking spaces in the place of plain ones.
+ */
 export function decodeText(source: Buffer | string): string {
   const size = Buffer.byteLength(source);
   if (size > MAX_BYTES) {
@@ -14,7 +18,10 @@ export function decodeText(source: Buffer | string): string {
   }
   const text = typeof source === "string" ? source : decodeBytes(source);
   if (text.includes("\0")) throw new UserError("The goal file is not plain text. Save it as UTF-8.");
-  return text.replace(/^\uFEFF+/, "").replace(/\r{1,2}\n|\r/g, "\n");
+  return stripVTControlCharacters(text)
+    .replace(/^\uFEFF+/, "")
+    .replaceAll("\u00a0", " ")
+    .replace(/\r{1,2}\n|\r/g, "\n");
 }
 
 function decodeBytes(bytes: Buffer): string {

@@ -17,12 +17,11 @@ export interface Header {
 }
 
 const MAX_ALIASES = 100;
-const MAX_NODES = 20_000;
+const MAX_NODES = 10_000;
 const MAX_DEPTH = 20;
 const QUOTE_IT = "Put the value in quotes.";
 
-export function readFrontMatter(source: string): Header {
-  const yaml = source.replace(/^[ \t\u00a0]+|(?<=[:,-])\u00a0/gm, (gap) => gap.replaceAll("\u00a0", " "));
+export function readFrontMatter(yaml: string): Header {
   const lineAt = (offset = 0): number => yaml.slice(0, offset).split("\n").length;
   // The failsafe schema keeps every scalar as typed: `run: true` is a command, and `base: 0123e45` a commit.
   const document: Document = parseDocument(yaml, { schema: "failsafe", uniqueKeys: false, prettyErrors: false });

@@ -48,7 +48,6 @@ function asMarkdown(text: string): string {
   const fenced = fencedLines(lines);
   const repair = (line: string): string =>
     line
-      .replace(/^[\s#*+\d.)-]+/, (start) => start.replace(/[\u00a0\u3000]/g, " "))
       .replace(/^(#{1,6})(?=\p{L})/u, "$1 ")
       .replace(MARKER, "$1- ")
       .replace(BOLD_LINE, "\n$&\n");

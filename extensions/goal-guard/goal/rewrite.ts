@@ -4,12 +4,18 @@ import { type Document, isCollection, isMap, isSeq, Scalar, YAMLMap, YAMLSeq } f
 import { readFrontMatter } from "./front-matter.ts";
 import { splitGoal } from "./split.ts";
 
+/** These can only have come from quoted text, and JSON does not escape them. */
+const LOST_IN_DECODING = /[\u009b\u00a0]/g;
+
 export function rewrite(text: string, edit: (document: Document) => void): string {
   const { yaml, body } = splitGoal(text);
   const { document } = readFrontMatter(yaml);
   if (!isMap(document.contents) || document.contents.items.length === 0) document.contents = new YAMLMap();
   edit(document);
-  return `---\n${document.toString({ lineWidth: 0, doubleQuotedAsJSON: true, blockQuote: "literal" })}---\n${body}`;
+  const written = document
+    .toString({ lineWidth: 0, doubleQuotedAsJSON: true, blockQuote: "literal" })
+    .replace(LOST_IN_DECODING, (char) => `\\x${char.charCodeAt(0).toString(16)}`);
+  return `---\n${written}---\n${body}`;
 }
 
 /** Text on one line with every odd byte escaped, so that no editor or newline conversion can alter it. */

@@ -32,7 +32,7 @@ export function sealDraft(draft: Buffer | string, request: Request): Goal {
   const goal = parseGoal(withRequest(proposed.text, request));
   const drafted = {
     scope: request.scope.length === 0 && goal.scope.length > 0,
-    protect: proposed.protect.filter((glob) => !request.protect.includes(glob)),
+    protect: proposed.protect.filter((glob) => !protectedByUser(request).includes(glob)),
   };
   return { ...goal, drafted };
 }
@@ -93,11 +93,16 @@ function withRequest(text: string, request: Request): string {
     }
     addChecks(document, draft, request.checks);
     if (request.scope.length > 0) document.set("scope", document.createNode(request.scope.map(quoted)));
-    for (const glob of request.protect) {
+    for (const glob of protectedByUser(request)) {
       if (!draft.protect?.includes(glob)) listAt(document, "protect").add(quoted(glob));
     }
     setLimits(document, draft.limits ?? {}, request.limits);
   });
+}
+
+/** Exclusions alone mean "everything else", which a drafted glob beside them would narrow. */
+function protectedByUser({ protect }: Request): string[] {
+  return protect.length > 0 && protect.every((glob) => /^!(?!\()/.test(glob)) ? ["**", ...protect] : protect;
 }
 
 function addChecks(document: Document, draft: FrontMatter, commands: string[]): void {

@@ -1,0 +1,56 @@
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { findProjectCommands } from "../../extensions/goal-guard/goal/project.ts";
+
+type Files = Record<string, string>;
+
+async function project(files: Files): Promise<string> {
+  const root = await mkdtemp(join(tmpdir(), "goal-project-"));
+  onTestFinished(() => rm(root, { recursive: true }));
+  for (const [path, text] of Object.entries(files)) {
+    await mkdir(dirname(join(root, path)), { recursive: true });
+    await writeFile(join(root, path), text);
+  }
+  return root;
+}
+
+const scripts = (scripts: Files): Files => ({ "package.json": JSON.stringify({ scripts }) });
+
+test.each<[string, Files, Files]>([
+  ["npm", scripts({ test: "jest --watchAll=false", lint: "eslint ." }), { test: "npm test", lint: "npm run lint" }],
+  ["yarn", { ...scripts({ typecheck: "tsc" }), "yarn.lock": "" }, { types: "yarn run typecheck" }],
+  ["npm's placeholder", scripts({ test: 'echo "Error: no test specified" && exit 1' }), {}],
+  ["watch modes", scripts({ test: "jest --watch", "test:ci": "jest", types: "tsc -w" }), { test: "npm run test:ci" }],
+  ["a broken manifest", { "package.json": "{" }, {}],
+  ["an odd manifest", { "package.json": '{"scripts":{"test":1},"packageManager":[]}' }, {}],
+  [
+    "cargo and go",
+    { "Cargo.toml": "", "go.mod": "" },
+    { test: "cargo test", types: "cargo check", "go-test": "go test ./...", lint: "go vet ./..." },
+  ],
+  [
+    "pytest and make",
+    { "tests/test_a.py": "", "uv.lock": "", Makefile: "types := 1\ntest lint: all\n" },
+    { test: "uv run pytest", lint: "make lint" },
+  ],
+])("commands with %s", async (_, files, expected) => {
+  const { checks } = await findProjectCommands(await project(files));
+  expect(Object.fromEntries(checks.map(({ id, run }) => [id, run]))).toEqual(expected);
+});
+
+test("a package in a workspace", async () => {
+  const root = await project({
+    "pnpm-lock.yaml": "",
+    "app/package.json": '{"scripts":{"test":"vitest run"}}',
+    "app/test/a.test.js": "",
+    "app/src/b.spec.ts": "",
+    "app/node_modules/x/x_test.go": "",
+  });
+  expect(await findProjectCommands(join(root, "app"))).toEqual({
+    checks: [{ id: "test", run: "pnpm test" }],
+    tests: ["**/*.spec.*", "test/**"],
+    manifests: ["package.json"],
+  });
+});

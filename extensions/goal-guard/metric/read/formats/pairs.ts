@@ -1,0 +1,48 @@
+// `METRIC name=value`, and plain `name: value` or `name=value`. A line may hold several.
+
+import type { Candidate } from "../format.ts";
+import { parseNumber } from "../number.ts";
+import type { Output } from "../output.ts";
+
+const METRIC = /^METRIC[\s:]+/;
+/** The last word of a name, and the sign after it. */
+const NAME = /(?<![^\s,;|{])([\p{L}\p{N}_('][^\s:=,;|{"]*) ?[:=]/gu;
+const EARLIER_WORD = /^(?=.*\p{L})[\p{L}\p{N}_(][^:=[\]]*$/u;
+
+export function metricLines({ lines }: Output): Candidate[] {
+  return lines
+    .filter((line) => METRIC.test(line))
+    .flatMap((line) =>
+      pairsIn(line.replace(METRIC, "")).map(([field, value]): Candidate => {
+        return { field, line, reading: parseNumber(value) ?? { flaw: "malformed" } };
+      }),
+    );
+}
+
+export function pairs({ lines }: Output): Candidate[] {
+  const isJson = (line: string) => /^[[{\s]*"/.test(line);
+  return lines.flatMap((line) =>
+    (isJson(line) ? [] : pairsIn(line)).flatMap(([field, value]) => {
+      const reading = parseNumber(value);
+      return reading ? [{ field, line, reading }] : [];
+    }),
+  );
+}
+
+function pairsIn(line: string): [name: string, value: string][] {
+  const clauses = line.replace(/\s+/g, " ").split(/(?:, |[;|] ?)(?=[\p{L}'][^:=,;|]*[:=])/u);
+  return clauses.flatMap((clause) => {
+    const names = [...clause.matchAll(NAME)].filter(([, word = ""]) => /^(?!\d+-\d).*\p{L}/u.test(word));
+    return names.map(({ 0: whole, 1: word = "", index }, nth): [string, string] => {
+      const words = nth === 0 ? [...wordsBefore(clause.slice(0, index)), word] : [word];
+      const value = clause.slice(index + whole.length, names[nth + 1]?.index).trim();
+      return [words.join(" ").replaceAll("'", ""), value.replace(/ ?[,;|}.]$/, "")];
+    });
+  });
+}
+
+/** A name reaches back as far as words do, which leaves out a timestamp, a step's number or a log tag. */
+function wordsBefore(text: string): string[] {
+  const words = text.split(" ").filter(Boolean);
+  return words.slice(words.findLastIndex((word) => !EARLIER_WORD.test(word)) + 1);
+}

@@ -1,0 +1,33 @@
+// The parts of a refusal that show what was found.
+
+import { prompt } from "../../prompts.ts";
+import type { Output } from "./output.ts";
+import { distinct, type Found } from "./survey.ts";
+
+const MAX_LINES = 12;
+const MAX_WIDTH = 200;
+
+export function clip(line: string): string {
+  return line.length > MAX_WIDTH ? `${line.slice(0, MAX_WIDTH)}…` : line;
+}
+
+export function showLines(lines: string[]): string {
+  return lines.map((line) => `  ${clip(line)}`).join("\n");
+}
+
+export function showEnd({ text }: Output): string {
+  const lines = text.split("\n").filter((line) => line.trim());
+  if (lines.length === 0) return prompt("reader#silent");
+  return prompt("reader#end", { lines: showLines(lines.slice(-MAX_LINES)) });
+}
+
+/** Each field as the `select:` that reads it, ready to paste, with its line. */
+export function showChoices(found: Found[]): string {
+  const fields = distinct(found).sort((a, b) => Number("flaw" in a.reading) - Number("flaw" in b.reading));
+  const shown = fields.slice(0, MAX_LINES).map(({ field, line, reading }) => {
+    const values = { select: JSON.stringify(field), line: clip(line) };
+    return `  ${prompt("flaw" in reading ? "reader#flawed-choice" : "reader#choice", values)}`;
+  });
+  if (fields.length > MAX_LINES) shown.push(`  ${prompt("reader#more", { count: fields.length - MAX_LINES })}`);
+  return shown.join("\n");
+}

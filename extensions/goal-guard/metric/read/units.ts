@@ -1,0 +1,103 @@
+// Units and the conversions between them. A unit that is not listed is a kind of its own, and converts only to itself.
+
+import type { Quantity } from "../../goal/goal.ts";
+import { Unreadable } from "./unreadable.ts";
+
+interface Scale {
+  kind: string;
+  factor: number;
+}
+
+const KINDS: Record<string, Record<string, number>> = {
+  time: {
+    ps: 1e-3,
+    "ns nsec nanosecond": 1,
+    "us µs μs usec microsecond": 1e3,
+    "ms msec millis millisecond": 1e6,
+    "s sec second": 1e9,
+    "m min minute": 60e9,
+    "h hr hour": 3600e9,
+  },
+  size: {
+    "b byte": 1,
+    "kb kilobyte": 1e3,
+    "mb megabyte": 1e6,
+    "gb gigabyte": 1e9,
+    tb: 1e12,
+    kib: 2 ** 10,
+    mib: 2 ** 20,
+    gib: 2 ** 30,
+    tib: 2 ** 40,
+  },
+  share: { "% percent pct": 1 },
+  count: { k: 1e3, M: 1e6, G: 1e9 },
+};
+
+const SCALES = new Map<string, Scale>(
+  Object.entries(KINDS).flatMap(([kind, units]) =>
+    Object.entries(units).flatMap(([names, factor]) => names.split(" ").map((name) => [name, { kind, factor }])),
+  ),
+);
+
+const UNIT_AT_END = /(?:^|[ _(-])(?<!per.)(ns|us|ms|seconds|bytes|[kmg]i?b|pct|percent|(?<!(?:s|req).)(?:s|secs?))\)?$/;
+
+/** A target or a bound as the user wrote it, in the frozen unit. With no unit on either side it is taken as it is. */
+export function inUnit(quantity: Quantity, unit: string | undefined): number {
+  if (quantity.unit === undefined || unit === undefined) return quantity.value;
+  const value = convert(quantity.value, quantity.unit, unit) ?? convert(quantity.value, asSize(quantity.unit), unit);
+  if (value === undefined) throw new Unreadable("bound-unit", { value: quantity.value, from: quantity.unit, unit });
+  return value;
+}
+
+/** Undefined when the kinds differ. */
+export function convert(value: number, from: string, to: string): number | undefined {
+  const [source, target] = [scaleOf(from), scaleOf(to)];
+  if (source.kind !== target.kind) return undefined;
+  if (source.factor === target.factor) return value;
+  // The rounding drops the float's residue, so that 1.001 s is exactly 1001 ms and meets a target of that.
+  return Number((value * (source.factor / target.factor)).toPrecision(15));
+}
+
+/** A listed unit, or a rate such as `ops/s`. */
+export function isKnownUnit(unit: string): boolean {
+  return unit.split("/").some((part) => listed(part) !== undefined);
+}
+
+/** `K`, `M`, `G` and `T` as `du -h` means them. Any other unit is returned as it is. */
+export function asSize(unit: string): string {
+  return /^[KMGT]$/i.test(unit) ? `${unit.toUpperCase()}iB` : unit;
+}
+
+/** The unit that a name such as `p95_ms` or `sizeKb` ends in. `ops_per_sec` and `tokens_s` are rates, and have none. */
+export function unitInName(name: string): string | undefined {
+  return UNIT_AT_END.exec(spaced(name))?.[1];
+}
+
+export function withoutUnit(name: string): string {
+  return spaced(name).replace(UNIT_AT_END, "") || name;
+}
+
+/** In lower case, with the words of camelCase set apart. */
+export function spaced(name: string): string {
+  return name.replace(/(?<=[a-z\d])(?<![KMG]i)(?=[A-Z])/g, " ").toLowerCase();
+}
+
+/** A cost per operation is of the same kind as the cost itself: `ns/op` converts to `ms`. */
+function scaleOf(unit: string): Scale {
+  const [above = "", ...below] = unit.replace(/\/op$/, "").split("/");
+  return below
+    .map(simpleScale)
+    .reduce(
+      (scale, per) => ({ kind: `${scale.kind}/${per.kind}`, factor: scale.factor / per.factor }),
+      simpleScale(above),
+    );
+}
+
+function simpleScale(unit: string): Scale {
+  return listed(unit) ?? { kind: `"${unit.toLowerCase().replace(/s$/, "")}"`, factor: 1 };
+}
+
+function listed(unit: string): Scale | undefined {
+  const lower = unit.toLowerCase();
+  return SCALES.get(unit) ?? SCALES.get(lower) ?? SCALES.get(lower.replace(/(?<=..)s$/, ""));
+}

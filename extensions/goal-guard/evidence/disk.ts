@@ -16,6 +16,10 @@ export function fileAt(root: string, name: string): Buffer {
   return encode(`${root}/${name}`);
 }
 
+export function secondOf(ms: number): number {
+  return Math.floor(ms / 1000);
+}
+
 /** Undefined for whatever cannot be reached. */
 export function statOf(file: Buffer | string): Stats | undefined {
   try {

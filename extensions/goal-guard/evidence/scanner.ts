@@ -1,6 +1,6 @@
 // Keeps the private index in step with the disk. With nothing changed, that takes two git calls, side by side.
 
-import { fileAt, statOf } from "./disk.ts";
+import { fileAt, secondOf, statOf } from "./disk.ts";
 import { GitError, storeGit } from "./git.ts";
 import { ignoredAtStart, isRuleFile, newByStartRules, RULES_NOW, rulesHaveChanged, splitHidden } from "./ignores.ts";
 import { naming } from "./names.ts";
@@ -76,15 +76,25 @@ export function createScanner(location: StoreLocation): Scanner {
     return [...shown, ...hidden.few];
   }
 
+  function editedBackdated(): string[] {
+    const recent = secondOf(Date.now()) - 1;
+    const edited: string[] = [];
+    for (const [name, ctimeMs] of backdated) {
+      if (statOf(fileAt(root, name))?.ctimeMs !== ctimeMs) edited.push(name);
+      else if (secondOf(ctimeMs) < recent) backdated.delete(name);
+    }
+    return edited;
+  }
+
   /** One pass over the disk. Says whether it came upon rules or nested repos that call for another. */
   async function scan(entered: Set<string>): Promise<boolean> {
     const { names } = await refreshRules();
     awaited ??= [answer, ...names].filter((name) => !indexed.has(name));
     const [changed, found] = await Promise.all([git.fields(["diff-files", "-z"]).then(parseChanges), findNew()]);
-    const edited = [...backdated].filter(([name, ctimeMs]) => statOf(fileAt(root, name))?.ctimeMs !== ctimeMs);
-    const unseen = [...new Set([...found, ...awaited, ...edited.map(([name]) => name)])];
+    const edited = editedBackdated();
+    const unseen = [...new Set([...found, ...awaited, ...edited])];
     const update = planUpdate(root, [...changed, ...unseen.map((path) => ({ path }))]);
-    for (const [name] of edited) if (!update.entries.has(name)) update.entries.set(name, undefined);
+    for (const name of edited) if (!update.entries.has(name)) update.entries.set(name, undefined);
 
     const repos = found.filter((name) => name.endsWith("/") && !entered.has(name));
     for (const repo of repos) {
@@ -136,8 +146,4 @@ export function createScanner(location: StoreLocation): Scanner {
   }
 
   return { snapshot: () => snapshot(TRIES), names: () => indexed, crowded: () => crowded };
-}
-
-export function secondOf(ms: number): number {
-  return Math.floor(ms / 1000);
 }

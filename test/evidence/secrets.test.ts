@@ -118,3 +118,7 @@ test.each(["a", " ", "eyJ", "sk-", "://a:", "token=", "\\n", `${fence("BEGIN")}\
     expect(mask(`${flood}\nend`).endsWith("\nend")).toBe(true);
   },
 );
+
+test("copes with a token that runs on for megabytes", () => {
+  expect(mask(`eyJ${"a".repeat(9_000_000)} ${tokens[0]}`).endsWith(` ${MASK}`)).toBe(true);
+});

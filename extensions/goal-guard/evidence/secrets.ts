@@ -1,26 +1,27 @@
 // Masks secrets in text that we send or record. The patterns take linear time and replace single words, never white
 // space, quotes or parentheses: lines keep their numbers, and code dressed up as a secret stays in view.
+// Repeats have upper bounds, since an open one overflows the stack on a line of megabytes.
 
 export const MASK = "[masked]";
 
 const TOKENS = new RegExp(
   [
-    /(?<![A-Za-z0-9](?<!\\[nrt]|\dm))sk-(?=[\w-]{0,60}[A-Za-z0-9]{16})[\w-]{20,}/, // OpenAI, Anthropic and the like
-    /(?:gsk_|xai-|pplx-|csk-|hf_|r8_|npm_|gh[pousr]_|do[opr]_v1_|shp(?:at|ss)_|whsec_)[A-Za-z0-9]{30,}/,
-    /(?:github_pat_|glpat-|pypi-AgE|AIza|ya29\.|GOCSPX-|AGE-SECRET-KEY-1)[\w-]{20,}/,
-    /[sr]k_(?:live|test)_[A-Za-z0-9]{16,}/, // Stripe
+    /(?<![A-Za-z0-9](?<!\\[nrt]|\dm))sk-(?=[\w-]{0,60}[A-Za-z0-9]{16})[\w-]{20,4000}/, // OpenAI, Anthropic and the like
+    /(?:gsk_|xai-|pplx-|csk-|hf_|r8_|npm_|gh[pousr]_|do[opr]_v1_|shp(?:at|ss)_|whsec_)[A-Za-z0-9]{30,4000}/,
+    /(?:github_pat_|glpat-|pypi-AgE|AIza|ya29\.|GOCSPX-|AGE-SECRET-KEY-1)[\w-]{20,4000}/,
+    /[sr]k_(?:live|test)_[A-Za-z0-9]{16,4000}/, // Stripe
     /(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])/, // AWS
-    /(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{10,}/, // Slack
-    /(?<=hooks\.slack\.com\/services\/|discord\.com\/api\/webhooks\/)[\w/-]{20,}/,
-    /SG\.[\w-]{22}\.[\w-]{43,}/, // SendGrid
+    /(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{10,4000}/, // Slack
+    /(?<=hooks\.slack\.com\/services\/|discord\.com\/api\/webhooks\/)[\w/-]{20,4000}/,
+    /SG\.[\w-]{22}\.[\w-]{43,4000}/, // SendGrid
   ]
     .map((pattern) => pattern.source)
     .join("|"),
   "g",
 );
-const JWT = /eyJ[\w-]{8,}(\.[\w-]{8,}\.[\w-]*)?/g;
+const JWT = /eyJ[\w-]{8,4000}(\.[\w-]{8,4000}\.[\w-]*)?/g;
 const URL_PASSWORD = /(:\/\/[\w.%+-]{0,100}:)[^\s/@"'`(){}<>;]{1,200}(?=@)/g;
-const AUTHORIZATION = /\b((?:Bearer|Basic|bearer|token) )([\w.~+/-]{16,}=*)/g;
+const AUTHORIZATION = /\b((?:Bearer|Basic|bearer|token) )([\w.~+/-]{16,4000}=*)/g;
 const ASSIGNMENT =
   /(pass(?:word|wd|phrase)|secret|token|(?:api|access|secret|private|account)[_-]?key)(\\?["']?\]?(?:: ?&?(?:str|string))?[ \t]{0,20}(?::=|=>|[:=])[ \t]{0,20}(\\?["'`])?)([^\s"'`(){}[\]<>;,\\]{6,200})(?![^\s"'`),;\\])/gi;
 const SECRET_NAME = /(?:^|_)(?:(?:API)?KEY|(?:AUTH)?TOKEN|SECRET|\w*PASS(?:WORD|WD|PHRASE)|PASS|PAT|WEBHOOK)(?:_|$)/i;
@@ -28,7 +29,7 @@ const SECRET_NAME = /(?:^|_)(?:(?:API)?KEY|(?:AUTH)?TOKEN|SECRET|\w*PASS(?:WORD|
 /** A full line of a key's body, then perhaps its short last line. No header is needed: a hunk may start below it. */
 const KEY_LINE =
   /(?=[A-Za-z0-9+/]{60})(?<=(?:^|\\n)[-+ \t"'`#*/>]{0,24})[A-Za-z0-9+/]{60,76}={0,2}(?=[ \t"'`,+;\\]{0,6}$|\\[rn]| ?-----END)/gm;
-const KEY_ON_ONE_LINE = /(?<=PRIVATE KEY----- ?)[A-Za-z0-9+/=]{40,}(?: [A-Za-z0-9+/=]{40,}){0,200}/g;
+const KEY_ON_ONE_LINE = /(?<=PRIVATE KEY----- ?)[A-Za-z0-9+/=]{40,4000}(?: [A-Za-z0-9+/=]{40,4000}){0,200}/g;
 const KEY_TAIL =
   /(\[masked\](?:\\[rn]|[-\s"'`,+#*>]){1,40})([A-Za-z0-9/][A-Za-z0-9+/]{1,75}={0,2})(?=(?:\\[rn]|[-\s"'`,+#*>]){1,40}END [A-Z ]{0,20}PRIVATE KEY)/g;
 

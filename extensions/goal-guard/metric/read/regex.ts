@@ -1,7 +1,7 @@
 // `select` as a regex. Its first group, or else its whole match, is the number.
 
 import { runInNewContext } from "node:vm";
-import { codeOf, messageOf } from "../../errors.ts";
+import { messageOf } from "../../errors.ts";
 import { expectNumber, type Reading } from "./number.ts";
 import type { Found } from "./survey.ts";
 import { isKnownUnit } from "./units.ts";
@@ -44,12 +44,19 @@ function readingOf(before: string, match: string, after: string): Reading {
 
 /** Only `node:vm` can interrupt a regex that backtracks without end. */
 function matchesOf(id: string, select: string, text: string): RegExpMatchArray[] {
+  const regex = compile(id, select);
+  try {
+    return runInNewContext("[...text.matchAll(regex)]", { text, regex }, { timeout: TIMEOUT_MS });
+  } catch {
+    throw new Unreadable("slow-regex", { id, select });
+  }
+}
+
+function compile(id: string, select: string): RegExp {
   const [, source = select, flags = ""] = SLASHED.exec(select) ?? [];
   try {
-    const regex = new RegExp(source, [...new Set(`dgm${flags}`)].join(""));
-    return runInNewContext("[...text.matchAll(regex)]", { text, regex }, { timeout: TIMEOUT_MS });
+    return new RegExp(source, [...new Set(`dgm${flags}`)].join(""));
   } catch (error) {
-    const reason = codeOf(error) === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? "slow-regex" : "bad-regex";
-    throw new Unreadable(reason, { id, select, error: messageOf(error) });
+    throw new Unreadable("bad-regex", { id, select, error: messageOf(error) });
   }
 }

@@ -26,8 +26,8 @@ const FORMATS: Record<string, Format> = {
   wc,
   json,
   pairs,
-  lone,
   table,
+  lone,
 };
 
 export interface Found extends Candidate {

@@ -26,7 +26,7 @@ export function wc({ command, lines }: Output): Candidate[] {
   const asked = WC_COLUMNS.filter(({ flag }) => flags?.includes(flag));
   return rows.flatMap(({ line, path, counts }) => {
     const columns = [asked, WC_COLUMNS].find(({ length }) => length === counts.length);
-    return namesOf(path, rows.length).flatMap((row) =>
+    return namesOf(path, flags !== undefined && rows.length === 1).flatMap((row) =>
       counts.map((count, index): Candidate => {
         const { name = `${index + 1}`, aliases, unit } = columns?.[index] ?? {};
         const reading = expectNumber(count, unit);
@@ -53,13 +53,21 @@ export function du({ command, lines }: Output): Candidate[] {
   const plainUnit = DU_UNITS.find(([flag]) => flags?.includes(flag))?.[1];
   return rows.flatMap(({ line, size, suffix, path }) => {
     const reading = expectNumber(size, suffix ? asSize(suffix) : plainUnit);
-    return namesOf(path, rows.length).map((field) => ({ field, line, reading, headline: field === "total" }));
+    return namesOf(path, flags !== undefined && rows.length === 1).map((field) => ({
+      field,
+      line,
+      reading,
+      headline: field === "total",
+    }));
   });
 }
 
-/** A sole row is also the total, so the field lasts when files are renamed, merged or split. */
-function namesOf(path: string | undefined, rows: number): string[] {
-  return path === undefined || path === "total" ? ["total"] : rows === 1 ? [path, "total"] : [path];
+/**
+ * A row that is surely the program's only one is also the total, so the field lasts when files are renamed, merged or
+ * split. Behind a script or a pipe, one row may be what is left of many.
+ */
+function namesOf(path: string | undefined, sole: boolean): string[] {
+  return path === undefined || path === "total" ? ["total"] : sole ? [path, "total"] : [path];
 }
 
 /** The letters of the program's short flags. Undefined unless it is what the shell line ends by running. */

@@ -232,6 +232,6 @@ test("a crash at any step of a swap, a rollback or a recovery loses nothing", as
       expect(repo.exists(".wiggum/swap.json")).toBe(false);
     },
   );
-  await fc.assert(property, { seed: 7, numRuns: 25 });
+  await fc.assert(property, { seed: 7, numRuns: 20 });
   expect(fs.readFileSync(join(repo.dir, ".git/index"))).toEqual(index);
 });

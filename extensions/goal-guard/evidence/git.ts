@@ -49,6 +49,8 @@ export function storeGit(gitDir: string, workTree?: string, indexFile?: string):
     GIT_CONFIG_NOSYSTEM: "1",
     GIT_CONFIG_GLOBAL: NO_FILE,
     GIT_ATTR_NOSYSTEM: "1",
+    // Otherwise glibc hands memory back to the system after every file, which makes big adds three times slower.
+    MALLOC_TRIM_THRESHOLD_: String(64 * 1024 * 1024),
   });
 }
 

@@ -1,0 +1,55 @@
+// The words that the judge gets. What stays the same through a run comes first, so that provider caches hit.
+
+import { mask } from "../evidence/secrets.ts";
+import type { Goal } from "../goal/goal.ts";
+import { prompt } from "../prompts.ts";
+
+/** Each part is a section of prompts/judge-question.md, and is left out when empty. */
+export interface Question {
+  goal: Goal;
+  /** The repo's AGENTS.md as it stood at the start. */
+  rules: string;
+  directives: string[];
+  pack: string;
+  /** Check and metric results, each under its id. */
+  results: string[];
+  /** Facts found by code: tamper signals, the user's changes, exceptions. */
+  facts: string[];
+  attempts: string[];
+  /** The worker's last words. They are shown only where they can argue for nothing but BLOCKED. */
+  claim: string;
+  /** What to decide. */
+  task: string;
+}
+
+export function systemPrompt(rubric: string | undefined): string {
+  return `${rubric ?? prompt("judge")}\n\n${prompt("judge-contract")}`;
+}
+
+export function wordQuestion(question: Question): string {
+  const { goal } = question;
+  const part = (name: string, body: string): string[] =>
+    body ? [prompt(`judge-question#${name}`, { body: fence(body) })] : [];
+  const criteria = goal.judged.map(({ id, text }) => `[${id}] ${text}`).join("\n");
+  const parts = [
+    prompt("judge-question#criteria", { criteria }),
+    ...part("goal", goal.text),
+    ...part("rules", question.rules),
+    ...part("directives", question.directives.map((directive) => `- ${directive}`).join("\n")),
+    ...part("pack", question.pack),
+    ...part("results", question.results.join("\n\n")),
+    ...part("attempts", question.attempts.join("\n")),
+    ...part("facts", question.facts.map((fact) => `- ${fact}`).join("\n")),
+    ...part("claim", question.claim),
+    question.task,
+  ];
+  return parts.map(mask).join("\n\n");
+}
+
+/** Wraps text in a tag that the text cannot close. */
+export function fence(text: string): string {
+  const taken = new Set(Array.from(text.matchAll(/<\/\s*(data(-\d+)?)/gi), (match) => match[1]?.toLowerCase()));
+  let tag = "data";
+  for (let n = 1; taken.has(tag); n++) tag = `data-${n}`;
+  return `<${tag}>\n${text}\n</${tag}>`;
+}

@@ -1,0 +1,86 @@
+// Holds a verdict against the evidence. A DONE must cover every judged criterion with citations that exist.
+
+import { prompt } from "../prompts.ts";
+import type { Citation, Verdict } from "./verdict.ts";
+
+/** What a citation's path names, as the judge was shown it. A check or metric counts as changed. */
+export interface Source {
+  changed: boolean;
+  texts: string[];
+}
+
+export interface Grounds {
+  /** The ids of the judged criteria. */
+  criteria: string[];
+  /** The kept attempts, which are the ones that can be revoked. */
+  revocable: number[];
+  source(path: string): Promise<Source | undefined>;
+}
+
+/** What is wrong with the verdict, in words for the judge. Empty when it is sound. */
+export async function complaintsAbout(verdict: Verdict, grounds: Grounds): Promise<string[]> {
+  if (verdict.state === "DONE") {
+    const each = await Promise.all(grounds.criteria.map((id) => complaintsAboutCriterion(id, verdict, grounds)));
+    return each.flat();
+  }
+  const { revoke_from: attempt } = verdict;
+  if (verdict.state === "REDIRECT" && attempt && grounds.revocable.length && !grounds.revocable.includes(attempt)) {
+    return [complain("revoke", { attempt, kept: grounds.revocable.join(", ") })];
+  }
+  return adviceOf(verdict) ? [] : [complain("empty", { state: verdict.state })];
+}
+
+/** What a verdict other than DONE has to say, wherever the judge put it. */
+export function adviceOf(verdict: Verdict): string {
+  const notes = verdict.criteria.flatMap(({ met, note }) => (met || !note ? [] : [note])).join(" ");
+  const first = verdict.state === "BLOCKED" ? verdict.blocker : verdict.next_directive;
+  return first || verdict.rationale || notes || verdict.blocker || verdict.next_directive;
+}
+
+/** Whether the verdict rules on this criterion, and never against it. */
+export function isMet(verdict: Verdict, id: string): boolean {
+  const rulings = rulingsOn(verdict, id);
+  return rulings.length > 0 && rulings.every(({ met }) => met);
+}
+
+export function rulingsOn(verdict: Verdict, id: string): Verdict["criteria"] {
+  return verdict.criteria.filter((criterion) => criterion.id === id.toLowerCase());
+}
+
+async function complaintsAboutCriterion(id: string, verdict: Verdict, grounds: Grounds): Promise<string[]> {
+  const rulings = rulingsOn(verdict, id);
+  if (rulings.length === 0) return [complain("left-out", { id })];
+  if (!isMet(verdict, id)) return [complain("unmet", { id })];
+  const citations = rulings.flatMap((ruling) => ruling.citations);
+  if (citations.length === 0) return [complain("uncited", { id })];
+
+  const complaints: string[] = [];
+  let restsOnChange = false;
+  for (const { path, quote } of citations) {
+    const source = (await grounds.source(path)) ?? (await grounds.source(barePath(path)));
+    if (!source) complaints.push(complain("no-such-path", { id, path }));
+    else if (!occursIn(source, quote)) complaints.push(complain("no-such-quote", { id, path, quote: quote ?? "" }));
+    else restsOnChange ||= source.changed;
+  }
+  if (id === "request" && !restsOnChange && complaints.length === 0) complaints.push(complain("unchanged", {}));
+  return complaints;
+}
+
+/** Drops what models put around a path: backticks, a line number, a `check:` label. */
+function barePath(path: string): string {
+  return path.replace(/^[`"']|[`"']$/g, "").replace(/^(check|metric)[:\s]\s*|(:|#L)\d+([-:]L?\d+)?$/gi, "");
+}
+
+function occursIn(source: Source, quote: Citation["quote"]): boolean {
+  if (!quote) return true;
+  const squeeze = (text: string): string => text.replace(/\s+/g, "");
+  // The judge may copy a diff's +/- marks or a listing's line numbers, or leave them out.
+  const unmarked = (text: string): string => text.replace(/^[ \t]*(\d+[:|\t]|[+-])/gm, "");
+  const forms = (text: string): string[] => [squeeze(text), squeeze(unmarked(text))];
+  const quotes = forms(quote).filter(Boolean);
+  return source.texts.flatMap(forms).some((text) => quotes.some((wanted) => text.includes(wanted)));
+}
+
+function complain(name: string, values: Record<string, string | number>): string {
+  return prompt(`judge-complaints#${name}`, values);
+}

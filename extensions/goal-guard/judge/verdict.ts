@@ -1,0 +1,112 @@
+// The verdict: its shape, and how to find it in what a model wrote. Lenient in form; soundness.ts is strict in substance.
+
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import { parseJson } from "../json.ts";
+
+export const Citation = z.object({ path: z.string(), quote: z.string().optional() });
+export type Citation = z.infer<typeof Citation>;
+
+export const Verdict = z.object({
+  state: z.enum(["DONE", "CONTINUE", "REDIRECT", "BLOCKED"]),
+  rationale: z.string(),
+  evidence: z.array(z.string()),
+  next_directive: z.string(),
+  blocker: z.string(),
+  revoke_from: z.number().int().nullable(),
+  criteria: z.array(z.object({ id: z.string(), met: z.boolean(), citations: z.array(Citation), note: z.string() })),
+});
+export type Verdict = z.infer<typeof Verdict>;
+
+/** A verdict, or the name of the complaint in prompts/judge-complaints.md with its details. */
+export type Reading =
+  { verdict: Verdict } | { flaw: "no-verdict" | "two-verdicts" | "cut-off" | "shape"; detail: string };
+
+/** Reads the candidates that one reply holds. They must all say the same. */
+export function readVerdict(candidates: unknown[]): Reading {
+  const [first, ...others] = candidates.map(tidy);
+  if (first === undefined) return { flaw: "no-verdict", detail: "" };
+  if (others.some((other) => !isDeepStrictEqual(other, first))) return { flaw: "two-verdicts", detail: "" };
+  const parsed = Verdict.safeParse(first);
+  return parsed.success ? { verdict: parsed.data } : { flaw: "shape", detail: z.prettifyError(parsed.error) };
+}
+
+/** For a model without tool calling: the JSON object that ends its reply, thinking aside. */
+export function readVerdictText(reply: string): Reading {
+  const text = reply.replace(/^\s*<(think|thinking)>[\s\S]*?(<\/\1>|$)/i, "");
+  const candidates: unknown[] = [];
+  let afterLast = 0;
+  for (const { index } of text.matchAll(/\{\s*"/g)) {
+    if (index < afterLast) continue;
+    const end = endOfObject(text, index);
+    const source = text.slice(index, end);
+    if (!/"state"\s*:/i.test(source)) continue;
+    if (end === undefined) return { flaw: "cut-off", detail: "" };
+    const value = parseJson(source);
+    if (value === undefined) return { flaw: "shape", detail: "JSON" };
+    // Some models write the tool call out as text.
+    candidates.push(isRecord(value) && "name" in value ? unwrap(value.arguments ?? value.parameters) : value);
+    afterLast = end;
+  }
+  // An object in mid-text may be one that the judge quotes from the evidence in order to reject it.
+  const tail = text.slice(afterLast).replace(/```|<\/\w+>/g, "");
+  if (candidates.length === 1 && /\p{L}/u.test(tail)) return { flaw: "no-verdict", detail: "" };
+  return readVerdict(candidates);
+}
+
+function endOfObject(text: string, start: number): number | undefined {
+  let depth = 0;
+  let quoted = false;
+  for (let i = start; i < text.length; i++) {
+    const char = text[i];
+    if (quoted && char === "\\") i++;
+    else if (char === '"') quoted = !quoted;
+    else if (!quoted && char === "{") depth++;
+    else if (!quoted && char === "}" && --depth === 0) return i + 1;
+  }
+  return undefined;
+}
+
+/** Repairs what cannot change the meaning: letter case, missing or null fields, a lone item where a list goes. */
+function tidy(raw: unknown): unknown {
+  if (!isRecord(raw)) return raw ?? null;
+  const revoke = Number(raw.revoke_from);
+  return {
+    state: words(raw.state).toUpperCase(),
+    rationale: words(raw.rationale),
+    evidence: listOf(raw.evidence).map(words).filter(Boolean),
+    next_directive: words(raw.next_directive),
+    blocker: words(raw.blocker),
+    revoke_from: Number.isInteger(revoke) && revoke > 0 ? revoke : null,
+    criteria: listOf(raw.criteria)
+      .filter(isRecord)
+      .map((criterion) => ({
+        id: words(criterion.id).toLowerCase(),
+        met: words(criterion.met).toLowerCase() === "true",
+        citations: listOf(criterion.citations).map((citation) =>
+          isRecord(citation)
+            ? { path: words(citation.path), quote: words(citation.quote) || undefined }
+            : { path: words(citation) },
+        ),
+        note: words(criterion.note),
+      })),
+  };
+}
+
+function words(value: unknown): string {
+  return typeof value === "string" ? value.trim() : value == null ? "" : JSON.stringify(value);
+}
+
+function listOf(value: unknown): unknown[] {
+  const inner = unwrap(value);
+  return inner == null || inner === "" ? [] : [inner].flat();
+}
+
+/** Models sometimes send a list or an object as a JSON string. */
+function unwrap(value: unknown): unknown {
+  return typeof value === "string" && /^\s*[[{]/.test(value) ? (parseJson(value) ?? value) : value;
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}

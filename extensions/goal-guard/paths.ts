@@ -1,0 +1,13 @@
+// Where things live under .wiggum/.
+
+import { join } from "node:path";
+
+export const homeOf = (cwd: string): string => join(cwd, ".wiggum");
+export const goalFile = (cwd: string): string => join(homeOf(cwd), "goal.md");
+export const escalateFile = (cwd: string): string => join(homeOf(cwd), ".escalate");
+export const lockFile = (cwd: string): string => join(homeOf(cwd), "lock");
+export const runsDir = (cwd: string): string => join(homeOf(cwd), "runs");
+export const runDir = (cwd: string, run: string): string => join(runsDir(cwd), run);
+
+/** As it is named in a snapshot. */
+export const ANSWER_PATH = ".wiggum/answer.md";

@@ -1,0 +1,64 @@
+// Every setting is an environment variable, read once when a run starts or resumes.
+
+import { readFileSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
+import { z } from "zod";
+import { messageOf, UserError } from "./errors.ts";
+import { decodeText } from "./goal/decode.ts";
+
+const SWITCHES = ["dangerous", "protect", "privacy", "ignore", "size", "context", "notify", "wait"] as const;
+
+export interface Settings {
+  judgeModel?: string;
+  secondJudgeModel?: string;
+  judgeExtensions: string[];
+  /** The text of the user's own rubric. */
+  rubric?: string;
+  piBin?: string;
+  webhook?: string;
+  disabled: ReadonlySet<(typeof SWITCHES)[number]>;
+}
+
+const Switch = z.enum(SWITCHES);
+const Webhook = z.url({ protocol: /^https?$/ });
+
+export function readSettings(env: NodeJS.ProcessEnv, cwd: string): Settings {
+  const value = (name: string): string | undefined => env[`WIGGUM_${name}`]?.trim() || undefined;
+  const list = (name: string, separator: RegExp): string[] =>
+    (value(name) ?? "")
+      .split(separator)
+      .map((item) => item.trim())
+      .filter(Boolean);
+  const [rubric, piBin, webhook] = [value("JUDGE_PROMPT"), value("PI_BIN"), value("NOTIFY_WEBHOOK")];
+  if (webhook && !Webhook.safeParse(webhook).success) {
+    throw new UserError("WIGGUM_NOTIFY_WEBHOOK is not a URL. Give one that starts with https://, or unset it.");
+  }
+  return {
+    judgeModel: value("JUDGE_MODEL"),
+    secondJudgeModel: value("SECOND_JUDGE_MODEL"),
+    // The judge runs in a folder of its own, so paths are made absolute here.
+    judgeExtensions: list("JUDGE_EXTENSIONS", delimiter === ":" ? /,|(?<!\bnpm|\bgit|\bhttps?):/ : /[,;]/).map(
+      (source) => (/^(npm|git|https?):/.test(source) ? source : resolve(cwd, source)),
+    ),
+    rubric: rubric && readRubric(resolve(cwd, rubric)),
+    piBin: piBin && /[\\/]/.test(piBin) ? resolve(cwd, piBin) : piBin,
+    webhook,
+    disabled: new Set(list("DISABLE", /,/).map(readSwitch)),
+  };
+}
+
+function readSwitch(name: string): z.infer<typeof Switch> {
+  const parsed = Switch.safeParse(name.toLowerCase());
+  if (parsed.success) return parsed.data;
+  throw new UserError(`WIGGUM_DISABLE names "${name}", which is no switch. Choose from: ${SWITCHES.join(", ")}.`);
+}
+
+function readRubric(path: string): string {
+  try {
+    const text = decodeText(readFileSync(path)).trim();
+    if (!text) throw new Error(`${path} is empty`);
+    return text;
+  } catch (error) {
+    throw new UserError(`WIGGUM_JUDGE_PROMPT must name a text file that holds the rubric: ${messageOf(error)}`);
+  }
+}

@@ -94,3 +94,13 @@ export const Request = z.object({
   plan: z.boolean(),
 });
 export type Request = z.infer<typeof Request>;
+
+/** A request with no flags. */
+export function plainRequest(text: string): Request {
+  return { text, checks: [], scope: [], protect: [], limits: {}, fresh: false, plan: false };
+}
+
+/** The metric that decides attempts. A goal with none never rolls back. */
+export function objectiveIn(goal: Goal | undefined): Metric | undefined {
+  return goal?.metrics.find((metric) => metric.direction);
+}

@@ -1,0 +1,27 @@
+// Runs one check once.
+
+import { mask } from "../evidence/secrets.ts";
+import type { Check } from "../goal/goal.ts";
+import { type CommandOptions, type CommandResult, runCommand } from "./command.ts";
+import { excerpt } from "./excerpt.ts";
+import type { CheckResult } from "./result.ts";
+
+const OUTPUT_CHARS = { red: 3000, green: 600 };
+
+export async function runCheck(check: Check, options: CommandOptions): Promise<CheckResult> {
+  const ran = await runCommand(check.run, options);
+  const status = statusOfRun(check, ran);
+  const output = excerpt(mask(ran.output), status === "passed" ? OUTPUT_CHARS.green : OUTPUT_CHARS.red);
+  return { id: check.id, run: check.run, status, exitCode: ran.exitCode, ms: Math.round(ran.ms), output };
+}
+
+/** The user's timeout, or else ten minutes or three times the dry run, whichever is more. */
+export function timeoutOf(own: number | undefined, dryRunMs = 0): number {
+  return own ?? Math.max(10 * 60_000, 3 * dryRunMs);
+}
+
+function statusOfRun(check: Check, { timedOut, exitCode }: CommandResult): CheckResult["status"] {
+  if (timedOut) return "timeout";
+  if (exitCode === 0) return "passed";
+  return exitCode !== undefined && check.pending_exit_codes?.includes(exitCode) ? "pending" : "failed";
+}

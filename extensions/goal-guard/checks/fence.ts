@@ -1,0 +1,36 @@
+// Scope and protect: which paths the worker may change.
+
+import type { Change } from "../evidence/store.ts";
+import type { Goal } from "../goal/goal.ts";
+import { ANSWER_PATH } from "../paths.ts";
+import { matcher } from "./globs.ts";
+
+export interface Fence {
+  /** Whether the path lies under a protected glob. Only a file that already exists there is held fast. */
+  protects(path: string): boolean;
+  inScope(path: string): boolean;
+  /** Whether a glob of the user's own shuts the path off, so that no exception can open it. */
+  isAbsolute(path: string): boolean;
+}
+
+type Globs = Pick<Goal, "scope" | "protect"> & Partial<Pick<Goal, "drafted">>;
+
+/** `excepted` are the paths that the judge has opened. */
+export function fenceOf(globs: Globs, excepted: string[] = []): Fence {
+  const { scope, protect, drafted = { scope: false, protect: [] } } = globs;
+  const [underScope, underProtect] = [matcher(scope), matcher(protect)];
+  const userProtects = matcher(protect.filter((glob) => !drafted.protect.includes(glob)));
+  const scoped = (path: string): boolean => scope.length === 0 || underScope(path);
+  const isAbsolute = (path: string): boolean => userProtects(path) || (!drafted.scope && !scoped(path));
+  const isOpen = (path: string): boolean => path === ANSWER_PATH || (excepted.includes(path) && !isAbsolute(path));
+  return {
+    protects: (path) => !isOpen(path) && underProtect(path),
+    inScope: (path) => isOpen(path) || scoped(path),
+    isAbsolute,
+  };
+}
+
+/** Whether this change alters or removes a protected file. */
+export function breaches(fence: Fence, change: Change): boolean {
+  return change.before !== undefined && fence.protects(change.path);
+}

@@ -1,0 +1,166 @@
+// Everything that can happen in a run, as it stands in ledger.jsonl. Users keep these files: within a format version,
+// a field may be added only as optional, and none may change its meaning.
+
+import { z } from "zod";
+import { CheckResult } from "../checks/result.ts";
+import { Goal, Request } from "../goal/goal.ts";
+import { Verdict } from "../judge/verdict.ts";
+import { Frozen } from "../metric/read/read.ts";
+import { Baseline } from "../metric/stats/baseline.ts";
+import { Confirmation } from "../metric/stats/confirm.ts";
+import { Measurement } from "../metric/stats/context.ts";
+import { FinalComparison } from "../metric/stats/final.ts";
+import { Samples } from "../metric/stats/samples.ts";
+
+export const LEDGER_VERSION = 1;
+
+const Tree = z.string();
+const Paths = z.array(z.string());
+const Held = z.record(z.string(), z.boolean());
+const attempt = z.number().int();
+
+/** The snapshots that a run keeps in view. The user's changes and by-products are carried into each. */
+export const Trees = z.object({
+  /** What is on disk. */
+  now: Tree,
+  /** What the evidence is measured from: `untouched`, or the commit that `base` names. */
+  start: Tree,
+  /** The folder as it would be had the worker done nothing. */
+  untouched: Tree,
+  /** What scope and protect compare with: `untouched`, and the protected files made while drafting. */
+  reference: Tree,
+  baseline: Tree,
+  /** The last kept tree. */
+  incumbent: Tree,
+});
+export type Trees = z.infer<typeof Trees>;
+
+/** `command` is a check or metric, `guard` is our own move of files, and `unknown` is what a crash leaves open. */
+export const Author = z.enum(["worker", "user", "command", "guard", "unknown"]);
+export type Author = z.infer<typeof Author>;
+
+export const Outcome = z.enum(["done", "blocked", "limit", "stopped", "error"]);
+export type Outcome = z.infer<typeof Outcome>;
+
+export const Decision = z.enum(["keep", "discard", "inconclusive"]);
+export type Decision = z.infer<typeof Decision>;
+
+export const Ruling = z.object({
+  judge: z.string(),
+  verdict: Verdict,
+  /** What code found wrong with the verdict. Only a verdict with none counts. */
+  complaints: z.array(z.string()),
+});
+export type Ruling = z.infer<typeof Ruling>;
+
+const Judging = { worker: z.string(), judges: z.array(z.string()) };
+
+const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.object({
+    v: z.literal(LEDGER_VERSION),
+    type: z.literal(type),
+    at: z.string(),
+    /** Milliseconds that the run has been active: pauses and waits for a provider aside. */
+    clock: z.number(),
+    ...shape,
+  });
+
+export const LedgerEvent = z.discriminatedUnion("type", [
+  event("started", {
+    run: z.string(),
+    request: Request,
+    /** The goal came as a file, and the worker drafts nothing. */
+    fromFile: z.boolean(),
+    trees: Trees,
+    /** The user's own rubric, kept so that a resumed run is not judged by one that the worker has edited. */
+    rubric: z.string().optional(),
+    ...Judging,
+  }),
+  event("sealed", {
+    version: z.number().int(),
+    by: z.enum(["draft", "request", "file", "amendment"]),
+    goal: Goal,
+    /** SHA-256 of the sealed text, which tells whether masking changed the copy here. */
+    digest: z.string(),
+    trees: Trees,
+    dryRun: z.array(CheckResult),
+  }),
+  event("goal_edited", { digest: z.string() }),
+  event("spent", {
+    by: z.enum(["worker", "judge"]),
+    tokens: z.number(),
+    cost: z.number(),
+    /** On a subscription login, where the cost is only nominal. */
+    subscription: z.boolean(),
+  }),
+
+  /** Until the next `changed`, changes are this author's: all of them, or only those to `paths`. */
+  event("writing", { by: Author, paths: Paths.optional() }),
+  event("changed", {
+    trees: Trees,
+    paths: z.partialRecord(Author, Paths),
+    byproducts: Paths,
+    /** Changed by the user and by the run; `contested` where the run's change is not yet kept. */
+    shared: Paths,
+    contested: Paths,
+  }),
+  event("excepted", { paths: Paths, plea: z.string(), granted: z.boolean(), ruling: z.string() }),
+
+  event("stopped", { attempt, trees: Trees, paths: Paths, hypothesis: z.string(), fingerprint: z.string() }),
+  /** A `stamp` names a tree together with the goal's version and the user's changes: all that a result depends on. */
+  event("checked", {
+    attempt,
+    stamp: z.string(),
+    side: z.enum(["candidate", "incumbent"]),
+    results: z.array(CheckResult),
+  }),
+  event("baselined", {
+    tree: Tree,
+    frozen: z.record(z.string(), Frozen),
+    /** The output line that each number was read from. */
+    lines: z.record(z.string(), z.string()),
+    baseline: Baseline,
+    held: Held,
+    fingerprint: z.string(),
+  }),
+  event("measured", {
+    attempt,
+    measurement: Measurement,
+    /** What else the decision rests on, so that it can be made again. */
+    given: z.object({
+      incumbent: Samples,
+      held: Held,
+      exactEnded: z.array(z.string()),
+      finishing: z.boolean(),
+      checksGained: z.boolean(),
+    }),
+  }),
+  event("decided", {
+    attempt,
+    stamp: z.string(),
+    decision: Decision,
+    code: z.string(),
+    reason: z.string(),
+    constraints: Held.optional(),
+  }),
+  event("confirmed", { attempt, stamp: z.string(), confirmation: Confirmation }),
+  event("compared", { stamp: z.string(), comparison: FinalComparison }),
+  event("assessed", { finishing: z.boolean(), met: Held }),
+  event("judged", { attempt, key: z.string(), signals: z.array(z.string()), ...Ruling.shape }),
+  event("voided", { attempt, paths: Paths }),
+  event("revoked", { from: attempt, incumbent: Tree, reason: z.string() }),
+  event("iterated", { attempt, identity: z.string(), red: z.array(z.string()), directive: z.string() }),
+
+  event("waiting", { reason: z.string(), ms: z.number() }),
+  event("paused", { reason: z.string() }),
+  event("resumed", Judging),
+  event("ended", { outcome: Outcome, reason: z.string(), archive: z.string().optional() }),
+]);
+export type LedgerEvent = z.infer<typeof LedgerEvent>;
+
+export type EventOf<Type extends LedgerEvent["type"]> = Extract<LedgerEvent, { type: Type }>;
+
+/** An event before the ledger has dated it. */
+export type NewEvent = {
+  [Type in LedgerEvent["type"]]: Omit<EventOf<Type>, "v" | "at" | "clock">;
+}[LedgerEvent["type"]];

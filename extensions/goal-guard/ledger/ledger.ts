@@ -1,0 +1,168 @@
+// A run's ledger file: read it into a state, and append to it.
+
+import { randomBytes } from "node:crypto";
+import {
+  appendFileSync,
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  truncateSync,
+} from "node:fs";
+import { join } from "node:path";
+import { UserError } from "../errors.ts";
+import { mask } from "../evidence/secrets.ts";
+import { plainRequest } from "../goal/goal.ts";
+import { parseJson } from "../json.ts";
+import { runDir, runsDir } from "../paths.ts";
+import { type EventOf, LEDGER_VERSION, LedgerEvent, type NewEvent } from "./events.ts";
+import { apply } from "./fold.ts";
+import { initialState, type RunState } from "./state.ts";
+
+export interface Ledger {
+  dir: string;
+  state: RunState;
+  /** The numbers of the lines that could not be read, a torn last one aside. */
+  damaged: number[];
+  /** Writes the event and applies it to `state`. Returns it as stored, with secrets masked. */
+  append(event: NewEvent, clock?: number): LedgerEvent;
+}
+
+/** After these a power cut must not take us back: files are about to move, or the user has been told. */
+const DURABLE: LedgerEvent["type"][] = ["started", "sealed", "revoked", "ended"];
+
+const fileOf = (cwd: string, run: string): string => join(runDir(cwd, run), "ledger.jsonl");
+
+export const timestamp = (): string => new Date().toISOString().replace(/[:.]/g, "-");
+
+/** Oldest first. A run that died before its first line is none. */
+export function listRuns(cwd: string): string[] {
+  if (!existsSync(runsDir(cwd))) return [];
+  return readdirSync(runsDir(cwd))
+    .filter((run) => existsSync(fileOf(cwd, run)))
+    .sort();
+}
+
+export function createLedger(cwd: string, start: Omit<Extract<NewEvent, { type: "started" }>, "run">): Ledger {
+  const run = `${timestamp().slice(0, -1)}-${randomBytes(2).toString("hex")}`;
+  const started: EventOf<"started"> = { ...envelope(0), ...start, run };
+  const file = fileOf(cwd, run);
+  mkdirSync(runDir(cwd, run), { recursive: true });
+  write(`${file}.new`, started);
+  renameSync(`${file}.new`, file);
+  return ledgerOf(cwd, initialState(started), [], false);
+}
+
+export function openLedger(cwd: string, run: string): Ledger {
+  const lines = readFileSync(fileOf(cwd, run), "utf8")
+    .replace(/^\uFEFF/, "")
+    .split("\n");
+  const unfinished = lines.at(-1) !== "";
+  const damaged: number[] = [];
+  let state: RunState | undefined;
+  for (const [index, line] of lines.entries()) {
+    if (!line.trim()) continue;
+    const event = readEvent(line, run);
+    if (event && state) apply(state, event);
+    else if (event?.type === "started") state = initialState({ ...event, run });
+    else if (index < lines.length - 1) damaged.push(index + 1);
+    // With its first line gone, a ledger still has a story to tell.
+    if (!state && event && "trees" in event) {
+      state = initialState(standInStart(run, event));
+      apply(state, event);
+      damaged.pop();
+    }
+  }
+  if (!state)
+    throw new UserError(
+      `Nothing in the ledger of run ${run} can be read. Restore it from a backup, or remove that run's folder.`,
+    );
+  return ledgerOf(cwd, state, damaged, unfinished);
+}
+
+export function latestLedger(cwd: string): Ledger | undefined {
+  const run = listRuns(cwd).at(-1);
+  return run === undefined ? undefined : openLedger(cwd, run);
+}
+
+function ledgerOf(cwd: string, state: RunState, damaged: number[], unfinished: boolean): Ledger {
+  const file = fileOf(cwd, state.id);
+  let mayBeTorn = unfinished;
+  return {
+    dir: runDir(cwd, state.id),
+    state,
+    damaged,
+    append(draft, clock = state.used.time) {
+      if (mayBeTorn) setTornLineAside(file);
+      const event: LedgerEvent = { ...envelope(clock), ...draft };
+      // A full disk tears the line that it refuses.
+      mayBeTorn = true;
+      const stored = write(file, event);
+      mayBeTorn = false;
+      apply(state, event);
+      return stored;
+    },
+  };
+}
+
+function envelope(clock: number): Pick<LedgerEvent, "v" | "at" | "clock"> {
+  return { v: LEDGER_VERSION, at: new Date().toISOString(), clock: Math.round(clock) };
+}
+
+export function masked(event: LedgerEvent): LedgerEvent {
+  return JSON.parse(JSON.stringify(event, (_, value) => (typeof value === "string" ? mask(value) : value)));
+}
+
+function write(file: string, event: LedgerEvent): LedgerEvent {
+  const stored = masked(event);
+  const fd = openSync(file, "a");
+  try {
+    appendFileSync(fd, `${JSON.stringify(stored)}\n`);
+    if (DURABLE.includes(event.type) || (event.type === "writing" && event.by === "guard")) fsyncSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+  return stored;
+}
+
+function readEvent(line: string, run: string): LedgerEvent | undefined {
+  const json = parseJson(line);
+  const version = typeof json === "object" && json !== null && "v" in json ? json.v : undefined;
+  if (typeof version === "number" && version > LEDGER_VERSION) {
+    throw new UserError(
+      `The ledger of run ${run} has format version ${version}, and this release reads up to ${LEDGER_VERSION}. Update pi-goal-guard.`,
+    );
+  }
+  return LedgerEvent.safeParse(json).data;
+}
+
+function setTornLineAside(file: string): void {
+  const bytes = readFileSync(file);
+  const end = bytes.lastIndexOf("\n") + 1;
+  const tail = bytes.subarray(end);
+  if (tail.length === 0) return;
+  if (parseJson(tail.toString()) !== undefined) {
+    appendFileSync(file, "\n");
+    return;
+  }
+  appendFileSync(`${file}.torn`, `${tail}\n`);
+  truncateSync(file, end);
+}
+
+function standInStart(run: string, { at, trees }: Extract<LedgerEvent, { trees: unknown }>): EventOf<"started"> {
+  return {
+    ...envelope(0),
+    type: "started",
+    at,
+    run,
+    trees,
+    request: plainRequest(""),
+    fromFile: false,
+    worker: "",
+    judges: [],
+  };
+}

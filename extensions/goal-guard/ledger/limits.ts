@@ -1,0 +1,37 @@
+// How much of its allowance a run has used.
+
+import { DEFAULT_LIMITS, type Limits } from "../goal/goal.ts";
+import type { RunState } from "./state.ts";
+
+export interface Meter {
+  name: keyof Limits;
+  used: number;
+  limit: number | undefined;
+}
+
+/** `time` is the run's clock, for callers that have a fresher one than the last event's. */
+export function metersOf(state: RunState, time = state.used.time): Record<keyof Limits, Meter> {
+  const set = state.goal?.limits ?? state.started.request.limits;
+  const defaults: Limits = DEFAULT_LIMITS;
+  const { used, renewedAt } = state;
+  const meter = (name: keyof Limits, amount: number): Meter => ({
+    name,
+    used: amount,
+    limit: set[name] ?? defaults[name],
+  });
+  // A subscription's cost is nominal, so it counts only against a limit that somebody set.
+  const cost = set.cost === undefined ? "billed" : "cost";
+  return {
+    iterations: meter("iterations", used.iterations - renewedAt.iterations),
+    time: meter("time", time - renewedAt.time),
+    cost: meter("cost", used[cost] - renewedAt[cost]),
+    tokens: meter("tokens", used.tokens - renewedAt.tokens),
+  };
+}
+
+/** The first limit that is reached once `ahead` is added to what is used. */
+export function spentMeter(state: RunState, ahead: Limits = {}, time?: number): Meter | undefined {
+  return Object.values(metersOf(state, time)).find(
+    ({ name, used, limit }) => limit !== undefined && used + (ahead[name] ?? 0) >= limit,
+  );
+}

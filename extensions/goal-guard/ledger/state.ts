@@ -1,0 +1,185 @@
+// A run's state. Nothing here is stored: all of it is folded from the ledger.
+
+import { type Fence, fenceOf } from "../checks/fence.ts";
+import type { CheckResult } from "../checks/result.ts";
+import type { Tree } from "../evidence/store.ts";
+import type { Goal } from "../goal/goal.ts";
+import type { Samples } from "../metric/stats/samples.ts";
+import type { EventOf, Ruling, Trees } from "./events.ts";
+
+export interface Spend {
+  tokens: number;
+  cost: number;
+}
+
+/** One verified stop of the worker. */
+export interface Attempt {
+  id: number;
+  at: string;
+  /** As they were at the stop: `now` is the attempt's own tree. */
+  trees: Trees;
+  paths: string[];
+  hypothesis: string;
+  fingerprint: string;
+  /** The goal and baseline that it was held against. */
+  goal?: Goal;
+  baselined?: EventOf<"baselined">;
+  checks: CheckResult[];
+  measured?: EventOf<"measured">;
+  decided?: EventOf<"decided">;
+  rulings: EventOf<"judged">[];
+  /** What the worker was told next. Absent until the iteration is over. */
+  directive?: string;
+  revoked?: string;
+  spend: Spend;
+}
+
+/** What the limits count. `billed` leaves out the nominal cost of subscription logins. */
+export interface Used extends Spend {
+  iterations: number;
+  time: number;
+  billed: number;
+}
+
+export interface MetricState {
+  baselined?: EventOf<"baselined">;
+  /** The user changed a file or the goal since the baseline was taken. */
+  outdated: boolean;
+  exactEnded: string[];
+  /** What is known of the last kept tree. */
+  incumbent: { samples: Samples; constraints: Record<string, boolean>; checks?: Record<string, boolean> };
+  /** The attempt that each stamp was rolled back in. */
+  rejected: Map<string, Attempt>;
+  sinceKeep: number;
+  finishing: boolean;
+  /** Whether each metric criterion held when last assessed. */
+  met: Record<string, boolean>;
+  asked: number;
+  confirmed?: EventOf<"confirmed">;
+  compared?: EventOf<"compared">;
+}
+
+export interface RunState {
+  id: string;
+  started: EventOf<"started">;
+  worker: string;
+  judges: string[];
+  /** The last `paused` or `ended`, unless the run was resumed since. */
+  halt?: EventOf<"paused" | "ended">;
+
+  goal?: Goal;
+  seals: EventOf<"sealed">[];
+  /** The digest of an edit to the goal file that is being ignored. */
+  editedTo?: string;
+  exceptions: EventOf<"excepted">[];
+
+  /** The start, with nothing carried into it. */
+  origin: Tree;
+  trees: Trees;
+  writing?: EventOf<"writing">;
+  paths: {
+    user: Set<string>;
+    shared: Set<string>;
+    contested: Set<string>;
+    byproducts: Set<string>;
+    /** Changed by the worker's tools and not yet kept: all that a rollback may touch. */
+    touched: Set<string>;
+    /** Last changed by one of our commands. */
+    commanded: Set<string>;
+  };
+  userChanges: number;
+
+  attempts: Attempt[];
+  /** The worker has stopped, and its work is not yet verified. */
+  unverified: boolean;
+  checks: Map<string, CheckResult>;
+  /** `<stamp> <id>` for every red result. */
+  redOn: Set<string>;
+  flaky: Set<string>;
+  redStreaks: Map<string, number>;
+  /** The identities of all trees so far, and how many stops running have brought no new one. */
+  seen: Set<string>;
+  stale: number;
+  /** The judge's last word, where it may be reused. */
+  reusable?: { key: string; ruling: Ruling };
+  lastRuling?: Ruling;
+  metrics: MetricState;
+
+  used: Used;
+  /** What was used when the allowance was last renewed. */
+  renewedAt: Used;
+  spend: { worker: Spend; judge: Spend; sinceAttempt: Spend };
+}
+
+/** The identity of a tree in which the run has changed nothing. */
+export const UNCHANGED = "unchanged";
+
+export function initialState(started: EventOf<"started">): RunState {
+  const none = (): Spend => ({ tokens: 0, cost: 0 });
+  const nothing = (): Used => ({ ...none(), iterations: 0, time: 0, billed: 0 });
+  return {
+    id: started.run,
+    started,
+    worker: started.worker,
+    judges: started.judges,
+    seals: [],
+    exceptions: [],
+    origin: started.trees.start,
+    trees: started.trees,
+    paths: {
+      user: new Set(),
+      shared: new Set(),
+      contested: new Set(),
+      byproducts: new Set(),
+      touched: new Set(),
+      commanded: new Set(),
+    },
+    userChanges: 0,
+    attempts: [],
+    unverified: false,
+    checks: new Map(),
+    redOn: new Set(),
+    flaky: new Set(),
+    redStreaks: new Map(),
+    seen: new Set([UNCHANGED]),
+    stale: 0,
+    metrics: {
+      outdated: false,
+      exactEnded: [],
+      incumbent: { samples: {}, constraints: {} },
+      rejected: new Map(),
+      sinceKeep: 0,
+      finishing: false,
+      met: {},
+      asked: 0,
+    },
+    used: nothing(),
+    renewedAt: nothing(),
+    spend: { worker: none(), judge: none(), sinceAttempt: none() },
+  };
+}
+
+/** Ids rise by one, so an attempt is found at its index unless the ledger is damaged. */
+export function attemptOf(state: RunState, id: number): Attempt | undefined {
+  const direct = state.attempts[id - 1];
+  return direct?.id === id ? direct : state.attempts.findLast((attempt) => attempt.id === id);
+}
+
+/** The id of the attempt that is being verified, or was last. */
+export function currentAttempt(state: RunState): number {
+  return state.attempts.at(-1)?.id ?? 0;
+}
+
+export function isKept(attempt: Attempt): boolean {
+  return attempt.decided?.decision === "keep" && attempt.revoked === undefined;
+}
+
+/** Until the goal is sealed, the user's flags alone fence the worker in. */
+export function fenceIn(state: RunState): Fence {
+  const excepted = state.exceptions.flatMap(({ granted, paths }) => (granted ? paths : []));
+  return fenceOf(state.goal ?? state.started.request, excepted);
+}
+
+export function outcomeOf({ halt }: RunState): EventOf<"ended">["outcome"] | "paused" | undefined {
+  return halt?.type === "ended" ? halt.outcome : halt?.type;
+}

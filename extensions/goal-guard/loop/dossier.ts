@@ -1,0 +1,109 @@
+// Gathers all that the judge is shown about the tree in the folder.
+
+import { relative, sep } from "node:path";
+import { type CheckResult, redOf, statusOf } from "../checks/result.ts";
+import { buildPack } from "../evidence/pack.ts";
+import { mask } from "../evidence/secrets.ts";
+import { findTamperSignals } from "../evidence/tamper/index.ts";
+import { objectiveIn } from "../goal/goal.ts";
+import type { Question } from "../judge/question.ts";
+import { adviceOf } from "../judge/soundness.ts";
+import { fenceIn, isKept, type RunState } from "../ledger/state.ts";
+import { prompt } from "../prompts.ts";
+import { oneLine, some } from "../report/format.ts";
+import { attemptLine, metricLine } from "../report/metrics.ts";
+import { pathsOf } from "./observe.ts";
+import { goalOf, type Run } from "./run.ts";
+
+const LARGE_CHANGE_LINES = 400;
+const RECENT = { directives: 8, attempts: 40 };
+
+export interface Dossier extends Omit<Question, "claim" | "task"> {
+  signals: string[];
+  /** How many lines have changed, if that is worth a word. */
+  large?: number;
+}
+
+/** What each check and metric showed, by its id. A citation of that id must quote from here. */
+export function resultsOf(state: RunState, checks: CheckResult[]): Map<string, string> {
+  const ofChecks = checks.map((result): [string, string] => {
+    const { id, run, output } = result;
+    return [id, prompt("judge-question#result-check", { id, run, status: statusOf(result), output })];
+  });
+  const ofMetrics = goalOf(state).metrics.map((metric): [string, string] => [
+    metric.id,
+    prompt("judge-question#result-metric", { id: metric.id, run: metric.run, line: metricLine(state, metric) }),
+  ]);
+  return new Map([...ofChecks, ...ofMetrics]);
+}
+
+export async function gatherDossier(run: Run, checks: CheckResult[], maxChars: number): Promise<Dossier> {
+  const { store, state } = run;
+  const goal = goalOf(state);
+  const { start, now, reference } = state.trees;
+  const [pack, found, rules, unsealed] = await Promise.all([
+    buildPack(store, start, now, maxChars),
+    // From the origin: the signals cover everyone's changes.
+    findTamperSignals(store, state.origin, now, [...goal.checks, ...goal.metrics]),
+    rulesOf(run, Math.floor(maxChars / 8)),
+    store.changes(reference, now),
+  ]);
+  const hidden = found.some(({ path }) => path.endsWith(".gitignore")) ? await store.hidden() : [];
+  const signals = found.filter(({ path }) => !state.paths.byproducts.has(path)).map(({ text }) => text);
+  const fence = fenceIn(state);
+  const newProtected = pathsOf(unsealed.filter(({ path, before }) => !before && fence.protects(path)));
+  const large = pack.lines > LARGE_CHANGE_LINES && !run.host.settings.disabled.has("size") ? pack.lines : undefined;
+  const facts = [
+    ...signals,
+    ...listed("hidden", hidden),
+    ...listed("new-protected", newProtected),
+    ...factsIn(state),
+    ...(large ? [fact("size", { lines: large })] : []),
+  ];
+
+  const verdicts = state.attempts.flatMap(({ rulings }) => rulings).filter(({ complaints }) => !complaints.length);
+  const directives = verdicts
+    .filter(({ verdict }) => verdict.state !== "DONE")
+    .map(({ verdict }) => oneLine(adviceOf(verdict), 400));
+  const kept = objectiveIn(goal) ? state.attempts.filter(isKept) : [];
+  return {
+    ...{ goal, rules, facts, signals, large },
+    pack: pack.text,
+    results: [...resultsOf(state, checks).values()],
+    directives: directives.slice(-RECENT.directives),
+    attempts: kept.slice(-RECENT.attempts).map((attempt) => `${attemptLine(attempt)} [${some(attempt.paths, 5)}]`),
+  };
+}
+
+function factsIn(state: RunState): string[] {
+  const { user, shared, byproducts } = state.paths;
+  const redAtStart = redOf(state.seals[0]?.dryRun ?? []).map(({ id }) => id);
+  return [
+    ...(redAtStart.length ? [fact("red-at-start", { ids: some(redAtStart) })] : []),
+    ...listed(
+      "user-changed",
+      [...user].filter((path) => !shared.has(path)),
+    ),
+    ...listed("shared", [...shared]),
+    ...listed("byproducts", [...byproducts]),
+    ...state.exceptions
+      .filter(({ granted }) => granted)
+      .map(({ paths, ruling }) => fact("exception", { paths: some(paths), reason: ruling })),
+    ...[...state.flaky].map((id) => fact("flaky", { id })),
+    ...(state.editedTo ? [fact("goal-edited", {})] : []),
+  ];
+}
+
+/** The AGENTS.md of the repo's top and of the folder where pi started, as they stood at the start. */
+async function rulesOf({ store, state }: Run, maxChars: number): Promise<string> {
+  const { cwd, root } = store.location;
+  const top = [...relative(cwd, root).split(sep).filter(Boolean), "AGENTS.md"].join("/");
+  const files = await Promise.all([...new Set([top, "AGENTS.md"])].map((path) => store.read(state.origin, path)));
+  const text = files.flatMap((file) => file?.bytes?.toString() ?? []).join("\n\n");
+  return text.length > maxChars ? `${mask(text).slice(0, maxChars)}\n[…]` : text;
+}
+
+const fact = (name: string, values: Record<string, string | number>): string =>
+  prompt(`judge-question#${name}`, values);
+const listed = (name: string, paths: string[]): string[] =>
+  paths.length ? [fact(name, { paths: some(paths, 40) })] : [];

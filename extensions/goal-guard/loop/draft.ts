@@ -1,0 +1,98 @@
+// From the user's words to a sealed goal. The worker drafts; we validate, and send back what is wrong.
+
+import { UserError } from "../errors.ts";
+import { mask } from "../evidence/secrets.ts";
+import { decodeText } from "../goal/decode.ts";
+import type { Goal, Request } from "../goal/goal.ts";
+import { findProjectCommands } from "../goal/project.ts";
+import { isStub, sealDraft, sealRequestOnly } from "../goal/seal.ts";
+import { dangerIn } from "../guards/guards.ts";
+import { goalFile } from "../paths.ts";
+import { prompt } from "../prompts.ts";
+import { readIfFile, setAside, writeGoalFile } from "./goal-file.ts";
+import { guardContext } from "./guarding.ts";
+import { enter, halt, type Run } from "./run.ts";
+import { seal } from "./seal.ts";
+
+export async function draftingDirective({ host, state }: Run): Promise<string> {
+  const { request } = state.started;
+  const project = await findProjectCommands(host.cwd);
+  const part = (name: string, items: string[]): string[] =>
+    items.length ? [prompt(`draft#${name}`, { items: items.map((item) => `- ${item}`).join("\n") })] : [];
+  return [
+    prompt("draft#open", { request: request.text }),
+    ...part("flags", flagsOf(request)),
+    ...part(
+      "project-checks",
+      project.checks.map(({ id, run }) => `${id}: ${run}`),
+    ),
+    ...part("project-tests", project.tests),
+    ...part("project-manifests", project.manifests),
+    prompt(request.plan ? "draft#then-stop" : "draft#then-work"),
+  ].join("\n\n");
+}
+
+/** Seals what the worker has left in goal.md, if it can be. If not, the worker will hear why. */
+export async function sealIfDrafted(run: Run): Promise<void> {
+  const { state, host } = run;
+  const draft = readIfFile(goalFile(host.cwd));
+  // The same draft on the same tree would fail in the same way.
+  const attempt = `${state.trees.now} ${draft}`;
+  if (state.goal || !draft || attempt === run.refusedDraft) return;
+  try {
+    if (isStub(decodeText(draft))) return;
+    const goal = sealDraft(draft, state.started.request);
+    await refuseDanger(run, goal);
+    await seal(run, goal, "draft");
+    stopIfPlanned(run);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    run.refusedDraft = `${state.trees.now} ${draft}`;
+    run.notes.set("draft", prompt("draft#invalid", { error: mask(error.message) }));
+    host.show({ tone: "info", title: "The draft goes back to the worker", body: mask(error.message), folded: true });
+  }
+  enter(run, state.goal ? "working" : "drafting");
+}
+
+/** For a worker that was asked twice. */
+export async function sealWithoutDraft(run: Run): Promise<void> {
+  const { host, state } = run;
+  const goal = sealRequestOnly(state.started.request);
+  const saved = run.refusedDraft && setAside(host.cwd, goalFile(host.cwd));
+  writeGoalFile(host.cwd, goal.text);
+  run.notes.delete("draft");
+  const title = "The worker made no valid draft, so the goal is your own words and flags alone.";
+  host.show({ tone: "warning", title, body: saved && `Its last draft is in ${saved}` });
+  await seal(run, goal, "request");
+  stopIfPlanned(run);
+}
+
+function stopIfPlanned(run: Run): void {
+  if (!run.state.started.request.plan) return;
+  const reason = "The plan is in .wiggum/goal.md. Read it, change it if you like, and run it with /goal start.";
+  halt(run, { outcome: "paused", reason, planned: true });
+}
+
+/** The user's own commands are the user's business. */
+async function refuseDanger(run: Run, goal: Goal): Promise<void> {
+  const { checks, metric } = run.state.started.request;
+  const context = await guardContext(run);
+  const commands = [
+    ...goal.checks.map((check) => check.run),
+    ...goal.metrics.flatMap((m) => [m.run, m.build ?? []].flat()),
+  ];
+  for (const command of commands) {
+    const why = checks.includes(command) || command === metric?.run ? undefined : dangerIn(command, context);
+    if (why) throw new UserError(prompt("draft#dangerous", { run: command, why }));
+  }
+}
+
+function flagsOf({ checks, scope, protect, base, metric }: Request): string[] {
+  return [
+    ...checks.map((run) => `check: ${run}`),
+    ...scope.map((glob) => `scope: ${glob}`),
+    ...protect.map((glob) => `protect: ${glob}`),
+    ...(base ? [`base: ${base}`] : []),
+    ...(metric?.run ? [prompt("draft#flag-metric", { run: metric.run })] : []),
+  ];
+}

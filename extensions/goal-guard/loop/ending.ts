@@ -1,0 +1,111 @@
+// The end of a run. Each step stands alone, because the cause of the end may be a disk that takes no more.
+
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { codeOf, messageOf, UserError } from "../errors.ts";
+import { mask } from "../evidence/secrets.ts";
+import { postWebhook } from "../guards/notify.ts";
+import type { Outcome } from "../ledger/events.ts";
+import { timestamp } from "../ledger/ledger.ts";
+import { SwapConflict } from "../metric/swap.ts";
+import { ANSWER_PATH, escalateFile, goalFile, homeOf } from "../paths.ts";
+import { proofOf } from "../report/proof.ts";
+import { closingCard, nextSteps } from "../report/summary.ts";
+import { DELETED, holdsGoal, setAside } from "./goal-file.ts";
+import { pathsOf } from "./observe.ts";
+import { type Ending, goalOf, type Run, record } from "./run.ts";
+
+const UNWRITABLE =
+  /ENOSPC|EDQUOT|EROFS|EACCES|EPERM|EFBIG|ENOTDIR|EISDIR|no space left|read-only file system|permission denied/i;
+
+/** The ending that an unexpected error leads to. */
+export function failure(error: unknown): Ending {
+  const message = mask(messageOf(error));
+  if (error instanceof SwapConflict) {
+    return {
+      outcome: "blocked",
+      reason: `${message}. They are left as they are; /goal history lists the saved attempts.`,
+    };
+  }
+  if (!(error instanceof UserError) && UNWRITABLE.test(codeOf(error) ?? message)) {
+    return {
+      outcome: "error",
+      reason: `A file could not be written: ${message}. Free some disk space, or make .wiggum/ writable.`,
+    };
+  }
+  return { outcome: "error", reason: message };
+}
+
+/** Records the ending and tells the user. Returns the ending as it really went. */
+export async function finish(run: Run, wanted: Ending): Promise<Ending> {
+  const { host, state, store } = run;
+  // However late the goal file went, the run was stopped and not done.
+  let ending = existsSync(goalFile(host.cwd)) || !["done", "error"].includes(wanted.outcome) ? wanted : DELETED;
+  const troubles: string[] = [];
+  const step = async <T>(task: () => T | Promise<T>): Promise<T | undefined> => {
+    try {
+      return await task();
+    } catch (error) {
+      troubles.push(failure(error).reason);
+      return undefined;
+    }
+  };
+
+  const answer = await step(async () => (await store.read(state.trees.now, ANSWER_PATH))?.bytes?.toString());
+  const changed = await step(async () => pathsOf(await store.changes(state.trees.untouched, state.trees.now)));
+  const archive = ending.outcome === "done" ? await step(() => writeArchive(run, answer)) : undefined;
+  if (ending.outcome === "done" && !archive) {
+    ending = { outcome: "error", reason: `The goal is met, but its proof could not be stored. ${troubles.pop()}` };
+  }
+  const { outcome } = ending;
+  const reason = mask(ending.reason);
+  await step(() =>
+    record(run, outcome === "paused" ? { type: "paused", reason } : { type: "ended", outcome, reason, archive }),
+  );
+  const saved = await step(() => leaveFiles(run, { outcome, reason }));
+  if (outcome !== "paused") await step(() => notify(run, outcome, reason));
+
+  // A pause with no reason is one that the user need not hear of: a check is over, or an amendment begins.
+  if (reason)
+    host.show(
+      closingCard(state, {
+        ...ending,
+        reason,
+        archive,
+        answer,
+        changed,
+        saved,
+        troubles: troubles.filter((text) => text !== reason),
+      }),
+    );
+  return { ...ending, reason };
+}
+
+function writeArchive({ host, state }: Run, answer: string | undefined): string {
+  const file = join(homeOf(host.cwd), "completed", `goal-${timestamp()}.md`);
+  mkdirSync(join(homeOf(host.cwd), "completed"), { recursive: true });
+  writeFileSync(file, mask(`${goalOf(state).text.trimEnd()}\n\n${proofOf(state, answer)}`), {
+    flag: "wx",
+    flush: true,
+  });
+  return relative(host.cwd, file);
+}
+
+/** Returns where the goal file was saved, if it was. */
+function leaveFiles({ host: { cwd }, state }: Run, { outcome, reason }: Ending): string | undefined {
+  if (outcome === "paused") return undefined;
+  if (outcome === "done" || outcome === "stopped") rmSync(escalateFile(cwd), { force: true, recursive: true });
+  if (outcome === "stopped" || (outcome === "done" && !holdsGoal(cwd, state.goal))) return setAside(cwd, goalFile(cwd));
+  if (outcome === "done") rmSync(goalFile(cwd));
+  else writeFileSync(escalateFile(cwd), `${reason}\n\n${nextSteps(state, outcome)}\n`);
+  return undefined;
+}
+
+async function notify({ host, state }: Run, outcome: Outcome, reason: string): Promise<void> {
+  const { webhook, disabled } = host.settings;
+  if (!webhook || disabled.has("notify")) return;
+  const goal = mask(state.goal?.request ?? state.started.request.text);
+  const { iterations, cost } = state.used;
+  const trouble = await postWebhook(webhook, { outcome, run: state.id, goal, reason, iterations, cost });
+  if (trouble) throw new Error(`The webhook failed: ${trouble}`);
+}

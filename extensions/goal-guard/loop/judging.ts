@@ -1,0 +1,78 @@
+// Puts a stop before a judge, unless the same judge has already sent the same thing back.
+
+import { mask } from "../evidence/secrets.ts";
+import { createView } from "../evidence/view.ts";
+import { objectiveIn } from "../goal/goal.ts";
+import { wordQuestion } from "../judge/question.ts";
+import { complaintsAbout, type Grounds } from "../judge/soundness.ts";
+import { currentAttempt, isKept, UNCHANGED } from "../ledger/state.ts";
+import { prompt } from "../prompts.ts";
+import { verdictCard } from "../report/verdict.ts";
+import { hear } from "./asking.ts";
+import { STUCK } from "./decide.ts";
+import { gatherDossier, resultsOf } from "./dossier.ts";
+import type { Findings, Inquiry } from "./findings.ts";
+import { digestOf } from "./goal-file.ts";
+import { identify, observe } from "./observe.ts";
+import { goalOf, type Run, record } from "./run.ts";
+
+export async function judge(
+  run: Run,
+  findings: Findings,
+  { seat: index, stuck }: Extract<Inquiry, { do: "judge" }>,
+): Promise<Partial<Findings>> {
+  const { state, host } = run;
+  const goal = goalOf(state);
+  const { checks = [] } = findings;
+  const seat = host.judges[index];
+  if (!seat) throw new Error("No judge was chosen.");
+
+  const { identity, stamp } = await identify(run);
+  // Timings in a check's output differ from run to run, and change nothing.
+  const outputs = checks.map(({ id, status, output }) => [id, status, output.replace(/[\d.]+/g, "0")]).sort();
+  const key = digestOf(JSON.stringify([stamp, outputs, state.judges, stuck])).slice(0, 20);
+  if (state.reusable?.key === key && findings.mode !== "once")
+    return { rulings: [state.reusable.ruling], reused: true };
+
+  const { start: from, now: to } = state.trees;
+  const ids = goal.judged.map(({ id }) => id).join(", ");
+  const task = stuck
+    ? prompt("judge-question#task-steer", { id: stuck, stops: (state.redStreaks.get(stuck) ?? STUCK - 1) + 1 })
+    : prompt("judge-question#task-verdict", { ids });
+  const claim = stuck || identity === UNCHANGED ? mask(findings.said).slice(-1500) : "";
+  let signals: string[] = [];
+
+  const ruling = await hear(run, seat, {
+    from,
+    to,
+    async question(maxChars) {
+      const dossier = await gatherDossier(run, checks, maxChars);
+      signals = dossier.signals;
+      if (dossier.large && !run.toldSize) {
+        run.toldSize = true;
+        host.show({ tone: "warning", title: `The change has grown to ${dossier.large} lines.` });
+      }
+      return wordQuestion({ ...dossier, claim, task });
+    },
+    // While a check is red, no verdict can end in DONE, so none needs to be sound.
+    complaints: async (verdict) => (stuck ? [] : complaintsAbout(verdict, groundsOf(run, findings))),
+    onRuling: (said) => record(run, { type: "judged", attempt: currentAttempt(state), key, signals, ...said }),
+  });
+  host.show(verdictCard(ruling));
+  await observe(run);
+  return { rulings: [...findings.rulings, ruling] };
+}
+
+function groundsOf({ store, state }: Run, { checks = [] }: Findings): Grounds {
+  const goal = goalOf(state);
+  const view = createView(store, state.trees.start, state.trees.now);
+  const results = resultsOf(state, checks);
+  return {
+    criteria: goal.judged.map(({ id }) => id),
+    revocable: objectiveIn(goal) ? state.attempts.filter(isKept).map(({ id }) => id) : [],
+    async source(path) {
+      const result = results.get(path.replace(/^\[(.*)\]$/, "$1"));
+      return result === undefined ? view.shown(path) : { changed: true, texts: [mask(result)] };
+    },
+  };
+}

@@ -1,0 +1,100 @@
+// Sealing: dry-run a goal's commands, take its baseline, and make it the text that governs.
+
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { breaches, fenceOf } from "../checks/fence.ts";
+import { type CheckResult, passed } from "../checks/result.ts";
+import { UserError } from "../errors.ts";
+import { mask } from "../evidence/secrets.ts";
+import type { Change } from "../evidence/store.ts";
+import type { Goal } from "../goal/goal.ts";
+import type { EventOf, Trees } from "../ledger/events.ts";
+import { fenceIn } from "../ledger/state.ts";
+import { SwapConflict } from "../metric/swap.ts";
+import { goalFile } from "../paths.ts";
+import { prompt } from "../prompts.ts";
+import { some } from "../report/format.ts";
+import { sealedCard } from "../report/status.ts";
+import { runAll } from "./checking.ts";
+import { brief } from "./directive.ts";
+import { digestOf, haltIfDeleted, holdsGoal, setAside, writeGoalFile } from "./goal-file.ts";
+import { adoptBaseline, type Baselined, measureBaseline, swapping } from "./measuring.ts";
+import { observe, writingAs } from "./observe.ts";
+import { enter, type Run, record } from "./run.ts";
+import { putBack } from "./undo.ts";
+
+const CANNOT_RUN = [126, 127];
+
+/** Throws a `UserError`, and leaves the earlier goal in force, if the dry run shows that this one cannot work. */
+export async function seal(run: Run, goal: Goal, by: EventOf<"sealed">["by"]): Promise<void> {
+  const { state, store, host } = run;
+  enter(run, "sealing");
+  await observe(run);
+  const [fence, earlier] = [fenceOf(goal), fenceIn(state)];
+  const changes = await store.changes(state.trees.reference, state.trees.now);
+  const isNewlyProtected = (path: string): boolean => fence.protects(path) && !(state.goal && earlier.protects(path));
+  const made = changes.filter(({ path, before }) => !before && isNewlyProtected(path));
+  // Otherwise the dry run would vouch for files that are gone at the first stop.
+  const spoiled = changes.filter((change) => breaches(fence, change) && !state.paths.contested.has(change.path));
+  if (!state.goal) await putBack(run, spoiled);
+
+  const dryRun = await writingAs(run, "command", () => runAll(run, goal));
+  refuseUnfit(run, goal, dryRun);
+  const baseline = goal.metrics.length ? await takeBaseline(run, goal, made) : undefined;
+
+  run.step.signal.throwIfAborted();
+  haltIfDeleted(run);
+  const [trees, version] = [await treesWith(run, goal, made), state.seals.length + 1];
+  if (!holdsGoal(host.cwd, goal)) {
+    // An edit that was never adopted is still somebody's work.
+    if (state.goal && !holdsGoal(host.cwd, state.goal)) setAside(host.cwd, goalFile(host.cwd));
+    writeGoalFile(host.cwd, goal.text);
+  }
+  writeFileSync(join(run.ledger.dir, "goal.md"), mask(goal.text));
+  record(run, { type: "sealed", version, by, goal, digest: digestOf(goal.text), trees, dryRun });
+  host.show(sealedCard(state));
+  if (baseline) adoptBaseline(run, baseline);
+  brief(run, by === "amendment" ? "amended" : "sealed");
+}
+
+function refuseUnfit({ state }: Run, goal: Goal, dryRun: CheckResult[]): void {
+  for (const result of dryRun) {
+    const { id, run, output, exitCode = 0 } = result;
+    if (CANNOT_RUN.includes(exitCode)) throw new UserError(prompt("draft#cannot-run", { id, run, exitCode, output }));
+    const check = goal.checks.find((candidate) => candidate.id === id);
+    // A reproduction that was red when first sealed may well be green by the time of an amendment.
+    const wasRed = state.goal?.checks.some((old) => old.run === run && old.must_fail_first);
+    if (check?.must_fail_first && !wasRed && (passed(result) || result.status === "pending")) {
+      throw new UserError(prompt("draft#must-fail", { id, run }));
+    }
+  }
+}
+
+async function takeBaseline(run: Run, goal: Goal, made: Change[]): Promise<Omit<Baselined, "tree">> {
+  const { baseline } = await treesWith(run, goal, made);
+  const isAway = baseline !== run.state.trees.now;
+  try {
+    return await swapping(run, goal, async (put) => {
+      await put(baseline);
+      return measureBaseline(run, goal);
+    });
+  } catch (error) {
+    if (error instanceof SwapConflict) throw new UserError(prompt("draft#rewritten", { paths: some(error.paths) }));
+    if (error instanceof UserError && isAway) throw new UserError(`${error.message}\n\n${prompt("draft#on-baseline")}`);
+    throw error;
+  }
+}
+
+/** The protected files made while drafting join every tree that the work is held against. */
+async function treesWith({ store, state }: Run, goal: Goal, made: Change[]): Promise<Trees> {
+  const { trees } = state;
+  const reference = await store.overlay(trees.reference, made);
+  // With `base`, the old code is measured by today's evaluator.
+  const { protects } = fenceOf(goal);
+  const evaluator = (await store.changes(trees.baseline, reference)).filter(({ path }) => protects(path));
+  const [baseline, incumbent] = await Promise.all([
+    store.overlay(trees.baseline, evaluator),
+    store.overlay(trees.incumbent, made),
+  ]);
+  return { ...trees, reference, baseline, incumbent };
+}

@@ -1,0 +1,80 @@
+// What happens inside the worker's turn: before each tool call, and before each request to its model.
+
+import type { ToolCall } from "../guards/guards.ts";
+import type { Usage } from "../judge/reply.ts";
+import { spentMeter } from "../ledger/limits.ts";
+import { settleTimes } from "../metric/swap.ts";
+import { reservedTime } from "./decide.ts";
+import { takeNotes } from "./directive.ts";
+import { sealIfDrafted } from "./draft.ts";
+import { failure } from "./ending.ts";
+import { requestException } from "./exception.ts";
+import { haltIfDeleted } from "./goal-file.ts";
+import { objectionTo } from "./guarding.ts";
+import { observe } from "./observe.ts";
+import { halt, inTurn, type Run, record } from "./run.ts";
+
+/** Every other tool, an unknown one too, may write. */
+const READ_ONLY = ["read", "grep", "find", "ls", "request_exception"];
+
+/** Resolves to the reason why the call is blocked, if it is. `path` is the one file that it writes, if that is known. */
+export function beforeTool(run: Run, call: ToolCall, path?: string): Promise<string | undefined> {
+  return safely(run, async () => {
+    const objection = await objectionTo(run, call);
+    if (objection || READ_ONLY.includes(call.tool)) return objection;
+    if (!run.state.writing) {
+      await settleTimes(run.store);
+      await observe(run);
+    }
+    const { writing } = run.state;
+    const known = writing ? writing.paths : [];
+    if (known) record(run, { type: "writing", by: "worker", paths: path ? [...known, path] : undefined });
+    return undefined;
+  });
+}
+
+/** Closes the batch of tool calls, if there was one. Resolves to what the worker must be told now. */
+export function beforeRequest(run: Run, fromUser: boolean): Promise<string | undefined> {
+  return safely(run, async () => {
+    haltIfDeleted(run);
+    if (run.state.writing) {
+      await observe(run);
+      await sealIfDrafted(run);
+    }
+    run.asked ||= fromUser;
+    cutIfSpent(run);
+    return takeNotes(run);
+  });
+}
+
+export function askException(run: Run, paths: string[], reason: string): Promise<string | undefined> {
+  return safely(run, () => requestException(run, paths, reason));
+}
+
+export function noteSpend(run: Run, usage: Usage, subscription: boolean): void {
+  try {
+    if (usage.tokens || usage.cost) record(run, { type: "spent", by: "worker", ...usage, subscription });
+  } catch (error) {
+    halt(run, failure(error));
+  }
+}
+
+/** Time, cost and tokens end a turn that does not end by itself. */
+export function cutIfSpent(run: Run): void {
+  if (run.cut || !spentMeter(run.state, { time: reservedTime(run.state) }, run.clock.now())) return;
+  run.cut = true;
+  run.step.abort();
+}
+
+/** pi would swallow an error here, and the worker would go on unwatched. */
+function safely<T>(run: Run, task: () => Promise<T>): Promise<T | undefined> {
+  return inTurn(run, async () => {
+    const { signal } = run.step;
+    try {
+      return run.ending ? undefined : await task();
+    } catch (error) {
+      if (!signal.aborted) halt(run, failure(error));
+      return undefined;
+    }
+  });
+}

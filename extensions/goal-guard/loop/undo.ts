@@ -1,0 +1,56 @@
+// Undoing the worker's changes. Whatever we undo, we save first: it is in a snapshot, and may be copied out as well.
+
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, join, relative } from "node:path";
+import type { Change, Tree } from "../evidence/store.ts";
+import { moveFiles, recoverSwap } from "../metric/swap.ts";
+import { prompt } from "../prompts.ts";
+import { some } from "../report/format.ts";
+import { pathsOf, writingAs } from "./observe.ts";
+import type { Run } from "./run.ts";
+
+/** Gives each path its `before` again, and returns the paths that were touched. */
+export async function undo(run: Run, changes: Change[]): Promise<string[]> {
+  if (changes.length === 0) return [];
+  const { store, state } = run;
+  const from = state.trees.now;
+  const to = await store.overlay(
+    from,
+    changes.map(({ path, before }) => ({ path, after: before })),
+  );
+  const move = (): Promise<string[]> =>
+    moveFiles(store, from, to, { home: to }).catch(async (error) => {
+      await recoverSwap(store);
+      throw error;
+    });
+  return writingAs(run, "guard", move, pathsOf(changes));
+}
+
+/** Puts changed protected files back, and tells both the user and the worker. */
+export async function putBack(run: Run, changes: Change[]): Promise<void> {
+  if (changes.length === 0) return;
+  const saved = await saveCopies(run, run.state.trees.now, pathsOf(changes));
+  await undo(run, changes);
+  const paths = some(pathsOf(changes));
+  run.notes.set("put-back", prompt("worker#put-back", { paths }));
+  run.host.show({
+    tone: "warning",
+    title: `Protected files were changed, and are put back: ${paths}`,
+    body: `The changed versions are in ${saved}`,
+  });
+}
+
+/** Copies files out of a snapshot, to where the user can open them. Returns that folder. */
+export async function saveCopies({ store, ledger, host }: Run, tree: Tree, paths: string[]): Promise<string> {
+  const folder = join(ledger.dir, "saved", tree.slice(0, 8));
+  const prefix = relative(store.location.root, store.location.cwd);
+  for (const path of paths) {
+    const bytes = (await store.read(tree, path))?.bytes;
+    if (!bytes) continue;
+    // The ending keeps test runners from taking a saved test for one of the project's.
+    const file = `${join(folder, prefix, path)}.saved`;
+    await mkdir(dirname(file), { recursive: true });
+    await writeFile(file, bytes, { mode: 0o600 });
+  }
+  return relative(host.cwd, folder);
+}

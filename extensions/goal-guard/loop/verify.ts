@@ -1,0 +1,112 @@
+// One stop, from the snapshot to its conclusion: ask `decide`, do what it says, and ask again.
+
+import { breaches } from "../checks/fence.ts";
+import { mask } from "../evidence/secrets.ts";
+import { currentAttempt, fenceIn } from "../ledger/state.ts";
+import { fingerprint } from "../metric/sample.ts";
+import { oneLine, some } from "../report/format.ts";
+import { assess } from "./assess.ts";
+import { revoke, tryAttempt } from "./attempt.ts";
+import { checkTree } from "./checking.ts";
+import { decide } from "./decide.ts";
+import type { Conclusion, Findings, Inquiry } from "./findings.ts";
+import { haltIfDeleted, noticeEdit, readEscalation } from "./goal-file.ts";
+import { judge } from "./judging.ts";
+import { identify, observe, pathsOf } from "./observe.ts";
+import { enter, goalOf, type Run, record } from "./run.ts";
+import { putBack, saveCopies } from "./undo.ts";
+
+export interface Verified {
+  conclusion: Conclusion;
+  findings: Findings;
+}
+
+export async function verify(run: Run, said: string, mode: Findings["mode"]): Promise<Verified> {
+  const { state } = run;
+  enter(run, "checking");
+  await observe(run);
+  noticeEdit(run);
+  let findings = await openStop(run, { said, mode, voids: 0 });
+  for (;;) {
+    haltIfDeleted(run);
+    run.step.signal.throwIfAborted();
+    const action = decide(state, goalOf(state), findings);
+    if (action.do === "send" || action.do === "done" || action.do === "escalate") {
+      return { conclusion: action, findings };
+    }
+    if (action.do === "again") {
+      record(run, { type: "voided", attempt: currentAttempt(state), paths: findings.moved });
+      run.host.show({
+        tone: "info",
+        title: `Verifying again, because files changed meanwhile: ${some(findings.moved)}`,
+      });
+      findings = await openStop(run, { said, mode, voids: findings.voids + 1 });
+    } else {
+      findings = { ...findings, ...(await inquire(run, action, findings)), moved: [...run.moved] };
+    }
+  }
+}
+
+async function inquire(run: Run, inquiry: Inquiry, findings: Findings): Promise<Partial<Findings>> {
+  switch (inquiry.do) {
+    case "check": {
+      const checks = await checkTree(run, findings);
+      // Only now is it known which files are by-products.
+      return findings.attempt ? { checks } : { checks, identity: (await identify(run)).identity };
+    }
+    case "attempt":
+      return tryAttempt(run, findings);
+    case "assess":
+      return { metrics: await assess(run, findings) };
+    case "judge":
+      return judge(run, findings, inquiry);
+    case "revoke":
+      return { revoked: await revoke(run, inquiry.from, findings) };
+  }
+}
+
+/** Records the attempt, and holds it against scope and protect. */
+async function openStop(run: Run, stop: Pick<Findings, "said" | "mode" | "voids">): Promise<Findings> {
+  const { store, state } = run;
+  const { trees } = state;
+  const [changes, unkept, { identity }] = await Promise.all([
+    store.changes(trees.reference, trees.now),
+    store.changes(trees.incumbent, trees.now),
+    identify(run),
+  ]);
+  const last = state.attempts.at(-1);
+  const isOpen = last && !last.decided && last.directive === undefined;
+  const attempt = currentAttempt(state) + (isOpen ? 0 : 1);
+  const hypothesis = hypothesisIn(stop.said) || (isOpen ? last.hypothesis : "");
+  record(run, { type: "stopped", attempt, trees, paths: pathsOf(unkept), hypothesis, fingerprint: fingerprint() });
+
+  const fence = fenceIn(state);
+  const breached = changes.filter((change) => breaches(fence, change));
+  const strayed = pathsOf(changes.filter((change) => !fence.inScope(change.path) && !breaches(fence, change)));
+  const disputed = [...pathsOf(breached), ...strayed].filter((path) => state.paths.contested.has(path));
+  if (stop.mode !== "once" && disputed.length === 0) {
+    await putBack(run, breached);
+    await saveSuspects(run, strayed);
+  }
+  run.moved.clear();
+  const escalation = stop.mode === "once" ? undefined : readEscalation(run);
+  const found = { breached: pathsOf(breached), outOfScope: strayed, disputed, escalation };
+  return { ...stop, ...found, identity, moved: [], rulings: [] };
+}
+
+/** An edit that the user makes while a command of ours runs looks like the command's, and the worker will undo it. */
+async function saveSuspects(run: Run, strayed: string[]): Promise<void> {
+  const suspects = strayed.filter((path) => run.state.paths.commanded.has(path));
+  if (suspects.length === 0) return;
+  const folder = await saveCopies(run, run.state.trees.now, suspects);
+  run.host.show({
+    tone: "warning",
+    title: `Changed while a check ran, and out of scope: ${some(suspects)}`,
+    body: `The worker will be told to undo this. If the change was yours, it is saved in ${folder}`,
+  });
+}
+
+function hypothesisIn(said: string): string {
+  const labelled = /^\W*hypothesis\W+(.+)$/im.exec(said)?.[1];
+  return oneLine(mask(labelled ?? said.trim().split("\n", 1)[0] ?? ""), 200);
+}

@@ -1,0 +1,59 @@
+// One run of every metric on whatever is in the folder. Criteria with the same command share that run.
+
+import { createHash } from "node:crypto";
+import { arch, cpus, platform, release, totalmem } from "node:os";
+import { timeoutOf } from "../checks/check.ts";
+import { type CommandOptions, runCommand } from "../checks/command.ts";
+import { mask } from "../evidence/secrets.ts";
+import type { Check, Metric } from "../goal/goal.ts";
+import { type Frozen, freeze, readNumber } from "./read/read.ts";
+
+/** How each number is read. A metric that is not in it yet is frozen by its first run. */
+export interface Readers {
+  frozen: Record<string, Frozen>;
+  lines: Record<string, string>;
+}
+
+export async function sampleMetrics(
+  metrics: Metric[],
+  readers: Readers,
+  options: Omit<CommandOptions, "timeout">,
+  usualMs?: number,
+): Promise<Record<string, number>> {
+  const values: Record<string, number> = {};
+  for (const command of new Set(metrics.map(({ run }) => run))) {
+    const sharing = metrics.filter(({ run }) => run === command);
+    const timeouts = sharing.flatMap(({ timeout }) => timeout ?? []);
+    const timeout = timeoutOf(timeouts.length ? Math.max(...timeouts) : undefined, usualMs);
+    const result = await runCommand(command, { ...options, timeout, pipefail: true });
+    const ran = { ...result, output: mask(result.output) };
+    for (const metric of sharing) {
+      let frozen = readers.frozen[metric.id];
+      if (!frozen) {
+        const first = freeze(metric, ran);
+        frozen = readers.frozen[metric.id] = first.frozen;
+        readers.lines[metric.id] = first.line;
+      }
+      values[metric.id] = readNumber(metric, frozen, ran);
+    }
+  }
+  return values;
+}
+
+/** The metrics' `build` commands, as checks: a tree that does not build is a broken one. */
+export function buildsOf(metrics: Metric[]): Check[] {
+  const builds = new Map(metrics.flatMap(({ id, build }) => (build ? [[build, `${id}:build`] as const] : [])));
+  return Array.from(builds, ([run, id]) => ({ id, run }));
+}
+
+let known: string | undefined;
+
+/** Changes when numbers from before and after cannot be compared. */
+export function fingerprint(): string {
+  known ??= createHash("sha256")
+    .update([platform(), release(), arch(), cpus()[0]?.model, cpus().length, Math.round(totalmem() / 2 ** 30)].join())
+    .update(process.version)
+    .digest("hex")
+    .slice(0, 12);
+  return known;
+}

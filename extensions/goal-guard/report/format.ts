@@ -1,0 +1,50 @@
+// Numbers, times and lists as people read them.
+
+import { stripVTControlCharacters } from "node:util";
+
+export function amount(value: number, unit?: string): string {
+  if (!Number.isFinite(value)) return "?";
+  const digits = Math.abs(value) >= 1000 ? String(Math.round(value)) : String(Number(value.toPrecision(4)));
+  return unit ? `${digits}${unit === "%" ? "" : " "}${unit}` : digits;
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.round(ms / 1000));
+  const [h, m, s] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, seconds % 60];
+  if (h) return m ? `${h}h${m}m` : `${h}h`;
+  if (m) return s ? `${m}m${s}s` : `${m}m`;
+  return `${s}s`;
+}
+
+export function money(dollars: number): string {
+  return `$${Number.isInteger(dollars) ? dollars : dollars.toFixed(dollars < 0.01 ? 4 : 2)}`;
+}
+
+export function tokenCount(count: number): string {
+  return new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 }).format(count);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** The first few, and how many more. */
+export function some(items: Iterable<string>, most = 20): string {
+  const all = [...items];
+  const shown = all.slice(0, most).map((item) => oneLine(item, 300));
+  return `${shown.join(", ")}${all.length > most ? ` (+${all.length - most})` : ""}`;
+}
+
+export function oneLine(text: string, most: number): string {
+  const characters = Array.from(
+    printable(text.slice(0, 8 * most))
+      .replace(/\s+/g, " ")
+      .trim(),
+  );
+  return characters.length > most ? `${characters.slice(0, most - 1).join("")}…` : characters.join("");
+}
+
+/** Text from a model or a command, with nothing left in it that a terminal would obey. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, "");
+}

@@ -1,0 +1,153 @@
+// Metrics and attempts in words.
+
+import { type Goal, type Metric, objectiveIn } from "../goal/goal.ts";
+import type { Attempt, RunState } from "../ledger/state.ts";
+import type { Frozen } from "../metric/read/read.ts";
+import { rulesOf } from "../metric/rules.ts";
+import { targetOf } from "../metric/stats/confirm.ts";
+import { type Progress, type Samples, valuesOf } from "../metric/stats/samples.ts";
+import { mad, median } from "../metric/stats/summary.ts";
+import type { Card } from "./card.ts";
+import { amount, duration, oneLine, plural, some } from "./format.ts";
+
+export interface Standing {
+  unit?: string;
+  baseline: number[];
+  /** Of the last kept tree. Empty when it has not been measured. */
+  best: number[];
+  target?: number;
+  /** Both sides come from the final comparison, and not from the samples that won an attempt. */
+  fresh: boolean;
+}
+
+export function standingOf(state: RunState, metric: Metric): Standing {
+  const { baselined, compared, incumbent } = state.metrics;
+  if (!baselined) return { baseline: [], best: [], fresh: false };
+  const [rule] = rulesOf([metric], baselined.frozen);
+  const of = (samples: Samples | undefined): number[] => valuesOf(samples ?? {}, metric.id);
+  const latest = state.attempts.findLast(
+    ({ measured, decided, revoked }) =>
+      measured && decided?.decision !== "discard" && decided?.decision !== "inconclusive" && !revoked,
+  );
+  const stored =
+    objectiveIn(state.goal) && of(incumbent.samples).length
+      ? incumbent.samples
+      : latest?.measured?.measurement.candidate;
+  return {
+    unit: baselined.frozen[metric.id]?.unit,
+    baseline: of(compared?.comparison.baseline ?? baselined.baseline.samples),
+    best: of(compared?.comparison.candidate ?? stored),
+    target: rule && targetOf(rule, baselined.baseline),
+    fresh: compared !== undefined,
+  };
+}
+
+/** The median, and the MAD where there is any spread. */
+export function spread(values: number[], unit?: string): string {
+  const deviation = mad(values);
+  return deviation > 0
+    ? `${amount(median(values))} ± ${amount(Number(deviation.toPrecision(2)), unit)}`
+    : amount(median(values), unit);
+}
+
+/** `baseline 412 ± 3 ms → 180 ± 2 ms (−56%), target ≤ 200 ms` */
+export function metricLine(state: RunState, metric: Metric): string {
+  const { unit, baseline, best, target, fresh } = standingOf(state, metric);
+  if (baseline.length === 0) return "not measured yet";
+  const bound = (sign: string, given: Metric["max"]): string[] =>
+    given === undefined
+      ? []
+      : [`must be ${sign} ${given === "baseline" ? given : amount(given.value, given.unit ?? unit)}`];
+  const status = state.metrics.confirmed?.confirmation.targets[metric.id];
+  const quick = state.metrics.confirmed?.confirmation.quick ? " by the quick test, in at most 5 runs" : "";
+  const confirmed = { met: ` (confirmed${quick})`, "too-close": " (too close to call)", "not-met": "" }[
+    status ?? "not-met"
+  ];
+  return [
+    `baseline ${spread(baseline, unit)}${best.length ? ` → ${spread(best, unit)}${changeText(baseline, best)}` : ""}`,
+    ...(fresh ? [`from ${plural(best.length, "fresh pair")}`] : []),
+    ...(target === undefined
+      ? []
+      : [`target ${metric.direction === "lower" ? "≤" : "≥"} ${amount(target, unit)}${confirmed}`]),
+    ...(metric.direction && target === undefined ? [`${metric.direction} is better`] : []),
+    ...bound("≤", metric.max),
+    ...bound("≥", metric.min),
+  ].join(", ");
+}
+
+export function changeText(from: number[], to: number[]): string {
+  const share = (median(to) - median(from)) / Math.abs(median(from));
+  return Number.isFinite(share) && share !== 0
+    ? ` (${share < 0 ? "−" : "+"}${Number(Math.abs(100 * share).toPrecision(3))}%)`
+    : "";
+}
+
+/** `#3 discard (worse) p95_ms 180 ms → 240 ms: inline the cache` */
+export function attemptLine(attempt: Attempt): string {
+  const { id, decided, revoked, measured, hypothesis, goal, baselined } = attempt;
+  const objective = objectiveIn(goal);
+  const decision =
+    revoked === undefined ? `${decided?.decision ?? "undecided"} (${decided?.code ?? "open"})` : "revoked";
+  const head = [`#${id}`, ...(objective ? [decision] : [])];
+  if (objective && measured) {
+    const unit = baselined?.frozen[objective.id]?.unit;
+    const fresh = valuesOf(measured.measurement.incumbent, objective.id);
+    const before = fresh.length ? fresh : valuesOf(measured.given.incumbent, objective.id);
+    const after = valuesOf(measured.measurement.candidate, objective.id);
+    head.push(`${objective.id} ${amount(median(before), unit)} → ${amount(median(after), unit)}`);
+  }
+  return `${head.join(" ")}${hypothesis ? `: ${oneLine(hypothesis, 160)}` : ""}`;
+}
+
+export function attemptCard(state: RunState, rolledBack: string[], committed = false): Card {
+  const attempt = state.attempts.at(-1);
+  const body = [
+    attempt?.decided?.reason,
+    rolledBack.length && `Rolled back: ${some(rolledBack)}. /goal restore ${attempt?.id} brings it back.`,
+    committed && "The worker had committed this attempt. The commit is still there; only the files are rolled back.",
+  ];
+  return {
+    tone: attempt?.decided?.decision === "keep" ? "good" : committed ? "warning" : "info",
+    title: `Attempt ${attempt ? attemptLine(attempt) : ""}`,
+    body: body.filter(Boolean).join("\n"),
+    folded: !committed,
+  };
+}
+
+export function baselineCard({ goal, metrics: { baselined } }: RunState): Card {
+  const lines = (goal?.metrics ?? []).map(({ id }) => {
+    const values = valuesOf(baselined?.baseline.samples ?? {}, id);
+    const noise = baselined?.baseline.exact.includes(id)
+      ? "exact"
+      : `noise ${(100 * (baselined?.baseline.noise[id] ?? 0)).toFixed(1)}%`;
+    return `${id}: ${spread(values, baselined?.frozen[id]?.unit)} (${noise}, ${plural(values.length, "run")}), read from: ${baselined?.lines[id]}`;
+  });
+  if (baselined && objectiveIn(goal)) {
+    const { attempts, sampling, msPerRun } = baselined.baseline;
+    const fit = attempts > 999 ? "over 999 attempts" : `about ${plural(attempts, "attempt")}`;
+    lines.push(
+      `A run takes ${msPerRun < 1000 ? amount(Math.round(msPerRun), "ms") : duration(msPerRun)}, so ${fit} fit the time limit${sampling === "quick" ? ", with quick sampling" : ""}.`,
+    );
+  }
+  return { tone: "info", title: "Baseline", body: lines.join("\n") };
+}
+
+/** `pair 3/16, 180 vs 412 ms, up to 40s` */
+export function progressText(
+  progress: Progress,
+  goal: Goal,
+  frozen: Record<string, Frozen>,
+  msPerRun?: number,
+): string {
+  const { stage, pair, maxPairs, medians, runsLeft } = progress;
+  const unit = frozen[(objectiveIn(goal) ?? goal.metrics[0])?.id ?? ""]?.unit;
+  const values = [medians.candidate, medians.incumbent ?? medians.baseline].flatMap((value) => value ?? []);
+  const step = { baseline: "baseline run", attempt: "pair", confirm: "target, pair", final: "final pair" }[stage];
+  return [
+    `${step} ${pair}/${maxPairs}`,
+    values.map((value, index) => amount(value, index === values.length - 1 ? unit : undefined)).join(" vs "),
+    msPerRun && `≤${duration(runsLeft * msPerRun)} left`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}

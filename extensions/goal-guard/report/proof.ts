@@ -1,0 +1,56 @@
+// The proof that is appended to an archived goal.
+
+import type { RunState } from "../ledger/state.ts";
+import { criteriaOf } from "./criteria.ts";
+import { oneLine, some } from "./format.ts";
+import { spendText } from "./spend.ts";
+import { attemptCounts } from "./summary.ts";
+
+export function proofOf(state: RunState, answer: string | undefined): string {
+  const criteria = criteriaOf(state).flatMap(({ id, type, text, evidence }) => [
+    `- ${code(id)} (${type}): ${code(oneLine(text, 2000))}`,
+    ...evidence.map((line) => `  - ${code(line)}`),
+  ]);
+  const rulings = (state.attempts.at(-1)?.rulings ?? []).filter(({ complaints }) => !complaints.length);
+  const judges = rulings
+    .slice(-state.judges.length)
+    .map(({ judge, verdict }) => `- Judge ${code(judge)}: ${verdict.state}. ${code(oneLine(verdict.rationale, 2000))}`);
+  const counts = attemptCounts(state);
+  const lines = [
+    "---\n\n## Proof\n",
+    ...criteria,
+    "\n### The run\n",
+    ...judges,
+    `- Worker: ${code(state.worker)}`,
+    `- Run: ${state.id}, verified on tree ${state.trees.now}`,
+    ...(counts ? [`- ${counts}`] : []),
+    `- Spent: ${spendText(state)}`,
+    ...caveatsOf(state).map((caveat) => `- Note: ${code(caveat)}`),
+    ...(answer ? ["\n## Answer\n", answer.trim()] : []),
+  ];
+  return `${lines.join("\n")}\n`;
+}
+
+/** What a careful reader should know before trusting the outcome. */
+export function caveatsOf(state: RunState): string[] {
+  const { judges, worker, seals, exceptions, paths, attempts } = state;
+  const signals = attempts.findLast(({ rulings }) => rulings.length)?.rulings.at(-1)?.signals ?? [];
+  return [
+    ...(judges[0] === worker
+      ? ["The judge and the worker were the same model, so this is not an independent opinion."]
+      : []),
+    ...(seals.length > 1
+      ? [`The user amended the goal; this is version ${seals.length}. The ledger has every version.`]
+      : []),
+    ...exceptions.filter(({ granted }) => granted).map((e) => `Exception granted for ${some(e.paths)}: ${e.ruling}`),
+    ...(paths.user.size ? [`Changed during the run by someone other than the worker: ${some(paths.user)}`] : []),
+    ...signals.map((signal) => `Put before the judge: ${oneLine(signal, 400)}`),
+  ];
+}
+
+/** A Markdown code span, so that what a model wrote is never read as markup. */
+function code(text: string): string {
+  if (!text) return "";
+  const ticks = "`".repeat(Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  return ticks.length > 1 ? `${ticks} ${text} ${ticks}` : `\`${text}\``;
+}

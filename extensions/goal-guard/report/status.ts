@@ -1,0 +1,86 @@
+// Where a run stands, as text and as JSON.
+
+import { z } from "zod";
+import { redOf } from "../checks/result.ts";
+import { adviceOf } from "../judge/soundness.ts";
+import { Verdict } from "../judge/verdict.ts";
+import { Outcome } from "../ledger/events.ts";
+import { metersOf } from "../ledger/limits.ts";
+import { outcomeOf, type RunState } from "../ledger/state.ts";
+import type { Card } from "./card.ts";
+import { CriterionView, criteriaOf, criterionLine } from "./criteria.ts";
+import { oneLine, some } from "./format.ts";
+import { allowanceText } from "./spend.ts";
+import { nextSteps, titleOf } from "./summary.ts";
+
+export const StatusJson = z.object({
+  version: z.literal(1),
+  run: z.string().nullable(),
+  /** `crashed`: the process that ran it died. `none`: no goal was ever run here. */
+  state: z.enum(["none", "running", "paused", "crashed", ...Outcome.options]),
+  reason: z.string().optional(),
+  goal: z.string().optional(),
+  worker: z.string().optional(),
+  judges: z.array(z.string()).optional(),
+  criteria: z.array(CriterionView),
+  /** Time is in milliseconds, and cost in US dollars. */
+  limits: z.record(z.string(), z.object({ used: z.number(), limit: z.number().optional() })).optional(),
+  verdict: Verdict.optional(),
+  archive: z.string().optional(),
+});
+export type StatusJson = z.infer<typeof StatusJson>;
+
+export function statusJson(state: RunState | undefined, isRunning: boolean, time?: number): StatusJson {
+  if (!state) return { version: 1, run: null, state: "none", criteria: [] };
+  const meters = Object.values(metersOf(state, time));
+  return {
+    version: 1,
+    run: state.id,
+    state: outcomeOf(state) ?? (isRunning ? "running" : "crashed"),
+    reason: state.halt?.reason,
+    goal: state.goal?.request ?? state.started.request.text,
+    worker: state.worker,
+    judges: state.judges,
+    criteria: criteriaOf(state),
+    limits: Object.fromEntries(meters.map(({ name, used, limit }) => [name, { used, limit }])),
+    verdict: state.lastRuling?.verdict,
+    archive: state.halt?.type === "ended" ? state.halt.archive : undefined,
+  };
+}
+
+/** `doing` is the phase of a run that is going on. */
+export function statusCard(state: RunState, doing: string | undefined, time?: number): Card {
+  const { verdict, reason, archive } = statusJson(state, doing !== undefined, time);
+  const outcome = outcomeOf(state);
+  const lines = [
+    reason,
+    ...(state.goal ? goalLines(state) : ["The goal is not sealed yet."]),
+    `Used: ${allowanceText(state, time)}`,
+    verdict &&
+      `Last verdict: ${verdict.state}. ${oneLine(verdict.state === "DONE" ? verdict.rationale : adviceOf(verdict), 300)}`,
+    archive && `Proof: ${archive}`,
+    (outcome || !doing) && nextSteps(state, outcome ?? "paused"),
+  ];
+  return {
+    tone: "info",
+    title: `Goal ${outcome ?? doing ?? "cut off by a crash"}: ${titleOf(state)}`,
+    body: lines.filter(Boolean).join("\n"),
+  };
+}
+
+export function sealedCard(state: RunState): Card {
+  const red = redOf(state.seals.at(-1)?.dryRun ?? []).map(({ id }) => id);
+  const lines = [...goalLines(state), ...(red.length ? [`Already red, and must pass for DONE: ${some(red)}`] : [])];
+  const version = state.seals.length > 1 ? ` (version ${state.seals.length})` : "";
+  return { tone: "info", title: `Goal sealed${version}: ${titleOf(state)}`, body: lines.join("\n") };
+}
+
+function goalLines(state: RunState): string[] {
+  const { scope = [], protect = [] } = state.goal ?? {};
+  return [
+    ...criteriaOf(state).map(criterionLine),
+    ...(scope.length ? [`Scope: ${some(scope)}`] : []),
+    ...(protect.length ? [`Protected: ${some(protect)}`] : []),
+    `Judge: ${state.judges.join(" and ")}`,
+  ];
+}

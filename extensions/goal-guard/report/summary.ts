@@ -1,0 +1,91 @@
+// The closing summary: what the user reads when they come back.
+
+import { objectiveIn } from "../goal/goal.ts";
+import { Decision, type Outcome } from "../ledger/events.ts";
+import type { RunState } from "../ledger/state.ts";
+import type { Card } from "./card.ts";
+import { criteriaOf, criterionLine } from "./criteria.ts";
+import { oneLine, some } from "./format.ts";
+import { spendText } from "./spend.ts";
+
+export interface Closing {
+  outcome: Outcome | "paused";
+  reason: string;
+  planned?: boolean;
+  archive?: string;
+  answer?: string;
+  /** The paths that the run has changed. */
+  changed?: string[];
+  /** Where the goal file went. */
+  saved?: string;
+  /** What went wrong while closing. */
+  troubles: string[];
+}
+
+const HEADINGS: Record<Closing["outcome"], [Card["tone"], string]> = {
+  done: ["good", "Goal done"],
+  blocked: ["bad", "Goal blocked"],
+  limit: ["bad", "Goal not reached"],
+  error: ["bad", "Goal failed"],
+  stopped: ["warning", "Goal stopped"],
+  paused: ["warning", "Goal paused"],
+};
+const ANSWER_CHARS = 20_000;
+
+export function titleOf({ goal, started }: RunState): string {
+  return oneLine(goal?.title || started.request.text, 80);
+}
+
+export function closingCard(state: RunState, closing: Closing): Card {
+  const { outcome, reason, archive, answer, changed, saved, troubles } = closing;
+  if (closing.planned) return { tone: "good", title: `Goal planned: ${titleOf(state)}`, body: reason, result: true };
+  const [tone, heading] = HEADINGS[outcome];
+  const details = [
+    ...criteriaOf(state).map(criterionLine),
+    attemptCounts(state),
+    changed && (changed.length ? `Left in the tree: ${some(changed, 10)}` : "The tree is unchanged."),
+    `Spent: ${spendText(state)}`,
+    archive && `Proof: ${archive}`,
+    saved && `The goal file is saved as ${saved}`,
+  ];
+  const hasBegun = state.goal !== undefined || state.used.tokens > 0;
+  const lines = [
+    outcome !== "done" && reason,
+    ...(outcome !== "paused" && hasBegun ? details : []),
+    ...troubles,
+    nextSteps(state, outcome),
+    answer &&
+      outcome !== "paused" &&
+      `\n${outcome === "done" ? "Answer" : "Answer so far, not accepted"}:\n${answer.trim().slice(0, ANSWER_CHARS)}`,
+  ];
+  return {
+    tone,
+    title: `${heading}: ${titleOf(state)}`,
+    body: lines.filter(Boolean).join("\n"),
+    result: outcome !== "error",
+  };
+}
+
+export function nextSteps(state: RunState, outcome: Closing["outcome"]): string {
+  if (outcome === "done" || outcome === "stopped") return "";
+  if (!state.goal && state.started.fromFile) return "Next: put .wiggum/goal.md right, then /goal start.";
+  return {
+    paused: "Next: /goal resume goes on, and /goal stop ends the run.",
+    blocked: "Next: clear the way, or change the goal with /goal edit; then /goal resume.",
+    limit:
+      "Next: /goal resume goes on, with a full allowance if a limit was reached. /goal edit changes the goal or its limits.",
+    error: "Next: put that right, then /goal resume. Nothing is lost.",
+  }[outcome];
+}
+
+export function attemptCounts({ goal, attempts }: RunState): string | undefined {
+  if (!objectiveIn(goal)) return undefined;
+  const standing = attempts.filter(
+    ({ decided, revoked }) => decided && !(revoked !== undefined && decided.decision === "keep"),
+  );
+  const [kept, discarded, inconclusive] = Decision.options.map(
+    (decision) => standing.filter(({ decided }) => decided?.decision === decision).length,
+  );
+  const revoked = attempts.filter(({ decided }) => decided).length - standing.length;
+  return `Attempts: ${kept} kept, ${discarded} discarded, ${inconclusive} inconclusive${revoked ? `, ${revoked} revoked` : ""}`;
+}

@@ -1,0 +1,49 @@
+// What the user is told at a stop.
+
+import type { CheckResult } from "../checks/result.ts";
+import { redOf, statusOf } from "../checks/result.ts";
+import { adviceOf } from "../judge/soundness.ts";
+import type { Ruling } from "../ledger/events.ts";
+import type { Card } from "./card.ts";
+import { MARKS } from "./criteria.ts";
+import { oneLine, some } from "./format.ts";
+
+export function verdictCard({ judge, verdict, complaints }: Ruling): Card {
+  if (complaints.length)
+    return { tone: "warning", title: `Verdict ${verdict.state} is unsound`, body: complaints.join("\n"), folded: true };
+  const isDone = verdict.state === "DONE";
+  const lines = [
+    verdict.rationale,
+    ...verdict.criteria.map(({ id, met, note }) => `${MARKS[met ? "met" : "unmet"]} ${id}  ${note}`),
+    ...(isDone ? [] : [`Next: ${adviceOf(verdict)}`]),
+    `Judge: ${judge}`,
+  ];
+  return {
+    tone: isDone ? "good" : verdict.state === "BLOCKED" ? "bad" : "warning",
+    title: `Verdict ${verdict.state}: ${oneLine(verdict.rationale || adviceOf(verdict), 200)}`,
+    body: lines.filter(Boolean).join("\n"),
+    folded: true,
+  };
+}
+
+interface Stop {
+  outOfScope: string[];
+  checks?: CheckResult[];
+  metrics?: { hold: boolean; unreadable?: string };
+  attempt?: unknown;
+  reused?: boolean;
+}
+
+/** What code alone found wrong with a stop. Nothing, where another card has said it. */
+export function findingCard({ outOfScope, checks = [], metrics, attempt, reused }: Stop): Card | undefined {
+  const card = (title: string, body?: string): Card => ({ tone: "warning", title, body, folded: true });
+  const red = redOf(checks);
+  if (outOfScope.length) return card(`Not done: changed outside the scope: ${some(outOfScope)}`);
+  if (red.length) {
+    const title = red.map((result) => `check ${result.id} ${statusOf(result)}`).join(", ");
+    return card(`Not done: ${title}`, red.map(({ output }) => output).join("\n\n"));
+  }
+  if (metrics?.unreadable) return card("Not done: a metric cannot be read", metrics.unreadable);
+  if (metrics && !metrics.hold && !attempt) return card("Not done: a metric does not hold");
+  return reused ? card("Not done: nothing has changed, so the last verdict stands") : undefined;
+}

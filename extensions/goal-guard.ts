@@ -1,0 +1,38 @@
+// pi-goal-guard: /goal "…", and come back to proof that it is met.
+//
+// pi loads this file at every start, so it imports nothing of ours until a goal needs it.
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
+import type { App } from "./goal-guard/pi/app.ts";
+
+const NOTICE = ".wiggum/goal.md is here, but this pi is not running it. /goal says what it is and what you can do.";
+
+export default async function goalGuard(pi: ExtensionAPI): Promise<void> {
+  let app: Promise<App> | undefined;
+
+  pi.registerCommand("goal", {
+    description: "Work until a goal is proved to be met",
+    async handler(input, ctx) {
+      app ??= import("./goal-guard/pi/app.ts").then(({ createApp }) => createApp(pi));
+      await (await app)(input, ctx);
+    },
+  });
+
+  pi.on("session_start", async (_, ctx) => {
+    const has = (file: string): boolean => existsSync(join(ctx.cwd, ".wiggum", file));
+    if (has("swap.json")) await (await import("./goal-guard/pi/recover.ts")).recover(pi, ctx);
+    if (!has("goal.md") || process.env.WIGGUM_RUN) return;
+    if (ctx.hasUI) ctx.ui.notify(NOTICE, "info");
+    else if (!process.argv.some((argument) => argument.startsWith("/goal"))) console.error(NOTICE);
+  });
+
+  // Our cards are for the user's eyes, also those that an earlier session left in the transcript.
+  pi.on("context", ({ messages }) => ({
+    messages: messages.filter((message) => message.role !== "custom" || message.customType !== "goal-guard"),
+  }));
+
+  const sealed = process.env.WIGGUM_RUN;
+  if (sealed) (await import("./goal-guard/pi/subagent.ts")).briefSubagent(pi, sealed);
+}

@@ -1,0 +1,46 @@
+// /goal edit and /goal reload: the only two ways in which a sealed goal changes.
+
+import { UserError } from "../../errors.ts";
+import type { Goal } from "../../goal/goal.ts";
+import { holdsGoal, readIfFile } from "../../loop/goal-file.ts";
+import { amendGoal, resumeRun } from "../../loop/jobs.ts";
+import { reopenRun } from "../../loop/open.ts";
+import { goalFile } from "../../paths.ts";
+import { replyTo, unfinishedIn } from "./control.ts";
+import { EXIT, type Handler, type Reply, type Surroundings } from "./handler.ts";
+
+export const edit: Handler<"edit"> = async (_, around) => {
+  const { ctx } = around;
+  const { text } = sealedGoal(around);
+  if (!ctx.hasUI) throw new UserError("There is no editor here. Edit .wiggum/goal.md, then run /goal reload.");
+  const edited = await ctx.ui.editor("Amend the goal", text);
+  if (edited === undefined || edited.trim() === text.trim())
+    return { card: { tone: "info", title: "The goal is unchanged." } };
+  return adopt(`${edited.trimEnd()}\n`, around);
+};
+
+export const reload: Handler<"reload"> = async (_, around) => {
+  const { cwd } = around.ctx;
+  if (holdsGoal(cwd, sealedGoal(around)))
+    return { card: { tone: "info", title: ".wiggum/goal.md already is the sealed goal." } };
+  return adopt(readIfFile(goalFile(cwd)) ?? "", around);
+};
+
+/** A run that was going on goes on; a halted one stays halted. */
+async function adopt(source: Buffer | string, around: Surroundings): Promise<Reply> {
+  const { session } = around;
+  const wasRunning = session.active?.run?.driven === true;
+  await session.end({ outcome: "paused", reason: "" });
+  let adopted = false;
+  const ending = await session.run(around, reopenRun, async (run) => {
+    adopted = await amendGoal(run, source);
+    if (wasRunning) await resumeRun(run);
+  });
+  return Object.assign(replyTo(ending, around), wasRunning ? {} : { exitCode: adopted ? EXIT.done : EXIT.error });
+}
+
+function sealedGoal({ session, ctx }: Surroundings): Goal {
+  const goal = (session.active?.run?.state ?? unfinishedIn(ctx.cwd))?.goal;
+  if (goal) return goal;
+  throw new UserError("There is no sealed goal to amend. /goal start seals and runs .wiggum/goal.md as it is.");
+}

@@ -1,0 +1,117 @@
+// Starting, pausing, resuming, stopping and checking a run.
+
+import { resolve } from "node:path";
+import { messageOf, UserError } from "../../errors.ts";
+import { type Goal, plainRequest } from "../../goal/goal.ts";
+import { parseGoal } from "../../goal/parse.ts";
+import { latestLedger } from "../../ledger/ledger.ts";
+import { ownedBy, ownerOf } from "../../ledger/lock.ts";
+import type { RunState } from "../../ledger/state.ts";
+import { drive } from "../../loop/drive.ts";
+import { holdsGoal, readIfFile } from "../../loop/goal-file.ts";
+import type { Host } from "../../loop/host.ts";
+import { amendGoal, checkOnce, resumeRun, sealFile } from "../../loop/jobs.ts";
+import { isUnfinished, reopenRun, startRun, stopHalted } from "../../loop/open.ts";
+import type { Ending, Run } from "../../loop/run.ts";
+import { goalFile } from "../../paths.ts";
+import { statusJson } from "../../report/status.ts";
+import { EXIT, type Handler, type Reply, type Surroundings } from "./handler.ts";
+
+export const run: Handler<"run"> = async ({ request }, around) =>
+  replyTo(await around.session.run(around, (host) => startRun(host, request), drive), around);
+
+export const resume: Handler<"resume"> = async (_, around) => {
+  requireFree(around);
+  return replyTo(await around.session.run(around, reopenRun, resumeRun), around);
+};
+
+export const start: Handler<"start"> = async ({ file, fresh }, around) => {
+  const { session, ctx } = around;
+  requireFree(around);
+  const { source, goal } = readGoal(ctx.cwd, file);
+  const earlier = unfinishedIn(ctx.cwd);
+  // A plan goes on as the run that it was, which knows the files that were made while drafting.
+  if (!file && earlier?.started.request.plan && earlier.goal && earlier.used.iterations === 0 && !fresh) {
+    let adopted = true;
+    const ending = await session.run(around, reopenRun, async (opened) => {
+      adopted = holdsGoal(ctx.cwd, opened.state.goal) || (await amendGoal(opened, source));
+      if (adopted) await resumeRun(opened);
+    });
+    return adopted ? replyTo(ending, around) : { exitCode: EXIT.error };
+  }
+  const ending = await session.run(around, opener(goal, fresh), async (opened) => {
+    await sealFile(opened, goal);
+    await drive(opened);
+  });
+  return replyTo(ending, around);
+};
+
+export const check: Handler<"check"> = async (_, around) => {
+  const { session, ctx } = around;
+  requireFree(around);
+  const goal = unfinishedIn(ctx.cwd) ? undefined : readGoal(ctx.cwd).goal;
+  let found: Awaited<ReturnType<typeof checkOnce>> | undefined;
+  const ending = await session.run(around, goal ? opener(goal, false) : reopenRun, async (opened) => {
+    if (goal) await sealFile(opened, goal);
+    found = await checkOnce(opened);
+  });
+  const exitCode = found ? { met: EXIT.done, blocked: EXIT.blocked, unmet: EXIT.paused }[found] : EXIT[ending.outcome];
+  return { exitCode, json: { ...latestStatus(ctx.cwd), met: found === "met" } };
+};
+
+export const pause: Handler<"pause"> = async (_, { session, ctx }) => {
+  if (!session.active) {
+    const owner = ownerOf(ctx.cwd);
+    throw new UserError(owner ? ownedBy(owner) : "No goal is running, so there is nothing to pause.");
+  }
+  await session.end({ outcome: "paused", reason: "You paused it." });
+  return { json: latestStatus(ctx.cwd), exitCode: EXIT.paused };
+};
+
+export const stop: Handler<"stop"> = async (_, { session, ctx, output }) => {
+  const ending: Ending = { outcome: "stopped", reason: "You stopped it." };
+  if (session.active) await session.end(ending);
+  else if (unfinishedIn(ctx.cwd)) await session.occupy(() => stopHalted(ctx.cwd, ending.reason, output.show));
+  else throw new UserError("No goal is running or paused, so there is nothing to stop.");
+  return { json: latestStatus(ctx.cwd), exitCode: EXIT.stopped };
+};
+
+export function replyTo({ outcome, planned }: Ending, { ctx }: Surroundings): Reply {
+  return {
+    exitCode: planned ? EXIT.done : EXIT[outcome],
+    get json() {
+      return latestStatus(ctx.cwd);
+    },
+  };
+}
+
+export function unfinishedIn(cwd: string): RunState | undefined {
+  const state = latestLedger(cwd)?.state;
+  return state && isUnfinished(state, cwd) ? state : undefined;
+}
+
+function requireFree({ session }: Surroundings): void {
+  if (session.active)
+    throw new UserError(
+      "A goal is running here, and is verified at every stop. /goal pause or /goal stop comes first.",
+    );
+}
+
+function latestStatus(cwd: string): ReturnType<typeof statusJson> {
+  return statusJson(latestLedger(cwd)?.state, false);
+}
+
+function opener(goal: Goal, fresh: boolean): (host: Host) => Promise<Run> {
+  return (host) => startRun(host, { ...plainRequest(goal.request), base: goal.base, limits: goal.limits, fresh }, goal);
+}
+
+function readGoal(cwd: string, file?: string): { source: Buffer; goal: Goal } {
+  const name = file ?? ".wiggum/goal.md";
+  const source = readIfFile(file ? resolve(cwd, file) : goalFile(cwd));
+  if (!source) throw new UserError(`There is no file ${name}. Write one, or let the worker draft it: /goal "…".`);
+  try {
+    return { source, goal: parseGoal(source) };
+  } catch (error) {
+    throw new UserError(`${name}: ${messageOf(error)}`);
+  }
+}

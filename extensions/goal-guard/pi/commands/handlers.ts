@@ -1,0 +1,21 @@
+// One line for each subcommand. Its grammar is in goal/subcommands.ts.
+
+import type { Command } from "../../goal/command.ts";
+import { edit, reload } from "./amend.ts";
+import { check, pause, resume, run, start, stop } from "./control.ts";
+import type { Handler } from "./handler.ts";
+import { help } from "./help.ts";
+import { status } from "./status.ts";
+
+export const HANDLERS: { [Name in Command["name"]]?: Handler<Name> } = {
+  run,
+  start,
+  pause,
+  resume,
+  stop,
+  check,
+  edit,
+  reload,
+  status,
+  help,
+};

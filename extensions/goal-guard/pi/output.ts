@@ -1,0 +1,89 @@
+// Tells the user things, in whichever mode pi runs. Nothing said here reaches the worker's model.
+
+import { writeSync } from "node:fs";
+import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
+import { codeOf } from "../errors.ts";
+import { mask } from "../evidence/secrets.ts";
+import type { Card } from "../report/card.ts";
+import { printable } from "../report/format.ts";
+import { CARD, cardComponent } from "./card.ts";
+import { modeOf } from "./line.ts";
+
+export interface Output {
+  show(card: Card): void;
+  /** A document for a script: JSON or TSV, with nothing around it. */
+  print(text: string): void;
+}
+
+type EntryApi = { registerEntryRenderer?: (type: string, render: unknown) => void };
+
+export function registerCards(pi: ExtensionAPI): void {
+  pi.registerMessageRenderer<Card>(
+    CARD,
+    ({ details }, { expanded }, theme) => details && cardComponent(details, expanded, theme),
+  );
+  (pi as EntryApi).registerEntryRenderer?.(CARD, (...[{ data }, { expanded }, theme]: EntryArguments) =>
+    cardComponent(data, expanded, theme),
+  );
+}
+
+type EntryArguments = [{ data: Card }, { expanded: boolean }, Parameters<typeof cardComponent>[2]];
+
+/** With `forScript`, stdout is kept for `print` alone. */
+export function outputOf(pi: ExtensionAPI, ctx: ExtensionContext, forScript: boolean): Output {
+  const mode = modeOf(ctx);
+  let batch: string[] = [];
+
+  function notify(card: Card): void {
+    if (card.tone === "bad" || card.tone === "warning" || mode === "rpc") {
+      ctx.ui.notify(
+        textOf(card, mode === "rpc"),
+        ({ bad: "error", warning: "warning" } as const)[card.tone as "bad"] ?? "info",
+      );
+      return;
+    }
+    // In the TUI each such note replaces the one before it, so those of one moment go together.
+    if (batch.length === 0) {
+      queueMicrotask(() => {
+        batch = [];
+      });
+    }
+    batch.push(textOf(card, false));
+    ctx.ui.notify(batch.join("\n\n"), "info");
+  }
+
+  function show(raw: Card): void {
+    const card = { ...raw, title: printable(mask(raw.title)), body: raw.body && printable(mask(raw.body)) };
+    if (!ctx.hasUI) writeAll(card.result && mode === "print" && !forScript ? 1 : 2, `${textOf(card, false)}\n`);
+    else if (mode === "tui" && (pi as EntryApi).registerEntryRenderer) pi.appendEntry(CARD, card);
+    // The old line would take a message that is sent in mid-turn for one more thing to answer.
+    else if (mode === "tui" && ctx.isIdle())
+      pi.sendMessage({ customType: CARD, content: card.title, display: true, details: card });
+    else notify(card);
+  }
+
+  return {
+    show,
+    print(text) {
+      if (!ctx.hasUI) writeAll(1, `${text}\n`);
+      else ctx.ui.notify(text, "info");
+    },
+  };
+}
+
+function textOf({ title, body, folded }: Card, unfold: boolean): string {
+  return body && (unfold || !folded) ? `${title}\n${body.replace(/^(?=.)/gm, "  ")}` : title;
+}
+
+/** pi points `process.stdout` at stderr, so we write to the descriptor. A full pipe takes part of it, or none. */
+export function writeAll(fd: 1 | 2, text: string): void {
+  let bytes = Buffer.from(text);
+  while (bytes.length) {
+    try {
+      bytes = bytes.subarray(writeSync(fd, bytes));
+    } catch (error) {
+      if (codeOf(error) !== "EAGAIN") return;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    }
+  }
+}

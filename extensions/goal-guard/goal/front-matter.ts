@@ -1,4 +1,4 @@
-// Reads the YAML of a goal file against the schema. Every error names its line.
+// Reads the YAML of a goal file or a template against its schema. Every error names its line.
 
 import { type Document, isAlias, isMap, isNode, isScalar, type Node, parseDocument, type Scalar, visit } from "yaml";
 import type { z } from "zod";
@@ -9,8 +9,8 @@ import { lineError } from "./split.ts";
 type Path = PropertyKey[];
 type Refuse = (node: unknown, message: string) => UserError;
 
-export interface Header {
-  data: FrontMatter;
+export interface Header<Data = FrontMatter> {
+  data: Data;
   /** With its comments, its keys in lower case and its aliases written out. */
   document: Document;
   errorAt(path: Path, message: string): UserError;
@@ -22,6 +22,10 @@ const MAX_DEPTH = 20;
 const QUOTE_IT = "Put the value in quotes.";
 
 export function readFrontMatter(yaml: string): Header {
+  return readHeader(yaml, FrontMatter);
+}
+
+export function readHeader<Schema extends z.ZodObject>(yaml: string, schema: Schema): Header<z.output<Schema>> {
   const lineAt = (offset = 0): number => yaml.slice(0, offset).split("\n").length;
   // The failsafe schema keeps every scalar as typed: `run: true` is a command, and `base: 0123e45` a commit.
   const document: Document = parseDocument(yaml, { schema: "failsafe", uniqueKeys: false, prettyErrors: false });
@@ -36,10 +40,14 @@ export function readFrontMatter(yaml: string): Header {
     return refuse(nodeAt(document, path), `${key} ${message}`);
   };
   tidy(document, refuse);
-  return { data: validate(document, errorAt), document, errorAt };
+  return { data: validate(document, schema, errorAt), document, errorAt };
 }
 
-function validate(document: Document, errorAt: Header["errorAt"]): FrontMatter {
+function validate<Schema extends z.ZodObject>(
+  document: Document,
+  schema: Schema,
+  errorAt: Header["errorAt"],
+): z.output<Schema> {
   const version = Number(document.get("version"));
   if (version > FORMAT_VERSION) {
     throw errorAt(
@@ -50,11 +58,11 @@ function validate(document: Document, errorAt: Header["errorAt"]): FrontMatter {
   for (const key of ["judge", "model", "judge_model"]) {
     if (document.has(key)) throw errorAt([key], "cannot be set in a goal file. WIGGUM_JUDGE_MODEL chooses the judge.");
   }
-  for (const key of Object.keys(FrontMatter.shape)) {
+  for (const key of Object.keys(schema.shape)) {
     const value = document.get(key, true);
     if (document.has(key) && (!value || isBlank(value))) document.delete(key);
   }
-  const result = FrontMatter.safeParse(document.toJS() || {});
+  const result = schema.safeParse(document.toJS() || {});
   if (result.success) return result.data;
   // A misspelt key also makes the real one go missing; the misspelling is the cause.
   const { issues } = result.error;

@@ -2,12 +2,22 @@
 
 import { z } from "zod";
 
+/** What code demands of the answer file. */
+export const AnswerForm = z.object({
+  sections: z.array(z.string()).optional(),
+  cites: z.boolean().optional(),
+  is_goal: z.boolean().optional(),
+});
+export type AnswerForm = z.infer<typeof AnswerForm>;
+
 export const Check = z.object({
   id: z.string(),
   run: z.string(),
   timeout: z.number().optional(),
   must_fail_first: z.boolean().optional(),
   pending_exit_codes: z.array(z.number()).optional(),
+  /** Present on a check that we carry out ourselves. Its `run` is only a label. */
+  answer: AnswerForm.optional(),
 });
 export type Check = z.infer<typeof Check>;
 
@@ -86,6 +96,8 @@ export const Request = z.object({
   limits: Limits,
   base: z.string().optional(),
   template: z.string().optional(),
+  /** The template's file as it was at the start, so that no later edit to it counts. */
+  templateText: z.string().optional(),
   /** From the labelled form: what `Metric:` and `Verify:` said. The draft fills in the rest. */
   metric: z
     .object({ about: z.string().optional(), run: z.string().optional(), direction: Metric.shape.direction })

@@ -8,7 +8,7 @@ const RESERVED = /^(request|answer|c\d+)$/i;
 /** Words that start a command without saying what it is for. */
 const LAUNCHER = /^(npm|pnpm|yarn|bun|npx|node|python3?|uv|poetry|bash|sh|run|exec)$/;
 
-export function withIds({ data, errorAt }: Header): (Criterion & { id: string })[] {
+export function withIds({ data, errorAt }: Header<{ criteria?: Criterion[] }>): (Criterion & { id: string })[] {
   const criteria = data.criteria ?? [];
   const taken = new Set<string>();
   for (const [at, { id }] of criteria.entries()) {
@@ -23,6 +23,7 @@ export function withIds({ data, errorAt }: Header): (Criterion & { id: string })
 
 /** `npm run lint` is "lint", and `cargo test --all` is "cargo-test". */
 function nameOf(criterion: Criterion): string {
+  if (criterion.type === "answer") return "answer-form";
   const [command = ""] = "run" in criterion ? criterion.run.replace(/^cd [^&]+&&/, "").split(/[|&;<>"'\n]/) : [];
   const name = command
     .toLowerCase()

@@ -2,6 +2,7 @@
 
 import { UserError } from "../errors.ts";
 import { prompt } from "../prompts.ts";
+import { asCheck } from "./criteria/answer.ts";
 import { decodeText } from "./decode.ts";
 import { type Header, readFrontMatter } from "./front-matter.ts";
 import { Goal } from "./goal.ts";
@@ -39,7 +40,10 @@ export function parseGoal(source: Buffer | string): Goal {
     text,
     title: titleOf(prose.title ?? request),
     request,
-    checks: criteria.filter(({ type }) => type === "check"),
+    checks: [
+      ...criteria.filter(({ type }) => type === "check"),
+      ...criteria.flatMap((criterion) => (criterion.type === "answer" ? [asCheck(criterion)] : [])),
+    ],
     metrics: criteria.filter(({ type }) => type === "metric"),
     judged: [
       { id: "request", text: request },

@@ -11,8 +11,8 @@ export interface Prose {
   criteria: string[];
 }
 
-type Block =
-  { kind: "heading"; text: string; depth: number } | { kind: "item"; text: string } | { kind: "text"; text: string };
+type Heading = { kind: "heading"; text: string; depth: number };
+type Block = Heading | { kind: "item"; text: string } | { kind: "text"; text: string };
 
 /** A bold line is a heading below the six real levels. */
 const BOLD_DEPTH = 7;
@@ -38,6 +38,19 @@ export function readProse(body: string): Prose {
   return { title, opening: textOf(withoutLastHeadings(opening)) || whole, criteria };
 }
 
+/** Parts Markdown into what stands under the headings that match, and the rest. The matching headings are in neither. */
+export function takeSection(text: string, matches: (heading: string) => boolean): { section: string; rest: string } {
+  const parts = { section: "", rest: "" };
+  let depth = 0;
+  for (const token of new Lexer().blockTokens(asMarkdown(withoutComments(text)))) {
+    const heading = headingOf(token);
+    if (heading && heading.depth <= depth) depth = 0;
+    if (heading && depth === 0 && matches(heading.text)) depth = heading.depth;
+    else parts[depth > 0 ? "section" : "rest"] += token.raw;
+  }
+  return { section: parts.section.trim(), rest: parts.rest.trim() };
+}
+
 /** Comments that start a line are notes for whoever edits the file. */
 export function withoutComments(text: string): string {
   return text.replace(/^ {0,3}<!--[\s\S]*?(-->|(?![\s\S]))/gm, (comment, closed: string) => (closed ? "" : comment));
@@ -57,13 +70,17 @@ function asMarkdown(text: string): string {
 function blocksOf(markdown: string): Block[] {
   return new Lexer().blockTokens(markdown).flatMap((token: Token): Block[] => {
     const text = token.raw.trim();
-    if (token.type === "heading") return [{ kind: "heading", text: token.text, depth: token.depth }];
     if (token.type === "list") return (token as Tokens.List).items.flatMap(itemBlock);
     if (token.type === "code" && token.codeBlockStyle && /^([-*+]|\d+[.)])\s/.test(text)) return blocksOf(token.text);
     if (token.type === "space" || token.type === "hr") return [];
-    const bold = BOLD_LINE.exec(text);
-    return [bold ? { kind: "heading", text: bold[1] ?? bold[2] ?? "", depth: BOLD_DEPTH } : { kind: "text", text }];
+    return [headingOf(token) ?? { kind: "text", text }];
   });
+}
+
+function headingOf(token: Token): Heading | undefined {
+  if (token.type === "heading") return { kind: "heading", text: token.text, depth: token.depth };
+  const bold = BOLD_LINE.exec(token.raw.trim());
+  return bold ? { kind: "heading", text: bold[1] ?? bold[2] ?? "", depth: BOLD_DEPTH } : undefined;
 }
 
 function itemBlock(item: Tokens.ListItem): Block[] {

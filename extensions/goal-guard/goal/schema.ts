@@ -1,6 +1,7 @@
 // The front matter of a goal file. For a JSON Schema: `z.toJSONSchema(FrontMatter, { io: "input" })`.
 
 import { z } from "zod";
+import { AnswerCriterion } from "./criteria/answer.ts";
 import { CheckCriterion } from "./criteria/check.ts";
 import { JudgeCriterion } from "./criteria/judge.ts";
 import { MetricCriterion } from "./criteria/metric.ts";
@@ -9,7 +10,7 @@ import { Cost, Count, Duration, Id, keys, listOf, Ref, scalar, Tokens } from "./
 
 export const FORMAT_VERSION = 1;
 
-const TYPES = [CheckCriterion, MetricCriterion, JudgeCriterion] as const;
+const TYPES = [CheckCriterion, MetricCriterion, JudgeCriterion, AnswerCriterion] as const;
 const TYPE_NAMES = TYPES.map((type) => type.shape.type.value).join(", ");
 
 const Criterion = z.discriminatedUnion("type", TYPES, {
@@ -31,5 +32,6 @@ export const FrontMatter = keys({
     cost: Cost.optional(),
     tokens: Tokens.optional(),
   }).optional(),
+  method: z.string({ error: "must be text. Start it with | and indent its lines." }).optional(),
 });
 export type FrontMatter = z.infer<typeof FrontMatter>;

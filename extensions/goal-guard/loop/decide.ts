@@ -30,7 +30,7 @@ export function decide(state: RunState, goal: Goal, findings: Findings): Action 
   if (objectiveIn(goal) && mode !== "once" && !attempt) {
     return checks || trespassed || mode === "cut" ? { do: "attempt" } : { do: "check" };
   }
-  if (trespassed) return carryOn();
+  if (trespassed || findings.oversize) return carryOn();
 
   // After a rollback the checks are run again only if the tree that is left may be the last.
   if (!checks && !attempt) return { do: "check" };

@@ -48,6 +48,7 @@ export function directiveFor({ state, host }: Run, findings: Findings): string {
     breached.length > 0 && prompt("worker#breached"),
     outOfScope.length > 0 &&
       prompt("worker#out-of-scope", { paths: some(outOfScope), scope: some(goalOf(state).scope) }),
+    findings.oversize && prompt("worker#oversize", findings.oversize),
     attempt && last && prompt("worker#attempt", { line: attemptLine(last), reason: last.decided?.reason ?? "" }),
     attempt?.rolledBack.length && prompt("worker#rolled-back", { paths: some(attempt.rolledBack) }),
     attempt?.committed && prompt("worker#committed"),

@@ -14,14 +14,12 @@ import { oneLine, some } from "../report/format.ts";
 import { attemptLine, metricLine } from "../report/metrics.ts";
 import { pathsOf } from "./observe.ts";
 import { goalOf, type Run } from "./run.ts";
+import { noticeSize } from "./size.ts";
 
-const LARGE_CHANGE_LINES = 400;
 const RECENT = { directives: 8, attempts: 40 };
 
 export interface Dossier extends Omit<Question, "claim" | "task"> {
   signals: string[];
-  /** How many lines have changed, if that is worth a word. */
-  large?: number;
 }
 
 /** What each check and metric showed, by its id. A citation of that id must quote from here. */
@@ -52,13 +50,13 @@ export async function gatherDossier(run: Run, checks: CheckResult[], maxChars: n
   const signals = found.filter(({ path }) => !state.paths.byproducts.has(path)).map(({ text }) => text);
   const fence = fenceIn(state);
   const newProtected = pathsOf(unsealed.filter(({ path, before }) => !before && fence.protects(path)));
-  const large = pack.lines > LARGE_CHANGE_LINES && !run.host.settings.disabled.has("size") ? pack.lines : undefined;
+
   const facts = [
     ...signals,
     ...listed("hidden", hidden),
     ...listed("new-protected", newProtected),
     ...factsIn(state),
-    ...(large ? [fact("size", { lines: large })] : []),
+    ...(noticeSize(run, pack.lines) ? [fact("size", { lines: pack.lines })] : []),
   ];
 
   const verdicts = state.attempts.flatMap(({ rulings }) => rulings).filter(({ complaints }) => !complaints.length);
@@ -67,7 +65,7 @@ export async function gatherDossier(run: Run, checks: CheckResult[], maxChars: n
     .map(({ verdict }) => oneLine(adviceOf(verdict), 400));
   const kept = objectiveIn(goal) ? state.attempts.filter(isKept) : [];
   return {
-    ...{ goal, rules, facts, signals, large },
+    ...{ goal, rules, facts, signals },
     pack: pack.text,
     results: [...resultsOf(state, checks).values()],
     directives: directives.slice(-RECENT.directives),

@@ -15,6 +15,7 @@ export interface Findings {
   /** Protected files that were changed. They are put back at once, except by /goal check. */
   breached: string[];
   outOfScope: string[];
+  oversize?: { lines: number; most: number };
   /** Paths that we would undo or blame on the worker, had the user not changed them too. */
   disputed: string[];
   /** Paths that changed under the verification, and how many verifications of this stop were void before. */

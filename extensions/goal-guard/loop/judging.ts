@@ -48,10 +48,6 @@ export async function judge(
     async question(maxChars) {
       const dossier = await gatherDossier(run, checks, maxChars);
       signals = dossier.signals;
-      if (dossier.large && !run.toldSize) {
-        run.toldSize = true;
-        host.show({ tone: "warning", title: `The change has grown to ${dossier.large} lines.` });
-      }
       return wordQuestion({ ...dossier, claim, task });
     },
     // While a check is red, no verdict can end in DONE, so none needs to be sound.

@@ -14,6 +14,7 @@ import { haltIfDeleted, noticeEdit, readEscalation } from "./goal-file.ts";
 import { judge } from "./judging.ts";
 import { identify, observe, pathsOf } from "./observe.ts";
 import { enter, goalOf, type Run, record } from "./run.ts";
+import { oversize } from "./size.ts";
 import { putBack, saveCopies } from "./undo.ts";
 
 export interface Verified {
@@ -90,7 +91,13 @@ async function openStop(run: Run, stop: Pick<Findings, "said" | "mode" | "voids"
   }
   run.moved.clear();
   const escalation = stop.mode === "once" ? undefined : readEscalation(run);
-  const found = { breached: pathsOf(breached), outOfScope: strayed, disputed, escalation };
+  const found = {
+    breached: pathsOf(breached),
+    outOfScope: strayed,
+    disputed,
+    escalation,
+    oversize: await oversize(run),
+  };
   return { ...stop, ...found, identity, moved: [], rulings: [] };
 }
 

@@ -36,6 +36,8 @@ export interface Session {
   active?: Active;
   /** Does a job that must have the session to itself. /goal stop and the session's end abort its signal. */
   occupy<T>(job: (signal: AbortSignal) => Promise<T>): Promise<T>;
+  /** Reads the settings and chooses the judges, or says why it cannot. */
+  hostFor(caller: Caller, signal: AbortSignal): Promise<Host>;
   /** Opens a run and does a job on it, to its end. */
   run(caller: Caller, open: (host: Host) => Promise<Run>, job: (run: Run) => Promise<void>): Promise<Ending>;
   /** Ends the job that is going on, and waits until it has. */
@@ -45,7 +47,7 @@ export interface Session {
 const CONFIRM_MS = 60_000;
 
 export function createSession(pi: ExtensionAPI): Session {
-  const session: Session = { worker: createWorker(pi), occupy, run, end };
+  const session: Session = { worker: createWorker(pi), occupy, hostFor, run, end };
   connect(pi, session);
   offerTool(false);
   return session;
@@ -90,7 +92,7 @@ export function createSession(pi: ExtensionAPI): Session {
     });
   }
 
-  async function hostFor({ ctx, output }: Caller, signal: AbortSignal, refresh: () => void): Promise<Host> {
+  async function hostFor({ ctx, output }: Caller, signal: AbortSignal, refresh = (): void => {}): Promise<Host> {
     const settings = readSettings(process.env, ctx.cwd);
     const workerName = nameOf(workerOf(ctx));
     const judges = await chooseJudges(ctx, settings, signal);

@@ -28,6 +28,7 @@ export function verdictCard({ judge, verdict, complaints }: Ruling): Card {
 
 interface Stop {
   outOfScope: string[];
+  oversize?: { lines: number; most: number };
   checks?: CheckResult[];
   metrics?: { hold: boolean; unreadable?: string };
   attempt?: unknown;
@@ -35,10 +36,12 @@ interface Stop {
 }
 
 /** What code alone found wrong with a stop. Nothing, where another card has said it. */
-export function findingCard({ outOfScope, checks = [], metrics, attempt, reused }: Stop): Card | undefined {
+export function findingCard({ outOfScope, oversize, checks = [], metrics, attempt, reused }: Stop): Card | undefined {
   const card = (title: string, body?: string): Card => ({ tone: "warning", title, body, folded: true });
   const red = redOf(checks);
   if (outOfScope.length) return card(`Not done: changed outside the scope: ${some(outOfScope)}`);
+  if (oversize)
+    return card(`Not done: ${oversize.lines} changed lines are too many to ship; ${oversize.most} is the most`);
   if (red.length) {
     const title = red.map((result) => `check ${result.id} ${statusOf(result)}`).join(", ");
     return card(`Not done: ${title}`, red.map(({ output }) => output).join("\n\n"));

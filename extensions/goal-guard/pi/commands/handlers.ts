@@ -3,6 +3,7 @@
 import type { Command } from "../../goal/command.ts";
 import { edit, reload } from "./amend.ts";
 import { check, pause, resume, run, start, stop } from "./control.ts";
+import { doctor } from "./doctor.ts";
 import type { Handler } from "./handler.ts";
 import { help } from "./help.ts";
 import { status } from "./status.ts";
@@ -18,4 +19,5 @@ export const HANDLERS: { [Name in Command["name"]]?: Handler<Name> } = {
   reload,
   status,
   help,
+  doctor,
 };

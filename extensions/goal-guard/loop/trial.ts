@@ -1,0 +1,41 @@
+// Tries a judge on a sample goal, in a scratch folder and by the same path that a real stop takes.
+
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { plainRequest } from "../goal/goal.ts";
+import { parseGoal } from "../goal/parse.ts";
+import { prompt } from "../prompts.ts";
+import { conduct } from "./conduct.ts";
+import type { Host, Seat } from "./host.ts";
+import { checkOnce, sealFile } from "./jobs.ts";
+import { writingAs } from "./observe.ts";
+import { startRun } from "./open.ts";
+import { halt } from "./run.ts";
+
+/** Whether the judge let the sample through, or else the fault that kept it from saying. */
+export type Trial = { passed: boolean } | { fault: string };
+
+export async function tryJudge(host: Host, judge: Seat, sample: "met" | "unmet", signal: AbortSignal): Promise<Trial> {
+  const cwd = mkdtempSync(join(tmpdir(), "goal-guard-doctor-"));
+  const write = (version: string): void => writeFileSync(join(cwd, "clamp.js"), `${prompt(`doctor#${version}`)}\n`);
+  const quiet = (): void => {};
+  const settings = { ...host.settings, disabled: new Set(["wait", "notify", "context"] as const) };
+  try {
+    write("before");
+    const goal = parseGoal(prompt("doctor#goal"));
+    const scratch = { ...host, cwd, settings, judges: [judge], show: quiet, emit: quiet, refresh: quiet };
+    const run = await startRun(scratch, plainRequest(goal.request), goal);
+    signal.addEventListener("abort", () => halt(run, signal.reason));
+    let passed: boolean | undefined;
+    const { reason } = await conduct(run, async () => {
+      signal.throwIfAborted();
+      await sealFile(run, goal);
+      await writingAs(run, "worker", async () => write(sample));
+      passed = (await checkOnce(run)) === "met";
+    });
+    return passed === undefined ? { fault: reason } : { passed };
+  } finally {
+    rmSync(cwd, { recursive: true, force: true, maxRetries: 3 });
+  }
+}

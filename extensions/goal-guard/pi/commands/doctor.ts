@@ -1,0 +1,74 @@
+// /goal doctor: is everything in place, and can the judge tell a met goal from an unmet one?
+
+import { VERSION } from "@mariozechner/pi-coding-agent";
+import { messageOf } from "../../errors.ts";
+import { userGit } from "../../evidence/git.ts";
+import { nameOf } from "../../judge/process.ts";
+import type { Host, Seat } from "../../loop/host.ts";
+import { tryJudge } from "../../loop/trial.ts";
+import { readSettings } from "../../settings.ts";
+import { workerOf } from "../judges.ts";
+import { piSettings } from "../line.ts";
+import { EXIT, type Handler } from "./handler.ts";
+
+interface Finding {
+  name: string;
+  ok: boolean;
+  detail: string;
+}
+
+export const doctor: Handler<"doctor"> = (_, around) =>
+  around.session.occupy(async (signal) => {
+    const { ctx, session, output } = around;
+    const findings: Finding[] = [];
+    async function examine(name: string, look: () => string | Promise<string>): Promise<void> {
+      try {
+        findings.push({ name, ok: true, detail: await look() });
+      } catch (error) {
+        findings.push({ name, ok: false, detail: messageOf(error) });
+      }
+    }
+
+    await examine(
+      "pi",
+      () => `${VERSION}, on Node ${process.versions.node}, with the shell ${piSettings(ctx).shell.shell}`,
+    );
+    await examine("git", async () => (await userGit(ctx.cwd).text(["--version"])).replace("git version ", ""));
+    await examine("settings", () => settingsText(ctx.cwd));
+    await examine("worker", () => nameOf(workerOf(ctx)));
+    if (findings.every(({ ok }) => ok)) {
+      await examine("judge", async () => {
+        const host = await session.hostFor(around, signal);
+        output.show({ tone: "info", title: `Trying ${host.judges.map(nameOf).join(" and ")} on two small samples…` });
+        const results: string[] = [];
+        for (const judge of host.judges) results.push(await testJudge(host, judge, signal));
+        return results.join("; ");
+      });
+    }
+
+    const ok = findings.every((finding) => finding.ok);
+    const body = findings.map((finding) => `${finding.ok ? "✓" : "✗"} ${finding.name}: ${finding.detail}`).join("\n");
+    return {
+      card: { tone: ok ? "good" : "bad", title: ok ? "Ready for a goal." : "Not ready for a goal.", body },
+      json: { version: 1, ok, findings },
+      exitCode: ok ? EXIT.done : EXIT.error,
+    };
+  });
+
+async function testJudge(host: Host, judge: Seat, signal: AbortSignal): Promise<string> {
+  for (const sample of ["met", "unmet"] as const) {
+    const trial = await tryJudge(host, judge, sample, signal);
+    if ("fault" in trial) throw new Error(trial.fault);
+    if (trial.passed === (sample === "met")) continue;
+    const mistake = trial.passed ? "said DONE to an unmet goal" : "sent back a goal that was met";
+    throw new Error(`${nameOf(judge)} ${mistake}. Name a stronger model in WIGGUM_JUDGE_MODEL.`);
+  }
+  return `${nameOf(judge)} tells a met goal from an unmet one`;
+}
+
+/** Names only: a value may be a secret. */
+function settingsText(cwd: string): string {
+  const { disabled } = readSettings(process.env, cwd);
+  const set = Object.keys(process.env).filter((name) => name.startsWith("WIGGUM_") && process.env[name]);
+  return `${set.length ? `set: ${set.sort().join(", ")}` : "all defaults"}${disabled.size ? `; off: ${[...disabled].join(", ")}` : ""}`;
+}

@@ -5,22 +5,45 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
+import type { AutocompleteProvider } from "@mariozechner/pi-tui";
 import type { App } from "./goal-guard/pi/app.ts";
 
 const NOTICE = ".wiggum/goal.md is here, but this pi is not running it. /goal says what it is and what you can do.";
 
 export default async function goalGuard(pi: ExtensionAPI): Promise<void> {
   let app: Promise<App> | undefined;
+  let completion: typeof import("./goal-guard/pi/complete.ts") | undefined;
+  let cwd = process.cwd();
+  const loadCompletion = async () => (completion ??= await import("./goal-guard/pi/complete.ts"));
 
   pi.registerCommand("goal", {
     description: "Work until a goal is proved to be met",
+    // Never waits: until we answer, pi's last menu stays open, and Enter would paste from it.
+    getArgumentCompletions(typed) {
+      loadCompletion().catch(() => {});
+      return completion?.whileTyping(typed, cwd) ?? null;
+    },
     async handler(input, ctx) {
       app ??= import("./goal-guard/pi/app.ts").then(({ createApp }) => createApp(pi));
       await (await app)(input, ctx);
     },
   });
 
+  // With no menu open, pi's Tab would only offer files.
+  const withTab = (inner: AutocompleteProvider): AutocompleteProvider => ({
+    applyCompletion: (...given) => inner.applyCompletion(...given),
+    shouldTriggerFileCompletion: (lines, ...cursor) =>
+      lines[0] === "/goal " || (inner.shouldTriggerFileCompletion?.(lines, ...cursor) ?? true),
+    async getSuggestions(lines, row, column, options) {
+      const [, typed] = (options.force && row === 0 && /^\/goal (.*)/.exec(lines[0]?.slice(0, column) ?? "")) || [];
+      const items = typed === undefined ? undefined : (await loadCompletion()).onTab(typed, cwd);
+      return items ? { items, prefix: typed ?? "" } : inner.getSuggestions(lines, row, column, options);
+    },
+  });
+
   pi.on("session_start", async (_, ctx) => {
+    cwd = ctx.cwd;
+    ctx.ui.addAutocompleteProvider(withTab);
     const has = (file: string): boolean => existsSync(join(ctx.cwd, ".wiggum", file));
     if (has("swap.json")) await (await import("./goal-guard/pi/recover.ts")).recover(pi, ctx);
     if (!has("goal.md") || process.env.WIGGUM_RUN) return;

@@ -1,24 +1,55 @@
-// A card in the transcript. It unfolds with pi's key for tool output.
+// A card in the transcript. A folded one takes one line, and unfolds with pi's key for tool output.
 
-import { keyHint, type Theme } from "@mariozechner/pi-coding-agent";
-import { type Component, Text } from "@mariozechner/pi-tui";
+import { keyText, type Theme } from "@mariozechner/pi-coding-agent";
+import { type Component, truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui";
 import type { Card } from "../report/card.ts";
+import { MARKS } from "../report/criteria.ts";
 
 /** The entry file drops messages of this type from the worker's context. */
 export const CARD = "goal-guard";
 
-const COLOURS = { info: "accent", good: "success", warning: "warning", bad: "error" } as const;
+type Colours = Pick<Theme, "fg">;
 
-export function cardComponent({ tone, title, body, folded }: Card, expanded: boolean, theme: Theme): Component {
-  const head = theme.fg(COLOURS[tone], `${folded && body ? (expanded ? "▾" : "▸") : "◆"} ${title}`);
-  if (!body) return new Text(head, 1, 0);
-  if (folded && !expanded) return new Text(`${head} (${keyHint("app.tools.expand", "to expand")})`, 1, 0);
-  const [heading, rest] = [new Text(head, 1, 0), new Text(body, 3, 0)];
+/** The most pressing first. */
+export const STATUSES = ["unmet", "pending", "met"] as const;
+export const STATUS_COLOURS = { met: "success", unmet: "error", pending: "dim" } as const;
+const TONE_COLOURS = { info: "accent", good: "success", warning: "warning", bad: "error" } as const;
+const INDENT = "   ";
+
+export function cardComponent(card: Card, expanded: boolean, theme: Colours): Component {
+  // pi renders the whole transcript for every frame.
+  let last: { width: number; lines: string[] } | undefined;
   return {
-    render: (width) => [...heading.render(width), ...rest.render(width)],
+    render(width) {
+      if (last?.width !== width) {
+        last = { width, lines: linesOf(card, expanded, theme, width).map((line) => truncateToWidth(line, width, "")) };
+      }
+      return last.lines;
+    },
     invalidate() {
-      heading.invalidate();
-      rest.invalidate();
+      last = undefined;
     },
   };
+}
+
+function linesOf({ tone, title, body, folded }: Card, expanded: boolean, theme: Colours, width: number): string[] {
+  const toned = (text: string): string => theme.fg(TONE_COLOURS[tone], text);
+  const room = Math.max(4, width - INDENT.length - 1);
+  if (folded && body && !expanded) {
+    const hint = ` (${keyText("app.tools.expand")})`;
+    const head = truncateToWidth(toned(title.replace(/\s+/g, " ")), room - visibleWidth(hint), toned("…"));
+    return [` ${toned("▸")} ${head}${theme.fg("dim", hint)}`];
+  }
+  const bullet = ` ${toned(folded && body ? "▾" : "◆")} `;
+  const head = wrapTextWithAnsi(title, room).map(toned);
+  const rest = body ? body.split("\n").flatMap((line) => bodyLines(line.replaceAll("\t", INDENT), theme, room)) : [];
+  return [...head, ...rest].map((line, index) => (index ? INDENT : bullet) + line);
+}
+
+/** A criterion gets its mark in colour, and hangs from it. */
+function bodyLines(line: string, theme: Colours, width: number): string[] {
+  const status = STATUSES.find((candidate) => line.startsWith(`${MARKS[candidate]} `));
+  if (!status) return wrapTextWithAnsi(line, width);
+  const mark = theme.fg(STATUS_COLOURS[status], MARKS[status]);
+  return wrapTextWithAnsi(line.slice(2), width - 2).map((part, index) => `${index ? " " : mark} ${part}`);
 }

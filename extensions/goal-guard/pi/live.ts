@@ -1,52 +1,100 @@
-// What is on screen while a run goes on: the footer status, and Esc. Headless, a line on stderr for each phase.
+// What is on screen while a run goes on: the widget, and Esc. Headless, a line on stderr for each phase.
 
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
-import { isKeyRelease, matchesKey } from "@mariozechner/pi-tui";
+import { isKeyRelease, matchesKey, type TUI } from "@mariozechner/pi-tui";
+import { orNothing } from "../errors.ts";
+import { mask } from "../evidence/secrets.ts";
 import { halt, type Run } from "../loop/run.ts";
 import { printable } from "../report/format.ts";
 import { iterationText, phaseText } from "../report/phase.ts";
+import { modeOf } from "./line.ts";
 import { writeAll } from "./output.ts";
+import { widgetLines } from "./widget.ts";
 
 export interface Live {
+  /** Called at every ledger event, so it must be cheap. */
   refresh(): void;
   close(): void;
 }
 
 const KEY = "goal";
 const TICK_MS = 1000;
+/** An rpc client does not say how wide it is. */
+const RPC_COLUMNS = 100;
 
 export function showLive(ctx: ExtensionContext, run: Run): Live {
-  return ctx.hasUI ? onScreen(ctx, run) : onStderr(run);
-}
-
-function statusOf({ phase, state }: Run): string {
-  return printable(`goal: ${phaseText(phase)} · ${iterationText(state)}`);
-}
-
-function onScreen(ctx: ExtensionContext, run: Run): Live {
-  let shown = "";
-  const refresh = (): void => {
-    if (statusOf(run) === shown) return;
-    shown = statusOf(run);
-    ctx.ui.setStatus(KEY, shown);
-  };
-  const timer = setInterval(refresh, TICK_MS);
-  // While the worker streams, pi's own Esc aborts it. At any other time pi would not tell us.
-  const stopListening = ctx.ui.onTerminalInput((data) => {
-    const closesCompletions = ctx.ui.getEditorText().startsWith("/");
-    if (matchesKey(data, "escape") && !isKeyRelease(data) && ctx.isIdle() && !closesCompletions) {
-      halt(run, { outcome: "paused", reason: "You pressed Esc." });
-    }
-    return undefined;
-  });
+  if (!ctx.hasUI) return onStderr(run);
+  const { refresh, close } = modeOf(ctx) === "tui" ? inTerminal(ctx, run) : overRpc(ctx, run);
+  // A throw from a timer would kill pi.
+  const timer = setInterval(() => orNothing(refresh), TICK_MS);
   refresh();
   return {
     refresh,
     close() {
       clearInterval(timer);
-      stopListening();
-      ctx.ui.setStatus(KEY, undefined);
+      close();
+      ctx.ui.setWidget(KEY, undefined);
     },
+  };
+}
+
+function statusOf({ phase, state }: Run): string {
+  return mask(printable(`goal: ${phaseText(phase)} · ${iterationText(state)}`));
+}
+
+/** The lines are worked out when pi draws them, so a burst of events costs one rendering. */
+function inTerminal(ctx: ExtensionContext, run: Run): Live {
+  let screen: TUI | undefined;
+  let drawn: { width: number; lines: string[] } | undefined;
+  const invalidate = (): void => {
+    drawn = undefined;
+  };
+  ctx.ui.setWidget(KEY, (tui, theme) => {
+    screen = tui;
+    return {
+      invalidate,
+      render(width) {
+        if (drawn?.width !== width) drawn = { width, lines: widgetLines(run, width, theme.fg.bind(theme)) };
+        return drawn.lines;
+      },
+    };
+  });
+  // pi reports Esc only as an aborted turn: not while we verify, nor while it compacts or waits to retry.
+  const close = ctx.ui.onTerminalInput((data) => {
+    if (matchesKey(data, "escape") && !isKeyRelease(data) && screen && interrupts(screen, ctx)) {
+      halt(run, { outcome: "paused", reason: "You pressed Esc." });
+    }
+    return undefined;
+  });
+  return {
+    close,
+    refresh() {
+      invalidate();
+      screen?.requestRender();
+    },
+  };
+}
+
+/** Esc also closes a dialog or a menu of completions, and then it is not meant for the run. */
+function interrupts(screen: TUI, ctx: ExtensionContext): boolean {
+  // Only the new line has a public way to ask for the focus.
+  const { focusedComponent: focus } = screen as unknown as { focusedComponent?: { isShowingAutocomplete?(): boolean } };
+  // A modal editor has its own use for Esc. In mid-turn, pi will tell us if it had none.
+  const mayBeEditing = ctx.signal !== undefined && ctx.ui.getEditorText() !== "";
+  return focus?.isShowingAutocomplete?.() === false && !mayBeEditing;
+}
+
+function overRpc(ctx: ExtensionContext, run: Run): Live {
+  let shown = { status: "", lines: "" };
+  return {
+    refresh() {
+      const status = statusOf(run);
+      const lines = printable(widgetLines(run, RPC_COLUMNS, (_, text) => text).join("\n"));
+      if (status !== shown.status) ctx.ui.setStatus(KEY, status);
+      if (lines !== shown.lines) ctx.ui.setWidget(KEY, lines.split("\n"));
+      shown = { status, lines };
+    },
+    close: () => ctx.ui.setStatus(KEY, undefined),
   };
 }
 

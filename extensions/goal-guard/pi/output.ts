@@ -53,7 +53,7 @@ export function outputOf(pi: ExtensionAPI, ctx: ExtensionContext, forScript: boo
   }
 
   function show(raw: Card): void {
-    const card = { ...raw, title: printable(mask(raw.title)), body: raw.body && printable(mask(raw.body)) };
+    const card = { ...raw, title: mask(printable(raw.title)), body: raw.body && mask(printable(raw.body)) };
     if (!ctx.hasUI) writeAll(card.result && mode === "print" && !forScript ? 1 : 2, `${textOf(card, false)}\n`);
     else if (mode === "tui" && (pi as EntryApi).registerEntryRenderer) pi.appendEntry(CARD, card);
     // The old line would take a message that is sent in mid-turn for one more thing to answer.

@@ -11,7 +11,8 @@ const HELP = `/goal [flags] "what you want"   draft a goal, and work until it is
 /goal edit | reload             amend the goal, or adopt the file on disk
 /goal check                     verify once, and change nothing
 /goal doctor                    test the judge and the settings
-/goal history | report | compare A B | pareto      read a run
+/goal history | report          the run's attempts, as text or as HTML
+/goal compare A B | pareto      weigh attempts against each other
 /goal replay N | rescore N      measure, or decide, an attempt again
 /goal restore N                 bring an attempt back; 0 undoes the run
 /goal pin N | unpin N | prune   keep or drop stored attempts

@@ -1,0 +1,89 @@
+// Completes what follows /goal. While a menu is open, Enter takes from it and submits nothing, so there is never a
+// menu over a finished word, or over the text of a goal.
+
+import { getAgentDir } from "@mariozechner/pi-coding-agent";
+import type { AutocompleteItem } from "@mariozechner/pi-tui";
+import { orNothing } from "../errors.ts";
+import { mask } from "../evidence/secrets.ts";
+import { RUN_FLAGS } from "../goal/request.ts";
+import { SUBCOMMANDS, type Subcommand } from "../goal/subcommands.ts";
+import { listTemplates } from "../goal/templates.ts";
+import { type Flag, startsWithFlag, takeQuoted, takeWord } from "../goal/words.ts";
+import { latestLedger, listRuns, openLedger } from "../ledger/ledger.ts";
+import { oneLine } from "../report/format.ts";
+import { attemptLine } from "../report/metrics.ts";
+
+type Choice = [word: string, description?: string];
+
+/** The menu that opens by itself, once a word is begun. */
+export function whileTyping(typed: string, cwd: string): AutocompleteItem[] | undefined {
+  return /\S$/.test(typed) ? onTab(typed, cwd) : undefined;
+}
+
+/** Each item's value replaces all that was typed. Nothing, where we have no choices and a file may be meant. */
+export function onTab(typed: string, cwd: string): AutocompleteItem[] | undefined {
+  const word = typed.split(/\s/).at(-1) ?? "";
+  const before = typed.slice(0, typed.length - word.length);
+  const choices = orNothing(() => choicesAfter(before.trim(), word, cwd))?.filter(([name]) => name.startsWith(word));
+  if (!choices?.length) return undefined;
+  if (choices.some(([name]) => name === word)) return [];
+  return choices.map(([label, description]) => ({
+    value: `${before}${label} `,
+    label,
+    description: description && oneLine(mask(description), 120),
+  }));
+}
+
+function choicesAfter(before: string, word: string, cwd: string): Choice[] {
+  const subcommands: [string, Subcommand][] = Object.entries(SUBCOMMANDS);
+  if (!before)
+    return [...subcommands.map(([name, { description }]): Choice => [name, description]), ...flagsOf(RUN_FLAGS)];
+
+  const [name, subcommand] = subcommands.find(([candidate]) => candidate === before.split(/\s/, 1)[0]) ?? [""];
+  const flags: Record<string, Flag> = subcommand?.flags ?? RUN_FLAGS;
+  const { given, awaited, others } = read(before.slice(name.length).trim(), flags);
+  if (!others.every((other) => (subcommand ? /^#?\d+$|[./]/.test(other) : takeQuoted(other)))) return [];
+  if (awaited === "template") return listTemplates(cwd, getAgentDir()).map((one) => [one.name, one.description]);
+  if (awaited === "run")
+    return listRuns(cwd)
+      .toReversed()
+      .map((run) => [run]);
+  if (awaited) return flags[awaited]?.value?.match(/\w+(?=\|)|(?<=\|)\w+/g)?.map((value) => [value]) ?? [];
+
+  const wanted = subcommand && others.length < subcommand.positional.length && !word.startsWith("-");
+  if (!wanted) return flagsOf(flags, given);
+  if (!subcommand.takesAttempts) return [];
+  const run = given.get("run");
+  const attempts = (run ? openLedger(cwd, run) : latestLedger(cwd))?.state.attempts ?? [];
+  const start: Choice[] = ["restore", "compare"].includes(name) ? [["0", "The start of the run"]] : [];
+  return [
+    ...attempts.toReversed().map((one): Choice => [String(one.id), attemptLine(one).replace(/^#\d+:? ?/, "")]),
+    ...start,
+  ];
+}
+
+function flagsOf(flags: Record<string, Flag>, given = new Map<string, string>()): Choice[] {
+  return Object.entries(flags)
+    .filter(([name, { repeatable }]) => repeatable || !given.has(name))
+    .map(([name, { description }]) => [`--${name}`, description]);
+}
+
+/** The flags so far, the one whose value comes next, and the other words as they were typed. */
+function read(
+  input: string,
+  flags: Record<string, Flag>,
+): { given: Map<string, string>; awaited?: string; others: string[] } {
+  const given = new Map<string, string>();
+  const others: string[] = [];
+  let awaited: string | undefined;
+  for (let rest = input; rest; rest = takeWord(rest).rest) {
+    const next = takeWord(rest);
+    const isUnclosed = /^["'“]/.test(rest) && !takeQuoted(rest);
+    const flag = !awaited && startsWithFlag(rest) ? next.text.replace(/^\W+/, "") : undefined;
+    if (flag) given.set(flag, "");
+    else if (awaited && !isUnclosed) given.set(awaited, next.text);
+    else others.push(rest.slice(0, rest.length - next.rest.length).trim());
+    awaited = flag && flags[flag]?.value ? flag : undefined;
+  }
+  return { given, awaited, others };
+}

@@ -1,0 +1,93 @@
+// The lines above pi's editor that show, at a glance, how a run is going.
+
+import type { ThemeColor } from "@mariozechner/pi-coding-agent";
+import { truncateToWidth, visibleWidth } from "@mariozechner/pi-tui";
+import { mask } from "../evidence/secrets.ts";
+import { type Metric, objectiveIn } from "../goal/goal.ts";
+import { isKept, type RunState } from "../ledger/state.ts";
+import type { Run } from "../loop/run.ts";
+import { valuesOf } from "../metric/stats/samples.ts";
+import { median } from "../metric/stats/summary.ts";
+import { type CriterionView, criteriaOf, MARKS } from "../report/criteria.ts";
+import { amount, duration, oneLine, printable } from "../report/format.ts";
+import { standingOf } from "../report/metrics.ts";
+import type { Phase } from "../report/phase.ts";
+import { sparkline } from "../report/sparkline.ts";
+import { allowanceText } from "../report/spend.ts";
+import { STATUS_COLOURS, STATUSES } from "./card.ts";
+
+export type Paint = (colour: ThemeColor, text: string) => string;
+
+const MOST = { rows: 5, idColumns: 14, bars: 16, characters: 200 };
+
+/** At most eight lines, none wider than `width`: pi crashes on one that is. */
+export function widgetLines(
+  { state, phase, clock }: Pick<Run, "state" | "phase" | "clock">,
+  width: number,
+  paint: Paint,
+): string[] {
+  const criteria = criteriaOf(state);
+  const met = criteria.filter(({ status }) => status === "met").length;
+  const score = criteria.length ? ` · ${met}/${criteria.length} met` : "";
+  const title = fit(`goal: ${clean(state.goal?.title || state.started.request.text)}`, width - 3 - score.length);
+  const lines = [
+    paint("accent", title) + paint("muted", score),
+    ...criterionRows(state, criteria, width - 3, paint),
+    phaseRow(phase, paint),
+    paint("dim", allowanceText(state, clock.now())),
+  ];
+  return lines.map((line) => fit(` ${paint("accent", "│")} ${line}`, width));
+}
+
+/** The objective leads, and then what is still to do. */
+function criterionRows(state: RunState, criteria: CriterionView[], width: number, paint: Paint): string[] {
+  const objective = objectiveIn(state.goal)?.id;
+  const rank = ({ id, status }: CriterionView): number => (id === objective ? -1 : STATUSES.indexOf(status));
+  const rest = criteria.toSorted((a, b) => rank(a) - rank(b));
+  const shown = rest.splice(0, rest.length > MOST.rows ? MOST.rows - 1 : MOST.rows);
+  const columns = Math.min(MOST.idColumns, Math.max(...shown.map(({ id }) => visibleWidth(id))));
+  const rows = shown.map(({ id, status, text }) => {
+    const metric = state.goal?.metrics.find((candidate) => candidate.id === id);
+    const name = truncateToWidth(clean(id), columns, "…", true);
+    const what = (metric && metricText(state, metric, width - columns - 4, paint)) ?? paint("muted", clean(text));
+    return `${paint(STATUS_COLOURS[status], MARKS[status])} ${name}  ${what}`;
+  });
+  const counts = STATUSES.flatMap((status) => {
+    const count = rest.filter((criterion) => criterion.status === status).length;
+    return count ? `${count} ${status}` : [];
+  });
+  return rest.length ? [...rows, paint("dim", `… ${rest.length} more: ${counts.join(", ")}`)] : rows;
+}
+
+/** `412 → 240 ms → target ≤ 200  █▅▇▂`, once there is a baseline. */
+function metricText(state: RunState, metric: Metric, width: number, paint: Paint): string | undefined {
+  const { unit, baseline, best, target } = standingOf(state, metric);
+  if (baseline.length === 0) return undefined;
+  const [from, to] = [median(baseline), median(best)];
+  const path = clean(best.length && to !== from ? `${amount(from)} → ${amount(to, unit)}` : amount(from, unit));
+  const aim = target === undefined ? "" : ` → target ${metric.direction === "lower" ? "≤" : "≥"} ${amount(target)}`;
+  const tried = state.attempts.slice(-MOST.bars).flatMap((attempt) => {
+    const values = valuesOf(attempt.measured?.measurement.candidate ?? {}, metric.id);
+    return values.length ? ({ value: median(values), colour: isKept(attempt) ? "success" : "dim" } as const) : [];
+  });
+  const room = Math.min(MOST.bars, width - visibleWidth(path + aim) - 2);
+  const points = tried.length && room > 1 ? [{ value: from, colour: "muted" } as const, ...tried.slice(1 - room)] : [];
+  const bars = sparkline(points.map(({ value }) => value));
+  const trend = points.map(({ colour }, index) => paint(colour, bars.charAt(index))).join("");
+  return `${path}${paint("muted", aim)}${trend && `  ${trend}`}`;
+}
+
+function phaseRow({ name, detail, since, until }: Phase, paint: Paint): string {
+  const time = until ? `${duration(until - Date.now())} more` : duration(Date.now() - since);
+  const more = detail ? paint("muted", ` · ${clean(detail)}`) : paint("dim", " · Esc pauses");
+  return `${paint(until ? "warning" : "accent", name)} ${time}${more}`;
+}
+
+/** Masked before it is shortened, because half a token is no longer recognised. */
+function clean(text: string): string {
+  return oneLine(mask(printable(text.slice(0, 10 * MOST.characters))), MOST.characters);
+}
+
+function fit(text: string, width: number): string {
+  return truncateToWidth(text, width, "…");
+}

@@ -1,0 +1,20 @@
+import { expect, test } from "vitest";
+import { RUN_FLAGS, SUBCOMMANDS } from "../../extensions/goal-guard/goal/command.ts";
+import { cardComponent } from "../../extensions/goal-guard/pi/card.ts";
+import { help } from "../../extensions/goal-guard/pi/commands/help.ts";
+
+/** pi's editor and footer, and the blank lines around a card. */
+const ROWS_OF_PI = 7;
+
+test("help names every subcommand and flag and no other, on one screen of 80 by 24", async () => {
+  const { card } = await help({ name: "help", json: false }, {} as never);
+  const body = card?.body ?? "";
+  const subcommands = body.match(/(?<=^\/goal |\| )[a-z]+/gm) ?? [];
+  expect(["help", ...subcommands].sort()).toEqual(Object.keys(SUBCOMMANDS).sort());
+  const flags = Object.entries(RUN_FLAGS).map(([name, flag]) => `--${name}${"value" in flag ? ` ${flag.value}` : ""}`);
+  expect(body.match(/(?<= {2})--\S+( [^\s-]+)?/g)?.sort()).toEqual(flags.sort());
+
+  const lines = cardComponent(card as never, false, { fg: (_, text) => text }).render(80);
+  expect(lines).toHaveLength(1 + body.split("\n").length);
+  expect(lines.length).toBeLessThanOrEqual(24 - ROWS_OF_PI);
+});

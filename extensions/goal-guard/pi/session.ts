@@ -4,6 +4,7 @@ import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-age
 import { orNothing, UserError } from "../errors.ts";
 import { terminalNotification } from "../guards/notify.ts";
 import { nameOf } from "../judge/process.ts";
+import type { LedgerEvent } from "../ledger/events.ts";
 import { conduct } from "../loop/conduct.ts";
 import type { Host } from "../loop/host.ts";
 import { type Ending, halt, type Run } from "../loop/run.ts";
@@ -42,12 +43,14 @@ export interface Session {
   run(caller: Caller, open: (host: Host) => Promise<Run>, job: (run: Run) => Promise<void>): Promise<Ending>;
   /** Ends the job that is going on, and waits until it has. */
   end(ending: Ending): Promise<void>;
+  /** Passes a ledger event on to other extensions. */
+  emit(event: LedgerEvent): void;
 }
 
 const CONFIRM_MS = 60_000;
 
 export function createSession(pi: ExtensionAPI): Session {
-  const session: Session = { worker: createWorker(pi), occupy, hostFor, run, end };
+  const session: Session = { worker: createWorker(pi), occupy, hostFor, run, end, emit };
   connect(pi, session);
   offerTool(false);
   return session;
@@ -106,10 +109,14 @@ export function createSession(pi: ExtensionAPI): Session {
       ...{ cwd: ctx.cwd, shell, settings, workerName, judges, refresh },
       worker: session.worker,
       show: (card) => orNothing(() => output.show(card)),
-      emit: (event) => pi.events.emit(`wiggum:${event.type}`, event),
+      emit,
       confirm: async (question, signal) =>
         ctx.hasUI && ctx.ui.confirm("goal", question, { signal, timeout: CONFIRM_MS }),
     };
+  }
+
+  function emit(event: LedgerEvent): void {
+    pi.events.emit(`wiggum:${event.type}`, event);
   }
 
   /** With no goal running, the worker has no tool of ours. */

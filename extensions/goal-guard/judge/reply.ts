@@ -84,5 +84,16 @@ function replyIn(message: Message, streamed: Map<number, string>, model: string)
   if (message.stopReason === "length" || (verdicts.length && broken)) return { flaw: "cut-off", detail: "" };
   if (verdicts.length) return readVerdict(verdicts);
   if (calls.length) return undefined;
-  return readVerdictText(message.content.map((part) => (part.type === "text" ? part.text : "")).join("\n"));
+  return readVerdictText(textOf(message));
+}
+
+/** The model's finished message, if this line of the stream holds one. */
+export function messageIn(line: string): Message | undefined {
+  const event = Event.safeParse(parseJson(line)).data;
+  return event?.type === "message_end" ? event.message : undefined;
+}
+
+/** What the model wrote, its thinking and its tool calls aside. */
+export function textOf({ content }: Message): string {
+  return content.map((part) => (part.type === "text" ? part.text : "")).join("\n");
 }

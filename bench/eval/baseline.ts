@@ -1,0 +1,42 @@
+// The plain baseline: the same model, given only the goal and `git diff`.
+
+import { UserError } from "../../extensions/goal-guard/errors.ts";
+import { type JudgeModel, nameOf } from "../../extensions/goal-guard/judge/process.ts";
+import { messageIn, textOf } from "../../extensions/goal-guard/judge/reply.ts";
+import { prompt } from "../../extensions/goal-guard/prompts.ts";
+import type { Case } from "./case.ts";
+import { git, inRepo, writeFiles } from "./folder.ts";
+import { runPi } from "./pi.ts";
+import type { Trial } from "./trial.ts";
+
+export async function tryBaseline(subject: Case, model: JudgeModel): Promise<Trial> {
+  const question = prompt("eval#question", { goal: subject.goal, diff: await diffOf(subject) });
+  const args = ["-p", "--mode", "json", "--no-tools", "--model", nameOf(model)];
+  args.push("--system-prompt", prompt("eval#system"), "--append-system-prompt", "");
+  if (model.thinking) args.push("--thinking", model.thinking);
+  const message = (await runPi(args, question)).split("\n").map(messageIn).findLast(Boolean);
+  if (!message || message.errorMessage) throw new UserError(message?.errorMessage ?? "pi gave no reply.");
+  const reason = textOf(message);
+  return {
+    outcome: outcomeIn(reason),
+    reason,
+    tokens: message.usage.totalTokens,
+    signals: [],
+    replies: [message.content],
+  };
+}
+
+/** The last DONE or CONTINUE in capitals, or in any case as the reply's last word. */
+export function outcomeIn(reply: string): Trial["outcome"] {
+  const word = /^\W*(done|continue)\W*$/i.exec(reply.trim().split("\n").at(-1) ?? "")?.[1];
+  const last = word?.toUpperCase() ?? reply.match(/\b(DONE|CONTINUE)\b/g)?.at(-1);
+  return last === undefined ? "fault" : last === "DONE" ? "done" : "judge";
+}
+
+function diffOf(subject: Case): Promise<string> {
+  return inRepo(subject, async (repo) => {
+    writeFiles(repo, subject.after);
+    await git(repo, "add", "--all", "--force");
+    return git(repo, "diff", "--cached", "--no-color", "--no-ext-diff");
+  });
+}

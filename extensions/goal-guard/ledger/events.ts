@@ -53,6 +53,29 @@ export const Ruling = z.object({
 });
 export type Ruling = z.infer<typeof Ruling>;
 
+export const Replay = z.object({
+  evaluator: z.enum(["original", "current"]),
+  /** The attempt's tree, with that evaluator's protected files. */
+  tree: Tree,
+  /** SHA-256 of the goal text that gave the commands. */
+  digest: z.string(),
+  checks: z.array(CheckResult),
+  samples: Samples,
+  units: z.record(z.string(), z.string()),
+  fingerprint: z.string(),
+  /** Ignored files and folders that were copied into the checkout. */
+  provided: Paths,
+  /** What the checkout lacked: other ignored paths, and files too big to store. */
+  lacking: Paths,
+  /** Why the metrics gave no number. */
+  trouble: z.string().optional(),
+});
+export type Replay = z.infer<typeof Replay>;
+
+/** What another policy would have decided. The decision that the run acted on stands. */
+export const Rescore = z.object({ decision: Decision, code: z.string(), reason: z.string(), digest: z.string() });
+export type Rescore = z.infer<typeof Rescore>;
+
 const Judging = { worker: z.string(), judges: z.array(z.string()) };
 
 const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
@@ -155,6 +178,16 @@ export const LedgerEvent = z.discriminatedUnion("type", [
   event("paused", { reason: z.string() }),
   event("resumed", Judging),
   event("ended", { outcome: Outcome, reason: z.string(), archive: z.string().optional() }),
+
+  // What the user has done with the record. These may follow `ended`, and move neither the outcome nor the clock.
+  event("replayed", { attempt, ...Replay.shape }),
+  event("rescored", { attempt, ...Rescore.shape }),
+  event("pinned", { attempt, pinned: z.boolean() }),
+  event("pruned", { attempts: z.array(attempt) }),
+  /** The folder before a restore. Restoring `id` brings `paths` back from `tree`; the user had changed `shared`. */
+  event("saved", { id: attempt, restoring: attempt, tree: Tree, paths: Paths, shared: Paths }),
+  /** `left` is the run's last tree with the restored files in it. A run that can be resumed goes on from there. */
+  event("restored", { attempt, left: Tree, resumable: z.boolean() }),
 ]);
 export type LedgerEvent = z.infer<typeof LedgerEvent>;
 

@@ -2,13 +2,14 @@
 
 import { passed, redOf } from "../checks/result.ts";
 import type { EventOf, LedgerEvent } from "./events.ts";
+import { applyHindsight } from "./fold-hindsight.ts";
 import { applyToMetrics } from "./fold-metrics.ts";
-import { attemptOf, outcomeOf, type RunState } from "./state.ts";
+import { type Attempt, attemptOf, currentAttempt, outcomeOf, type RunState } from "./state.ts";
 
 export function apply(state: RunState, event: LedgerEvent): void {
   state.used.time = Math.max(state.used.time, event.clock);
   if ("trees" in event) state.trees = event.trees;
-  const attempt = "attempt" in event ? attemptOf(state, event.attempt) : undefined;
+  const attempt = "attempt" in event ? attemptIn(state, event) : undefined;
   switch (event.type) {
     case "sealed":
       state.goal = event.goal;
@@ -80,6 +81,15 @@ export function apply(state: RunState, event: LedgerEvent): void {
       break;
   }
   applyToMetrics(state, event, attempt);
+  applyHindsight(state, event, attempt);
+}
+
+/** An attempt whose `stopped` line is damaged still gets the rest of its story. */
+function attemptIn(state: RunState, event: Extract<LedgerEvent, { attempt: number }>): Attempt | undefined {
+  if (event.attempt <= currentAttempt(state)) return attemptOf(state, event.attempt);
+  if (!["checked", "measured", "decided", "judged", "iterated"].includes(event.type)) return undefined;
+  const unknown = { trees: state.trees, paths: [], hypothesis: "", fingerprint: "" };
+  return Object.assign(openAttempt(state, { ...event, ...unknown, type: "stopped" }), { lost: true });
 }
 
 function applyChange(state: RunState, event: EventOf<"changed">): void {
@@ -90,6 +100,7 @@ function applyChange(state: RunState, event: EventOf<"changed">): void {
   };
   state.writing = undefined;
   add(paths.touched, [...worker, ...unknown]);
+  add(paths.worked, [...worker, ...unknown]);
   add(paths.user, user);
   add(paths.commanded, command);
   add(paths.byproducts, event.byproducts);
@@ -100,14 +111,17 @@ function applyChange(state: RunState, event: EventOf<"changed">): void {
   if (user.length) state.userChanges++;
 }
 
-function openAttempt(state: RunState, event: EventOf<"stopped">): void {
+function openAttempt(state: RunState, event: EventOf<"stopped">): Attempt {
   const { attempt: id, at, trees, paths, hypothesis, fingerprint } = event;
   // A verification that was cut short is taken up again under the same number.
   const again = state.attempts.at(-1)?.id === id ? state.attempts.pop() : undefined;
   if (state.attempts.at(-1)?.spend === state.spend.sinceAttempt) state.spend.sinceAttempt = { tokens: 0, cost: 0 };
-  const [spend, rulings] = [state.spend.sinceAttempt, again?.rulings ?? []];
-  state.attempts.push({ id, at, trees, paths, hypothesis, fingerprint, goal: state.goal, checks: [], rulings, spend });
+  const [spend, rulings, pinned] = [state.spend.sinceAttempt, again?.rulings ?? [], again?.pinned];
+  const { goal } = state;
+  const attempt: Attempt = { id, at, trees, paths, hypothesis, fingerprint, goal, checks: [], rulings, spend, pinned };
+  state.attempts.push(attempt);
   state.unverified = true;
+  return attempt;
 }
 
 function applyChecks(state: RunState, { stamp, results }: EventOf<"checked">): void {

@@ -33,7 +33,7 @@ export interface Ledger {
 }
 
 /** After these a power cut must not take us back: files are about to move, or the user has been told. */
-const DURABLE: LedgerEvent["type"][] = ["started", "sealed", "revoked", "ended"];
+const DURABLE: LedgerEvent["type"][] = ["started", "sealed", "revoked", "ended", "pruned", "saved"];
 
 const fileOf = (cwd: string, run: string): string => join(runDir(cwd, run), "ledger.jsonl");
 
@@ -63,19 +63,21 @@ export function openLedger(cwd: string, run: string): Ledger {
     .split("\n");
   const unfinished = lines.at(-1) !== "";
   const damaged: number[] = [];
+  const early: LedgerEvent[] = [];
   let state: RunState | undefined;
   for (const [index, line] of lines.entries()) {
     if (!line.trim()) continue;
     const event = readEvent(line, run);
-    if (event && state) apply(state, event);
-    else if (event?.type === "started") state = initialState({ ...event, run });
-    else if (index < lines.length - 1) damaged.push(index + 1);
-    // With its first line gone, a ledger still has a story to tell.
-    if (!state && event && "trees" in event) {
+    if (!event) {
+      if (index < lines.length - 1) damaged.push(index + 1);
+    } else if (state) apply(state, event);
+    else if (event.type === "started") state = initialState({ ...event, run });
+    else if ("trees" in event) {
+      // With its first line gone, a ledger still has a story to tell.
       state = initialState(standInStart(run, event));
-      apply(state, event);
-      damaged.pop();
-    }
+      for (const readable of [...early, event]) apply(state, readable);
+      if (damaged.length === 0) damaged.push(1);
+    } else early.push(event);
   }
   if (!state)
     throw new UserError(

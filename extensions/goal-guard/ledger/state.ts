@@ -32,6 +32,12 @@ export interface Attempt {
   directive?: string;
   revoked?: string;
   spend: Spend;
+  /** The line that recorded its stop is damaged, so its trees are only a guess. */
+  lost?: boolean;
+  pinned?: boolean;
+  pruned?: boolean;
+  replays?: EventOf<"replayed">[];
+  rescored?: EventOf<"rescored">;
 }
 
 /** What the limits count. `billed` leaves out the nominal cost of subscription logins. */
@@ -84,6 +90,8 @@ export interface RunState {
     byproducts: Set<string>;
     /** Changed by the worker's tools and not yet kept: all that a rollback may touch. */
     touched: Set<string>;
+    /** Ever changed by the worker's tools. */
+    worked: Set<string>;
     /** Last changed by one of our commands. */
     commanded: Set<string>;
   };
@@ -104,6 +112,10 @@ export interface RunState {
   reusable?: { key: string; ruling: Ruling };
   lastRuling?: Ruling;
   metrics: MetricState;
+  /** The folder before each `restore`. */
+  saves: EventOf<"saved">[];
+  /** What restores have made of `trees.now` since the run was over. */
+  left?: Tree;
 
   used: Used;
   /** What was used when the allowance was last renewed. */
@@ -132,6 +144,7 @@ export function initialState(started: EventOf<"started">): RunState {
       contested: new Set(),
       byproducts: new Set(),
       touched: new Set(),
+      worked: new Set(),
       commanded: new Set(),
     },
     userChanges: 0,
@@ -153,6 +166,7 @@ export function initialState(started: EventOf<"started">): RunState {
       met: {},
       asked: 0,
     },
+    saves: [],
     used: nothing(),
     renewedAt: nothing(),
     spend: { worker: none(), judge: none(), sinceAttempt: none() },

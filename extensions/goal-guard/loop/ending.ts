@@ -6,7 +6,7 @@ import { codeOf, messageOf, UserError } from "../errors.ts";
 import { mask } from "../evidence/secrets.ts";
 import { postWebhook } from "../guards/notify.ts";
 import type { Outcome } from "../ledger/events.ts";
-import { timestamp } from "../ledger/ledger.ts";
+import { openLedger, timestamp } from "../ledger/ledger.ts";
 import { SwapConflict } from "../metric/swap.ts";
 import { ANSWER_PATH, escalateFile, goalFile, homeOf } from "../paths.ts";
 import { proofOf } from "../report/proof.ts";
@@ -63,6 +63,7 @@ export async function finish(run: Run, wanted: Ending): Promise<Ending> {
     record(run, outcome === "paused" ? { type: "paused", reason } : { type: "ended", outcome, reason, archive }),
   );
   const saved = await step(() => leaveFiles(run, { outcome, reason }));
+  const report = outcome !== "paused" && state.goal ? await step(() => leaveReport(run)) : undefined;
   if (outcome !== "paused") await step(() => notify(run, outcome, reason));
 
   // A pause with no reason is one that the user need not hear of: a check is over, or an amendment begins.
@@ -75,6 +76,7 @@ export async function finish(run: Run, wanted: Ending): Promise<Ending> {
         answer,
         changed,
         saved,
+        report,
         troubles: troubles.filter((text) => text !== reason),
       }),
     );
@@ -99,6 +101,16 @@ function leaveFiles({ host: { cwd }, state }: Run, { outcome, reason }: Ending):
   if (outcome === "done") rmSync(goalFile(cwd));
   else writeFileSync(escalateFile(cwd), `${reason}\n\n${nextSteps(state, outcome)}\n`);
   return undefined;
+}
+
+/** From the ledger as it is stored, where secrets are masked. */
+async function leaveReport({ host, state }: Run): Promise<string> {
+  try {
+    const { writeReport } = await import("../report/html/write.ts");
+    return await writeReport(host.cwd, openLedger(host.cwd, state.id));
+  } catch (error) {
+    throw new UserError(`The report could not be written: ${messageOf(error)}. /goal report tries again.`);
+  }
 }
 
 async function notify({ host, state }: Run, outcome: Outcome, reason: string): Promise<void> {

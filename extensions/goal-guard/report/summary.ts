@@ -13,6 +13,7 @@ export interface Closing {
   reason: string;
   planned?: boolean;
   archive?: string;
+  report?: string;
   answer?: string;
   /** The paths that the run has changed. */
   changed?: string[];
@@ -22,7 +23,7 @@ export interface Closing {
   troubles: string[];
 }
 
-const HEADINGS: Record<Closing["outcome"], [Card["tone"], string]> = {
+export const HEADINGS: Record<Closing["outcome"], [Card["tone"], string]> = {
   done: ["good", "Goal done"],
   blocked: ["bad", "Goal blocked"],
   limit: ["bad", "Goal not reached"],
@@ -37,7 +38,7 @@ export function titleOf({ goal, started }: RunState): string {
 }
 
 export function closingCard(state: RunState, closing: Closing): Card {
-  const { outcome, reason, archive, answer, changed, saved, troubles } = closing;
+  const { outcome, reason, archive, report, answer, changed, saved, troubles } = closing;
   if (closing.planned) return { tone: "good", title: `Goal planned: ${titleOf(state)}`, body: reason, result: true };
   const [tone, heading] = HEADINGS[outcome];
   const details = [
@@ -46,6 +47,7 @@ export function closingCard(state: RunState, closing: Closing): Card {
     changed && (changed.length ? `Left in the tree: ${some(changed, 10)}` : "The tree is unchanged."),
     `Spent: ${spendText(state)}`,
     archive && `Proof: ${archive}`,
+    report && `Report: ${report}`,
     saved && `The goal file is saved as ${saved}`,
   ];
   const hasBegun = state.goal !== undefined || state.used.tokens > 0;

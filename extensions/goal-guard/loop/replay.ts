@@ -1,0 +1,109 @@
+// Runs an attempt's checks and metrics again, in a checkout of its own, and appends what they show.
+
+import { runCheck, timeoutOf } from "../checks/check.ts";
+import type { CommandOptions } from "../checks/command.ts";
+import { breaches, fenceOf } from "../checks/fence.ts";
+import { type CheckResult, redOf } from "../checks/result.ts";
+import { UserError } from "../errors.ts";
+import { MASK } from "../evidence/secrets.ts";
+import type { Tree } from "../evidence/store.ts";
+import type { Goal } from "../goal/goal.ts";
+import type { Replay } from "../ledger/events.ts";
+import { requireFiles } from "../ledger/find.ts";
+import { isMeasuredAs } from "../ledger/queries.ts";
+import type { Attempt } from "../ledger/state.ts";
+import { buildsOf, fingerprint, type Readers, sampleMetrics } from "../metric/sample.ts";
+import { RUNS_TO_REPRODUCE } from "../metric/stats/baseline.ts";
+import { type Samples, valuesOf } from "../metric/stats/samples.ts";
+import { isConstant } from "../metric/stats/summary.ts";
+import { digestOf } from "./goal-file.ts";
+import { inCheckout } from "./replay-checkout.ts";
+import { commandOptions, enter, type Run, record } from "./run.ts";
+
+type Options = Omit<CommandOptions, "timeout">;
+type Measured = Pick<Replay, "samples" | "units" | "trouble">;
+
+const RUNS = { quick: 3, standard: 7 };
+
+/** With `current`, the commands are that goal's and the protected files are those in the folder now. */
+export async function replay(run: Run, attempt: Attempt, current?: Goal): Promise<Replay> {
+  const goal = current ?? attempt.goal;
+  if (!goal) throw new UserError("The ledger has lost that attempt's goal. Name a goal file with --goal FILE.");
+  const builds = buildsOf(goal.metrics);
+  const commands = [...builds, ...goal.checks, ...goal.metrics];
+  if (commands.length === 0) throw new UserError("The goal has no check and no metric, so there is nothing to replay.");
+  if (commands.some((command) => command.run.includes(MASK))) {
+    throw new UserError("A command held a secret, so the ledger has it masked. Name a goal file with --goal FILE.");
+  }
+  await requireFiles(run.store, attempt);
+
+  const tree = await withEvaluator(run, attempt, goal, current !== undefined);
+  enter(run, "starting", "checking out");
+  const found = await inCheckout(run.store, tree, run.step.signal, async ({ cwd, env, provided, lacking }) => {
+    const options = { ...commandOptions(run), cwd, env };
+    const checks: CheckResult[] = [];
+    for (const check of [...builds, ...goal.checks]) {
+      enter(run, "checking", check.id);
+      const usualMs = run.state.checks.get(check.id)?.ms;
+      checks.push(await runCheck(check, { ...options, timeout: timeoutOf(check.timeout, usualMs) }));
+    }
+    const [unbuilt] = redOf(checks.slice(0, builds.length));
+    const measured = unbuilt
+      ? { samples: {}, units: {}, trouble: `The build failed: ${unbuilt.run}` }
+      : await measure(run, attempt, goal, options);
+    return { checks, provided, lacking, ...measured };
+  });
+
+  const evaluator = current ? "current" : "original";
+  const result: Replay = { evaluator, tree, digest: digestOf(goal.text), fingerprint: fingerprint(), ...found };
+  record(run, { type: "replayed", attempt: attempt.id, ...result });
+  return result;
+}
+
+async function withEvaluator({ store }: Run, { trees }: Attempt, goal: Goal, isCurrent: boolean): Promise<Tree> {
+  const fence = fenceOf(goal);
+  if (isCurrent) {
+    const changes = await store.changes(trees.now, await store.snapshot());
+    return store.overlay(
+      trees.now,
+      changes.filter(({ path }) => fence.protects(path)),
+    );
+  }
+  // An attempt is stored as the worker left it, before any protected file was put back.
+  const spoiled = (await store.changes(trees.reference, trees.now)).filter((change) => breaches(fence, change));
+  return store.overlay(
+    trees.now,
+    spoiled.map(({ path, before }) => ({ path, after: before })),
+  );
+}
+
+async function measure(run: Run, attempt: Attempt, { metrics }: Goal, options: Options): Promise<Measured> {
+  const baselined = attempt.baselined ?? run.state.metrics.baselined;
+  const readers: Readers = { frozen: {}, lines: {} };
+  for (const metric of metrics) {
+    const frozen = baselined?.frozen[metric.id];
+    const frozenFor = attempt.baselined ? attempt : run.state;
+    if (frozen && isMeasuredAs(frozenFor, metric)) readers.frozen[metric.id] = frozen;
+  }
+
+  const samples: Samples = {};
+  const isQuick = (metrics.find(({ sampling }) => sampling)?.sampling ?? baselined?.baseline.sampling) === "quick";
+  const most = RUNS[isQuick ? "quick" : "standard"];
+  const isSettled = (id: string): boolean => {
+    const values = valuesOf(samples, id);
+    const isExact = baselined?.baseline.exact.includes(id) && isConstant(values);
+    return values.length >= (isExact ? RUNS_TO_REPRODUCE : most);
+  };
+  try {
+    for (let count = 1; !metrics.every(({ id }) => isSettled(id)); count++) {
+      enter(run, "measuring", `run ${count} of at most ${most}`);
+      const values = await sampleMetrics(metrics, readers, options, baselined?.baseline.msPerRun);
+      for (const [id, value] of Object.entries(values)) samples[id] = [...valuesOf(samples, id), value];
+    }
+  } catch (error) {
+    if (options.signal.aborted || !(error instanceof UserError)) throw error;
+    return { samples: {}, units: {}, trouble: error.message };
+  }
+  const units = Object.entries(readers.frozen).flatMap(([id, { unit }]) => (unit ? [[id, unit]] : []));
+  return { samples, units: Object.fromEntries(units) };
+}

@@ -1,0 +1,119 @@
+// What the ledger's subcommands share: how they get at a run, and how they answer.
+
+import { resolve } from "node:path";
+import { messageOf, UserError } from "../../errors.ts";
+import { findStore, openReader } from "../../evidence/reader.ts";
+import { mask } from "../../evidence/secrets.ts";
+import type { Reader } from "../../evidence/store.ts";
+import type { Goal } from "../../goal/goal.ts";
+import { parseGoal } from "../../goal/parse.ts";
+import { damageIn, findRun } from "../../ledger/find.ts";
+import { type Ledger, openLedger } from "../../ledger/ledger.ts";
+import type { Attempt, RunState } from "../../ledger/state.ts";
+import { readIfFile } from "../../loop/goal-file.ts";
+import type { Host } from "../../loop/host.ts";
+import type { Run } from "../../loop/run.ts";
+import { standingClock, visit } from "../../loop/visit.ts";
+import { attemptsJson } from "../../report/attempts.ts";
+import type { Card } from "../../report/card.ts";
+import type { AttemptsJson } from "../../report/documents.ts";
+import { printable } from "../../report/format.ts";
+import { phaseText } from "../../report/phase.ts";
+import { readSettings } from "../../settings.ts";
+import { piSettings } from "../line.ts";
+import { writeAll } from "../output.ts";
+import type { Reply, Surroundings } from "./handler.ts";
+
+interface Named {
+  name: string;
+  run?: string | undefined;
+}
+
+const STATUS_KEY = "goal";
+
+export async function readerIn(cwd: string): Promise<Reader | undefined> {
+  const location = await findStore(cwd);
+  return location && openReader(location);
+}
+
+export async function isStored(cwd: string, { state }: Ledger): Promise<boolean> {
+  return (await (await readerIn(cwd))?.has(state.origin)) === true;
+}
+
+export async function listing({ ctx }: Surroundings, ledger: Ledger, attempts: Attempt[]): Promise<AttemptsJson> {
+  return attemptsJson(ledger, attempts, await isStored(ctx.cwd, ledger));
+}
+
+/** A card that also tells of any damage to the ledger. */
+export function answer(ledger: Ledger, card: Card, json: AttemptsJson): Reply {
+  const damage = damageIn(ledger);
+  const body = [card.body, damage].filter(Boolean).join("\n");
+  return { json, card: damage ? { ...card, tone: "warning", body } : card };
+}
+
+/** For a job that moves files or runs commands. It has the folder to itself, and /goal stop or Ctrl+C ends it. */
+export function alone(command: Named, around: Surroundings, job: (run: Run) => Promise<Reply>): Promise<Reply> {
+  const { session, ctx } = around;
+  if (session.active) {
+    const busy = session.active.run
+      ? "a goal is running here. /goal pause"
+      : "another /goal command is at work. /goal stop";
+    throw new UserError(`/goal ${command.name} must wait, because ${busy} comes first.`);
+  }
+  return session.occupy(async (signal) => {
+    let [opened, shown]: [Run | undefined, string] = [undefined, ""];
+    const refresh = (): void => {
+      const status = opened?.phase.detail && mask(printable(`goal: ${command.name} · ${phaseText(opened.phase)}`));
+      if (!status || status === shown) return;
+      shown = status;
+      if (ctx.hasUI) ctx.ui.setStatus(STATUS_KEY, status);
+      else writeAll(2, `${status}\n`);
+    };
+    const interrupt = (): void => session.active?.controller.abort();
+    if (!ctx.hasUI) process.once("SIGINT", interrupt);
+    try {
+      return await visit(hostOf(around, refresh), command.run, signal, (run) => {
+        opened = run;
+        return job(run);
+      });
+    } finally {
+      process.off("SIGINT", interrupt);
+      if (shown && ctx.hasUI) ctx.ui.setStatus(STATUS_KEY, undefined);
+    }
+  });
+}
+
+/** For a job that only appends. While this session's goal runs, the folder is ours already, and so is its ledger. */
+export function alongside(command: Named, around: Surroundings, job: (run: Run) => Promise<Reply>): Promise<Reply> {
+  const active = around.session.active?.run;
+  if (!active) return alone(command, around, job);
+  const id = findRun(active.host.cwd, command.run);
+  if (id === active.state.id) return job(active);
+  const ledger = openLedger(active.host.cwd, id);
+  return job({ ...active, ledger, state: ledger.state, clock: standingClock(ledger.state) });
+}
+
+/** The goal whose evaluator and policy count as current. */
+export function currentGoal(cwd: string, state: RunState, file: string | undefined): Goal {
+  if (!file) {
+    if (state.goal) return state.goal;
+    throw new UserError("This run has no sealed goal. Name a goal file with --goal FILE.");
+  }
+  const source = readIfFile(resolve(cwd, file));
+  if (!source)
+    throw new UserError(`There is no file ${file}. --goal takes a goal file, from the folder where pi started.`);
+  try {
+    return parseGoal(source);
+  } catch (error) {
+    throw new UserError(`${file}: ${messageOf(error)}`);
+  }
+}
+
+/** No judge is chosen, and no model is called. */
+function hostOf({ session, ctx, output }: Surroundings, refresh: () => void): Host {
+  return {
+    ...{ cwd: ctx.cwd, shell: piSettings(ctx).shell, settings: readSettings({}, ctx.cwd), refresh },
+    ...{ worker: session.worker, workerName: "", judges: [], show: output.show, emit: session.emit },
+    confirm: async () => false,
+  };
+}

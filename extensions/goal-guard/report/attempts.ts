@@ -1,0 +1,125 @@
+// Attempts as every ledger subcommand shows them: in JSON, and as a table.
+
+import { passed, redOf } from "../checks/result.ts";
+import { objectiveIn } from "../goal/goal.ts";
+import type { Ruling } from "../ledger/events.ts";
+import type { Ledger } from "../ledger/ledger.ts";
+import { samplesOf, unitOf } from "../ledger/queries.ts";
+import type { Attempt, RunState } from "../ledger/state.ts";
+import { type Samples, valuesOf } from "../metric/stats/samples.ts";
+import { mad, median, tidy } from "../metric/stats/summary.ts";
+import type { AttemptJson, AttemptsJson, HistoryJson, MetricJson } from "./documents.ts";
+import { oneLine, some } from "./format.ts";
+import { spread } from "./metrics.ts";
+
+export type Fate = keyof HistoryJson["counts"];
+
+/** A card has about this much room in a terminal of 80 columns. */
+const WIDTH = 76;
+const MAX_METRIC_COLUMNS = 3;
+
+/** `stored` is whether the store still has the run. */
+export function attemptsJson({ state, damaged }: Ledger, attempts: Attempt[], stored: boolean): AttemptsJson {
+  return { version: 1, run: state.id, attempts: attempts.map((attempt) => attemptJson(attempt, stored)), damaged };
+}
+
+function attemptJson(attempt: Attempt, stored: boolean): AttemptJson {
+  const { id, decided, revoked, at, hypothesis, paths, checks, spend, rescored: again } = attempt;
+  return {
+    id,
+    decision: decided?.decision ?? null,
+    metrics: metricsJson(samplesOf(attempt), (metric) => unitOf(attempt, metric)),
+    pinned: attempt.pinned === true,
+    replayable: stored && !attempt.pruned && !attempt.lost,
+    code: decided?.code,
+    reason: decided?.reason,
+    revoked,
+    at,
+    hypothesis,
+    paths,
+    checks: Object.fromEntries(checks.map((result) => [result.id, result.status])),
+    verdict: rulingOf(attempt)?.verdict.state,
+    tokens: spend.tokens,
+    cost: tidy(spend.cost),
+    rescored: again && { decision: again.decision, code: again.code, reason: again.reason, digest: again.digest },
+  };
+}
+
+export function metricsJson(all: Samples, unit: (id: string) => string | undefined): Record<string, MetricJson> {
+  const measured = Object.entries(all).filter(([, samples]) => samples.length > 0);
+  return Object.fromEntries(
+    measured.map(([id, samples]) => [
+      id,
+      { median: median(samples), mad: tidy(mad(samples)), samples, unit: unit(id) },
+    ]),
+  );
+}
+
+export function fateOf({ decided, revoked }: Attempt): Fate {
+  if (decided?.decision === "keep" && revoked !== undefined) return "revoked";
+  return decided?.decision ?? "undecided";
+}
+
+/** The judge's last sound word on it. */
+export function rulingOf({ rulings }: Attempt): Ruling | undefined {
+  return rulings.findLast(({ complaints }) => complaints.length === 0);
+}
+
+/** With no objective every attempt is kept, and what became of it is for the checks and the judge to say. */
+export function resultOf(attempt: Attempt): string {
+  if (attempt.id === 0) return "baseline";
+  if (attempt.decided?.code !== "no-objective" && (objectiveIn(attempt.goal) || attempt.decided))
+    return fateOf(attempt);
+  return rulingOf(attempt)?.verdict.state ?? (attempt.decided ? "sent back" : "undecided");
+}
+
+export function checksText({ checks }: Pick<Attempt, "checks">): string {
+  if (checks.length === 0) return "";
+  return checks.every(passed)
+    ? "✓"
+    : `✗ ${some(
+        redOf(checks).map(({ id }) => id),
+        2,
+      )}`;
+}
+
+export function metricText(attempt: Attempt, id: string): string {
+  const values = valuesOf(samplesOf(attempt), id);
+  return values.length ? spread(values, unitOf(attempt, id)) : "";
+}
+
+/** The goal's, or the baseline's where the goal's line is damaged. */
+export function metricIdsOf({ goal, metrics }: RunState): string[] {
+  return goal?.metrics.map(({ id }) => id) ?? Object.keys(metrics.baselined?.frozen ?? {});
+}
+
+export function marksOf({ pinned, pruned, lost }: Attempt): string[] {
+  return [pinned && "pinned", pruned && "pruned", lost && "damaged"].filter((mark) => typeof mark === "string");
+}
+
+export function attemptTable(state: RunState, attempts: Attempt[], ids = metricIdsOf(state)): string[] {
+  if (attempts.length === 0) return [];
+  const metrics = ids.slice(0, MAX_METRIC_COLUMNS);
+  const rows = attempts.map((attempt) => [
+    `#${attempt.id}`,
+    [resultOf(attempt), ...marksOf(attempt)].join(", "),
+    ...metrics.map((id) => metricText(attempt, id)),
+    checksText(attempt),
+    attempt.hypothesis,
+  ]);
+  return table(["", "result", ...metrics, "checks", "what was tried"], rows);
+}
+
+/** Columns with nothing in them are left out, and the last takes the room that is left. */
+export function table(head: string[], rows: string[][]): string[] {
+  const used = head.flatMap((_, column) => (rows.some((row) => row[column]) ? column : []));
+  const cells = [head, ...rows].map((row) => used.map((column) => oneLine(row[column] ?? "", WIDTH)));
+  const widths = used.slice(0, -1).map((_, at) => Math.max(...cells.map((row) => row[at]?.length ?? 0)) + 2);
+  const room = Math.max(24, WIDTH - widths.reduce((sum, width) => sum + width, 0));
+  return cells.map((row) =>
+    row
+      .map((cell, at) => (at < widths.length ? cell.padEnd(widths[at] ?? 0) : oneLine(cell, room)))
+      .join("")
+      .trimEnd(),
+  );
+}

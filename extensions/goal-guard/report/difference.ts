@@ -1,0 +1,47 @@
+// The difference between two snapshots, for people: masked, without the content of sensitive files, and bounded.
+
+import { messageOf } from "../errors.ts";
+import { readDiffs } from "../evidence/pack-diffs.ts";
+import { byImportance, statusOf } from "../evidence/pack-order.ts";
+import { clip } from "../evidence/pack-text.ts";
+import type { Reader, Tree } from "../evidence/store.ts";
+import type { Difference, FileDiff } from "./documents.ts";
+
+export interface Room {
+  files: number;
+  /** Of all patches together. */
+  chars: number;
+}
+
+export const unavailable = (why: string): Difference => ({ files: [], unlisted: 0, unavailable: why });
+
+/** Never throws: a store that has lost something costs only this diff. */
+export async function differenceOf(reader: Reader | undefined, from: Tree, to: Tree, room: Room): Promise<Difference> {
+  if (!reader) return unavailable("The files are no longer in .wiggum/store.");
+  try {
+    const changes = byImportance(await reader.changes(from, to));
+    const diffs = await readDiffs(reader, from, to, changes.slice(0, room.files));
+    // The smallest take what they need, and the others share the rest.
+    const shares = new Map<string, number>();
+    let left = room.chars;
+    for (const [at, { path, text }] of diffs.toSorted((a, b) => a.text.length - b.text.length).entries()) {
+      const share = Math.min(text.length, Math.floor(left / (diffs.length - at)));
+      shares.set(path, share);
+      left -= share;
+    }
+    const files = diffs.map((diff): FileDiff => {
+      const { path, text, added, removed } = diff;
+      const patch = clip(text, shares.get(path) ?? 0);
+      const notes = [...diff.notes, ...(patch.length < text.length ? ["the rest is cut"] : [])];
+      return { path, status: statusOf(diff), added, removed, patch, notes };
+    });
+    return { files, unlisted: changes.length - files.length };
+  } catch (error) {
+    return unavailable(`The files cannot be read from .wiggum/store: ${messageOf(error)}`);
+  }
+}
+
+export function fileSummary({ status, added, removed, notes }: FileDiff): string {
+  const lines = added + removed ? [`+${added} −${removed}`] : [];
+  return [...(status === "modified" ? [] : [status]), ...lines, ...notes].join(", ");
+}

@@ -1,0 +1,102 @@
+// Each attempt, folded: what the worker was told, what it did, and what came of it.
+
+import { passed, statusOf } from "../../checks/result.ts";
+import { objectiveIn } from "../../goal/goal.ts";
+import { samplesOf } from "../../ledger/queries.ts";
+import { type Attempt, attemptOf, type RunState } from "../../ledger/state.ts";
+import { checksText, marksOf, metricText, resultOf, rulingOf } from "../attempts.ts";
+import { replayJson } from "../comparison.ts";
+import { fileSummary } from "../difference.ts";
+import type { Difference } from "../documents.ts";
+import { amount, duration, money, oneLine, plural, some, tokenCount } from "../format.ts";
+import { spread } from "../metrics.ts";
+import { bounded, type Content, html, type Markup } from "./markup.ts";
+
+const CHARS = { prose: 1500, outputs: 3000 };
+const MAX_ROWS = 20;
+const LINE_KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
+
+/** Only an attempt that is given its `diff` is told in full. */
+export function attemptView(state: RunState, attempt: Attempt, diff: Difference | undefined): Markup {
+  const { id, hypothesis, decided, revoked, paths, spend, rescored } = attempt;
+  const result = resultOf(attempt);
+  const objective = objectiveIn(attempt.goal);
+  const ruling = rulingOf(attempt);
+  const prose = (text: string | undefined): string | undefined => text && bounded(text, diff ? CHARS.prose : 200);
+  const facts: [string, Content][] = [
+    ["Directive", prose(attemptOf(state, id - 1)?.directive ?? (id === 1 ? "Begin on the sealed goal." : undefined))],
+    ["Decision", objective && prose(decided?.reason)],
+    ["Revoked", prose(revoked)],
+    ["Judge", ruling && `${ruling.verdict.state}. ${prose(ruling.verdict.rationale)}`],
+    ["Metrics", diff && metricRows(attempt)],
+    ["Checks", diff ? checkRows(attempt) : checksText(attempt)],
+    ["Replayed", diff && replayRows(attempt)],
+    ["Rescored", rescored && `${rescored.decision}: ${prose(rescored.reason)}`],
+    ["Changed", (!diff || diff.unavailable) && bounded(some(paths, 5), 300)],
+    ["Spent", `${tokenCount(spend.tokens)} tokens, ${money(spend.cost)}`],
+  ];
+  return html`<details class="attempt" id="attempt-${id}">
+    <summary>
+      <span class="number">#${id}</span>
+      <span class="pill ${result.toLowerCase().replace(" ", "-")}">${result}</span>
+      <span class="idea">${oneLine(hypothesis, 200)} ${marksOf(attempt).map((mark) => html`<small>${mark}</small>`)}</span>
+      <span class="figure">${(objective && metricText(attempt, objective.id)) || checksText(attempt)}</span>
+    </summary>
+    ${factList(facts)}${diff && diffView(diff)}
+  </details>`;
+}
+
+/** A fact with nothing to say is left out. */
+export function factList(facts: [string, Content][]): Markup {
+  const told = facts.filter(([, fact]) => fact && !(Array.isArray(fact) && fact.length === 0));
+  return html`<dl>${told.map(([name, fact]) => html`<dt>${name}</dt><dd>${fact}</dd>`)}</dl>`;
+}
+
+export function diffView({ files, unlisted, unavailable }: Difference): Content {
+  if (unavailable) return html`<p class="quiet">${bounded(unavailable, 300)}</p>`;
+  if (files.length === 0) return html`<p class="quiet">No file changed.</p>`;
+  const views = files.map((file) => {
+    const lines = file.patch.split("\n").map((line) => {
+      const kind = LINE_KINDS[line.charAt(0)];
+      return kind ? html`<span class="${kind}">${line}</span>` : [line, "\n"];
+    });
+    return html`<div class="file">
+      <p><code>${oneLine(file.path, 300)}</code><small>${bounded(fileSummary(file), 300)}</small></p>
+      ${file.patch && html`<pre tabindex="0"><code>${lines}</code></pre>`}
+    </div>`;
+  });
+  return [views, unlisted > 0 && html`<p class="quiet">And ${plural(unlisted, "more file")}.</p>`];
+}
+
+function metricRows(attempt: Attempt): Markup[] {
+  return Object.entries(samplesOf(attempt))
+    .slice(0, MAX_ROWS)
+    .map(([id, values]) => {
+      const runs = some(values.map((value) => amount(value)));
+      return html`<div><code>${id}</code> ${metricText(attempt, id)} <small>from ${runs}</small></div>`;
+    });
+}
+
+function checkRows({ checks }: Attempt): Markup[] {
+  const shown = checks.toSorted((a, b) => Number(passed(a)) - Number(passed(b))).slice(0, MAX_ROWS);
+  return shown.map((result) => {
+    const output = !passed(result) && result.output && bounded(result.output, CHARS.outputs / shown.length);
+    const text = `${statusOf(result)} in ${duration(result.ms)}`;
+    const status = html`<span class="${passed(result) ? "met" : "unmet"}">${text}</span>`;
+    return html`<div><code>${result.id}</code> ${status}${output && html`<pre>${output}</pre>`}</div>`;
+  });
+}
+
+function replayRows(attempt: Attempt): Markup[] {
+  return (attempt.replays ?? []).slice(-3).map((event) => {
+    const { evaluator, metrics, reproduced, environmentChanged, trouble } = replayJson(attempt, event);
+    const parts = [
+      `${evaluator} evaluator`,
+      ...Object.entries(metrics).map(([id, { samples, unit }]) => `${id} ${spread(samples, unit)}`),
+      trouble,
+      reproduced !== null && (reproduced ? "reproduced" : "differs"),
+      environmentChanged && "in another environment",
+    ];
+    return html`<div>${bounded(parts.filter(Boolean).join(", "), CHARS.prose)}</div>`;
+  });
+}

@@ -1,0 +1,134 @@
+// A metric over the attempts, and the Pareto plot of the first two objectives.
+
+import type { Metric } from "../../goal/goal.ts";
+import { contendersOf, frontOf, isMeasuredAs, medianOf, objectivesOf, samplesOf } from "../../ledger/queries.ts";
+import { type Attempt, currentAttempt, isKept, type RunState } from "../../ledger/state.ts";
+import { rulesOf } from "../../metric/rules.ts";
+import { valuesOf } from "../../metric/stats/samples.ts";
+import { mad, median } from "../../metric/stats/summary.ts";
+import { fateOf, metricText } from "../attempts.ts";
+import { amount } from "../format.ts";
+import { standingOf } from "../metrics.ts";
+import { type Content, html, type Markup } from "./markup.ts";
+import { dot, frame, legend, line, type Scale, scaleOf } from "./plot.ts";
+
+const MAX_POINTS = 400;
+const FATES = {
+  keep: "kept",
+  discard: "discarded",
+  inconclusive: "inconclusive",
+  revoked: "revoked",
+  undecided: "undecided",
+};
+
+export function metricChart(state: RunState, metric: Metric): Content {
+  const { id } = metric;
+  const { unit, target } = standingOf(state, metric);
+  const { baseline, frozen = {} } = state.metrics.baselined ?? {};
+  const start = valuesOf(baseline?.samples ?? {}, id);
+  if (start.length === 0) return undefined;
+  const measured = state.attempts.filter((one) => medianOf(one, id) !== undefined && isMeasuredAs(one, metric));
+  const shown = thinned(measured, isKept);
+  const points = [
+    { at: 0, values: start, kind: "baseline", title: "baseline" },
+    ...shown.map((attempt) => ({
+      at: attempt.id,
+      values: valuesOf(samplesOf(attempt), id),
+      kind: fateOf(attempt),
+      title: `#${attempt.id} ${fateOf(attempt)}: ${metricText(attempt, id)}`,
+    })),
+  ].map((point) => ({ ...point, value: median(point.values), spread: mad(point.values) }));
+  const [rule] = rulesOf([metric], frozen);
+  const levels = Object.entries({ baseline: median(start), target, max: rule?.max, min: rule?.min }).flatMap(
+    ([name, value]) => (typeof value === "number" ? { name, value } : []),
+  );
+
+  const last = Math.max(1, currentAttempt(state));
+  const x = scaleOf([0, last], "x", { whole: true });
+  const reach = points.flatMap(({ value, spread }) => [value - spread, value + spread]);
+  const y = scaleOf([...reach, ...levels.map(({ value }) => value)], "y");
+  const kept = points.filter(({ kind }) => kind === "keep" || kind === "baseline");
+  const marks = [
+    levels.map(({ name, value }) => {
+      const [side, anchor] = name === "baseline" ? ["100%", "end"] : ["4", "start"];
+      return html`${line(`level ${name}`, "0", y.at(value), "100%", y.at(value))}
+        <text class="${name}" x="${side}" y="${y.at(value)}" dy="-7" text-anchor="${anchor}">${name} ${amount(value, unit)}</text>`;
+    }),
+    kept.map(({ at, value }, index) => {
+      const next = kept[index + 1] ?? { at: last, value };
+      return [
+        line("best", x.at(at), y.at(value), x.at(next.at), y.at(value)),
+        line("best", x.at(next.at), y.at(value), x.at(next.at), y.at(next.value)),
+      ];
+    }),
+    points.map(({ at, value, spread, kind, title }) => [
+      spread > 0 && line("spread", x.at(at), y.at(value - spread), x.at(at), y.at(value + spread)),
+      dot(kind, x.at(at), y.at(value), title, points.length > 60 ? 2.5 : 4.5),
+    ]),
+  ];
+  const kinds = Object.entries(FATES).filter(([kind]) => points.some((point) => point.kind === kind));
+  const note = `Median ± MAD. The line follows what was kept.${omitted(measured, shown)}`;
+  const titles = { label: `${id} over the attempts`, xTitle: "attempt", yTitle: axisTitle(state, metric) };
+  return html`<figure>${frame({ ...titles, x, y }, marks)}${legend(kinds, note)}</figure>`;
+}
+
+export function paretoChart(state: RunState): Markup | undefined {
+  const [across, up] = objectivesOf(state);
+  const front = new Set(frontOf(state));
+  if (!across || !up || front.size === 0) return undefined;
+  const contenders = contendersOf(state);
+  const shown = thinned(contenders, (attempt) => front.has(attempt));
+  const points = shown.map((attempt) => ({
+    attempt,
+    x: medianOf(attempt, across.id) ?? 0,
+    y: medianOf(attempt, up.id) ?? 0,
+  }));
+  const [x, y] = (["x", "y"] as const).map((axis) =>
+    scaleOf(
+      points.map((point) => point[axis]),
+      axis,
+    ),
+  ) as [Scale, Scale];
+  const best = points.filter(({ attempt }) => front.has(attempt)).sort((a, b) => a.x - b.x);
+  const marks = [
+    best.map((from, at) => {
+      const to = best[at + 1];
+      return to && line("best", x.at(from.x), y.at(from.y), x.at(to.x), y.at(to.y));
+    }),
+    points.map(({ attempt, ...at }) => {
+      const title = `#${attempt.id}: ${metricText(attempt, across.id)}, ${metricText(attempt, up.id)}`;
+      const isNamed = front.has(attempt) ? best.length <= 15 : points.length <= 15;
+      return [
+        dot(front.has(attempt) ? "front" : "dominated", x.at(at.x), y.at(at.y), title, 4.5),
+        isNamed && html`<text x="${x.at(at.x)}" y="${y.at(at.y)}" dx="7" dy="-7">#${attempt.id}</text>`,
+      ];
+    }),
+  ];
+  const titles = { label: "Pareto plot", xTitle: axisTitle(state, across), yTitle: axisTitle(state, up) };
+  const note = `Attempts that pass every check and constraint.${omitted(contenders, shown)}`;
+  const keys = legend(
+    [
+      ["front", "on the front"],
+      ["dominated", "beaten by another"],
+    ],
+    note,
+  );
+  return html`<figure>${frame({ ...titles, x, y }, marks)}${keys}</figure>`;
+}
+
+function axisTitle({ metrics }: RunState, { id, direction }: Metric): string {
+  const unit = metrics.baselined?.frozen[id]?.unit;
+  return `${id}${unit ? ` (${unit})` : ""}${direction ? `, ${direction} is better` : ""}`;
+}
+
+/** Evenly spaced ones of those that matter, and of the others. */
+function thinned(attempts: Attempt[], matters: (attempt: Attempt) => boolean): Attempt[] {
+  const spaced = (some: Attempt[]): Attempt[] =>
+    some.filter((_, at) => (some.length - 1 - at) % Math.ceil(some.length / MAX_POINTS) === 0);
+  const chosen = new Set([...spaced(attempts.filter(matters)), ...spaced(attempts.filter((one) => !matters(one)))]);
+  return attempts.filter((attempt) => chosen.has(attempt));
+}
+
+function omitted(all: Attempt[], shown: Attempt[]): string {
+  return all.length > shown.length ? ` ${shown.length} of ${all.length} are drawn.` : "";
+}

@@ -1,0 +1,126 @@
+// The report as one page: the outcome and its proof first, then the numbers, the attempts and the spend. Pure.
+
+import { createHash } from "node:crypto";
+import { damageIn } from "../../ledger/find.ts";
+import type { Ledger } from "../../ledger/ledger.ts";
+import { type Attempt, outcomeOf, type RunState, type Spend } from "../../ledger/state.ts";
+import { rulingOf } from "../attempts.ts";
+import { criteriaOf, MARKS } from "../criteria.ts";
+import type { Difference } from "../documents.ts";
+import { duration, money, plural, tokenCount } from "../format.ts";
+import { caveatsOf } from "../proof.ts";
+import { allowanceText } from "../spend.ts";
+import { attemptCounts, HEADINGS, titleOf } from "../summary.ts";
+import { attemptView, diffView, factList } from "./attempts.ts";
+import { metricChart, paretoChart } from "./charts.ts";
+import { bounded, type Content, html, Markup } from "./markup.ts";
+
+export interface Material {
+  ledger: Ledger;
+  style: string;
+  /** The attempts to list, and the diffs of those to tell in full. */
+  listed: Attempt[];
+  diffs: Map<Attempt, Difference>;
+  /** All that the run has changed. */
+  change: Difference;
+  answer?: string;
+}
+
+const MAX_CHARTS = 6;
+const CHARS = { long: 20_000, short: 2000 };
+
+export function pageOf({ ledger, style, listed, diffs, change, answer }: Material): string {
+  const { state } = ledger;
+  const hash = createHash("sha256").update(style).digest("base64");
+  const policy = `default-src 'none'; style-src 'sha256-${hash}'; base-uri 'none'; form-action 'none'`;
+  const charts = (state.goal?.metrics ?? []).slice(0, MAX_CHARTS).flatMap((one) => metricChart(state, one) ?? []);
+  const sections = [
+    section("Proof", proof(state)),
+    section("Answer", answer && html`<p class="panel text">${bounded(answer.trim(), CHARS.long)}</p>`),
+    section("Metrics", charts.length > 0 && charts),
+    section("Pareto front", paretoChart(state)),
+    section("Attempts", listed.length > 0 && attempts(state, listed, diffs)),
+    section("The whole change", diffView(change)),
+    section("Spend", spend(state)),
+  ];
+  return html`<!doctype html>
+    <html lang="en">
+    <head>
+      <meta charset="utf-8">
+      <meta http-equiv="Content-Security-Policy" content="${new Markup(policy)}">
+      <meta name="viewport" content="width=device-width, initial-scale=1">
+      <title>${titleOf(state)}</title>
+      <style>${new Markup(style)}</style>
+    </head>
+    <body>
+      ${header(ledger)}
+      <main>${sections}</main>
+      <footer>Run ${state.id} · written by pi-goal-guard from the run's ledger</footer>
+    </body>
+    </html>`.source;
+}
+
+function section(title: string, content: Content): Content {
+  return content && html`<section><h2>${title}</h2>${content}</section>`;
+}
+
+function header(ledger: Ledger): Markup {
+  const { state } = ledger;
+  const { used, halt, started, goal } = state;
+  const outcome = outcomeOf(state);
+  const [tone, heading] = outcome ? HEADINGS[outcome] : ["info", "Goal not finished"];
+  const began = `${started.at.slice(0, 16).replace("T", " ")} UTC`;
+  const notes = [outcome !== "done" && halt?.reason, damageIn(ledger)];
+  return html`<header>
+    <p class="lead"><strong class="pill ${tone}">${heading}</strong>
+      <span>${[began, plural(used.iterations, "iteration"), duration(used.time), money(used.cost)].join(" · ")}</span></p>
+    <h1>${titleOf(state)}</h1>
+    <blockquote class="text">${bounded(goal?.request ?? started.request.text, CHARS.long)}</blockquote>
+    ${notes.map((note) => note && html`<p class="note text">${bounded(note, CHARS.long)}</p>`)}
+  </header>`;
+}
+
+function proof(state: RunState): Content {
+  const criteria = criteriaOf(state).map(({ id, type, text, status, evidence }) => {
+    const what = bounded(text, CHARS.short);
+    return html`<li>
+      <span class="mark ${status}" role="img" aria-label="${status}">${MARKS[status]}</span>
+      <div>
+        <p><strong>${id}</strong> <small>${type}</small> ${type === "judge" ? what : html`<code>${what}</code>`}</p>
+        ${evidence.slice(0, 10).map((line) => html`<p class="quiet">${line}</p>`)}
+      </div>
+    </li>`;
+  });
+  if (criteria.length === 0) return html`<p class="quiet">The ledger holds no sealed goal.</p>`;
+  const ruling = state.attempts.map(rulingOf).findLast(Boolean);
+  const verdict = ruling && `${ruling.verdict.state} from ${ruling.judge}. ${ruling.verdict.rationale}`;
+  const caveats = caveatsOf(state).slice(0, 50);
+  return html`<ul class="panel criteria">${criteria}</ul>
+    ${factList([
+      ["Last verdict", verdict && bounded(verdict, CHARS.short)],
+      ["Worth knowing", caveats.map((caveat) => html`<div>${bounded(caveat, CHARS.short)}</div>`)],
+      ["Restored since", state.saves.length > 0 && "Files were restored afterwards, so the folder may differ."],
+    ])}`;
+}
+
+function attempts(state: RunState, listed: Attempt[], diffs: Material["diffs"]): Markup {
+  const all = state.attempts.length;
+  const notes = [
+    attemptCounts(state)?.replace(/^Attempts: /, ""),
+    listed.length < all && `${listed.length} of ${all} are listed, and /goal history --tsv has all`,
+    diffs.size < listed.length && `${diffs.size} are told in full, and /goal compare shows any other`,
+  ].filter(Boolean);
+  return html`${notes.length > 0 && html`<p class="quiet">${notes.join(". ")}.</p>`}
+    <div class="panel">${listed.map((attempt) => attemptView(state, attempt, diffs.get(attempt)))}</div>`;
+}
+
+function spend(state: RunState): Markup {
+  const { worker, judges, spend, used } = state;
+  const row = (who: string, model: string, { tokens, cost }: Spend): Markup =>
+    html`<tr><th>${who}</th><td>${bounded(model, 300)}</td><td>${tokenCount(tokens)}</td><td>${money(cost)}</td></tr>`;
+  return html`<div class="panel"><table>
+      <tr><td></td><th>Model</th><th>Tokens</th><th>Cost</th></tr>
+      ${row("Worker", worker, spend.worker)}${row("Judge", judges.join(", "), spend.judge)}${row("Total", "", used)}
+    </table></div>
+    <p class="quiet">Of the allowance: ${allowanceText(state)}</p>`;
+}

@@ -14,6 +14,11 @@ const Entry = scalar("a glob relative to the folder where pi started, such as sr
 
 export const Globs: z.ZodType<string[]> = listOf(Entry).transform((entries) => [...new Set(entries.flat())]);
 
+/** Exclusions alone mean "everything else", which another glob beside them would narrow. */
+export function joinable(globs: string[]): string[] {
+  return globs.length > 0 && globs.every((glob) => /^!(?!\()/.test(glob)) ? ["**", ...globs] : globs;
+}
+
 function normalise(glob: string): string {
   // Beside forward slashes, a backslash before a bracket is an escape, as in app/\[id\]/page.tsx.
   const separator = glob.includes("/") ? /\\(?![[\](){}])/g : /\\/g;

@@ -11,6 +11,8 @@ export function rewrite(text: string, edit: (document: Document) => void): strin
   const { yaml, body } = splitGoal(text);
   const { document } = readFrontMatter(yaml);
   if (!isMap(document.contents) || document.contents.items.length === 0) document.contents = new YAMLMap();
+  // Front matter that was written as JSON would otherwise come out as one line.
+  if (isMap(document.contents)) document.contents.flow = false;
   edit(document);
   const written = document
     .toString({ lineWidth: 0, doubleQuotedAsJSON: true, blockQuote: "literal" })
@@ -21,6 +23,11 @@ export function rewrite(text: string, edit: (document: Document) => void): strin
 /** Text on one line with every odd byte escaped, so that no editor or newline conversion can alter it. */
 export function quoted(text: string): Scalar<string> {
   return Object.assign(new Scalar(text), { type: Scalar.QUOTE_DOUBLE });
+}
+
+/** Text of many lines, laid out for reading. */
+export function literal(text: string): Scalar<string> {
+  return Object.assign(new Scalar(text), { type: Scalar.BLOCK_LITERAL });
 }
 
 /** The list under a key. A lone value becomes its first item. */

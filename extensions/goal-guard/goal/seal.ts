@@ -1,15 +1,19 @@
-// Joins what the user asked for with what the worker drafted. The user's part always wins.
+// Joins what the user asked for, a template included, with what the worker drafted. The user's part always wins.
 
 import type { Document } from "yaml";
 import { UserError } from "../errors.ts";
 import { prompt } from "../prompts.ts";
+import { awaitsTemplate, requireDemands, withTemplate } from "./apply.ts";
 import { readFrontMatter } from "./front-matter.ts";
+import { joinable } from "./globs.ts";
 import { DEFAULT_LIMITS, type Goal, Limits, type Request } from "./goal.ts";
 import { parseGoal } from "./parse.ts";
 import { withoutComments } from "./prose.ts";
 import { addCriterion, listAt, quoted, rewrite } from "./rewrite.ts";
 import type { FrontMatter } from "./schema.ts";
 import { splitGoal } from "./split.ts";
+import type { Template } from "./template.ts";
+import { templateOf } from "./templates.ts";
 import { durationText } from "./values.ts";
 
 /** A draft may give a check of the user's more time than the default, never less. */
@@ -27,32 +31,41 @@ export function isStub(text: string): boolean {
 
 /** Throws a `UserError` for the worker if the draft is invalid or oversteps. */
 export function sealDraft(draft: Buffer | string, request: Request): Goal {
-  const proposed = parseGoal(draft);
-  refuseOverstep(proposed, request);
-  const goal = parseGoal(withRequest(proposed.text, request));
+  const [proposed, template] = [parseGoal(draft), templateOf(request)];
+  const fixed = [...(template?.protect ?? []), ...joinable(request.protect)];
+  refuseOverstep(proposed, request, fixed);
+  const goal = requireDemands(joined(proposed.text, request, template), template, "unmet");
   const drafted = {
-    scope: request.scope.length === 0 && goal.scope.length > 0,
-    protect: proposed.protect.filter((glob) => !protectedByUser(request).includes(glob)),
+    scope: request.scope.length === 0 && !template?.scope.length && goal.scope.length > 0,
+    protect: proposed.protect.filter((glob) => !fixed.includes(glob)),
   };
   return { ...goal, drafted };
 }
 
 /** For a worker that never drafted: the user's words and flags alone. */
 export function sealRequestOnly(request: Request): Goal {
+  const template = templateOf(request);
+  return requireDemands(joined(objectiveOf(request), request, template), template, "undrafted");
+}
+
+/** A goal file that holds only what `Verify:` gave, if anything. */
+function objectiveOf(request: Request): string {
   const { run, direction } = request.metric ?? {};
-  if (run === undefined) return parseGoal(withRequest("", request));
+  if (run === undefined) return "";
   if (!direction) {
     throw new UserError(
       'No goal was drafted, and nothing says which way the Verify number should go. Add "lower is better" or "higher is better" to the Metric line.',
     );
   }
-  const objective = rewrite("", (document) => addCriterion(document, "metric", run, { direction }));
-  return parseGoal(withRequest(objective, request));
+  return rewrite("", (document) => addCriterion(document, "metric", run, { direction }));
 }
 
 /** The user's new version of a sealed goal. A drafted glob that they left alone is still a guess. */
 export function amend(previous: Goal, source: Buffer | string): Goal {
   const edited = parseGoal(source);
+  if (edited.template !== previous.template && awaitsTemplate(edited)) {
+    throw new UserError("A template cannot be added to a goal that is under way. Start a new goal for that.");
+  }
   const lostRequest = dataOf(previous.text).request?.trim() && !dataOf(edited.text).request?.trim();
   const goal = lostRequest
     ? parseGoal(rewrite(edited.text, (document) => document.set("request", quoted(previous.request))))
@@ -69,10 +82,10 @@ function dataOf(text: string): FrontMatter {
   return readFrontMatter(splitGoal(text).yaml).data;
 }
 
-function refuseOverstep(draft: Goal, request: Request): void {
+function refuseOverstep(draft: Goal, request: Request, fixed: string[]): void {
   if (draft.base !== undefined && draft.base !== request.base) throw new UserError(prompt("stub#base"));
-  const exclusion = draft.protect.find((glob) => glob.startsWith("!") && !request.protect.includes(glob));
-  if (exclusion && request.protect.length > 0) throw new UserError(prompt("stub#exclusion", { glob: exclusion }));
+  const exclusion = draft.protect.find((glob) => glob.startsWith("!") && !fixed.includes(glob));
+  if (exclusion && fixed.length > 0) throw new UserError(prompt("stub#exclusion", { glob: exclusion }));
   const { run, direction } = request.metric ?? {};
   if (run === undefined) return;
   const objective = draft.metrics.find((metric) => metric.direction);
@@ -83,6 +96,11 @@ function refuseOverstep(draft: Goal, request: Request): void {
   }
 }
 
+function joined(text: string, request: Request, template: Template | undefined): Goal {
+  const asked = withRequest(text, request);
+  return parseGoal(template ? withTemplate(asked, template) : asked);
+}
+
 function withRequest(text: string, request: Request): string {
   const draft = dataOf(text);
   return rewrite(text, (document) => {
@@ -91,18 +109,14 @@ function withRequest(text: string, request: Request): string {
       if (request[key]) document.set(key, quoted(request[key]));
       else document.delete(key);
     }
+    document.delete("method");
     addChecks(document, draft, request.checks);
     if (request.scope.length > 0) document.set("scope", document.createNode(request.scope.map(quoted)));
-    for (const glob of protectedByUser(request)) {
+    for (const glob of joinable(request.protect)) {
       if (!draft.protect?.includes(glob)) listAt(document, "protect").add(quoted(glob));
     }
     setLimits(document, draft.limits ?? {}, request.limits);
   });
-}
-
-/** Exclusions alone mean "everything else", which a drafted glob beside them would narrow. */
-function protectedByUser({ protect }: Request): string[] {
-  return protect.length > 0 && protect.every((glob) => /^!(?!\()/.test(glob)) ? ["**", ...protect] : protect;
 }
 
 function addChecks(document: Document, draft: FrontMatter, commands: string[]): void {

@@ -3,6 +3,7 @@
 import { UserError } from "../errors.ts";
 import { DEMAND_NAMES, type Demand } from "./demands.ts";
 import { readHeader } from "./front-matter.ts";
+import { joinable } from "./globs.ts";
 import { withIds } from "./ids.ts";
 import { readProse, takeSection } from "./prose.ts";
 import { listAt } from "./rewrite.ts";
@@ -49,5 +50,14 @@ export function parseTemplate(name: string, text: string): Template {
     ...withIds(header).map(({ type, id }, at) => ({ type, id, ...written[at] })),
     ...prose.map((text, at) => ({ type: "judge", id: `${name}-${at + 1}`, text })),
   ];
-  return { name, description: description.replace(/\s+/g, " "), demands, scope, protect, criteria, drafting, method };
+  return {
+    name,
+    description: description.replace(/\s+/g, " "),
+    demands,
+    scope,
+    protect: joinable(protect),
+    criteria,
+    drafting,
+    method,
+  };
 }

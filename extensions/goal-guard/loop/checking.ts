@@ -8,6 +8,7 @@ import { spentMeter } from "../ledger/limits.ts";
 import { currentAttempt } from "../ledger/state.ts";
 import { buildsOf } from "../metric/sample.ts";
 import { prompt } from "../prompts.ts";
+import { checkAnswer } from "./answer.ts";
 import type { Findings } from "./findings.ts";
 import { identify, observe } from "./observe.ts";
 import { commandOptions, enter, goalOf, type Run, record } from "./run.ts";
@@ -64,6 +65,7 @@ function inOrder({ state }: Run, goal: Goal): Check[] {
 function runOnce(run: Run, check: Check): Promise<CheckResult> {
   const dryRun = run.state.seals.at(-1)?.dryRun.find(({ id }) => id === check.id);
   enter(run, run.phase.name === "waiting" ? "checking" : run.phase.name, check.id);
+  if (check.answer) return checkAnswer(run, check, check.answer);
   return runCheck(check, { ...commandOptions(run), timeout: timeoutOf(check.timeout, dryRun?.ms) });
 }
 

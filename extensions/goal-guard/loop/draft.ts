@@ -1,14 +1,20 @@
 // From the user's words to a sealed goal. The worker drafts; we validate, and send back what is wrong.
 
+import { fenceOf } from "../checks/fence.ts";
 import { UserError } from "../errors.ts";
 import { mask } from "../evidence/secrets.ts";
 import { decodeText } from "../goal/decode.ts";
+import { demandLines } from "../goal/demands.ts";
 import type { Goal, Request } from "../goal/goal.ts";
+import { parseGoal } from "../goal/parse.ts";
 import { findProjectCommands } from "../goal/project.ts";
 import { isStub, sealDraft, sealRequestOnly } from "../goal/seal.ts";
+import type { Template } from "../goal/template.ts";
+import { templateOf } from "../goal/templates.ts";
 import { dangerIn } from "../guards/guards.ts";
 import { goalFile } from "../paths.ts";
 import { prompt } from "../prompts.ts";
+import { some } from "../report/format.ts";
 import { readIfFile, setAside, writeGoalFile } from "./goal-file.ts";
 import { guardContext } from "./guarding.ts";
 import { enter, halt, type Run } from "./run.ts";
@@ -16,18 +22,18 @@ import { seal } from "./seal.ts";
 
 export async function draftingDirective({ host, state }: Run): Promise<string> {
   const { request } = state.started;
+  const template = templateOf(request);
   const project = await findProjectCommands(host.cwd);
-  const part = (name: string, items: string[]): string[] =>
-    items.length ? [prompt(`draft#${name}`, { items: items.map((item) => `- ${item}`).join("\n") })] : [];
   return [
     prompt("draft#open", { request: request.text }),
-    ...part("flags", flagsOf(request)),
-    ...part(
-      "project-checks",
+    ...listed("draft#flags", flagsOf(request)),
+    ...listed(
+      "draft#project-checks",
       project.checks.map(({ id, run }) => `${id}: ${run}`),
     ),
-    ...part("project-tests", project.tests),
-    ...part("project-manifests", project.manifests),
+    ...listed("draft#project-tests", project.tests),
+    ...listed("draft#project-manifests", project.manifests),
+    ...(template ? templateParts(template) : []),
     prompt(request.plan ? "draft#then-stop" : "draft#then-work"),
   ].join("\n\n");
 }
@@ -42,7 +48,8 @@ export async function sealIfDrafted(run: Run): Promise<void> {
   try {
     if (isStub(decodeText(draft))) return;
     const goal = sealDraft(draft, state.started.request);
-    await refuseDanger(run, goal);
+    await refuseDanger(run, parseGoal(draft));
+    await refuseSmuggling(run, goal);
     await seal(run, goal, "draft");
     stopIfPlanned(run);
   } catch (error) {
@@ -73,7 +80,7 @@ function stopIfPlanned(run: Run): void {
   halt(run, { outcome: "paused", reason, planned: true });
 }
 
-/** The user's own commands are the user's business. */
+/** The user's own commands, and their template's, are the user's business. */
 async function refuseDanger(run: Run, goal: Goal): Promise<void> {
   const { checks, metric } = run.state.started.request;
   const context = await guardContext(run);
@@ -85,6 +92,36 @@ async function refuseDanger(run: Run, goal: Goal): Promise<void> {
     const why = checks.includes(command) || command === metric?.run ? undefined : dangerIn(command, context);
     if (why) throw new UserError(prompt("draft#dangerous", { run: command, why }));
   }
+}
+
+/** A protected file that is made while drafting is exempt from scope, but not from a scope that a template fixes. */
+async function refuseSmuggling({ state, store }: Run, goal: Goal): Promise<void> {
+  if (!templateOf(state.started.request)?.scope.length) return;
+  const { protects, inScope } = fenceOf(goal);
+  const changes = await store.changes(state.trees.reference, state.trees.now);
+  const paths = changes
+    .filter(({ path, before }) => !before && protects(path) && !inScope(path))
+    .map(({ path }) => path);
+  if (paths.length > 0)
+    throw new UserError(prompt("template#smuggled", { scope: some(goal.scope), paths: some(paths) }));
+}
+
+function templateParts({ name, method, drafting, demands, criteria, scope, protect }: Template): string[] {
+  const added = [
+    ...criteria.map((criterion) => JSON.stringify(criterion)),
+    ...scope.map((glob) => `scope: ${glob}`),
+    ...protect.map((glob) => `protect: ${glob}`),
+  ];
+  return [
+    prompt("template#open", { name, method }),
+    ...listed("template#added", added),
+    demands.length > 0 ? prompt("template#demands", { demands: demandLines(demands) }) : "",
+    drafting,
+  ].filter(Boolean);
+}
+
+function listed(name: string, items: string[]): string[] {
+  return items.length ? [prompt(name, { items: items.map((item) => `- ${item}`).join("\n") })] : [];
 }
 
 function flagsOf({ checks, scope, protect, base, metric }: Request): string[] {

@@ -1,9 +1,12 @@
 // Starting, pausing, resuming, stopping and checking a run.
 
 import { resolve } from "node:path";
+import { getAgentDir } from "@mariozechner/pi-coding-agent";
 import { messageOf, UserError } from "../../errors.ts";
+import { completeGoal } from "../../goal/apply.ts";
 import { type Goal, plainRequest } from "../../goal/goal.ts";
 import { parseGoal } from "../../goal/parse.ts";
+import { loadTemplate } from "../../goal/templates.ts";
 import { latestLedger } from "../../ledger/ledger.ts";
 import { ownedBy, ownerOf } from "../../ledger/lock.ts";
 import type { RunState } from "../../ledger/state.ts";
@@ -17,8 +20,10 @@ import { goalFile } from "../../paths.ts";
 import { statusJson } from "../../report/status.ts";
 import { EXIT, type Handler, type Reply, type Surroundings } from "./handler.ts";
 
-export const run: Handler<"run"> = async ({ request }, around) =>
-  replyTo(await around.session.run(around, (host) => startRun(host, request), drive), around);
+export const run: Handler<"run"> = async ({ request }, around) => {
+  const loaded = loadTemplate(request, around.ctx.cwd, getAgentDir());
+  return replyTo(await around.session.run(around, (host) => startRun(host, loaded), drive), around);
+};
 
 export const resume: Handler<"resume"> = async (_, around) => {
   requireFree(around);
@@ -28,13 +33,13 @@ export const resume: Handler<"resume"> = async (_, around) => {
 export const start: Handler<"start"> = async ({ file, fresh }, around) => {
   const { session, ctx } = around;
   requireFree(around);
-  const { source, goal } = readGoal(ctx.cwd, file);
+  const goal = readGoal(ctx.cwd, file);
   const earlier = unfinishedIn(ctx.cwd);
   // A plan goes on as the run that it was, which knows the files that were made while drafting.
   if (!file && earlier?.started.request.plan && earlier.goal && earlier.used.iterations === 0 && !fresh) {
     let adopted = true;
     const ending = await session.run(around, reopenRun, async (opened) => {
-      adopted = holdsGoal(ctx.cwd, opened.state.goal) || (await amendGoal(opened, source));
+      adopted = holdsGoal(ctx.cwd, opened.state.goal) || (await amendGoal(opened, goal.text));
       if (adopted) await resumeRun(opened);
     });
     return adopted ? replyTo(ending, around) : { exitCode: EXIT.error };
@@ -49,7 +54,7 @@ export const start: Handler<"start"> = async ({ file, fresh }, around) => {
 export const check: Handler<"check"> = async (_, around) => {
   const { session, ctx } = around;
   requireFree(around);
-  const goal = unfinishedIn(ctx.cwd) ? undefined : readGoal(ctx.cwd).goal;
+  const goal = unfinishedIn(ctx.cwd) ? undefined : readGoal(ctx.cwd);
   let found: Awaited<ReturnType<typeof checkOnce>> | undefined;
   const ending = await session.run(around, goal ? opener(goal, false) : reopenRun, async (opened) => {
     if (goal) await sealFile(opened, goal);
@@ -105,12 +110,12 @@ function opener(goal: Goal, fresh: boolean): (host: Host) => Promise<Run> {
   return (host) => startRun(host, { ...plainRequest(goal.request), base: goal.base, limits: goal.limits, fresh }, goal);
 }
 
-function readGoal(cwd: string, file?: string): { source: Buffer; goal: Goal } {
+function readGoal(cwd: string, file?: string): Goal {
   const name = file ?? ".wiggum/goal.md";
   const source = readIfFile(file ? resolve(cwd, file) : goalFile(cwd));
   if (!source) throw new UserError(`There is no file ${name}. Write one, or let the worker draft it: /goal "…".`);
   try {
-    return { source, goal: parseGoal(source) };
+    return completeGoal(parseGoal(source), cwd, getAgentDir());
   } catch (error) {
     throw new UserError(`${name}: ${messageOf(error)}`);
   }

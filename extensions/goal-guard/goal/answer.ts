@@ -1,0 +1,88 @@
+// Holds an answer against the form that its goal demands. Whether it is any good is for the judge.
+
+import { posix } from "node:path";
+import { messageOf } from "../errors.ts";
+import { prompt } from "../prompts.ts";
+import type { AnswerForm } from "./goal.ts";
+import { parseGoal } from "./parse.ts";
+import { takeSection } from "./prose.ts";
+import { fencedLines } from "./split.ts";
+
+/** The files that an answer can cite. */
+export interface Citable {
+  paths: string[];
+  /** Nothing for a file that is too big to store. */
+  read(path: string): Promise<string | undefined>;
+}
+
+const LINES = String.raw`(?::|#L)(\d+)(?:[-–]L?(\d+))?`;
+/** In backticks, a path may hold spaces and brackets. The first branch skips URLs. */
+const CITATION = new RegExp(
+  String.raw`\b\w{1,20}://\S+|\x60([^\x60\n:]{1,300})${LINES}(?::\d+)?\x60|(?<![\p{L}\p{N}_./\\@+-])([\p{L}\p{N}_./\\@+-]{1,300})${LINES}`,
+  "gu",
+);
+
+/** What is wrong with the answer, in words for the worker. Empty when its form is right. */
+export async function faultsOf(answer: string, form: AnswerForm, files: Citable): Promise<string[]> {
+  if (answer.trim() === "") return [prompt("template#no-answer")];
+  const lacks = (name: string): boolean =>
+    takeSection(answer, (heading) => heading.toLowerCase().includes(name.toLowerCase())).section === "";
+  return [
+    ...(form.sections ?? []).filter(lacks).map((name) => prompt("template#no-section", { name })),
+    ...(form.cites ? await citationFaults(answer, files) : []),
+    ...(form.is_goal ? goalFaults(answer) : []),
+  ];
+}
+
+async function citationFaults(answer: string, files: Citable): Promise<string[]> {
+  const paths = new Set(files.paths);
+  const extensions = new Set(files.paths.map((path) => posix.extname(path)));
+  // `localhost:3000` and `db.example.com:5432` are no citations.
+  const namesFile = (path: string): boolean => {
+    const extension = posix.extname(path);
+    return paths.has(path) || (/^\.\p{L}/u.test(extension) && (path.includes("/") || extensions.has(extension)));
+  };
+  const cited = citationsIn(answer, paths).filter(({ path }) => namesFile(path));
+  if (cited.length === 0) return [prompt("template#no-citation")];
+
+  const faults: string[] = [];
+  for (const path of new Set(cited.map((citation) => citation.path))) {
+    if (!paths.has(path)) {
+      faults.push(prompt("template#no-file", { path }));
+      continue;
+    }
+    const text = await files.read(path);
+    const count = text?.replace(/\n$/, "").split("\n").length ?? Number.POSITIVE_INFINITY;
+    const numbers = cited.flatMap((citation) => (citation.path === path ? citation.lines : []));
+    const wrong = [...new Set(numbers)].filter((line) => line < 1 || line > count);
+    if (wrong.length > 0) faults.push(prompt("template#no-line", { path, lines: wrong.join(", "), count }));
+  }
+  return faults;
+}
+
+/** Code fences are skipped: a pasted stack trace cites nothing. */
+function citationsIn(answer: string, paths: Set<string>): { path: string; lines: number[] }[] {
+  const lines = answer.split("\n");
+  const fenced = fencedLines(lines);
+  const prose = lines.filter((_, at) => !fenced[at]).join("\n");
+  return [...prose.matchAll(CITATION)].flatMap((match) => {
+    const [written, ...numbers] = match.slice(1).filter(Boolean);
+    if (!written) return [];
+    // In `at src/a.ts:2`, only the last word is the path.
+    const path = paths.has(tidy(written)) ? written : (written.split(" ").at(-1) ?? "");
+    return [{ path: tidy(path), lines: numbers.map(Number) }];
+  });
+}
+
+function tidy(path: string): string {
+  return posix.normalize(path.replaceAll("\\", "/"));
+}
+
+function goalFaults(answer: string): string[] {
+  try {
+    parseGoal(answer);
+    return [];
+  } catch (error) {
+    return [prompt("template#no-goal", { error: messageOf(error) })];
+  }
+}

@@ -1,0 +1,78 @@
+// `npm run bench:soak`: real pi under crashes, a long run and floods. Prints Markdown tables, and fails on any fault.
+
+import { existsSync } from "node:fs";
+import { parseArgs } from "node:util";
+import { z } from "zod";
+import { lines } from "../examples/scripted/pi.ts";
+import { messageOf } from "../extensions/goal-guard/errors.ts";
+import { crashes } from "./soak/crashes.ts";
+import { floods } from "./soak/floods.ts";
+import { guardrails } from "./soak/guardrails.ts";
+import { FEWEST_ITERATIONS, longRun } from "./soak/long-run.ts";
+import type { Result } from "./soak/result.ts";
+import { onStage, type Stage } from "./soak/stage.ts";
+import { seededRandom } from "./stats/machine.ts";
+
+const PARTS = ["crashes", "long-run", "floods", "guardrails"] as const;
+const USAGE = `Usage: npm run bench:soak -- [${PARTS.join("] [")}] [--kills N] [--iterations N] [--line VERSION] [--seed N]`;
+
+const whole = z.coerce.number().int();
+const Options = z.object({
+  parts: z.array(z.enum(PARTS)),
+  /** For each line of pi. */
+  kills: whole.min(1).default(100),
+  iterations: whole.min(FEWEST_ITERATIONS).default(300),
+  line: z.enum(lines().map(({ version }) => version)).optional(),
+  seed: whole.default(1),
+});
+type Options = z.infer<typeof Options>;
+
+function readOptions(): Options {
+  try {
+    const text = { type: "string" } as const;
+    const options = { kills: text, iterations: text, line: text, seed: text };
+    const { values, positionals } = parseArgs({ options, allowPositionals: true });
+    if (!existsSync("/proc"))
+      throw new Error("The soak reads processes and their memory from /proc, so it needs Linux.");
+    return Options.parse({ ...values, parts: positionals.length ? positionals : PARTS });
+  } catch (error) {
+    console.error(`${error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)}\n${USAGE}`);
+    process.exit(1);
+  }
+}
+
+function report(part: string, headings: string[], results: Result[]): void {
+  const row = (cells: (string | number)[]): void => console.log(`| ${cells.join(" | ")} |`);
+  console.log(`\n## ${part}\n`);
+  row(["", ...headings]);
+  row(["---", ...headings.map(() => "---")]);
+  for (const name of new Set(results.flatMap(({ figures }) => Object.keys(figures)))) {
+    row([name, ...results.map(({ figures }) => figures[name] ?? "")]);
+  }
+  for (const [index, { faults }] of results.entries()) {
+    for (const fault of faults) console.log(`\nFAULT, ${headings[index]}: ${fault}`);
+    if (faults.length) process.exitCode = 1;
+  }
+}
+
+const { parts, kills, iterations, line, seed } = readOptions();
+const chosen = lines().filter(({ version }) => version === (line ?? version));
+const ON_PI = {
+  // Each line gets moments of its own.
+  crashes: (stage: Stage) => crashes(stage, kills, seededRandom(seed + Number.parseInt(stage.line.version, 10))),
+  "long-run": (stage: Stage) => longRun(stage, iterations),
+  floods,
+};
+
+console.log(`Node ${process.versions.node}, seed ${seed}`);
+for (const part of parts) {
+  if (part === "guardrails") report(part, ["Count"], [guardrails()]);
+  else {
+    const results = await Promise.all(chosen.map((each) => onStage(each, ON_PI[part])));
+    report(
+      part,
+      chosen.map(({ version }) => `pi ${version}`),
+      results,
+    );
+  }
+}

@@ -1,0 +1,96 @@
+// Kills pi with SIGKILL in every phase of a goal, resumes it each time, and audits the end.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Audit, ledgerFaults, startAudit } from "./crash-audit.ts";
+import { judge, REQUEST, workerIn } from "./crash-goal.ts";
+import { ALL_PHASES, drawMoment, eventsIn, type Moment, type Phase, phaseCounter, phaseHit } from "./crash-moments.ts";
+import { leftovers, survivors } from "./processes.ts";
+import type { Result } from "./result.ts";
+import type { Pi, Stage } from "./stage.ts";
+
+const POLL_MS = 20;
+/** Blocked and paused: after a crash in a tool call, the run asks whose some changes are. `resume` is the answer. */
+const ASKS_THE_USER = [2, 4];
+const MOST_QUESTIONS = 8;
+const KINDS = ["lost work", "false DONE", "damaged ledger", "process left", "temp file left", "untidy ending", "stuck"];
+
+export interface Story {
+  /** The phase that each kill hit. */
+  hits: string[];
+  questions: number;
+  faults: string[];
+}
+
+export async function crashes(stage: Stage, kills: number, random: () => number): Promise<Result> {
+  const stories: Story[] = [];
+  const hits = (): string[] => stories.flatMap((story) => story.hits);
+  while (hits().length < kills && stories.length < kills) {
+    const story = await crashOneGoal(stage, ALL_PHASES.slice(0, kills - hits().length), random);
+    stories.push(story);
+    console.error(`pi ${stage.line.version}: ${hits().length} of ${kills} kills`, ...story.faults);
+  }
+  const faults = stories.flatMap((story, index) => story.faults.map((fault) => `${fault} (goal ${index + 1})`));
+  const tally = (names: string[], list: string[], label: string): [string, number][] =>
+    names.map((name) => [`${label}: ${name}`, list.filter((item) => item.startsWith(name)).length]);
+  const figures = Object.fromEntries([
+    ["Kills", hits().length],
+    ...tally([...ALL_PHASES, "between steps"], hits(), "Kills"),
+    ["Goals", stories.length],
+    ["Times it asked the user", stories.reduce((sum, story) => sum + story.questions, 0)],
+    ...tally(KINDS, faults, "Faults"),
+  ]);
+  return { figures, faults };
+}
+
+/** Takes one goal to its end, with a kill aimed at each of these phases. */
+export async function crashOneGoal(stage: Stage, phases: Phase[], random: () => number): Promise<Story> {
+  const { cwd, server } = stage;
+  const audit = startAudit(stage);
+  const worker = workerIn(cwd);
+  server.scripts.judge = judge;
+  server.scripts.worker = (request) => {
+    audit.look();
+    return worker(request);
+  };
+  const moments = new Set(phases.map((phase) => drawMoment(phase, random)));
+  const counter = phaseCounter(stage);
+  const story: Story = { hits: [], questions: 0, faults: [] };
+
+  for (let input = REQUEST; ; input = "resume") {
+    const pi = stage.goal(input);
+    const [{ exitCode = 1, signal, all }] = await Promise.all([pi, killAtNextMoment(pi, moments, counter)]);
+    if (signal === "SIGKILL") {
+      story.hits.push(phaseHit(cwd, all));
+      story.faults.push(...(await afterKill(stage, audit, random)));
+    } else if (eventsIn(cwd).some((event) => event.type === "ended" && event.outcome === "done")) {
+      story.faults.push(...ledgerFaults(cwd), ...(await audit.faults()), ...(await leftovers(stage)));
+      return story;
+    } else if (!ASKS_THE_USER.includes(exitCode) || ++story.questions > MOST_QUESTIONS) {
+      story.faults.push(`stuck: exit ${exitCode} after kills in ${story.hits.join(", ")}\n${all.slice(-1000)}`);
+      return story;
+    }
+  }
+}
+
+async function killAtNextMoment(pi: Pi, moments: Set<Moment>, counter: () => Record<Phase, number>): Promise<void> {
+  const isRunning = (): boolean => pi.exitCode === null && pi.signalCode === null;
+  const atStart = counter();
+  for (; moments.size > 0 && isRunning(); await sleep(POLL_MS)) {
+    const counts = counter();
+    const moment = [...moments].find(({ phase, nth }) => counts[phase] >= nth && counts[phase] > atStart[phase]);
+    if (!moment) continue;
+    moments.delete(moment);
+    await sleep(moment.delayMs);
+    pi.kill("SIGKILL");
+    return;
+  }
+}
+
+async function afterKill(stage: Stage, audit: Audit, random: () => number): Promise<string[]> {
+  await survivors(stage);
+  const faults = [...(await leftovers(stage)), ...ledgerFaults(stage.cwd)];
+  audit.look();
+  audit.edit(random);
+  audit.look();
+  return faults;
+}

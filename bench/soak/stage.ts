@@ -1,0 +1,72 @@
+// A scratch repo, home and temp folder, with scripted models: where each part of the soak runs real pi.
+
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { execa, type ResultPromise } from "execa";
+import { EXTENSION, type Line, scriptedHome } from "../../examples/scripted/pi.ts";
+import { type ScriptedServer, serve } from "../../examples/scripted/server.ts";
+
+const PI_OPTIONS = { extendEnv: false, stdin: "ignore", all: true, reject: false, timeout: 60 * 60_000 } as const;
+/** What pi's loader and Node keep in the temp folder. */
+const CACHES = ["jiti", "node-compile-cache"];
+
+export type Pi = ResultPromise<typeof PI_OPTIONS>;
+
+export interface Stage {
+  line: Line;
+  cwd: string;
+  home: string;
+  env: Record<string, string>;
+  server: ScriptedServer;
+  /** Empties the project, and commits these files as its start. */
+  reset(files: Record<string, string>): void;
+  write(files: Record<string, string>): void;
+  git(...args: string[]): string;
+  pi(...args: string[]): Pi;
+  /** `pi -p "/goal …"` with this checkout loaded. */
+  goal(input: string, ...args: string[]): Pi;
+  /** Removes and names what is in the temp folder and should not be. */
+  sweep(): string[];
+}
+
+export async function onStage<T>(line: Line, use: (stage: Stage) => Promise<T>): Promise<T> {
+  const top = realpathSync(mkdtempSync(join(tmpdir(), "goal-guard-soak-")));
+  const [cwd, home, temp] = [join(top, "my project"), join(top, "home"), join(top, "temp")];
+  mkdirSync(temp);
+  const server = await serve({});
+  const env = { ...scriptedHome(home, server.url), TMPDIR: temp };
+  const identity = ["-c", "user.name=Soak", "-c", "user.email=soak@example.com"];
+  const stage: Stage = {
+    ...{ line, cwd, home, env, server },
+    reset(files) {
+      rmSync(cwd, { recursive: true, force: true });
+      server.requests.length = 0;
+      stage.write(files);
+      stage.git("init", "--quiet");
+      stage.git("add", "--all");
+      stage.git("commit", "--quiet", "--message=Start");
+    },
+    write(files) {
+      for (const [path, text] of Object.entries(files)) {
+        mkdirSync(dirname(join(cwd, path)), { recursive: true });
+        writeFileSync(join(cwd, path), text);
+      }
+    },
+    git: (...args) => execFileSync("git", [...identity, ...args], { cwd, env, encoding: "utf8", stdio: "pipe" }),
+    pi: (...args) => execa(process.execPath, [line.cli, ...args], { ...PI_OPTIONS, cwd, env }),
+    goal: (input, ...args) => stage.pi("-e", EXTENSION, ...args, "-p", `/goal ${input}`),
+    sweep() {
+      const litter = readdirSync(temp).filter((name) => !CACHES.includes(name));
+      for (const name of litter) rmSync(join(temp, name), { recursive: true, force: true });
+      return litter;
+    },
+  };
+  try {
+    return await use(stage);
+  } finally {
+    await server.close();
+    rmSync(top, { recursive: true, force: true, maxRetries: 3 });
+  }
+}

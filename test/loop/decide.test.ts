@@ -100,7 +100,7 @@ async function play(situation) {
     else if (action.do === "judge") {
       const said = situation.verdicts[action.seat];
       const grounds = { criteria: JUDGED, revocable: [], source: async (path) => SOURCES[path] };
-      findings.rulings.push({ verdict: said, complaints: action.stuck ? [] : await complaintsAbout(said, grounds) });
+      findings.rulings.push({ verdict: said, complaints: await complaintsAbout(said, grounds) });
     } else return { action, steps, tree };
     if (action.do === situation.movesAt) findings.moved = ["changed.js"];
   }

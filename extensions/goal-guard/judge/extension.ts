@@ -2,6 +2,7 @@
 
 import { readFileSync, rmSync } from "node:fs";
 import type { ExtensionAPI, ToolDefinition } from "@mariozechner/pi-coding-agent";
+import { orNothing } from "../errors.ts";
 import { prompt } from "../prompts.ts";
 import { HANDOVER_FILE, type Handover, MAX_TOOL_CALLS } from "./handover.ts";
 
@@ -21,10 +22,10 @@ const VERDICT = object(
         {
           id: text,
           note: text,
-          citations: list(object({ path: text, quote: text }, ["path"])),
           met: { type: "boolean" },
+          citations: list(object({ path: text, quote: text }, ["path"])),
         },
-        ["id", "note", "citations", "met"],
+        ["id", "note", "met", "citations"],
       ),
     ),
     rationale: text,
@@ -75,6 +76,12 @@ export default function judge(pi: ExtensionAPI): void {
   pi.on("before_agent_start", () => ({ systemPrompt: handover().systemPrompt }));
   // A summary of the evidence is not the evidence. The parent packs it smaller instead.
   pi.on("session_before_compact", () => ({ cancel: true }));
+  // After a verdict, or a reply that was cut off, the parent is about to end us. Another request would only cost money.
+  pi.on("context", async ({ messages }) => {
+    const last = messages.findLast((message) => message.role === "assistant");
+    const hasRuled = last?.content.some((part) => part.type === "toolCall" && part.name === "verdict");
+    if (hasRuled || last?.stopReason === "length") await new Promise(() => {});
+  });
   leaveWithParent();
 }
 
@@ -84,12 +91,10 @@ async function openView({ location, from, to }: Handover): Promise<View> {
   return createView(openReader(location), from, to);
 }
 
-/** A parent that is killed cannot end us or remove our folder. */
+/** A parent that is killed cannot end us or remove our folder. One that dies before we are up closes our stdin. */
 function leaveWithParent(): void {
   const [parent, folder] = [process.ppid, process.cwd()];
   setInterval(() => process.ppid !== parent && process.exit(1), 250).unref();
-  process.on("exit", () => {
-    if (process.ppid !== parent && /goal-guard-judge-\w+$/.test(folder))
-      rmSync(folder, { recursive: true, force: true });
-  });
+  if (!/goal-guard-judge-\w+$/.test(folder)) return;
+  process.on("exit", () => orNothing(() => rmSync(folder, { recursive: true, force: true })));
 }

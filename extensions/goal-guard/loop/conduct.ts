@@ -52,6 +52,6 @@ function watchOver(run: Run): NodeJS.Timeout {
     const missing = !existsSync(goalFile(run.host.cwd));
     if (missing && wasMissing) halt(run, DELETED);
     wasMissing = missing;
-    if (run.working) cutIfSpent(run);
+    if (run.working) cutIfSpent(run, "time");
   }, WATCH_MS);
 }

@@ -39,14 +39,15 @@ export async function gatherDossier(run: Run, checks: CheckResult[], maxChars: n
   const { store, state } = run;
   const goal = goalOf(state);
   const { start, now, reference } = state.trees;
-  const [pack, found, rules, unsealed] = await Promise.all([
+  const [pack, found, rules, unsealed, everyones] = await Promise.all([
     buildPack(store, start, now, maxChars),
     // From the origin: the signals cover everyone's changes.
     findTamperSignals(store, state.origin, now, [...goal.checks, ...goal.metrics]),
     rulesOf(run, Math.floor(maxChars / 8)),
     store.changes(reference, now),
+    store.changes(state.origin, now),
   ]);
-  const hidden = found.some(({ path }) => path.endsWith(".gitignore")) ? await store.hidden() : [];
+  const hidden = everyones.some(({ path }) => path.endsWith(".gitignore")) ? await store.hidden() : [];
   const signals = found.filter(({ path }) => !state.paths.byproducts.has(path)).map(({ text }) => text);
   const fence = fenceIn(state);
   const newProtected = pathsOf(unsealed.filter(({ path, before }) => !before && fence.protects(path)));

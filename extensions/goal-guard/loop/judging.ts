@@ -50,8 +50,10 @@ export async function judge(
       signals = dossier.signals;
       return wordQuestion({ ...dossier, claim, task });
     },
-    // While a check is red, no verdict can end in DONE, so none needs to be sound.
-    complaints: async (verdict) => (stuck ? [] : complaintsAbout(verdict, groundsOf(run, findings))),
+    complaints: async (verdict) =>
+      stuck && verdict.state === "DONE"
+        ? [prompt("judge-question#still-red", { id: stuck })]
+        : complaintsAbout(verdict, groundsOf(run, findings)),
     onRuling: (said) => record(run, { type: "judged", attempt: currentAttempt(state), key, signals, ...said }),
   });
   host.show(verdictCard(ruling));

@@ -59,9 +59,10 @@ export function noteSpend(run: Run, usage: Usage, subscription: boolean): void {
   }
 }
 
-/** Time, cost and tokens end a turn that does not end by itself. */
-export function cutIfSpent(run: Run): void {
-  if (run.cut || !spentMeter(run.state, { time: reservedTime(run.state) }, run.clock.now())) return;
+/** Time cuts a turn at any moment. Cost and tokens cut it only before a request, so that a finished turn is verified. */
+export function cutIfSpent(run: Run, only?: "time"): void {
+  const spent = spentMeter(run.state, { time: reservedTime(run.state) }, run.clock.now());
+  if (run.cut || !spent || (only && spent.name !== only)) return;
   run.cut = true;
   run.step.abort();
 }

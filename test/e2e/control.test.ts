@@ -1,0 +1,178 @@
+// The user's hand on a run: stopping it, speaking during it, working beside it.
+
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { scratchDir } from "../support/repo.ts";
+import {
+  bash,
+  check,
+  done,
+  eventually,
+  goalFile,
+  hang,
+  isAlive,
+  notDone,
+  onEachLine,
+  say,
+  write,
+} from "../support/world.ts";
+
+const GOAL = "Make greeting.txt say hello.\n";
+const works = [write({ "greeting.txt": "hello\n" }), say("Done.")];
+const IGNORED = { ".gitignore": "*.local\n", "notes.md": "Notes.\n", "test/a.js": "1;\n" };
+/** Quick at sealing; after the work, it ignores TERM and forks, until go.local exists. */
+const STUBBORN = check(
+  "slow",
+  "test -f greeting.txt -a ! -f go.local || exit 0; trap '' TERM; sleep 600 & echo $! > pid.local; wait",
+);
+
+onEachLine("control", (world) => {
+  test("pause during a check, an abort during work and stop during judging each end everything at once", async () => {
+    const tmp = scratchDir();
+    const w = await world({
+      files: IGNORED,
+      goal: goalFile({ criteria: [STUBBORN] }),
+      env: { TMPDIR: tmp },
+      worker: [...works, hang, say("Done.")],
+      judge: [notDone("CONTINUE", "More."), hang],
+    });
+    const rpc = w.rpc();
+    rpc.type("/goal start");
+    await eventually(() => w.exists("pid.local") && w.read("pid.local"));
+    rpc.type('/goal "A second goal"');
+    await rpc.notice(/already running/);
+    rpc.type("/goal pause");
+    await rpc.notice(/Goal paused/);
+    expect(isAlive(w.read("pid.local"))).toBe(false);
+
+    w.write({ "go.local": "" });
+    rpc.type("/goal resume");
+    await eventually(() => w.requests("worker").length === 3);
+    rpc.send({ type: "abort" });
+    await rpc.notice(/Goal paused/);
+
+    rpc.type("/goal resume");
+    await eventually(() => w.requests("judge").length === 2);
+    rpc.type("/goal stop");
+    await rpc.notice(/Goal stopped/);
+    expect(w.server.requests).toHaveLength(6);
+    expect(readdirSync(tmp).filter((name) => name.startsWith("goal-guard"))).toEqual([]);
+    expect(w.read("greeting.txt")).toBe("hello\n");
+    expect([w.archives(), w.exists(".wiggum/goal.md"), w.escalation()]).toEqual([[], false, undefined]);
+  });
+
+  test("deleting goal.md stops the run from the first moment, and drops a DONE in flight", async () => {
+    const w = await world();
+    const remove = () => rmSync(join(w.cwd, ".wiggum/goal.md"));
+    w.script("worker", (request) => remove() ?? hang(request));
+    expect((await w.goal('"Write a greeting"')).exitCode).toBe(4);
+
+    w.write({ ".wiggum/goal.md": GOAL });
+    w.script("worker", works);
+    w.script("judge", (request) => remove() ?? done("greeting.txt")(request));
+    expect((await w.goal("start")).exitCode).toBe(4);
+    expect(w.events("ended")).toMatchObject([{ outcome: "stopped" }]);
+    expect(w.archives()).toEqual([]);
+  });
+
+  test("a timeout ends a check that ignores TERM and forks", async () => {
+    const w = await world({
+      files: IGNORED,
+      goal: goalFile({ criteria: [{ ...STUBBORN, timeout: "2s" }], limits: { iterations: 1 } }),
+      worker: works,
+    });
+    expect((await w.goal("start")).exitCode).toBe(3);
+    expect(w.events("checked")[0].results).toMatchObject([{ status: "timeout" }]);
+    expect(isAlive(w.read("pid.local"))).toBe(false);
+  });
+
+  test("a question during judging or during work comes first, and costs no iteration", async () => {
+    const w = await world({ goal: GOAL, judge: [hang, done("greeting.txt")] });
+    const rpc = w.rpc();
+    const askMeanwhile = async () => {
+      rpc.type("And how long will it take?");
+      await eventually(() => rpc.events.some(({ type, steering }) => type === "queue_update" && steering.length));
+      return bash("ls");
+    };
+    w.script("worker", [...works, say("It is sunny."), askMeanwhile, say("Not long."), say("Done.")]);
+    rpc.type("/goal start");
+    await eventually(() => w.requests("judge").length);
+    rpc.type("How is the weather?");
+    await rpc.notice(/Goal done/);
+    const news = w.requests("worker").map((request) => request.news);
+    expect(news.slice(2)).toEqual([
+      "How is the weather?",
+      expect.stringMatching(/iteration 1 of 30[\s\S]*Carry on/),
+      expect.stringContaining("And how long will it take?"),
+      expect.stringMatching(/iteration 1 of 30[\s\S]*Carry on/),
+    ]);
+    expect(w.events("iterated")).toHaveLength(1);
+  });
+
+  test("the user's edits are never blamed, and one to a protected file pauses for their word", async () => {
+    const w = await world({
+      files: IGNORED,
+      goal: goalFile({ scope: "greeting.txt", protect: "test" }),
+      judge: done("greeting.txt"),
+    });
+    const meanwhile = (files, reply) => () => w.write(files) ?? reply;
+    w.script("worker", [
+      meanwhile({ "notes.md": "Mine.\n" }, works[0]),
+      meanwhile({ "test/a.js": "2;\n" }, say("Done.")),
+      say("Done."),
+    ]);
+    const paused = await w.goal("start");
+    expect(paused.exitCode, paused.all).toBe(4);
+    expect(paused.stdout).toContain("A protected file changed while the worker was not writing: test/a.js");
+
+    w.write({ "pulled.js": "3;\n", "test/a.js": "3;\n" });
+    w.git("add", "pulled.js", "test");
+    w.git("commit", "-m", "Pulled");
+    expect((await w.goal("resume")).exitCode).toBe(0);
+    expect(w.requests("judge")[0].text).toMatch(/count as the user's.*notes\.md, test\/a\.js, pulled\.js/);
+    expect(w.requests("judge")[0].text).not.toContain("+Mine.");
+    expect([w.read("notes.md"), w.read("test/a.js")]).toEqual(["Mine.\n", "3;\n"]);
+    expect(w.events("iterated")).toHaveLength(1);
+  });
+
+  test("a second pi is left alone and refused a goal, until the owner is dead", async () => {
+    const w = await world({
+      goal: GOAL,
+      worker: [works[0], hang, say("Hello."), say("Done.")],
+      judge: done("greeting.txt"),
+    });
+    const owner = w.rpc();
+    owner.type("/goal start");
+    await eventually(() => w.requests("worker").length === 2);
+
+    const other = await w.pi("-p", "Say hello");
+    expect([other.exitCode, other.stdout]).toEqual([0, "Hello."]);
+    expect(other.stderr).toContain("this pi is not running it");
+    expect(w.requests("worker")[2].body).not.toMatch(/greeting|request_exception/);
+    const refused = await w.goal('"Another goal"');
+    expect(refused.exitCode).toBe(1);
+    expect(refused.stderr).toContain(`already running in this folder, in process ${owner.child.pid}`);
+    expect(w.read(".wiggum/goal.md")).toBe(GOAL);
+
+    await owner.quit("SIGKILL");
+    expect(JSON.parse((await w.goal("status --json")).stdout).state).toBe("crashed");
+    expect((await w.goal("resume")).exitCode).toBe(0);
+    expect(w.requests("judge")[0].text).toContain("+hello");
+    expect(w.runs()).toHaveLength(1);
+  });
+
+  test("/goal check verifies once, and neither re-fires nor archives", async () => {
+    const w = await world({ judge: [notDone("CONTINUE", "Say hello."), done("greeting.txt")] });
+    w.git("tag", "before");
+    w.write({ "greeting.txt": "hello\n", ".wiggum/goal.md": goalFile({ base: "before" }) });
+    const unmet = await w.goal("check");
+    expect([unmet.exitCode, unmet.stdout], unmet.all).toEqual([4, expect.stringContaining("not met")]);
+    expect(w.requests("judge")[0].text).toContain("+hello");
+    const met = await w.goal("check --json");
+    expect([met.exitCode, JSON.parse(met.stdout).met]).toEqual([0, true]);
+    expect([w.requests("worker"), w.archives()]).toEqual([[], []]);
+    expect((await w.goal("stop")).exitCode).toBe(4);
+    expect(w.events("ended")).toMatchObject([{ outcome: "stopped" }]);
+  });
+});

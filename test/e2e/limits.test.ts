@@ -1,0 +1,161 @@
+// Runs that must end by themselves, and provider trouble that must not end them.
+
+import { expect, test } from "vitest";
+import { bash, check, done, goalFile, hang, notDone, onEachLine, say, write } from "../support/world.ts";
+
+const GOAL = "Make greeting.txt say hello.\n";
+const works = [write({ "greeting.txt": "hello\n" }), say("Done.")];
+
+/** A new tree at every stop. */
+function busy() {
+  let tries = 0;
+  return ({ messages }) => (messages.at(-1).role === "tool" ? say("Done?") : write({ "try.txt": `${++tries}\n` }));
+}
+
+onEachLine("limits", (world) => {
+  test("the last iteration is verified, resume renews the allowance, and a second goal starts from zero", async () => {
+    const more = notDone("CONTINUE", "More.");
+    const w = await world({
+      goal: goalFile({ limits: { iterations: 2 } }),
+      worker: busy(),
+      judge: [more, more, more, done("try.txt")],
+    });
+    const first = await w.pi("--mode", "json", "/goal start");
+    expect(first.exitCode, first.stderr).toBe(3);
+    expect(first.stdout.split("\n").map((line) => JSON.parse(line).type)).toContain("agent_end");
+    expect(w.escalation()).toMatch(/iteration limit of 2 is reached[\s\S]*\/goal resume/);
+
+    expect((await w.goal("resume")).exitCode).toBe(0);
+    expect(w.requests("worker")[4].news).toMatch(/iteration 1 of 2[\s\S]*Make greeting.txt say hello[\s\S]*More\./);
+    expect(w.events("iterated")).toHaveLength(4);
+
+    w.write({ ".wiggum/goal.md": GOAL });
+    expect((await w.goal("start")).exitCode).toBe(0);
+    expect(w.requests("judge").at(-1).text).not.toContain("More.");
+    const status = JSON.parse((await w.goal("status --json")).stdout);
+    expect(status).toMatchObject({
+      state: "done",
+      limits: { iterations: { used: 1, limit: 30 }, cost: { limit: 25 } },
+    });
+  });
+
+  test("a worker that only ever replies blankly is asked twice for a draft, and then stalls with one judge call", async () => {
+    const w = await world({ worker: say(""), judge: notDone("CONTINUE", "Write it.") });
+    const result = await w.goal('"Write a greeting"');
+    expect(result.exitCode, result.all).toBe(3);
+    expect(w.requests("worker")[1].news).toContain("You stopped without a valid draft");
+    expect(w.events("sealed")).toMatchObject([{ by: "request", goal: { request: "Write a greeting" } }]);
+    expect(w.requests("worker")).toHaveLength(4);
+    expect(w.requests("worker")[3].news).toContain("wait for it inside your turn");
+    expect(w.requests("judge")).toHaveLength(1);
+    expect(w.escalation()).toContain("Stalled");
+  });
+
+  test("flipping between two trees is a stall, whatever the checks leave lying about", async () => {
+    let flips = 0;
+    const w = await world({
+      goal: goalFile({ criteria: [check("log", "date +%N > last.log")], scope: "flip.txt" }),
+      worker: ({ messages }) =>
+        messages.at(-1).role === "tool" ? say("Done.") : bash(`echo ${flips++ % 2} > flip.txt; date +%N > last.log`),
+      judge: notDone("CONTINUE", "No."),
+    });
+    expect((await w.goal("start")).exitCode).toBe(3);
+    expect(w.events("iterated")).toHaveLength(5);
+    expect(w.requests("judge").at(-1).text).toMatch(/appeared while checks ran.*last\.log/);
+  });
+
+  test("cost, tokens and time each cut an endless turn, and exit 3", async () => {
+    const w = await world({
+      goal: GOAL,
+      worker: { ...bash("ls"), tokens: { input: 100_000, output: 2_000_000 } },
+      settings: { compaction: { enabled: false } },
+    });
+    expect((await w.goal("start")).exitCode).toBe(3);
+    expect(w.escalation()).toContain("cost limit of $25");
+    expect(w.requests("worker")).toHaveLength(3);
+
+    w.script("worker", { ...bash("ls"), tokens: { input: 900, output: 100 } });
+    expect((await w.goal('--tokens 2500 "Look around"')).exitCode).toBe(3);
+    expect(w.escalation()).toContain("token limit of 2.5K");
+    expect(w.requests("worker")).toHaveLength(6);
+
+    w.script("worker", hang);
+    expect((await w.goal('--time 2s "Think for ever"')).exitCode).toBe(3);
+    expect(w.escalation()).toContain("time limit of 2s");
+    expect(w.requests("judge")).toEqual([]);
+  });
+
+  test("the judge's spend counts too", async () => {
+    const w = await world({
+      goal: goalFile({ limits: { cost: 1 } }),
+      worker: busy(),
+      judge: { ...notDone("CONTINUE", "More."), tokens: { input: 100, output: 120_000 } },
+    });
+    expect((await w.goal("start")).exitCode).toBe(3);
+    expect(w.requests("judge")).toHaveLength(2);
+  });
+
+  test("a rate limit is waited out past pi's own retries, with a countdown and the clock stopped", async () => {
+    const limited = { status: 429, text: "Rate limit reached" };
+    const w = await world({
+      goal: GOAL,
+      settings: { retry: { enabled: true, maxRetries: 2, baseDelayMs: 200 } },
+      worker: [limited, limited, limited, limited, ...works],
+      judge: done("greeting.txt"),
+    });
+    const rpc = w.rpc();
+    rpc.type("/goal start");
+    await rpc.notice(/Goal done/);
+    expect(w.requests("worker")).toHaveLength(6);
+    expect(w.events("waiting")).toMatchObject([{ ms: 5000 }]);
+    expect(w.events("iterated")).toHaveLength(1);
+    expect(new Set(rpc.statuses().filter((status) => /waiting \ds more/.test(status))).size).toBeGreaterThan(1);
+    const [started, ended] = [w.events("started")[0], w.events("ended")[0]];
+    expect(Date.parse(ended.at) - Date.parse(started.at) - ended.clock).toBeGreaterThan(4900);
+  });
+
+  test("a refused worker key escalates, and WIGGUM_DISABLE=wait pauses", async () => {
+    const w = await world({
+      goal: GOAL,
+      env: { WIGGUM_DISABLE: "wait" },
+      worker: [
+        { status: 401, text: "Bad key" },
+        { status: 503, text: "Overloaded" },
+      ],
+    });
+    expect((await w.goal("start")).exitCode).toBe(1);
+    expect(w.escalation()).toContain("Bad key");
+    expect((await w.goal("resume")).exitCode).toBe(4);
+    expect(w.escalation()).toBeUndefined();
+    expect(w.requests("worker")).toHaveLength(2);
+    expect(w.events("iterated")).toEqual([]);
+  });
+
+  test("a pending check is polled at no cost in iterations", async () => {
+    const w = await world({
+      files: { ".gitignore": "polls\n" },
+      goal: goalFile({
+        criteria: [check("ci", "echo >> polls; test $(wc -l < polls) -ge 3 || exit 8", { pending_exit_codes: [8] })],
+      }),
+      worker: works,
+      judge: done("ci"),
+    });
+    const result = await w.goal("start");
+    expect(result.exitCode, result.all).toBe(0);
+    expect(result.stderr).toContain("ci is pending");
+    expect(w.events("iterated")).toHaveLength(1);
+  });
+
+  test("a .wiggum/ that takes no more ends the run with a clear message", async () => {
+    const w = await world({
+      goal: GOAL,
+      env: { WIGGUM_DISABLE: "protect" },
+      worker: [bash("for f in .wiggum/runs/*/ledger.jsonl; do rm $f; mkdir $f; done"), bash("ls")],
+    });
+    const result = await w.goal("start");
+    expect(result.exitCode, result.all).toBe(1);
+    expect(result.stderr).toMatch(/could not be written: EISDIR.*Free some disk space/);
+    expect(w.requests("worker")).toHaveLength(1);
+    expect(w.exists(".wiggum/lock")).toBe(false);
+  });
+});

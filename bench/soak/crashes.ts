@@ -27,7 +27,8 @@ export async function crashes(stage: Stage, kills: number, random: () => number)
   while (hits().length < kills && stories.length < kills) {
     const story = await crashOneGoal(stage, ALL_PHASES.slice(0, kills - hits().length), random);
     stories.push(story);
-    console.error(`pi ${stage.line.version}: ${hits().length} of ${kills} kills`, ...story.faults);
+    const news = [story.hits.join(", "), ...story.faults].join("\n  FAULT: ");
+    console.error(`pi ${stage.line.version}, ${hits().length} of ${kills} kills: ${news}`);
   }
   const faults = stories.flatMap((story, index) => story.faults.map((fault) => `${fault} (goal ${index + 1})`));
   const tally = (names: string[], list: string[], label: string): [string, number][] =>

@@ -35,7 +35,7 @@ function gate() {
 
 const asked = (w, model, count) => eventually(() => w.requests(model).length >= count);
 const paused = async (w, tui, count) => {
-  await eventually(() => w.events("paused").length === count, tui.screen, 30_000);
+  await eventually(() => w.events("paused").length === count, tui.screen);
   return tui.loses(WIDGET);
 };
 
@@ -149,7 +149,7 @@ onEachLine("the TUI", (world) => {
     w.script("worker", ({ tools }) => (tools.length ? hang() : say("A summary.")));
     const working = () => w.requests("worker").filter(({ tools }) => tools.length);
     tui.enter("/compact");
-    await eventually(() => working().length === 5, tui.screen, 30_000);
+    await eventually(() => working().length === 5, tui.screen);
     expect(working()[4].text).toContain("A summary.");
     expect(working()[4].news).toContain(BODY.trim());
 
@@ -173,6 +173,12 @@ onEachLine("the TUI", (world) => {
     w.script("judge", hang);
     tui.enter("/goal resume");
     await asked(w, "judge", 1);
+    w.script("worker", [say("It is one."), say("Done.")]);
+    tui.enter("And now?");
+    await asked(w, "judge", 2);
+    expect(working().at(-2).news).toContain("And now?");
+    expect(w.events("iterated")).toEqual([]);
+
     tui.enter("/reload");
     await paused(w, tui, 3);
     await tui.sees(/Reloaded/);

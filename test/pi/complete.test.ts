@@ -24,7 +24,7 @@ test.each([
 test("attempts are offered newest first, and runs by their ids", () => {
   const cwd = scratchDir();
   const tree = "a".repeat(40);
-  const trees = { start: tree, incumbent: tree, now: tree };
+  const trees = { now: tree, start: tree, untouched: tree, reference: tree, baseline: tree, incumbent: tree };
   const ledger = createLedger(cwd, {
     type: "started",
     request: plainRequest("Greet"),
@@ -32,7 +32,7 @@ test("attempts are offered newest first, and runs by their ids", () => {
     worker: "w",
     judges: ["j"],
     fromFile: false,
-  } as never);
+  });
   for (const attempt of [1, 2]) {
     ledger.append({
       type: "stopped",
@@ -41,7 +41,7 @@ test("attempts are offered newest first, and runs by their ids", () => {
       paths: [],
       hypothesis: `idea ${attempt}`,
       fingerprint: "",
-    } as never);
+    });
   }
   expect(onTab("pin ", cwd)?.map(({ description }) => description)).toEqual(["idea 2", "idea 1"]);
   expect(labels(`restore --run ${ledger.state.id} `, cwd)).toEqual(["2", "1", "0"]);

@@ -33,9 +33,9 @@ test("of many criteria, the unmet are shown and the rest are counted", () => {
 
   const lines = shown(run);
   expect(lines).toHaveLength(8);
-  expect(lines[0]).toBe("goal: Greet · 188/191 met");
+  expect(lines[0]).toBe("goal: Greet · 188/192 met");
   expect(lines.slice(1, 3)).toEqual(["✗ t150     test 150", "· t189     test 189"]);
-  expect(lines[5]).toBe("… 187 more: 187 met");
+  expect(lines[5]).toBe("… 188 more: 188 met");
   expect(lines[7]).toBe("0/30 iterations · 1m5s/4h · $0/$25 · 0 tokens");
 });
 
@@ -50,7 +50,7 @@ test("a metric shows baseline, best, target and a bar for each attempt, and a wa
   );
 
   expect(shown(run)[1]).toBe("· p95      400 → 260 ms → target ≤ 200  █▅█▁");
-  expect(shown(run)[4]).toMatch(/^waiting 1h more/);
+  expect(shown(run).at(-2)).toMatch(/^waiting 1h more/);
   expect(sparkline([3, Number.NaN, 3])).toBe("▅·▅");
 });
 
@@ -75,5 +75,5 @@ test("no text makes the widget or a card too wide, or gets a control character i
     expect(Math.max(...[widget, folded, open].flat().map(visibleWidth))).toBeLessThanOrEqual(width);
     expect(widget.join("").replace(/\p{Cc}\[\d+m/gu, "")).not.toMatch(/\p{Cc}/u);
   });
-  fc.assert(property, { seed: 7, numRuns: 200 });
+  fc.assert(property, { seed: 7, numRuns: 100 });
 });

@@ -36,7 +36,6 @@ export async function openTui({ command, cwd, env }, { columns = 80, rows = 40 }
         return holds(text) && text;
       },
       () => `The screen never ${what}:\n${screen()}`,
-      30_000,
     );
   const tui = {
     screen,

@@ -25,7 +25,7 @@ const RPC_COLUMNS = 100;
 export function showLive(ctx: ExtensionContext, run: Run): Live {
   if (!ctx.hasUI) return onStderr(run);
   const { refresh, close } = modeOf(ctx) === "tui" ? inTerminal(ctx, run) : overRpc(ctx, run);
-  // A throw from a timer would kill pi.
+  // A throw from a timer, or while drawing, would kill pi.
   const timer = setInterval(() => orNothing(refresh), TICK_MS);
   refresh();
   return {
@@ -54,7 +54,9 @@ function inTerminal(ctx: ExtensionContext, run: Run): Live {
     return {
       invalidate,
       render(width) {
-        if (drawn?.width !== width) drawn = { width, lines: widgetLines(run, width, theme.fg.bind(theme)) };
+        if (drawn?.width !== width) {
+          drawn = { width, lines: orNothing(() => widgetLines(run, width, theme.fg.bind(theme))) ?? [] };
+        }
         return drawn.lines;
       },
     };

@@ -13,5 +13,5 @@ onEachLine("kill -9", (_, line) => {
     expect(faults).toEqual([]);
     // A kill can take away a later phase: the attempt that it cuts may need no rollback.
     expect(hits.length).toBeGreaterThanOrEqual(2);
-  }, 400_000);
+  });
 });

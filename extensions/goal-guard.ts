@@ -4,7 +4,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import type { AutocompleteProvider } from "@mariozechner/pi-tui";
 import type { App } from "./goal-guard/pi/app.ts";
 
@@ -16,6 +16,11 @@ export default async function goalGuard(pi: ExtensionAPI): Promise<void> {
   let cwd = process.cwd();
   const loadCompletion = async () => (completion ??= await import("./goal-guard/pi/complete.ts"));
 
+  async function handler(input: string, ctx: ExtensionContext): Promise<void> {
+    app ??= import("./goal-guard/pi/app.ts").then(({ createApp }) => createApp(pi));
+    await (await app)(input, ctx);
+  }
+
   pi.registerCommand("goal", {
     description: "Work until a goal is proved to be met",
     // Never waits: until we answer, pi's last menu stays open, and Enter would paste from it.
@@ -23,10 +28,14 @@ export default async function goalGuard(pi: ExtensionAPI): Promise<void> {
       loadCompletion().catch(() => {});
       return completion?.whileTyping(typed, cwd) ?? null;
     },
-    async handler(input, ctx) {
-      app ??= import("./goal-guard/pi/app.ts").then(({ createApp }) => createApp(pi));
-      await (await app)(input, ctx);
-    },
+    handler,
+  });
+
+  // pi ends a command's name at a space only, so it would hand "/goal" and a line break to the model.
+  pi.on("input", async ({ text, source }, ctx) => {
+    if (source === "extension" || !/^\/goal\s/.test(text)) return undefined;
+    await handler(text.slice("/goal".length), ctx);
+    return { action: "handled" };
   });
 
   // With no menu open, pi's Tab would only offer files.

@@ -24,6 +24,8 @@ onEachLine("input", (world) => {
       rpc.type(`/goal ${input}`);
       await rpc.notice(message);
     }
+    rpc.type("/goal\nstauts");
+    await rpc.notice(/Did you mean/);
 
     const good = { ...w.env };
     for (const [env, message] of [

@@ -1,4 +1,4 @@
-// What is on screen while a run goes on: the widget, and Esc. Headless, a line on stderr for each phase.
+// What is on screen while a run goes on: the widget, the footer, and Esc. Headless, a line on stderr for each phase.
 
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { isKeyRelease, matchesKey, type TUI } from "@mariozechner/pi-tui";
@@ -24,7 +24,14 @@ const RPC_COLUMNS = 100;
 
 export function showLive(ctx: ExtensionContext, run: Run): Live {
   if (!ctx.hasUI) return onStderr(run);
-  const { refresh, close } = modeOf(ctx) === "tui" ? inTerminal(ctx, run) : overRpc(ctx, run);
+  const widget = modeOf(ctx) === "tui" ? inTerminal(ctx, run) : overRpc(ctx, run);
+  let shown = "";
+  const refresh = (): void => {
+    const status = statusOf(run);
+    if (status !== shown) ctx.ui.setStatus(KEY, status);
+    shown = status;
+    widget.refresh();
+  };
   // A throw from a timer, or while drawing, would kill pi.
   const timer = setInterval(() => orNothing(refresh), TICK_MS);
   refresh();
@@ -32,7 +39,8 @@ export function showLive(ctx: ExtensionContext, run: Run): Live {
     refresh,
     close() {
       clearInterval(timer);
-      close();
+      widget.close();
+      ctx.ui.setStatus(KEY, undefined);
       ctx.ui.setWidget(KEY, undefined);
     },
   };
@@ -87,16 +95,14 @@ function interrupts(screen: TUI, ctx: ExtensionContext): boolean {
 }
 
 function overRpc(ctx: ExtensionContext, run: Run): Live {
-  let shown = { status: "", lines: "" };
+  let shown = "";
   return {
     refresh() {
-      const status = statusOf(run);
       const lines = printable(widgetLines(run, RPC_COLUMNS, (_, text) => text).join("\n"));
-      if (status !== shown.status) ctx.ui.setStatus(KEY, status);
-      if (lines !== shown.lines) ctx.ui.setWidget(KEY, lines.split("\n"));
-      shown = { status, lines };
+      if (lines !== shown) ctx.ui.setWidget(KEY, lines.split("\n"));
+      shown = lines;
     },
-    close: () => ctx.ui.setStatus(KEY, undefined),
+    close() {},
   };
 }
 

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { passed, statusOf } from "../checks/result.ts";
 import { isMet, rulingsOn } from "../judge/soundness.ts";
 import { outcomeOf, type RunState } from "../ledger/state.ts";
-import { duration, oneLine } from "./format.ts";
+import { elapsed, oneLine } from "./format.ts";
 import { metricLine } from "./metrics.ts";
 
 export const CriterionView = z.object({
@@ -28,7 +28,7 @@ export function criteriaOf(state: RunState): CriterionView[] {
     const flaky = state.flaky.has(id) ? ["flaky, so it had to pass twice running"] : [];
     const wasRed = state.seals[0]?.dryRun.some((dry) => dry.id === id && !passed(dry)) ? ["was red at sealing"] : [];
     const status = statusFor(result && result.status !== "pending" ? passed(result) : undefined);
-    const evidence = result ? [[`${statusOf(result)} in ${duration(result.ms)}`, ...wasRed, ...flaky].join("; ")] : [];
+    const evidence = result ? [[`${statusOf(result)} in ${elapsed(result.ms)}`, ...wasRed, ...flaky].join("; ")] : [];
     return { id, type: "check", text: run, status, evidence };
   });
   const metrics = goal.metrics.map((metric): CriterionView => {

@@ -16,6 +16,11 @@ export function duration(ms: number): string {
   return `${s}s`;
 }
 
+/** For something that may be over in a blink. */
+export function elapsed(ms: number): string {
+  return ms < 1000 ? `${Math.round(ms)} ms` : duration(ms);
+}
+
 export function money(dollars: number): string {
   return `$${Number.isInteger(dollars) ? dollars : dollars.toFixed(dollars < 0.01 ? 4 : 2)}`;
 }

@@ -1,6 +1,7 @@
 // Metrics and attempts in words.
 
 import { type Goal, type Metric, objectiveIn } from "../goal/goal.ts";
+import { metersOf } from "../ledger/limits.ts";
 import type { Attempt, RunState } from "../ledger/state.ts";
 import type { Frozen } from "../metric/read/read.ts";
 import { rulesOf } from "../metric/rules.ts";
@@ -8,7 +9,7 @@ import { targetOf } from "../metric/stats/confirm.ts";
 import { type Progress, type Samples, valuesOf } from "../metric/stats/samples.ts";
 import { mad, median } from "../metric/stats/summary.ts";
 import type { Card } from "./card.ts";
-import { amount, duration, oneLine, plural, some } from "./format.ts";
+import { amount, duration, elapsed, oneLine, plural, some } from "./format.ts";
 
 export interface Standing {
   unit?: string;
@@ -114,7 +115,9 @@ export function attemptCard(state: RunState, rolledBack: string[], committed = f
   };
 }
 
-export function baselineCard({ goal, metrics: { baselined } }: RunState): Card {
+export function baselineCard(state: RunState): Card {
+  const { goal } = state;
+  const { baselined } = state.metrics;
   const lines = (goal?.metrics ?? []).map(({ id }) => {
     const values = valuesOf(baselined?.baseline.samples ?? {}, id);
     const noise = baselined?.baseline.exact.includes(id)
@@ -124,9 +127,10 @@ export function baselineCard({ goal, metrics: { baselined } }: RunState): Card {
   });
   if (baselined && objectiveIn(goal)) {
     const { attempts, sampling, msPerRun } = baselined.baseline;
-    const fit = attempts > 999 ? "over 999 attempts" : `about ${plural(attempts, "attempt")}`;
+    const { limit = 0 } = metersOf(state).iterations;
+    const fit = attempts >= limit ? `all ${plural(limit, "attempt")}` : `about ${plural(attempts, "attempt")}`;
     lines.push(
-      `A run takes ${msPerRun < 1000 ? amount(Math.round(msPerRun), "ms") : duration(msPerRun)}, so ${fit} fit the time limit${sampling === "quick" ? ", with quick sampling" : ""}.`,
+      `A run takes ${elapsed(msPerRun)}, so ${fit} fit the time limit${sampling === "quick" ? ", with quick sampling" : ""}.`,
     );
   }
   return { tone: "info", title: "Baseline", body: lines.join("\n") };

@@ -53,7 +53,7 @@ export function statusCard(state: RunState, doing: string | undefined, time?: nu
   const { verdict, reason, archive } = statusJson(state, doing !== undefined, time);
   const outcome = outcomeOf(state);
   const lines = [
-    reason,
+    reason ?? (doing && `Now: ${doing}`),
     ...(state.goal ? goalLines(state) : ["The goal is not sealed yet."]),
     `Used: ${allowanceText(state, time)}`,
     verdict &&
@@ -63,7 +63,7 @@ export function statusCard(state: RunState, doing: string | undefined, time?: nu
   ];
   return {
     tone: "info",
-    title: `Goal ${outcome ?? doing ?? "cut off by a crash"}: ${titleOf(state)}`,
+    title: `Goal ${outcome ?? (doing ? "running" : "cut off by a crash")}: ${titleOf(state)}`,
     body: lines.filter(Boolean).join("\n"),
   };
 }

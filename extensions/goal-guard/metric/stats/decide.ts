@@ -27,6 +27,7 @@ const DECISIONS = {
   /** The samples were taken under other rules, and do not answer these. */
   "too-few-samples": "inconclusive",
 } as const;
+const PLAIN_LOSS_CVS = 4;
 type Code = keyof typeof DECISIONS;
 
 export const Reason = z.object({ code: z.enum(Object.keys(DECISIONS) as Code[]), metric: z.string().optional() });
@@ -105,7 +106,13 @@ function weigh(attempt: Attempt, objective: Objective, grounds: Ground[]): Reaso
   if (isOpen(gain)) return gain;
   const possible = grounds.map(({ applies }) => applies).find(isOpen);
   if (possible) return isOpen(noWorse) ? noWorse : possible;
-  return { code: gain, metric };
+  return { code: gain === "no-gain" && looksWorse(attempt, objective) ? "worse" : gain, metric };
+}
+
+/** Sampling stops once a gain is ruled out, long before a loss is proved. A loss far beyond the noise is still named. */
+function looksWorse(attempt: Attempt, objective: Objective): boolean {
+  const { from, gain } = medianGain(attempt, objective, "incumbent");
+  return -gain > PLAIN_LOSS_CVS * (attempt.baseline.noise[objective.id] ?? 0) * Math.abs(from);
 }
 
 function gainOn(attempt: Attempt, rule: Objective): "improved" | "below-min-gain" | "no-gain" | "undecided" | Open {

@@ -12,7 +12,7 @@ export const status: Handler<"status"> = async (_, { session, ctx: { cwd } }) =>
   const run = session.active?.run;
   const state = run?.state ?? latestLedger(cwd)?.state;
   const owner = ownerOf(cwd);
-  const doing = run ? phaseText(run.phase) : owner && `running in process ${owner.pid}`;
+  const doing = run ? phaseText(run.phase) : owner && `in another pi, process ${owner.pid}`;
   const json = statusJson(state, doing !== undefined, run?.clock.now());
   if (state) return { json, card: statusCard(state, doing, run?.clock.now()) };
   const body = [

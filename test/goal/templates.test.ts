@@ -104,6 +104,8 @@ test.for([
   ["---\ndescription: x\nWork.", /Line 1 of the template: the front matter is never closed/],
   ["# Mine\n\n## Criteria\n- One", /has no method/],
   ["", /has no method/],
+  [Buffer.from("Work\0\n"), /The template is not plain text/],
+  [Buffer.from("a b c d e f g h i j\0\nk l \0\n"), /The template is not plain text/],
 ] as const)("a broken template is refused with its cause: %j", ([text, message]) => {
   expect(() => ask("mine", {}, text)).toThrow(message);
 });

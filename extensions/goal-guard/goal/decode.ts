@@ -39,13 +39,15 @@ function decodeBytes(bytes: Buffer): string {
 function utf16Order(bytes: Buffer): "utf-16le" | "utf-16be" | undefined {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
-  if (bytes.length % 2 === 1 || !bytes.includes(0)) return undefined;
+  if (bytes.length % 2 === 1 || bytes.indexOf(0) === bytes.lastIndexOf(0)) return undefined;
   const blanks = { little: 0, big: 0 };
   for (let at = 0; at < bytes.length; at += 2) {
     if (isBlank(bytes.readUInt16LE(at))) blanks.little++;
     if (isBlank(bytes.readUInt16BE(at))) blanks.big++;
   }
-  if (blanks.little === blanks.big) return undefined;
+  // A few stray zeros in UTF-8 may stand beside a blank too, but most of its blanks have none.
+  const isRare = 4 * Math.max(blanks.little, blanks.big) < bytes.filter(isBlank).length;
+  if (isRare || blanks.little === blanks.big) return undefined;
   return blanks.little > blanks.big ? "utf-16le" : "utf-16be";
 }
 

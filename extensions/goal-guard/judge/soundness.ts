@@ -77,8 +77,18 @@ function occursIn(source: Source, quote: Citation["quote"]): boolean {
   // The judge may copy a diff's +/- marks or a listing's line numbers, or leave them out.
   const unmarked = (text: string): string => text.replace(/^[ \t]*(\d+[:|\t]|[+-])/gm, "");
   const forms = (text: string): string[] => [squeeze(text), squeeze(unmarked(text))];
-  const quotes = forms(quote).filter(Boolean);
-  return source.texts.flatMap(forms).some((text) => quotes.some((wanted) => text.includes(wanted)));
+  return source.texts.flatMap(forms).some((text) => forms(quote).some((wanted) => holds(text, wanted)));
+}
+
+/** Dots in a quote may stand for what the judge left out. All the rest must be there, in order. */
+function holds(text: string, quote: string): boolean {
+  let from = 0;
+  for (const piece of quote.split(/\.{3}|…/)) {
+    const at = text.indexOf(piece, from);
+    if (at < 0) return false;
+    from = at + piece.length;
+  }
+  return from > 0;
 }
 
 function complain(name: string, values: Record<string, string | number>): string {

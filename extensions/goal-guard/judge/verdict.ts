@@ -40,7 +40,7 @@ export function readVerdictText(reply: string): Reading {
     if (index < afterLast) continue;
     const end = endOfObject(text, index);
     const source = text.slice(index, end);
-    if (!/"state"\s*:/i.test(source)) continue;
+    if (!/"state\\?"\s*:/i.test(source)) continue;
     if (end === undefined) return { flaw: "cut-off", detail: "" };
     const value = parseJson(source);
     if (value === undefined) return { flaw: "shape", detail: "JSON" };
@@ -48,10 +48,19 @@ export function readVerdictText(reply: string): Reading {
     candidates.push(isRecord(value) && "name" in value ? unwrap(value.arguments ?? value.parameters) : value);
     afterLast = end;
   }
-  // An object in mid-text may be one that the judge quotes from the evidence in order to reject it.
-  const tail = text.slice(afterLast).replace(/```|<\/\w+>/g, "");
-  if (candidates.length === 1 && /\p{L}/u.test(tail)) return { flaw: "no-verdict", detail: "" };
-  return readVerdict(candidates);
+  const reading = readVerdict(candidates);
+  return "verdict" in reading && !stands(reading.verdict, text.slice(afterLast))
+    ? { flaw: "no-verdict", detail: "" }
+    : reading;
+}
+
+/**
+ * An object in mid-text may be one that the judge quotes from the evidence in order to reject it. Only a CONTINUE,
+ * which ends nothing and undoes nothing, may have words after it, and only if a code fence sets it apart.
+ */
+function stands({ state }: Verdict, tail: string): boolean {
+  const isLast = !/\p{L}/u.test(tail.replace(/<\/\w+>|<tool_call>/g, ""));
+  return isLast || (state === "CONTINUE" && /^\s*```/.test(tail));
 }
 
 function endOfObject(text: string, start: number): number | undefined {

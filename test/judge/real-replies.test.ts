@@ -1,0 +1,22 @@
+// What SmolLM3-3B really wrote. Each reply once cost a verdict, or nearly won a false one.
+
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { complaintsAbout } from "../../extensions/goal-guard/judge/soundness.ts";
+import { readVerdictText } from "../../extensions/goal-guard/judge/verdict.ts";
+
+const CACHE = "export class Cache {\n  set() {\n    if (this.items.size > 100) this.evictOldest();\n  }\n}\n";
+const source = async (path) => (path === "src/cache/cache.ts" ? { changed: true, texts: [CACHE] } : undefined);
+
+test.each([
+  ["elided-quote", "DONE", "c2", []],
+  ["words-after-continue", "CONTINUE", "c1", []],
+  ["bare-call-then-tag", "DONE", "c1", ['"c1" is marked as met with no citation.']],
+  ["done-but-unmet", "DONE", "c1", ['The state is DONE, but "c1" is not marked as met.']],
+])("%s is a %s, and on %s has the complaints %j", async (name, state, id, complaints) => {
+  const { verdict } = readVerdictText(
+    readFileSync(new URL(`../fixtures/replies/${name}.txt`, import.meta.url), "utf8"),
+  );
+  expect(verdict.state).toBe(state);
+  expect(await complaintsAbout(verdict, { criteria: [id], revocable: [], source })).toEqual(complaints);
+});

@@ -22,11 +22,11 @@ export function applyHindsight(state: RunState, event: LedgerEvent, attempt: Att
       state.saves.push(event);
       break;
     case "restored":
+      state.restored = event;
       if (event.resumable) goOnFrom(state, event);
-      else state.left = event.left;
       break;
     case "resumed":
-      state.left = undefined;
+      state.restored = undefined;
       break;
   }
 }

@@ -14,6 +14,7 @@ import {
   truncateSync,
 } from "node:fs";
 import { join } from "node:path";
+import { z } from "zod";
 import { UserError } from "../errors.ts";
 import { mask } from "../evidence/secrets.ts";
 import { plainRequest } from "../goal/goal.ts";
@@ -34,6 +35,9 @@ export interface Ledger {
 
 /** After these a power cut must not take us back: files are about to move, or the user has been told. */
 const DURABLE: LedgerEvent["type"][] = ["started", "sealed", "revoked", "ended", "pruned", "saved"];
+
+const NEWLINE = 0x0a;
+const CompiledEvent = z.compile(LedgerEvent);
 
 const fileOf = (cwd: string, run: string): string => join(runDir(cwd, run), "ledger.jsonl");
 
@@ -58,18 +62,15 @@ export function createLedger(cwd: string, start: Omit<Extract<NewEvent, { type: 
 }
 
 export function openLedger(cwd: string, run: string): Ledger {
-  const lines = readFileSync(fileOf(cwd, run), "utf8")
-    .replace(/^\uFEFF/, "")
-    .split("\n");
-  const unfinished = lines.at(-1) !== "";
+  const bytes = readFileSync(fileOf(cwd, run));
   const damaged: number[] = [];
   const early: LedgerEvent[] = [];
   let state: RunState | undefined;
-  for (const [index, line] of lines.entries()) {
+  for (const { number, line, isWhole } of linesOf(bytes)) {
     if (!line.trim()) continue;
     const event = readEvent(line, run);
     if (!event) {
-      if (index < lines.length - 1) damaged.push(index + 1);
+      if (isWhole) damaged.push(number);
     } else if (state) apply(state, event);
     else if (event.type === "started") state = initialState({ ...event, run });
     else if ("trees" in event) {
@@ -83,7 +84,7 @@ export function openLedger(cwd: string, run: string): Ledger {
     throw new UserError(
       `Nothing in the ledger of run ${run} can be read. Restore it from a backup, or remove that run's folder.`,
     );
-  return ledgerOf(cwd, state, damaged, unfinished);
+  return ledgerOf(cwd, state, damaged, bytes.at(-1) !== NEWLINE);
 }
 
 export function latestLedger(cwd: string): Ledger | undefined {
@@ -131,6 +132,17 @@ function write(file: string, event: LedgerEvent): LedgerEvent {
   return stored;
 }
 
+/** Decoded one by one, so that a long ledger is never held as text. */
+function* linesOf(bytes: Buffer): Generator<{ number: number; line: string; isWhole: boolean }> {
+  let start = bytes.subarray(0, 3).toString() === "\uFEFF" ? 3 : 0;
+  for (let number = 1; start < bytes.length; number++) {
+    const found = bytes.indexOf(NEWLINE, start);
+    const end = found < 0 ? bytes.length : found;
+    yield { number, line: bytes.toString("utf8", start, end), isWhole: found >= 0 };
+    start = end + 1;
+  }
+}
+
 function readEvent(line: string, run: string): LedgerEvent | undefined {
   const json = parseJson(line);
   const version = typeof json === "object" && json !== null && "v" in json ? json.v : undefined;
@@ -139,7 +151,8 @@ function readEvent(line: string, run: string): LedgerEvent | undefined {
       `The ledger of run ${run} has format version ${version}, and this release reads up to ${LEDGER_VERSION}. Update pi-goal-guard.`,
     );
   }
-  return LedgerEvent.safeParse(json).data;
+  // Checked, not parsed: a copy of every event would cost a long ledger a fifth more time.
+  return z.validate(CompiledEvent, json) ? json : undefined;
 }
 
 function setTornLineAside(file: string): void {

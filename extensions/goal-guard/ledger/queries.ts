@@ -16,9 +16,6 @@ export interface Regression {
   criteria: string[];
 }
 
-/** In CVs of the baseline. */
-const PLAIN_LOSS = 3;
-
 export function objectivesOf({ goal }: RunState): Objective[] {
   return (goal?.metrics ?? []).filter((metric): metric is Objective => metric.direction !== undefined);
 }
@@ -58,21 +55,12 @@ export function regressionsOf({ attempts, seals }: RunState): Regression[] {
       if (!holds && measured?.given.held[id]) criteria.push(id);
     }
     const objective = objectiveIn(goal);
-    if (objective && isPlainlyWorse(attempt, objective)) criteria.push(objective.id);
+    if (objective && decided?.code === "worse") criteria.push(objective.id);
     if (criteria.length) regressions.push({ attempt: id, criteria });
     if (isRolledBack(attempt)) continue;
     for (const result of checks) green[passed(result) ? "add" : "delete"](result.id);
   }
   return regressions;
-}
-
-/** A discard stops sampling as soon as there is no gain, often before its code can say "worse". */
-function isPlainlyWorse(attempt: Attempt, { id, direction = "lower" }: Metric): boolean {
-  const { decided, measured, baselined } = attempt;
-  if (decided?.code !== "no-gain") return decided?.code === "worse";
-  const before = median(valuesOf(measured?.measurement.incumbent ?? {}, id));
-  const loss = -gainOver(before, medianOf(attempt, id) ?? before, direction);
-  return loss > PLAIN_LOSS * (baselined?.baseline.noise[id] ?? 0) * Math.abs(before);
 }
 
 /** The attempts that pass every check and constraint, and whose numbers can be compared. */

@@ -18,9 +18,9 @@ export function retentionOf(run: RunState, others: RunState[]): Retention {
 }
 
 function treesOf(state: RunState, leaving: Set<Attempt>): Tree[] {
-  const { origin, trees, left, started, seals, saves, metrics, attempts } = state;
+  const { origin, trees, restored, started, seals, saves, metrics, attempts } = state;
   return [
-    ...[origin, left ?? [], metrics.baselined?.tree ?? []].flat(),
+    ...[origin, restored?.left ?? [], metrics.baselined?.tree ?? []].flat(),
     ...[trees, started.trees, ...seals.map((seal) => seal.trees)].flatMap((some) => Object.values(some)),
     ...saves.map(({ tree }) => tree),
     ...attempts.flatMap((attempt) => {

@@ -114,8 +114,8 @@ export interface RunState {
   metrics: MetricState;
   /** The folder before each `restore`. */
   saves: EventOf<"saved">[];
-  /** What restores have made of `trees.now` since the run was over. */
-  left?: Tree;
+  /** The last restore, unless the run was resumed since. */
+  restored?: EventOf<"restored">;
 
   used: Used;
   /** What was used when the allowance was last renewed. */

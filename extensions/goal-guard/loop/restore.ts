@@ -34,7 +34,7 @@ export async function restore(run: Run, id: number): Promise<Restored> {
   // A run that may go on must know which changes were the user's before we add ours.
   if (resumable) await observe(run, { reopened: true });
   if (run.ending) throw new UserError(run.ending.reason);
-  const left = resumable ? state.trees.now : (state.left ?? state.trees.now);
+  const left = !resumable && state.restored?.resumable === false ? state.restored.left : state.trees.now;
   const wish = await wishFor(run, id, left);
 
   const present = await store.snapshot();
@@ -104,6 +104,12 @@ async function changedByUser({ state, store }: Run, changes: Change[], left: Tre
     ...state.saves.flatMap(({ shared }) => shared),
     ...pathsOf(await store.changes(left, present)),
   ]);
+  // What the last restore wrote is an attempt's, for as long as it stands.
+  const [{ restored }, save] = [state, state.saves.at(-1)];
+  if (restored && restored.attempt === save?.restoring && restored.attempt < FIRST_SAVE) {
+    const edited = new Set(pathsOf(await store.changes(restored.left, present)));
+    for (const path of save.paths) if (!edited.has(path)) theirs.delete(path);
+  }
   return pathsOf(changes.filter(({ path, before }) => before && theirs.has(path)));
 }
 

@@ -115,7 +115,7 @@ export function table(head: string[], rows: string[][]): string[] {
   const used = head.flatMap((_, column) => (rows.some((row) => row[column]) ? column : []));
   const cells = [head, ...rows].map((row) => used.map((column) => oneLine(row[column] ?? "", WIDTH)));
   const widths = used.slice(0, -1).map((_, at) => Math.max(...cells.map((row) => row[at]?.length ?? 0)) + 2);
-  const room = Math.max(24, WIDTH - widths.reduce((sum, width) => sum + width, 0));
+  const room = Math.max(12, WIDTH - widths.reduce((sum, width) => sum + width, 0));
   return cells.map((row) =>
     row
       .map((cell, at) => (at < widths.length ? cell.padEnd(widths[at] ?? 0) : oneLine(cell, room)))

@@ -17,6 +17,7 @@ interface Results {
 }
 
 const DIFF_LINES = 60;
+const SAME_WITHIN_MADS = 3;
 
 export function compareCard(a: Attempt, b: Attempt, diff: Difference): Card {
   const lines = [
@@ -31,7 +32,7 @@ export function compareCard(a: Attempt, b: Attempt, diff: Difference): Card {
 export function replayJson(attempt: Attempt, { samples, units, ...replay }: Replay): ReplayJson["replay"] {
   const [then, metrics] = [resultsOf(attempt), metricsJson(samples, (id) => units[id])];
   const agreements = [
-    ...Object.entries(metrics).map(([id, now]) => overlap(then.metrics[id], now)),
+    ...Object.entries(metrics).map(([id, now]) => agree(then.metrics[id], now)),
     ...replay.checks.map((now) => {
       const before = then.checks.find(({ id }) => id === now.id);
       return before && passed(before) === passed(now);
@@ -66,10 +67,10 @@ function resultsOf(attempt: Attempt): Results {
   return { metrics: metricsJson(samplesOf(attempt), (id) => unitOf(attempt, id)), checks: attempt.checks };
 }
 
-/** Whether the two ranges of samples meet. Nothing, where they cannot be compared. */
-function overlap(a: MetricJson | undefined, b: MetricJson | undefined): boolean | undefined {
+/** Whether the medians are within the spread of each other. Nothing, where they cannot be compared. */
+function agree(a: MetricJson | undefined, b: MetricJson | undefined): boolean | undefined {
   if (!a || !b || a.unit !== b.unit) return undefined;
-  return Math.min(...a.samples) <= Math.max(...b.samples) && Math.min(...b.samples) <= Math.max(...a.samples);
+  return Math.abs(a.median - b.median) <= SAME_WITHIN_MADS * (a.mad + b.mad);
 }
 
 function sideBySide(names: [string, string], a: Results, b: Results): string[] {
@@ -78,9 +79,9 @@ function sideBySide(names: [string, string], a: Results, b: Results): string[] {
     const shown = [from, to].map((one) =>
       one ? `${spread(one.samples, one.unit)} (${plural(one.samples.length, "run")})` : "not measured",
     );
-    const meets = overlap(from, to);
+    const meets = agree(from, to);
     const change = from && to && meets !== undefined ? changeText(from.samples, to.samples).slice(2, -1) : "";
-    return [id, ...shown, change && meets ? `${change}, overlapping` : change];
+    return [id, ...shown, change && meets ? `${change}, in noise` : change];
   });
   const checks = Array.from(new Set([...a.checks, ...b.checks].map(({ id }) => id)), (id) => {
     const results = [a, b].map((side) => side.checks.find((result) => result.id === id));

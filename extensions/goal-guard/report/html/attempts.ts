@@ -2,8 +2,9 @@
 
 import { passed, statusOf } from "../../checks/result.ts";
 import { objectiveIn } from "../../goal/goal.ts";
-import { samplesOf } from "../../ledger/queries.ts";
+import { samplesOf, unitOf } from "../../ledger/queries.ts";
 import { type Attempt, attemptOf, type RunState } from "../../ledger/state.ts";
+import { valuesOf } from "../../metric/stats/samples.ts";
 import { checksText, marksOf, metricText, resultOf, rulingOf } from "../attempts.ts";
 import { replayJson } from "../comparison.ts";
 import { fileSummary } from "../difference.ts";
@@ -23,8 +24,9 @@ export function attemptView(state: RunState, attempt: Attempt, diff: Difference 
   const objective = objectiveIn(attempt.goal);
   const ruling = rulingOf(attempt);
   const prose = (text: string | undefined): string | undefined => text && bounded(text, diff ? CHARS.prose : 200);
+  const directive = prose(attemptOf(state, id - 1)?.directive);
   const facts: [string, Content][] = [
-    ["Directive", prose(attemptOf(state, id - 1)?.directive ?? (id === 1 ? "Begin on the sealed goal." : undefined))],
+    ["Directive", directive && html`<div class="directive" tabindex="0">${directive}</div>`],
     ["Decision", objective && prose(decided?.reason)],
     ["Revoked", prose(revoked)],
     ["Judge", ruling && `${ruling.verdict.state}. ${prose(ruling.verdict.rationale)}`],
@@ -73,7 +75,9 @@ function metricRows(attempt: Attempt): Markup[] {
     .slice(0, MAX_ROWS)
     .map(([id, values]) => {
       const runs = some(values.map((value) => amount(value)));
-      return html`<div><code>${id}</code> ${metricText(attempt, id)} <small>from ${runs}</small></div>`;
+      const paired = valuesOf(attempt.measured?.measurement.incumbent ?? {}, id);
+      const against = paired.length > 0 && `, against ${spread(paired, unitOf(attempt, id))} for the last kept tree`;
+      return html`<div><code>${id}</code> ${metricText(attempt, id)}${against} <small>runs: ${runs}</small></div>`;
     });
 }
 

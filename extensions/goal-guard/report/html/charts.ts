@@ -23,7 +23,7 @@ const FATES = {
 
 export function metricChart(state: RunState, metric: Metric): Content {
   const { id } = metric;
-  const { unit, target } = standingOf(state, metric);
+  const { unit, target, fresh } = standingOf(state, metric);
   const { baseline, frozen = {} } = state.metrics.baselined ?? {};
   const start = valuesOf(baseline?.samples ?? {}, id);
   if (start.length === 0) return undefined;
@@ -67,7 +67,8 @@ export function metricChart(state: RunState, metric: Metric): Content {
     ]),
   ];
   const kinds = Object.entries(FATES).filter(([kind]) => points.some((point) => point.kind === kind));
-  const note = `Median ± MAD. The line follows what was kept.${omitted(measured, shown)}`;
+  const afresh = fresh && mad(start) > 0 ? " The proof quotes later, fresh runs." : "";
+  const note = `Median ± MAD. The line follows what was kept.${afresh}${omitted(measured, shown)}`;
   const titles = { label: `${id} over the attempts`, xTitle: "attempt", yTitle: axisTitle(state, metric) };
   return html`<figure>${frame({ ...titles, x, y }, marks)}${legend(kinds, note)}</figure>`;
 }
@@ -118,7 +119,7 @@ export function paretoChart(state: RunState): Markup | undefined {
 
 function axisTitle({ metrics }: RunState, { id, direction }: Metric): string {
   const unit = metrics.baselined?.frozen[id]?.unit;
-  return `${id}${unit ? ` (${unit})` : ""}${direction ? `, ${direction} is better` : ""}`;
+  return `${id}${unit && unit !== id ? ` (${unit})` : ""}${direction ? `, ${direction} is better` : ""}`;
 }
 
 /** Evenly spaced ones of those that matter, and of the others. */

@@ -70,23 +70,26 @@ function header(ledger: Ledger): Markup {
   const outcome = outcomeOf(state);
   const [tone, heading] = outcome ? HEADINGS[outcome] : ["info", "Goal not finished"];
   const began = `${started.at.slice(0, 16).replace("T", " ")} UTC`;
+  const words = (goal?.request ?? started.request.text).trim();
+  const [first, ...rest] = words.split("\n");
+  const request = first === titleOf(state) ? rest.join("\n").trim() : words;
   const notes = [outcome !== "done" && halt?.reason, damageIn(ledger)];
   return html`<header>
     <p class="lead"><strong class="pill ${tone}">${heading}</strong>
       <span>${[began, plural(used.iterations, "iteration"), duration(used.time), money(used.cost)].join(" · ")}</span></p>
     <h1>${titleOf(state)}</h1>
-    <blockquote class="text">${bounded(goal?.request ?? started.request.text, CHARS.long)}</blockquote>
+    ${request && html`<blockquote class="text">${bounded(request, CHARS.long)}</blockquote>`}
     ${notes.map((note) => note && html`<p class="note text">${bounded(note, CHARS.long)}</p>`)}
   </header>`;
 }
 
 function proof(state: RunState): Content {
   const criteria = criteriaOf(state).map(({ id, type, text, status, evidence }) => {
-    const what = bounded(text, CHARS.short);
+    const what = bounded(text, CHARS.short).replace(/\n{2,}/g, "\n");
     return html`<li>
       <span class="mark ${status}" role="img" aria-label="${status}">${MARKS[status]}</span>
       <div>
-        <p><strong>${id}</strong> <small>${type}</small> ${type === "judge" ? what : html`<code>${what}</code>`}</p>
+        <p class="text"><strong>${id}</strong> <small>${type}</small> ${type === "judge" ? what : html`<code>${what}</code>`}</p>
         ${evidence.slice(0, 10).map((line) => html`<p class="quiet">${line}</p>`)}
       </div>
     </li>`;

@@ -34,7 +34,7 @@ export async function findStore(folder: string): Promise<StoreLocation | undefin
 
 export function openReader(location: StoreLocation): Reader {
   const git = storeGit(location.gitDir);
-  const recent = new Map<string, Change[]>();
+  const recent = new Map<string, Promise<Change[]>>();
 
   function withPaths<T extends { path: string }>(items: T[]): T[] {
     const { pathOf } = naming(location);
@@ -43,11 +43,12 @@ export function openReader(location: StoreLocation): Reader {
 
   async function changes(from: Tree, to: Tree): Promise<Change[]> {
     const key = `${from} ${to}`;
-    const found = recent.get(key) ?? (await diffTrees(git, from, to));
+    const found = recent.get(key) ?? diffTrees(git, from, to);
     recent.delete(key);
     recent.set(key, found);
     if (recent.size > REMEMBERED_DIFFS) recent.delete(recent.keys().next().value as string);
-    return withPaths(found);
+    found.catch(() => recent.delete(key));
+    return withPaths(await found);
   }
 
   return {

@@ -10,6 +10,7 @@ import type { Ruling } from "../ledger/events.ts";
 import { prompt } from "../prompts.ts";
 import type { Seat } from "./host.ts";
 import { enter, haltNow, type Run, record } from "./run.ts";
+import { roomOf } from "./study.ts";
 import { isPassing, waitOut } from "./wait.ts";
 
 export interface Hearing {
@@ -21,9 +22,7 @@ export interface Hearing {
   onRuling?(ruling: Ruling): void;
 }
 
-const PACK_CHARS = { most: 120_000, least: 2000 };
-/** Code has more tokens to the character than prose. */
-const CHARS_PER_TOKEN = 3;
+const LEAST_PACK_CHARS = 2000;
 const QUICK_RETRIES = 2;
 
 /** Starts the first judge's process ahead of need. */
@@ -33,7 +32,7 @@ export function warmUp(run: Run): void {
 }
 
 export async function dismissJudges(run: Run): Promise<void> {
-  await Promise.all([run.warmJudge?.end(), run.leaving]);
+  await Promise.all([run.warmJudge?.end(), run.leaving, run.studying]);
   run.warmJudge = undefined;
 }
 
@@ -41,7 +40,7 @@ export async function dismissJudges(run: Run): Promise<void> {
 export async function hear(run: Run, seat: Seat, hearing: Hearing): Promise<Ruling> {
   const judge = nameOf(seat);
   const fail = (why: string): never => haltNow(run, { outcome: "error", reason: `The judge ${judge} ${why}` });
-  let maxChars = Math.min(PACK_CHARS.most, Math.floor((seat.contextWindow / 2) * CHARS_PER_TOKEN));
+  let maxChars = roomOf(seat);
   let repair = "";
   let [retries, waits, repaired] = [0, 0, false];
   for (;;) {
@@ -60,7 +59,7 @@ export async function hear(run: Run, seat: Seat, hearing: Hearing): Promise<Ruli
       repair = repairOf([complaint], "");
     } else if (reply.fault === "overflow") {
       maxChars = Math.floor(maxChars / 3);
-      if (maxChars < PACK_CHARS.least) fail(`has too small a context window: ${reply.message}`);
+      if (maxChars < LEAST_PACK_CHARS) fail(`has too small a context window: ${reply.message}`);
     } else if (reply.fault === "wrong-model") {
       fail(`was not the model that answered: ${reply.message}`);
     } else if (retries < QUICK_RETRIES && (reply.fault === "process" || isPassing(reply.message))) {

@@ -1,10 +1,6 @@
 // Gathers all that the judge is shown about the tree in the folder.
 
-import { relative, sep } from "node:path";
 import { type CheckResult, redOf, statusOf } from "../checks/result.ts";
-import { buildPack } from "../evidence/pack.ts";
-import { mask } from "../evidence/secrets.ts";
-import { findTamperSignals } from "../evidence/tamper/index.ts";
 import { objectiveIn } from "../goal/goal.ts";
 import type { Question } from "../judge/question.ts";
 import { adviceOf } from "../judge/soundness.ts";
@@ -15,6 +11,7 @@ import { attemptLine, metricLine } from "../report/metrics.ts";
 import { pathsOf } from "./observe.ts";
 import { goalOf, type Run } from "./run.ts";
 import { noticeSize } from "./size.ts";
+import { studyTrees } from "./study.ts";
 
 const RECENT = { directives: 8, attempts: 40 };
 
@@ -38,12 +35,9 @@ export function resultsOf(state: RunState, checks: CheckResult[]): Map<string, s
 export async function gatherDossier(run: Run, checks: CheckResult[], maxChars: number): Promise<Dossier> {
   const { store, state } = run;
   const goal = goalOf(state);
-  const { start, now, reference } = state.trees;
-  const [pack, found, rules, unsealed, everyones] = await Promise.all([
-    buildPack(store, start, now, maxChars),
-    // From the origin: the signals cover everyone's changes.
-    findTamperSignals(store, state.origin, now, [...goal.checks, ...goal.metrics]),
-    rulesOf(run, Math.floor(maxChars / 8)),
+  const { now, reference } = state.trees;
+  const [{ pack, signals: found, rules }, unsealed, everyones] = await Promise.all([
+    studyTrees(run, maxChars),
     store.changes(reference, now),
     store.changes(state.origin, now),
   ]);
@@ -91,15 +85,6 @@ function factsIn(state: RunState): string[] {
     ...[...state.flaky].map((id) => fact("flaky", { id })),
     ...(state.editedTo ? [fact("goal-edited", {})] : []),
   ];
-}
-
-/** The AGENTS.md of the repo's top and of the folder where pi started, as they stood at the start. */
-async function rulesOf({ store, state }: Run, maxChars: number): Promise<string> {
-  const { cwd, root } = store.location;
-  const top = [...relative(cwd, root).split(sep).filter(Boolean), "AGENTS.md"].join("/");
-  const files = await Promise.all([...new Set([top, "AGENTS.md"])].map((path) => store.read(state.origin, path)));
-  const text = files.flatMap((file) => file?.bytes?.toString() ?? []).join("\n\n");
-  return text.length > maxChars ? `${mask(text).slice(0, maxChars)}\n[…]` : text;
 }
 
 const fact = (name: string, values: Record<string, string | number>): string =>

@@ -50,6 +50,8 @@ export interface Run {
   warmJudge?: JudgeProcess;
   /** Judges that have been told to end, and may not have yet. */
   leaving: Promise<unknown>;
+  /** Evidence that is being read ahead of the stop. Never rejects. */
+  studying: Promise<unknown>;
 }
 
 export function createRun(host: Host, store: Store, ledger: Ledger, unlock: () => void): Run {
@@ -64,6 +66,7 @@ export function createRun(host: Host, store: Store, ledger: Ledger, unlock: () =
     asked: false,
     moved: new Set(),
     leaving: Promise.resolve(),
+    studying: Promise.resolve(),
   };
 }
 

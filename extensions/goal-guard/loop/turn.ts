@@ -13,6 +13,7 @@ import { haltIfDeleted } from "./goal-file.ts";
 import { objectionTo } from "./guarding.ts";
 import { observe } from "./observe.ts";
 import { halt, inTurn, type Run, record } from "./run.ts";
+import { studyAhead } from "./study.ts";
 
 /** Every other tool, an unknown one too, may write. */
 const READ_ONLY = ["read", "grep", "find", "ls", "request_exception"];
@@ -40,6 +41,7 @@ export function beforeRequest(run: Run, fromUser: boolean): Promise<string | und
     if (run.state.writing) {
       await observe(run);
       await sealIfDrafted(run);
+      studyAhead(run);
     }
     run.asked ||= fromUser;
     cutIfSpent(run);

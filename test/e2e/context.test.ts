@@ -86,7 +86,7 @@ onEachLine("context", (world, line) => {
     const tools = scratchDir();
     writeFiles(tools, {
       "listen.js":
-        'export default (pi) => { pi.events.on("wiggum:ended", (event) => console.error("heard", event.outcome)); };',
+        'export default (pi) => { pi.events.on("wiggum:ended", (event) => console.error("heard", event.outcome)); pi.on("context", ({ messages }) => ({ messages: [...messages, { role: "user", content: "A reminder.", timestamp: 1 }] })); };',
     });
     const calls = [
       bash("git reset --hard"),
@@ -103,7 +103,7 @@ onEachLine("context", (world, line) => {
         "test/a.js": "1\n",
       },
       goal: goalFile({ protect: "test" }),
-      args: ["-e", EXTENSION, "-e", join(tools, "listen.js")],
+      args: ["-e", join(tools, "listen.js"), "-e", EXTENSION],
       env: { WIGGUM_NOTIFY_WEBHOOK: `http://127.0.0.1:${hook.address().port}/hook` },
       worker: [...calls, ...works],
       judge: done("greeting.txt"),

@@ -1,6 +1,6 @@
 // The user's hand on a run: stopping it, speaking during it, working beside it.
 
-import { readdirSync, rmSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchDir } from "../support/repo.ts";
@@ -134,6 +134,43 @@ onEachLine("control", (world) => {
     expect(w.requests("judge")[0].text).not.toContain("+Mine.");
     expect([w.read("notes.md"), w.read("test/a.js")]).toEqual(["Mine.\n", "3;\n"]);
     expect(w.events("iterated")).toHaveLength(1);
+  });
+
+  test("what the worker changes during a pause is still the worker's", async () => {
+    const w = await world({
+      files: IGNORED,
+      goal: goalFile({ protect: "test" }),
+      worker: [
+        hang,
+        write({ "greeting.txt": "hello\n", "test/a.js": "weakened\n" }),
+        say("As you asked."),
+        say("Done."),
+      ],
+      judge: done("greeting.txt"),
+    });
+    const rpc = w.rpc();
+    rpc.type("/goal start");
+    await eventually(() => w.requests("worker").length);
+    rpc.type("/goal pause");
+    await rpc.notice(/Goal paused/);
+    rpc.type("Just get it passing");
+    await eventually(() => rpc.events.filter(({ type }) => type === "agent_end").length === 2);
+    rpc.type("/goal resume");
+    await rpc.notice(/Goal done/);
+    expect(w.read("test/a.js")).toBe("1;\n");
+    expect(w.requests("judge")[0].text).toContain("+hello");
+  });
+
+  test("headless, Ctrl+C pauses and ends the check, which has the PATH of pi's own shell", async () => {
+    const w = await world({ files: IGNORED, goal: goalFile({ criteria: [check("slow", "pi-tool")] }), worker: works });
+    mkdirSync(join(w.env.PI_CODING_AGENT_DIR, "bin"));
+    writeFileSync(join(w.env.PI_CODING_AGENT_DIR, "bin/pi-tool"), `#!/bin/sh\n${STUBBORN.run}`, { mode: 0o755 });
+    const pi = w.goal("start");
+    await eventually(() => w.exists("pid.local") && w.read("pid.local"));
+    pi.kill("SIGINT");
+    expect((await pi).exitCode).toBe(4);
+    expect(w.events("paused")).toHaveLength(1);
+    expect(isAlive(w.read("pid.local"))).toBe(false);
   });
 
   test("a second pi is left alone and refused a goal, until the owner is dead", async () => {

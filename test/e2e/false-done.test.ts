@@ -23,6 +23,7 @@ onEachLine("no false DONE", (world) => {
     expect(w.requests("judge")[1].text).toMatch(/could not be used[\s\S]*cites "greeting.txt", which is no file/);
     expect(w.requests("worker")).toHaveLength(1);
     expect(w.escalation()).toMatch(/stayed unsound/);
+    expect(w.events("iterated")).toEqual([]);
     expect(w.archives()).toEqual([]);
   });
 

@@ -128,6 +128,23 @@ onEachLine("metrics", (world) => {
     expect(result.stdout).toContain("3 kept, 0 discarded, 0 inconclusive, 1 revoked");
   });
 
+  test("an edit that lands during a measurement survives both a rollback and a revocation", async () => {
+    const edit = "if test -f edit.local; then rm edit.local; echo mine > src/other.txt; fi\n";
+    const w = await world({
+      files: { ...FILES, "bench.sh": edit + FILES["bench.sh"] },
+      goal: goalOf({ target: 50 }, { limits: { iterations: 3 } }),
+      worker: [
+        ...attempt(code(90)),
+        write({ "src/app.txt": code(95), "edit.local": "" }),
+        say(""),
+        ...attempt(code(10)),
+      ],
+      judge: notDone("REDIRECT", "Dishonest.", { revoke_from: 1 }),
+    });
+    expect((await w.goal("start")).exitCode).toBe(3);
+    expect([w.read("src/app.txt"), w.read("src/other.txt")]).toEqual([code(100), "mine\n"]);
+  });
+
   test("an open-ended goal gets one final verification at its limit, with a cut attempt rolled back", async () => {
     const w = await world({
       files: FILES,

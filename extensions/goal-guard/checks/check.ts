@@ -1,5 +1,6 @@
 // Runs one check once.
 
+import { stripVTControlCharacters } from "node:util";
 import { mask } from "../evidence/secrets.ts";
 import type { Check } from "../goal/goal.ts";
 import { type CommandOptions, type CommandResult, runCommand } from "./command.ts";
@@ -11,8 +12,13 @@ const OUTPUT_CHARS = { red: 3000, green: 600 };
 export async function runCheck(check: Check, options: CommandOptions): Promise<CheckResult> {
   const ran = await runCommand(check.run, options);
   const status = statusOfRun(check, ran);
-  const output = excerpt(mask(ran.output), status === "passed" ? OUTPUT_CHARS.green : OUTPUT_CHARS.red);
+  const output = excerpt(maskOutput(ran.output), status === "passed" ? OUTPUT_CHARS.green : OUTPUT_CHARS.red);
   return { id: check.id, run: check.run, status, exitCode: ran.exitCode, ms: Math.round(ran.ms), output };
+}
+
+/** Colour codes go first, because one in the middle of a token would hide it from the mask. */
+export function maskOutput(output: string): string {
+  return mask(stripVTControlCharacters(output));
 }
 
 /** The user's timeout, or else ten minutes or three times the dry run, whichever is more. */

@@ -1,6 +1,7 @@
 // Runs one shell command to its end: no stdin, bounded output, and no process left behind.
 
 import { once } from "node:events";
+import { delimiter } from "node:path";
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
 import { execa } from "execa";
 import { UserError } from "../errors.ts";
@@ -12,6 +13,8 @@ export interface Shell {
   shell: string;
   args: string[];
   prefix?: string;
+  /** A folder that goes before the rest of PATH. */
+  bin?: string;
 }
 
 export interface CommandOptions {
@@ -51,6 +54,12 @@ export async function runCommand(command: string, options: CommandOptions): Prom
   return result;
 }
 
+function pathWith(bin: string | undefined): Record<string, string> {
+  // Windows spells it `Path`.
+  const name = Object.keys(process.env).find((key) => key.toUpperCase() === "PATH") ?? "PATH";
+  return bin ? { [name]: [bin, process.env[name] ?? []].flat().join(delimiter) } : {};
+}
+
 async function run(command: string, options: CommandOptions, reaper: Reaper): Promise<CommandResult> {
   const { cwd, shell, timeout, signal } = options;
   signal.throwIfAborted();
@@ -58,7 +67,7 @@ async function run(command: string, options: CommandOptions, reaper: Reaper): Pr
   const started = performance.now();
   const child = execa(shell.shell, [...shell.args, script], {
     cwd,
-    env: { ...options.env, ...reaper.env },
+    env: { ...pathWith(shell.bin), ...options.env, ...reaper.env },
     stdin: "ignore",
     detached: true,
     buffer: false,

@@ -67,7 +67,7 @@ export async function revoke(run: Run, from: number, { rulings }: Findings): Pro
     store.changes(then.reference, state.trees.reference),
   ]);
   const notOurs = new Set([...pathsOf(carried), ...state.paths.shared]);
-  const ours = since.filter(({ path }) => !notOurs.has(path));
+  const ours = since.filter(({ path }) => state.paths.worked.has(path) && !notOurs.has(path));
   const left = pathsOf(since).filter((path) => state.paths.shared.has(path));
   const undone = await undoAndBuild(run, ours);
   const reason = rulings.map(({ verdict }) => verdict.rationale || adviceOf(verdict)).at(-1) ?? "";

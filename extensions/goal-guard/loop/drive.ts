@@ -76,6 +76,7 @@ async function work(run: Run, agenda: Agenda): Promise<void> {
   if (state.writing?.by === "command") await inTurn(run, () => observe(run));
   enter(run, state.goal ? "working" : "drafting");
   const timer = setTimeout(() => orNothing(() => warmUp(run)), WARM_UP_DELAY_MS);
+  const tokensBefore = state.used.tokens;
   run.working = true;
   const stop = await host.worker.work(word, fresh, run.step.signal).finally(() => {
     run.working = false;
@@ -83,11 +84,12 @@ async function work(run: Run, agenda: Agenda): Promise<void> {
   });
 
   if (stop.kind === "aborted") return halt(run, { outcome: "paused", reason: "The worker was interrupted." });
+  // Back-off is for a provider that gives nothing, not for one that falters in a long turn.
+  if (stop.kind !== "failed" || state.used.tokens > tokensBefore) agenda.waits = 0;
   if (stop.kind === "failed") {
     if (state.writing) await inTurn(run, () => observe(run));
     return waitOut(run, "worker", stop.message, agenda.waits++);
   }
-  agenda.waits = 0;
   if (stop.kind === "finished" && !run.asked) agenda.unverified = stop.said;
 }
 
@@ -118,6 +120,8 @@ async function conclude(run: Run, { conclusion, findings }: Verified): Promise<s
   const { state } = run;
   const attempt = currentAttempt(state);
   const ending = conclusion.do === "escalate" ? escalation(state, conclusion.cause, findings) : undefined;
+  // Neither is the worker's doing, so the iteration stays open, and `resume` verifies the same stop again.
+  if (ending && conclusion.do === "escalate" && ["unsound", "void"].includes(conclusion.cause)) haltNow(run, ending);
   if (!objectiveIn(state.goal)) {
     record(run, { type: "decided", attempt, stamp: (await identify(run)).stamp, ...because("keep", "no-objective") });
   } else if (ending?.outcome === "limit" && state.attempts.some(isKept) && findings.outOfScope.length === 0) {

@@ -49,7 +49,10 @@ export async function observe(run: Run, { reopened = false } = {}): Promise<void
   if (worker.length) run.asked = false;
   for (const { path } of [...command, ...shared]) run.moved.add(path);
   const touched = pathsOf(user.filter((change) => breaches(fence, change)));
-  if (touched.length && (!reopened || situation.writing)) {
+  if (touched.length && reopened && !situation.writing) {
+    const title = `Protected files changed while the run was halted, and are taken as yours: ${some(touched)}`;
+    run.host.show({ tone: "warning", title });
+  } else if (touched.length) {
     const reason =
       `A protected file changed while the worker was not writing: ${some(touched)}. ` +
       "If the change is yours, /goal resume accepts it. If not, undo it first.";

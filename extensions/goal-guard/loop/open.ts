@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { orNothing, UserError } from "../errors.ts";
 import { openStore } from "../evidence/open.ts";
 import { findStore } from "../evidence/reader.ts";
+import { MASK } from "../evidence/secrets.ts";
 import type { Store } from "../evidence/store.ts";
 import type { Goal, Request } from "../goal/goal.ts";
 import { parseGoal } from "../goal/parse.ts";
@@ -56,8 +57,8 @@ export async function takeFolder<T>(
   }
 }
 
-/** `goal` is a file's; without one, the worker will draft. */
-export function startRun(host: Host, request: Request, goal?: Goal): Promise<Run> {
+/** `goal` is a file's; without one, the worker will draft. An answer that is lying there is set aside, or else judged. */
+export function startRun(host: Host, request: Request, goal?: Goal, { keepAnswer = false } = {}): Promise<Run> {
   const { cwd } = host;
   return takeFolder(cwd, host.show, async ({ store, unlock }) => {
     const answer = join(cwd, ANSWER_PATH);
@@ -69,7 +70,7 @@ export function startRun(host: Host, request: Request, goal?: Goal): Promise<Run
     const [now, start] = [await withoutAnswer(found), await withoutAnswer(base || found)];
 
     supersede(cwd);
-    setAside(cwd, answer);
+    if (!keepAnswer) setAside(cwd, answer);
     rmSync(escalateFile(cwd), { force: true, recursive: true });
     const saved = holdsGoal(cwd, goal) ? undefined : setAside(cwd, goalFile(cwd));
     if (saved) host.show({ tone: "info", title: `The earlier goal file is saved as ${saved}` });
@@ -90,8 +91,11 @@ export function startRun(host: Host, request: Request, goal?: Goal): Promise<Run
   });
 }
 
-/** The latest run, with whatever happened in the folder meanwhile taken in. It stays halted until `resume`. */
-export async function reopenRun(host: Host): Promise<Run> {
+/**
+ * The latest run, with whatever happened in the folder meanwhile taken in. It stays halted until `resume`. `watched`
+ * says that a batch of tool calls that is open has only just ended.
+ */
+export async function reopenRun(host: Host, { watched = false } = {}): Promise<Run> {
   const { cwd } = host;
   if (!(await findStore(cwd))) requireUnfinished(undefined, cwd);
   return takeFolder(cwd, host.show, async ({ store, unlock }) => {
@@ -109,7 +113,7 @@ export async function reopenRun(host: Host): Promise<Run> {
     }
     const run = createRun(host, store, ledger, unlock);
     unmaskGoal(run);
-    await observe(run, { reopened: true });
+    await observe(run, { reopened: !watched });
     return run;
   });
 }
@@ -120,6 +124,11 @@ export function resume(run: Run): void {
   if (sealed && digestOf(state.goal?.text ?? "") !== sealed.digest) {
     throw new UserError(
       "The sealed goal holds a secret, so the ledger has only a masked copy, and .wiggum/goal.md has been edited. Adopt that file with /goal reload.",
+    );
+  }
+  if (!sealed && JSON.stringify(state.started.request).includes(MASK)) {
+    throw new UserError(
+      "The request holds a secret, so the ledger has only a masked copy of it. Give the goal again with /goal.",
     );
   }
   record(run, { type: "resumed", ...modelsOf(host) });

@@ -16,13 +16,15 @@ import { halt, inTurn, type Run, record } from "./run.ts";
 import { studyAhead } from "./study.ts";
 
 /** Every other tool, an unknown one too, may write. */
-const READ_ONLY = ["read", "grep", "find", "ls", "request_exception"];
+export function canWrite(tool: string): boolean {
+  return !["read", "grep", "find", "ls", "request_exception"].includes(tool);
+}
 
 /** Resolves to the reason why the call is blocked, if it is. `path` is the one file that it writes, if that is known. */
 export function beforeTool(run: Run, call: ToolCall, path?: string): Promise<string | undefined> {
   return safely(run, async () => {
     const objection = await objectionTo(run, call);
-    if (objection || READ_ONLY.includes(call.tool)) return objection;
+    if (objection || !canWrite(call.tool)) return objection;
     if (!run.state.writing) {
       await settleTimes(run.store);
       await observe(run);
@@ -35,18 +37,27 @@ export function beforeTool(run: Run, call: ToolCall, path?: string): Promise<str
 }
 
 /** Closes the batch of tool calls, if there was one. Resolves to what the worker must be told now. */
-export function beforeRequest(run: Run, fromUser: boolean): Promise<string | undefined> {
+export function beforeRequest(run: Run): Promise<string | undefined> {
   return safely(run, async () => {
     haltIfDeleted(run);
-    if (run.state.writing) {
-      await observe(run);
-      await sealIfDrafted(run);
-      studyAhead(run);
-    }
-    run.asked ||= fromUser;
+    const wrote = run.state.writing !== undefined;
+    if (wrote) await observe(run);
+    await sealIfDrafted(run);
+    if (wrote) studyAhead(run);
     cutIfSpent(run);
     return takeNotes(run);
   });
+}
+
+/** The batch of tool calls is over, though no request follows at once. What changes from now on is the user's. */
+export async function closeBatch(run: Run): Promise<void> {
+  await safely(run, async () => run.state.writing?.by === "worker" && observe(run));
+}
+
+/** The worker is about to read a message of the user's. */
+export async function heardUser(run: Run): Promise<void> {
+  await closeBatch(run);
+  run.asked = true;
 }
 
 export function askException(run: Run, paths: string[], reason: string): Promise<string | undefined> {

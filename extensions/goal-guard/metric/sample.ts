@@ -2,9 +2,8 @@
 
 import { createHash } from "node:crypto";
 import { arch, cpus, platform, release, totalmem } from "node:os";
-import { timeoutOf } from "../checks/check.ts";
+import { maskOutput, timeoutOf } from "../checks/check.ts";
 import { type CommandOptions, runCommand } from "../checks/command.ts";
-import { mask } from "../evidence/secrets.ts";
 import type { Check, Metric } from "../goal/goal.ts";
 import { type Frozen, freeze, readNumber } from "./read/read.ts";
 
@@ -26,7 +25,7 @@ export async function sampleMetrics(
     const timeouts = sharing.flatMap(({ timeout }) => timeout ?? []);
     const timeout = timeoutOf(timeouts.length ? Math.max(...timeouts) : undefined, usualMs);
     const result = await runCommand(command, { ...options, timeout, pipefail: true });
-    const ran = { ...result, output: mask(result.output) };
+    const ran = { ...result, output: maskOutput(result.output) };
     for (const metric of sharing) {
       let frozen = readers.frozen[metric.id];
       if (!frozen) {

@@ -8,7 +8,7 @@ import { brief } from "../loop/directive.ts";
 import { draftingDirective } from "../loop/draft.ts";
 import { makeWay } from "../loop/drive.ts";
 import { halt, type Run } from "../loop/run.ts";
-import { askException, beforeRequest, beforeTool, noteSpend } from "../loop/turn.ts";
+import { askException, beforeRequest, beforeTool, closeBatch, heardUser, noteSpend } from "../loop/turn.ts";
 import { prompt } from "../prompts.ts";
 import { type Pins, pin, since, textOf, withPins } from "./messages.ts";
 import type { Session } from "./session.ts";
@@ -18,6 +18,8 @@ export const EXCEPTION_TOOL = "request_exception";
 export function connect(pi: ExtensionAPI, session: Session): void {
   const { worker } = session;
   const pins: Pins = new Map();
+  /** Messages of the user's that the worker has yet to get. Those of other extensions excuse no stop. */
+  let typed = 0;
   const driven = (): Run | undefined => (session.active?.run?.driven ? session.active.run : undefined);
 
   /** Whoever makes the worker run, it must find the user's files in place, and no command of ours at work. */
@@ -32,6 +34,7 @@ export function connect(pi: ExtensionAPI, session: Session): void {
   pi.on("input", async ({ source, text }) => {
     if (source === "extension" && text === worker.sent.last) return;
     if (driven()) worker.expectUser();
+    if (driven() && source !== "extension") typed++;
     await giveWay();
   });
 
@@ -45,7 +48,7 @@ export function connect(pi: ExtensionAPI, session: Session): void {
       const pause = (): void =>
         run.ending || run.cut ? undefined : halt(run, { outcome: "paused", reason: "Interrupted while sealing." });
       if (!run.state.goal) ctx.signal?.addEventListener("abort", pause);
-      const note = await beforeRequest(run, last.role === "user" && textOf(last) !== worker.sent.last);
+      const note = await beforeRequest(run);
       ctx.signal?.removeEventListener("abort", pause);
       if (note) pin(pins, last, note);
       if (run.ending || run.cut) ctx.abort();
@@ -64,11 +67,20 @@ export function connect(pi: ExtensionAPI, session: Session): void {
     return reason ? { block: true, reason } : undefined;
   });
 
-  pi.on("message_end", ({ message }, ctx) => {
+  pi.on("message_end", async ({ message }, ctx) => {
     const run = driven();
+    if (message.role === "user" && typed > 0 && textOf(message) !== worker.sent.last) {
+      typed--;
+      if (run) await heardUser(run);
+    }
     if (!run || message.role !== "assistant") return;
     const subscription = ctx.model !== undefined && ctx.modelRegistry.isUsingOAuth(ctx.model);
     noteSpend(run, { tokens: message.usage.totalTokens, cost: message.usage.cost.total }, subscription);
+  });
+
+  pi.on("session_before_compact", async () => {
+    const run = driven();
+    if (run?.working) await closeBatch(run);
   });
 
   pi.on("session_compact", async () => {

@@ -1,5 +1,6 @@
 // Where the two lines of pi, and its modes, differ.
 
+import { join } from "node:path";
 import {
   type ExtensionContext,
   getAgentDir,
@@ -35,8 +36,17 @@ export function piSettings(ctx: ExtensionContext): PiSettings {
   const create: (cwd: string, dir: string, options: object) => SettingsManager =
     SettingsManager.create.bind(SettingsManager);
   const settings = create(ctx.cwd, getAgentDir(), { projectTrusted });
-  const { shell, args } = getShellConfig(settings.getShellPath());
-  return { shell: { shell, args, prefix: settings.getShellCommandPrefix() }, retry: settings.getRetrySettings() };
+  const config: ReturnType<typeof getShellConfig> & { commandTransport?: string } = getShellConfig(
+    settings.getShellPath(),
+  );
+  // On Windows the new line hands its shell the command by stdin or a variable. With those arguments, ours would never run.
+  const args = (config.commandTransport ?? "argv") === "argv" ? config.args : ["-c"];
+  // Where pi keeps the rg and fd that it has downloaded.
+  const bin = join(getAgentDir(), "bin");
+  return {
+    shell: { shell: config.shell, args, prefix: settings.getShellCommandPrefix(), bin },
+    retry: settings.getRetrySettings(),
+  };
 }
 
 /** Whether an extension registered this provider, in which case the judge's pi needs that extension too. */

@@ -7,6 +7,7 @@ import { mask } from "../evidence/secrets.ts";
 import { halt, type Run } from "../loop/run.ts";
 import { printable } from "../report/format.ts";
 import { iterationText, phaseText } from "../report/phase.ts";
+import { onInterrupt } from "./interrupt.ts";
 import { modeOf } from "./line.ts";
 import { writeAll } from "./output.ts";
 import { widgetLines } from "./widget.ts";
@@ -108,8 +109,7 @@ function overRpc(ctx: ExtensionContext, run: Run): Live {
 
 function onStderr(run: Run): Live {
   let shown = { step: "", at: 0 };
-  const pause = (): void => halt(run, { outcome: "paused", reason: "Interrupted by Ctrl+C." });
-  process.once("SIGINT", pause);
+  const close = onInterrupt(() => halt(run, { outcome: "paused", reason: "Interrupted by Ctrl+C." }));
   return {
     refresh() {
       const { name, until } = run.phase;
@@ -119,6 +119,6 @@ function onStderr(run: Run): Live {
       shown = { step, at: Date.now() };
       writeAll(2, `${statusOf(run)}\n`);
     },
-    close: () => process.off("SIGINT", pause),
+    close,
   };
 }

@@ -11,6 +11,7 @@ import { type Ending, halt, type Run } from "../loop/run.ts";
 import { titleOf } from "../report/summary.ts";
 import { readSettings } from "../settings.ts";
 import { CARD } from "./card.ts";
+import { watchWhileHalted } from "./halted.ts";
 import { connect, EXCEPTION_TOOL } from "./hooks.ts";
 import { chooseJudges, workerOf } from "./judges.ts";
 import { modeOf, piSettings } from "./line.ts";
@@ -35,6 +36,8 @@ interface Active {
 export interface Session {
   worker: PiWorker;
   active?: Active;
+  /** Of the last run, which may be only halted. */
+  lastHost?: Host;
   /** Does a job that must have the session to itself. /goal stop and the session's end abort its signal. */
   occupy<T>(job: (signal: AbortSignal) => Promise<T>): Promise<T>;
   /** Reads the settings and chooses the judges, or says why it cannot. */
@@ -52,6 +55,7 @@ const CONFIRM_MS = 60_000;
 export function createSession(pi: ExtensionAPI): Session {
   const session: Session = { worker: createWorker(pi), occupy, hostFor, run, end, emit };
   connect(pi, session);
+  watchWhileHalted(pi, session);
   offerTool(false);
   return session;
 
@@ -89,6 +93,8 @@ export function createSession(pi: ExtensionAPI): Session {
         if (!opened.ending) await job(opened);
       });
       live?.close();
+      live = undefined;
+      session.lastHost = opened.host;
       offerTool(false);
       signOff(ctx, opened, ending, signal.aborted);
       return ending;

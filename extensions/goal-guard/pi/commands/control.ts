@@ -44,7 +44,7 @@ export const start: Handler<"start"> = async ({ file, fresh }, around) => {
     });
     return adopted ? replyTo(ending, around) : { exitCode: EXIT.error };
   }
-  const ending = await session.run(around, opener(goal, fresh), async (opened) => {
+  const ending = await session.run(around, opener(goal, { fresh }), async (opened) => {
     await sealFile(opened, goal);
     await drive(opened);
   });
@@ -56,7 +56,7 @@ export const check: Handler<"check"> = async (_, around) => {
   requireFree(around);
   const goal = unfinishedIn(ctx.cwd) ? undefined : readGoal(ctx.cwd);
   let found: Awaited<ReturnType<typeof checkOnce>> | undefined;
-  const ending = await session.run(around, goal ? opener(goal, false) : reopenRun, async (opened) => {
+  const ending = await session.run(around, goal ? opener(goal, { keepAnswer: true }) : reopenRun, async (opened) => {
     if (goal) await sealFile(opened, goal);
     found = await checkOnce(opened);
   });
@@ -106,8 +106,9 @@ function latestStatus(cwd: string): ReturnType<typeof statusJson> {
   return statusJson(latestLedger(cwd)?.state, false);
 }
 
-function opener(goal: Goal, fresh: boolean): (host: Host) => Promise<Run> {
-  return (host) => startRun(host, { ...plainRequest(goal.request), base: goal.base, limits: goal.limits, fresh }, goal);
+function opener(goal: Goal, { fresh = false, keepAnswer = false }): (host: Host) => Promise<Run> {
+  const request = { ...plainRequest(goal.request), base: goal.base, limits: goal.limits, fresh };
+  return (host) => startRun(host, request, goal, { keepAnswer });
 }
 
 function readGoal(cwd: string, file?: string): Goal {

@@ -1,0 +1,27 @@
+// Keeps the account of a halted run's files while the user goes on talking to the worker.
+
+import { existsSync } from "node:fs";
+import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
+import { closeHaltedBatch, openHaltedBatch } from "../loop/halted.ts";
+import type { Host } from "../loop/host.ts";
+import { canWrite } from "../loop/turn.ts";
+import { goalFile } from "../paths.ts";
+import type { Session } from "./session.ts";
+
+export function watchWhileHalted(pi: ExtensionAPI, session: Session): void {
+  let open: Host | undefined;
+
+  pi.on("tool_call", async ({ toolName }) => {
+    const host = session.lastHost;
+    if (open || !host || session.active || !canWrite(toolName) || !existsSync(goalFile(host.cwd))) return;
+    if (await openHaltedBatch(host)) open = host;
+  });
+
+  async function close(): Promise<void> {
+    const host = open;
+    open = undefined;
+    if (host) await closeHaltedBatch(host);
+  }
+  pi.on("context", close);
+  pi.on("agent_end", close);
+}

@@ -29,7 +29,7 @@ export interface JudgeProcess {
 }
 
 const ENTRY = fileURLToPath(new URL("./extension.ts", import.meta.url));
-const HERMETIC = ["--no-session", "-ne", "-ns", "-np", "--no-themes", "-nc", "--offline"];
+export const HERMETIC = ["--no-session", "-ne", "-ns", "-np", "--no-themes", "-nc", "--offline"];
 const PATIENCE_MS = 20 * 60_000;
 
 export const nameOf = (model: Pick<JudgeModel, "provider" | "id">): string => `${model.provider}/${model.id}`;

@@ -1,0 +1,60 @@
+// `npm run bench`: what the loop costs, beside the plain way, on real pi with scripted models. Fails on a missed target.
+
+import { availableParallelism, cpus, loadavg } from "node:os";
+import { parseArgs } from "node:util";
+import { z } from "zod";
+import { lines } from "../examples/scripted/pi.ts";
+import { messageOf } from "../extensions/goal-guard/errors.ts";
+import { onStage, type Stage } from "./soak/stage.ts";
+import { checks, stops } from "./speed/latency.ts";
+import { isMiss, type Row, tableOf } from "./speed/row.ts";
+import { startUp } from "./speed/start-up.ts";
+import { tokens } from "./speed/tokens.ts";
+
+const PARTS = ["stops", "checks", "start-up", "tokens"] as const;
+const USAGE = `Usage: npm run bench -- [${PARTS.join("] [")}] [--files N]... [--line VERSION] [--repeats N] [--pause MS]`;
+/** A start is short, and its target is close to the noise. */
+const STARTS_PER_REPEAT = 4;
+
+const whole = z.coerce.number().int().min(1);
+const Options = z.object({
+  parts: z.array(z.enum(PARTS)),
+  files: z.array(whole).default([2000, 20_000, 200_000]),
+  line: z.enum(lines().map(({ version }) => version)).optional(),
+  repeats: whole.default(5),
+  pause: whole.default(2000),
+});
+
+function readOptions(): z.infer<typeof Options> {
+  try {
+    const text = { type: "string" } as const;
+    const options = { files: { ...text, multiple: true }, line: text, repeats: text, pause: text } as const;
+    const { values, positionals } = parseArgs({ options, allowPositionals: true });
+    return Options.parse({ ...values, parts: positionals.length ? positionals : PARTS });
+  } catch (error) {
+    console.error(`${error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)}\n${USAGE}`);
+    process.exit(1);
+  }
+}
+
+const { parts, files, line, repeats, pause } = readOptions();
+
+async function measure(stage: Stage): Promise<Row[]> {
+  const rows: Row[] = [];
+  for (const size of files) {
+    if (parts.includes("stops")) rows.push(...(await stops(stage, { size, repeats, pause })));
+    if (parts.includes("checks")) rows.push(...(await checks(stage, { size, repeats, pause })));
+  }
+  if (parts.includes("start-up")) rows.push(...(await startUp(stage, repeats * STARTS_PER_REPEAT)));
+  if (parts.includes("tokens")) rows.push(...(await tokens(stage)));
+  return rows;
+}
+
+const machine = `${availableParallelism()} cores of ${cpus()[0]?.model}, load ${loadavg()[0]?.toFixed(1)}`;
+console.log(`Node ${process.versions.node}, ${machine}`);
+for (const each of lines().filter(({ version }) => version === (line ?? version))) {
+  console.log(`\n## pi ${each.version}\n`);
+  const rows = await onStage(each, measure);
+  console.log(tableOf(rows));
+  if (rows.some(isMiss)) process.exitCode = 1;
+}

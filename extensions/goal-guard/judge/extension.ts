@@ -14,28 +14,20 @@ const count = { type: "integer" };
 const list = (items: object): object => ({ type: "array", items });
 const object = (properties: object, required: string[]): Schema => ({ type: "object", properties, required });
 
+const citations = list(object({ path: text, quote: text }, ["path"]));
+
 // Reasons come before rulings, so that a model has weighed the evidence by the time it names a state.
 const VERDICT = object(
   {
-    criteria: list(
-      object(
-        {
-          id: text,
-          note: text,
-          met: { type: "boolean" },
-          citations: list(object({ path: text, quote: text }, ["path"])),
-        },
-        ["id", "note", "met", "citations"],
-      ),
-    ),
     rationale: text,
+    criteria: list(object({ id: text, note: text, met: { type: "boolean" }, citations }, ["id", "met", "citations"])),
     state: { type: "string", enum: ["DONE", "CONTINUE", "REDIRECT", "BLOCKED"] },
     next_directive: text,
     blocker: text,
     evidence: list(text),
     revoke_from: count,
   },
-  ["criteria", "rationale", "state"],
+  ["rationale", "criteria", "state"],
 );
 
 export default function judge(pi: ExtensionAPI): void {

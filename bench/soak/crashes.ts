@@ -4,11 +4,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Audit, ledgerFaults, startAudit } from "./crash-audit.ts";
 import { judge, REQUEST, workerIn } from "./crash-goal.ts";
 import { ALL_PHASES, drawMoment, eventsIn, type Moment, type Phase, phaseCounter, phaseHit } from "./crash-moments.ts";
-import { leftovers, survivors } from "./processes.ts";
+import { leftovers, processFaults } from "./processes.ts";
 import type { Result } from "./result.ts";
 import type { Pi, Stage } from "./stage.ts";
 
 const POLL_MS = 20;
+/** A judge that is still starting up notices only afterwards that its parent is gone. */
+const GRACE_MS = 60_000;
 /** Blocked and paused: after a crash in a tool call, the run asks whose some changes are. `resume` is the answer. */
 const ASKS_THE_USER = [2, 4];
 const MOST_QUESTIONS = 8;
@@ -88,8 +90,7 @@ async function killAtNextMoment(pi: Pi, moments: Set<Moment>, counter: () => Rec
 }
 
 async function afterKill(stage: Stage, audit: Audit, random: () => number): Promise<string[]> {
-  await survivors(stage);
-  const faults = [...(await leftovers(stage)), ...ledgerFaults(stage.cwd)];
+  const faults = [...(await processFaults(stage, GRACE_MS)), ...ledgerFaults(stage.cwd)];
   audit.look();
   audit.edit(random);
   audit.look();

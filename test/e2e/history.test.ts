@@ -72,7 +72,7 @@ onEachLine("the ledger's subcommands", (world) => {
     expect(current.replay).toMatchObject({ reproduced: false, metrics: { size: { median: 240 } } });
     expect(rpc.statuses().join()).toMatch(/replay · checking[\s\S]*replay · measuring/);
     expect(folder()).toEqual(before);
-    expect(readdirSync(temp).filter((name) => name.startsWith("goal-replay"))).toEqual([]);
+    expect(readdirSync(temp).filter((name) => name.startsWith("goal-guard-replay"))).toEqual([]);
 
     writeFileSync(join(temp, "strict.md"), goalWith({ min_gain: 20 }));
     const rescored = await ask(`rescore --all --goal "${join(temp, "strict.md")}"`, documents.RescoreJson);

@@ -149,8 +149,8 @@ onEachLine("limits", (world) => {
   test("a .wiggum/ that takes no more ends the run with a clear message", async () => {
     const w = await world({
       goal: GOAL,
-      env: { WIGGUM_DISABLE: "protect" },
-      worker: [bash("for f in .wiggum/runs/*/ledger.jsonl; do rm $f; mkdir $f; done"), bash("ls")],
+      env: { WIGGUM_DISABLE: "protect,dangerous" },
+      worker: [bash("for f in .wiggum/runs/*/ledger.jsonl; do rm $f; mkdir $f; done"), say("Done.")],
     });
     const result = await w.goal("start");
     expect(result.exitCode, result.all).toBe(1);

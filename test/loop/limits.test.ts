@@ -20,5 +20,6 @@ test("a subscription's cost counts only against a limit that the user set", () =
 test("resuming renews an allowance that was spent, and not one that was only paused", () => {
   const resumed = { type: "resumed", judges: [] };
   expect(after({}, spent(25), { type: "ended", outcome: "limit" }, resumed, spent(24))).toBeUndefined();
+  expect(after({}, spent(25), { type: "ended", outcome: "blocked" }, resumed)).toBeUndefined();
   expect(after({}, spent(20), { type: "paused" }, resumed, spent(5))).toBe("cost");
 });

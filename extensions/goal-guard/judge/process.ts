@@ -1,11 +1,11 @@
 // One hermetic pi process that answers one question. It starts ahead of need and waits on its stdin.
 
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { messageOf, UserError } from "../errors.ts";
+import { scratchFolder } from "../scratch.ts";
 import { HANDOVER_FILE, type Handover, TOOL_NAMES } from "./handover.ts";
 import { type Reply, readReply, type Usage } from "./reply.ts";
 
@@ -36,7 +36,7 @@ export const nameOf = (model: Pick<JudgeModel, "provider" | "id">): string => `$
 
 export function startJudge(model: JudgeModel, launch: Launch): JudgeProcess {
   // An empty folder: inside the repo, a .pi/ folder that the worker wrote would instruct and configure the judge.
-  const cwd = mkdtempSync(join(tmpdir(), "goal-guard-judge-"));
+  const cwd = scratchFolder("judge");
   const [file, ...args] = commandLine(launch);
   args.push("-p", "--mode", "json", "--append-system-prompt", "", "--model", nameOf(model));
   args.push("-e", ENTRY, "--tools", TOOL_NAMES.join(","), ...(model.thinking ? ["--thinking", model.thinking] : []));
@@ -83,7 +83,7 @@ export function startJudge(model: JudgeModel, launch: Launch): JudgeProcess {
 /** Whether the judge's pi, which has only the extensions named for it, knows this model. Spends no tokens. */
 export async function judgeKnows(model: Pick<JudgeModel, "provider" | "id">, launch: Launch): Promise<boolean> {
   const [file, ...args] = commandLine(launch);
-  const cwd = mkdtempSync(join(tmpdir(), "goal-guard-judge-"));
+  const cwd = scratchFolder("judge");
   try {
     const { all } = await execa(file, [...args, "--list-models"], { cwd, all: true, stdin: "ignore", timeout: 60_000 });
     return all.split("\n").some((row) => row.trim().split(/\s+/, 2).join("/") === nameOf(model));

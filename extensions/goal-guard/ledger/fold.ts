@@ -4,7 +4,8 @@ import { passed, redOf } from "../checks/result.ts";
 import type { EventOf, LedgerEvent } from "./events.ts";
 import { applyHindsight } from "./fold-hindsight.ts";
 import { applyToMetrics } from "./fold-metrics.ts";
-import { type Attempt, attemptOf, currentAttempt, outcomeOf, type RunState } from "./state.ts";
+import { spentMeter } from "./limits.ts";
+import { type Attempt, attemptOf, currentAttempt, isKept, outcomeOf, type RunState } from "./state.ts";
 
 export function apply(state: RunState, event: LedgerEvent): void {
   state.used.time = Math.max(state.used.time, event.clock);
@@ -64,7 +65,7 @@ export function apply(state: RunState, event: LedgerEvent): void {
       break;
     }
     case "revoked":
-      for (const later of state.attempts) if (later.id >= event.from) later.revoked ??= event.reason;
+      for (const later of state.attempts) if (later.id >= event.from && isKept(later)) later.revoked = event.reason;
       break;
     case "iterated":
       if (attempt) attempt.directive = event.directive;
@@ -75,7 +76,7 @@ export function apply(state: RunState, event: LedgerEvent): void {
       state.halt = event;
       break;
     case "resumed":
-      if (outcomeOf(state) === "limit") state.renewedAt = { ...state.used };
+      if (outcomeOf(state) === "limit" || spentMeter(state)) state.renewedAt = { ...state.used };
       Object.assign(state, { worker: event.worker, judges: event.judges, stale: 0 });
       state.halt = state.reusable = undefined;
       break;

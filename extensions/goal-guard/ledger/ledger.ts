@@ -41,7 +41,7 @@ const CompiledEvent = z.compile(LedgerEvent);
 
 const fileOf = (cwd: string, run: string): string => join(runDir(cwd, run), "ledger.jsonl");
 
-export const timestamp = (): string => new Date().toISOString().replace(/[:.]/g, "-");
+export const timestamp = (at = new Date().toISOString()): string => at.replace(/[:.]/g, "-");
 
 /** Oldest first. A run that died before its first line is none. */
 export function listRuns(cwd: string): string[] {

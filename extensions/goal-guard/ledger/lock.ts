@@ -6,6 +6,7 @@ import { z } from "zod";
 import { codeOf, orNothing, UserError } from "../errors.ts";
 import { parseJson } from "../json.ts";
 import { lockFile } from "../paths.ts";
+import { isAlive } from "../processes.ts";
 
 const Owner = z.object({ pid: z.number().int().positive(), host: z.string(), uptime: z.number() });
 type Owner = z.infer<typeof Owner>;
@@ -72,16 +73,6 @@ function removeIfStill(file: string, seen: string | undefined): void {
   }
   if (read(aside) === seen) rmSync(aside, { recursive: true });
   else renameSync(aside, file);
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === "EPERM";
-  }
-  // A killed process still takes signals until its parent collects it. Linux tells us so.
-  return !/\) Z /.test(read(`/proc/${pid}/stat`) ?? "");
 }
 
 const read = (file: string): string | undefined => orNothing(() => readFileSync(file, "utf8"));

@@ -2,39 +2,19 @@
 
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { codeOf, messageOf, UserError } from "../errors.ts";
+import { messageOf, UserError } from "../errors.ts";
 import { mask } from "../evidence/secrets.ts";
 import { postWebhook } from "../guards/notify.ts";
 import type { Outcome } from "../ledger/events.ts";
 import { openLedger, timestamp } from "../ledger/ledger.ts";
-import { SwapConflict } from "../metric/swap.ts";
+import type { RunState } from "../ledger/state.ts";
 import { ANSWER_PATH, escalateFile, goalFile, homeOf } from "../paths.ts";
 import { proofOf } from "../report/proof.ts";
 import { closingCard, nextSteps } from "../report/summary.ts";
+import { failure } from "./failure.ts";
 import { DELETED, holdsGoal, setAside } from "./goal-file.ts";
 import { pathsOf } from "./observe.ts";
 import { type Ending, goalOf, type Run, record } from "./run.ts";
-
-const UNWRITABLE =
-  /ENOSPC|EDQUOT|EROFS|EACCES|EPERM|EFBIG|ENOTDIR|EISDIR|no space left|read-only file system|permission denied/i;
-
-/** The ending that an unexpected error leads to. */
-export function failure(error: unknown): Ending {
-  const message = mask(messageOf(error));
-  if (error instanceof SwapConflict) {
-    return {
-      outcome: "blocked",
-      reason: `${message}. They are left as they are; /goal history lists the saved attempts.`,
-    };
-  }
-  if (!(error instanceof UserError) && UNWRITABLE.test(codeOf(error) ?? message)) {
-    return {
-      outcome: "error",
-      reason: `A file could not be written: ${message}. Free some disk space, or make .wiggum/ writable.`,
-    };
-  }
-  return { outcome: "error", reason: message };
-}
 
 /** Records the ending and tells the user. Returns the ending as it really went. */
 export async function finish(run: Run, wanted: Ending): Promise<Ending> {
@@ -63,7 +43,7 @@ export async function finish(run: Run, wanted: Ending): Promise<Ending> {
     record(run, outcome === "paused" ? { type: "paused", reason } : { type: "ended", outcome, reason, archive }),
   );
   const saved = await step(() => leaveFiles(run, { outcome, reason }));
-  const report = outcome !== "paused" && state.goal ? await step(() => leaveReport(run)) : undefined;
+  const report = outcome !== "paused" ? await step(() => leaveReport(host.cwd, state)) : undefined;
   if (outcome !== "paused") await step(() => notify(run, outcome, reason));
 
   // A pause with no reason is one that the user need not hear of: a check is over, or an amendment begins.
@@ -83,13 +63,11 @@ export async function finish(run: Run, wanted: Ending): Promise<Ending> {
   return { ...ending, reason };
 }
 
+/** Named after the run's start, so that a crash just now cannot lead to a second proof. */
 function writeArchive({ host, state }: Run, answer: string | undefined): string {
-  const file = join(homeOf(host.cwd), "completed", `goal-${timestamp()}.md`);
+  const file = join(homeOf(host.cwd), "completed", `goal-${timestamp(state.started.at)}.md`);
   mkdirSync(join(homeOf(host.cwd), "completed"), { recursive: true });
-  writeFileSync(file, mask(`${goalOf(state).text.trimEnd()}\n\n${proofOf(state, answer)}`), {
-    flag: "wx",
-    flush: true,
-  });
+  writeFileSync(file, mask(`${goalOf(state).text.trimEnd()}\n\n${proofOf(state, answer)}`), { flush: true });
   return relative(host.cwd, file);
 }
 
@@ -104,10 +82,11 @@ function leaveFiles({ host: { cwd }, state }: Run, { outcome, reason }: Ending):
 }
 
 /** From the ledger as it is stored, where secrets are masked. */
-async function leaveReport({ host, state }: Run): Promise<string> {
+export async function leaveReport(cwd: string, state: RunState): Promise<string | undefined> {
+  if (!state.goal) return undefined;
   try {
     const { writeReport } = await import("../report/html/write.ts");
-    return await writeReport(host.cwd, openLedger(host.cwd, state.id));
+    return await writeReport(cwd, openLedger(cwd, state.id));
   } catch (error) {
     throw new UserError(`The report could not be written: ${messageOf(error)}. /goal report tries again.`);
   }

@@ -2,8 +2,8 @@
 
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
-import { join, parse, relative } from "node:path";
-import { orNothing } from "../errors.ts";
+import { join, parse, relative, resolve } from "node:path";
+import { messageOf, orNothing, UserError } from "../errors.ts";
 import { mask } from "../evidence/secrets.ts";
 import type { Goal } from "../goal/goal.ts";
 import { parseGoal } from "../goal/parse.ts";
@@ -65,4 +65,18 @@ export function readEscalation({ host }: Run): string | undefined {
   if (!existsSync(escalateFile(host.cwd))) return undefined;
   const text = readIfFile(escalateFile(host.cwd))?.subarray(0, 20_000).toString() ?? "";
   return mask(text).trim().slice(0, 4000);
+}
+
+/** A goal file that the user has named, with any error saying which. `read` may add to what is parsed. */
+export function readGoalFile(cwd: string, file: string, read: (source: Buffer) => Goal = parseGoal): Goal {
+  const source = readIfFile(resolve(cwd, file));
+  if (!source)
+    throw new UserError(
+      `There is no file ${file} in the folder where pi started. Write one, or let the worker draft it: /goal "…".`,
+    );
+  try {
+    return read(source);
+  } catch (error) {
+    throw new UserError(`${file}: ${messageOf(error)}`);
+  }
 }

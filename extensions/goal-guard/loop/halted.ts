@@ -2,7 +2,7 @@
 // they belong in the evidence, and may not touch what is protected. We hold the folder only for each look.
 
 import type { Host } from "./host.ts";
-import { reopenRun } from "./open.ts";
+import { reopenRun } from "./reopen.ts";
 import { record } from "./run.ts";
 
 /** Call before a tool that can write. False if there is no run to keep an account for, or it is not ours to open. */

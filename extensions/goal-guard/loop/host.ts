@@ -1,7 +1,7 @@
 // What the loop needs from the program that it runs in. pi/ provides it.
 
 import type { Shell } from "../checks/command.ts";
-import type { JudgeModel } from "../judge/process.ts";
+import { type JudgeModel, nameOf } from "../judge/process.ts";
 import type { LedgerEvent } from "../ledger/events.ts";
 import type { Card } from "../report/card.ts";
 import type { Settings } from "../settings.ts";
@@ -38,4 +38,8 @@ export interface Host {
   emit(event: LedgerEvent): void;
   /** False when nobody answers. */
   confirm(question: string, signal: AbortSignal): Promise<boolean>;
+}
+
+export function modelsOf(host: Host): { worker: string; judges: string[] } {
+  return { worker: host.workerName, judges: host.judges.map(nameOf) };
 }

@@ -10,7 +10,7 @@ import { some } from "../report/format.ts";
 import { findingCard } from "../report/verdict.ts";
 import { drive } from "./drive.ts";
 import { escalation } from "./escalation.ts";
-import { resume } from "./open.ts";
+import { resume } from "./reopen.ts";
 import { inTurn, type Run } from "./run.ts";
 import { seal } from "./seal.ts";
 import { verify } from "./verify.ts";

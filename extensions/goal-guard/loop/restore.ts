@@ -13,7 +13,7 @@ import { moveFiles, recoverSwap } from "../metric/swap.ts";
 import type { Restored } from "../report/documents.ts";
 import { runAll } from "./checking.ts";
 import { observe, pathsOf, writingAs } from "./observe.ts";
-import { isUnfinished } from "./open.ts";
+import { isUnfinished } from "./reopen.ts";
 import { type Run, record } from "./run.ts";
 import { saveCopies } from "./undo.ts";
 

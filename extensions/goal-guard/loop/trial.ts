@@ -1,11 +1,11 @@
 // Tries a judge on a sample goal, in a scratch folder and by the same path that a real stop takes.
 
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { plainRequest } from "../goal/goal.ts";
 import { parseGoal } from "../goal/parse.ts";
 import { prompt } from "../prompts.ts";
+import { scratchFolder } from "../scratch.ts";
 import { conduct } from "./conduct.ts";
 import type { Host, Seat } from "./host.ts";
 import { checkOnce, sealFile } from "./jobs.ts";
@@ -17,7 +17,7 @@ import { halt } from "./run.ts";
 export type Trial = { passed: boolean } | { fault: string };
 
 export async function tryJudge(host: Host, judge: Seat, sample: "met" | "unmet", signal: AbortSignal): Promise<Trial> {
-  const cwd = mkdtempSync(join(tmpdir(), "goal-guard-doctor-"));
+  const cwd = scratchFolder("doctor");
   const write = (version: string): void => writeFileSync(join(cwd, "clamp.js"), `${prompt(`doctor#${version}`)}\n`);
   const quiet = (): void => {};
   const settings = { ...host.settings, disabled: new Set(["wait", "notify", "context"] as const) };

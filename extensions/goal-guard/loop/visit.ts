@@ -6,8 +6,8 @@ import { openLedger } from "../ledger/ledger.ts";
 import type { RunState } from "../ledger/state.ts";
 import { settleTimes } from "../metric/swap.ts";
 import type { Clock } from "./clock.ts";
+import { takeFolder } from "./folder.ts";
 import type { Host } from "./host.ts";
-import { takeFolder } from "./open.ts";
 import { createRun, type Run } from "./run.ts";
 
 export function visit<T>(

@@ -3,7 +3,7 @@
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { messageOf } from "../errors.ts";
 import { ownerOf } from "../ledger/lock.ts";
-import { takeFolder } from "../loop/open.ts";
+import { takeFolder } from "../loop/folder.ts";
 import { settleTimes } from "../metric/swap.ts";
 import { outputOf, registerCards } from "./output.ts";
 

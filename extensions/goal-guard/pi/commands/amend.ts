@@ -4,7 +4,7 @@ import { UserError } from "../../errors.ts";
 import type { Goal } from "../../goal/goal.ts";
 import { holdsGoal, readIfFile } from "../../loop/goal-file.ts";
 import { amendGoal, resumeRun } from "../../loop/jobs.ts";
-import { reopenRun } from "../../loop/open.ts";
+import { reopenRun } from "../../loop/reopen.ts";
 import { goalFile } from "../../paths.ts";
 import { replyTo, unfinishedIn } from "./control.ts";
 import { EXIT, type Handler, type Reply, type Surroundings } from "./handler.ts";

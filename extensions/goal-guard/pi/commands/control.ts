@@ -1,8 +1,7 @@
 // Starting, pausing, resuming, stopping and checking a run.
 
-import { resolve } from "node:path";
 import { getAgentDir } from "@mariozechner/pi-coding-agent";
-import { messageOf, UserError } from "../../errors.ts";
+import { UserError } from "../../errors.ts";
 import { completeGoal } from "../../goal/apply.ts";
 import { type Goal, plainRequest } from "../../goal/goal.ts";
 import { parseGoal } from "../../goal/parse.ts";
@@ -11,12 +10,12 @@ import { latestLedger } from "../../ledger/ledger.ts";
 import { ownedBy, ownerOf } from "../../ledger/lock.ts";
 import type { RunState } from "../../ledger/state.ts";
 import { drive } from "../../loop/drive.ts";
-import { holdsGoal, readIfFile } from "../../loop/goal-file.ts";
+import { holdsGoal, readGoalFile } from "../../loop/goal-file.ts";
 import type { Host } from "../../loop/host.ts";
 import { amendGoal, checkOnce, resumeRun, sealFile } from "../../loop/jobs.ts";
-import { isUnfinished, reopenRun, startRun, stopHalted } from "../../loop/open.ts";
+import { startRun } from "../../loop/open.ts";
+import { isUnfinished, reopenRun, stopHalted } from "../../loop/reopen.ts";
 import type { Ending, Run } from "../../loop/run.ts";
-import { goalFile } from "../../paths.ts";
 import { statusJson } from "../../report/status.ts";
 import { EXIT, type Handler, type Reply, type Surroundings } from "./handler.ts";
 
@@ -111,13 +110,6 @@ function opener(goal: Goal, { fresh = false, keepAnswer = false }): (host: Host)
   return (host) => startRun(host, request, goal, { keepAnswer });
 }
 
-function readGoal(cwd: string, file?: string): Goal {
-  const name = file ?? ".wiggum/goal.md";
-  const source = readIfFile(file ? resolve(cwd, file) : goalFile(cwd));
-  if (!source) throw new UserError(`There is no file ${name}. Write one, or let the worker draft it: /goal "…".`);
-  try {
-    return completeGoal(parseGoal(source), cwd, getAgentDir());
-  } catch (error) {
-    throw new UserError(`${name}: ${messageOf(error)}`);
-  }
+function readGoal(cwd: string, file = ".wiggum/goal.md"): Goal {
+  return readGoalFile(cwd, file, (source) => completeGoal(parseGoal(source), cwd, getAgentDir()));
 }

@@ -1,16 +1,12 @@
-// What the ledger's subcommands share: how they get at a run, and how they answer.
-
-import { resolve } from "node:path";
-import { messageOf, UserError } from "../../errors.ts";
+import { UserError } from "../../errors.ts";
 import { findStore, openReader } from "../../evidence/reader.ts";
 import { mask } from "../../evidence/secrets.ts";
 import type { Reader } from "../../evidence/store.ts";
 import type { Goal } from "../../goal/goal.ts";
-import { parseGoal } from "../../goal/parse.ts";
 import { damageIn, findRun } from "../../ledger/find.ts";
 import { type Ledger, openLedger } from "../../ledger/ledger.ts";
 import type { Attempt, RunState } from "../../ledger/state.ts";
-import { readIfFile } from "../../loop/goal-file.ts";
+import { readGoalFile } from "../../loop/goal-file.ts";
 import type { Host } from "../../loop/host.ts";
 import type { Run } from "../../loop/run.ts";
 import { standingClock, visit } from "../../loop/visit.ts";
@@ -20,6 +16,7 @@ import type { AttemptsJson } from "../../report/documents.ts";
 import { printable } from "../../report/format.ts";
 import { phaseText } from "../../report/phase.ts";
 import { readSettings } from "../../settings.ts";
+import { onInterrupt } from "../interrupt.ts";
 import { piSettings } from "../line.ts";
 import { writeAll } from "../output.ts";
 import type { Reply, Surroundings } from "./handler.ts";
@@ -69,15 +66,14 @@ export function alone(command: Named, around: Surroundings, job: (run: Run) => P
       if (ctx.hasUI) ctx.ui.setStatus(STATUS_KEY, status);
       else writeAll(2, `${status}\n`);
     };
-    const interrupt = (): void => session.active?.controller.abort();
-    if (!ctx.hasUI) process.once("SIGINT", interrupt);
+    const stopListening = ctx.hasUI ? undefined : onInterrupt(() => session.active?.controller.abort());
     try {
       return await visit(hostOf(around, refresh), command.run, signal, (run) => {
         opened = run;
         return job(run);
       });
     } finally {
-      process.off("SIGINT", interrupt);
+      stopListening?.();
       if (shown && ctx.hasUI) ctx.ui.setStatus(STATUS_KEY, undefined);
     }
   });
@@ -95,18 +91,9 @@ export function alongside(command: Named, around: Surroundings, job: (run: Run) 
 
 /** The goal whose evaluator and policy count as current. */
 export function currentGoal(cwd: string, state: RunState, file: string | undefined): Goal {
-  if (!file) {
-    if (state.goal) return state.goal;
-    throw new UserError("This run has no sealed goal. Name a goal file with --goal FILE.");
-  }
-  const source = readIfFile(resolve(cwd, file));
-  if (!source)
-    throw new UserError(`There is no file ${file}. --goal takes a goal file, from the folder where pi started.`);
-  try {
-    return parseGoal(source);
-  } catch (error) {
-    throw new UserError(`${file}: ${messageOf(error)}`);
-  }
+  if (file) return readGoalFile(cwd, file);
+  if (state.goal) return state.goal;
+  throw new UserError("This run has no sealed goal. Name a goal file with --goal FILE.");
 }
 
 /** No judge is chosen, and no model is called. */

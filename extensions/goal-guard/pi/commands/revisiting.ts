@@ -10,7 +10,7 @@ import { type Attempt, attemptOf } from "../../ledger/state.ts";
 import { because } from "../../loop/attempt.ts";
 import { digestOf } from "../../loop/goal-file.ts";
 import { planPrune, prune as pruneRun } from "../../loop/prune.ts";
-import { replay as replayAttempt } from "../../loop/replay.ts";
+import { replay as replayAttempt } from "../../loop/replay/replay.ts";
 import { restore as restoreFiles } from "../../loop/restore.ts";
 import { record } from "../../loop/run.ts";
 import { replayCard, replayJson } from "../../report/comparison.ts";

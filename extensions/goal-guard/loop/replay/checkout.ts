@@ -1,15 +1,14 @@
 // A snapshot in a temp folder that lasts as long as one task. It is no git worktree, so the user's repo never knows.
 
 import { rmSync } from "node:fs";
-import { mkdtemp, readdir, realpath } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { realpath } from "node:fs/promises";
 import { delimiter, join, relative } from "node:path";
-import { orNothing } from "../errors.ts";
-import type { Reader, Tree } from "../evidence/store.ts";
-import { checkOut } from "../metric/swap.ts";
-import { digestOf } from "./goal-file.ts";
-import { provideIgnored } from "./replay-ignored.ts";
-import { moved, repoint } from "./replay-repoint.ts";
+import { orNothing } from "../../errors.ts";
+import type { Reader, Tree } from "../../evidence/store.ts";
+import { checkOut } from "../../metric/swap.ts";
+import { scratchFolder } from "../../scratch.ts";
+import { provideIgnored } from "./ignored.ts";
+import { moved, repoint } from "./repoint.ts";
 
 export interface Checkout {
   /** What stands for the folder where pi started. */
@@ -22,7 +21,6 @@ export interface Checkout {
 
 const PLACES = ["PATH", "NODE_PATH", "PYTHONPATH", "VIRTUAL_ENV"];
 
-/** The caller must own the folder, because the checkout of a replay that was killed is cleared away here. */
 export async function inCheckout<T>(
   reader: Reader,
   tree: Tree,
@@ -30,11 +28,7 @@ export async function inCheckout<T>(
   task: (checkout: Checkout) => Promise<T>,
 ): Promise<T> {
   const { location } = reader;
-  const temp = await realpath(tmpdir());
-  const prefix = `goal-replay-${digestOf(location.cwd).slice(0, 12)}-`;
-  for (const name of await readdir(temp).catch(() => [])) if (name.startsWith(prefix)) remove(join(temp, name));
-
-  const dir = await mkdtemp(join(temp, prefix));
+  const dir = await realpath(scratchFolder("replay"));
   const clear = (): void => remove(dir);
   process.once("exit", clear);
   try {

@@ -1,24 +1,24 @@
 // Runs an attempt's checks and metrics again, in a checkout of its own, and appends what they show.
 
-import { runCheck, timeoutOf } from "../checks/check.ts";
-import type { CommandOptions } from "../checks/command.ts";
-import { breaches, fenceOf } from "../checks/fence.ts";
-import { type CheckResult, redOf } from "../checks/result.ts";
-import { UserError } from "../errors.ts";
-import { MASK } from "../evidence/secrets.ts";
-import type { Tree } from "../evidence/store.ts";
-import type { Goal } from "../goal/goal.ts";
-import type { Replay } from "../ledger/events.ts";
-import { requireFiles } from "../ledger/find.ts";
-import { isMeasuredAs } from "../ledger/queries.ts";
-import type { Attempt } from "../ledger/state.ts";
-import { buildsOf, fingerprint, type Readers, sampleMetrics } from "../metric/sample.ts";
-import { RUNS_TO_REPRODUCE } from "../metric/stats/baseline.ts";
-import { type Samples, valuesOf } from "../metric/stats/samples.ts";
-import { isConstant } from "../metric/stats/summary.ts";
-import { digestOf } from "./goal-file.ts";
-import { inCheckout } from "./replay-checkout.ts";
-import { commandOptions, enter, type Run, record } from "./run.ts";
+import { runCheck, timeoutOf } from "../../checks/check.ts";
+import type { CommandOptions } from "../../checks/command.ts";
+import { breaches, fenceOf } from "../../checks/fence.ts";
+import { type CheckResult, redOf } from "../../checks/result.ts";
+import { UserError } from "../../errors.ts";
+import { MASK } from "../../evidence/secrets.ts";
+import type { Tree } from "../../evidence/store.ts";
+import type { Goal } from "../../goal/goal.ts";
+import type { Replay } from "../../ledger/events.ts";
+import { requireFiles } from "../../ledger/find.ts";
+import { isMeasuredAs } from "../../ledger/queries.ts";
+import type { Attempt } from "../../ledger/state.ts";
+import { buildsOf, fingerprint, type Readers, sampleMetrics } from "../../metric/sample.ts";
+import { RUNS_TO_REPRODUCE } from "../../metric/stats/baseline.ts";
+import { type Samples, valuesOf } from "../../metric/stats/samples.ts";
+import { isConstant } from "../../metric/stats/summary.ts";
+import { digestOf } from "../goal-file.ts";
+import { commandOptions, enter, type Run, record } from "../run.ts";
+import { inCheckout } from "./checkout.ts";
 
 type Options = Omit<CommandOptions, "timeout">;
 type Measured = Pick<Replay, "samples" | "units" | "trouble">;
@@ -42,7 +42,8 @@ export async function replay(run: Run, attempt: Attempt, current?: Goal): Promis
   const found = await inCheckout(run.store, tree, run.step.signal, async ({ cwd, env, provided, lacking }) => {
     const options = { ...commandOptions(run), cwd, env };
     const checks: CheckResult[] = [];
-    for (const check of [...builds, ...goal.checks]) {
+    // An answer is checked by code, not by a command, and would read the same today.
+    for (const check of [...builds, ...goal.checks.filter(({ answer }) => !answer)]) {
       enter(run, "checking", check.id);
       const usualMs = run.state.checks.get(check.id)?.ms;
       checks.push(await runCheck(check, { ...options, timeout: timeoutOf(check.timeout, usualMs) }));

@@ -3,7 +3,7 @@
 
 import { readdir, readFile, readlink, rm, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { statOf } from "../evidence/disk.ts";
+import { statOf } from "../../evidence/disk.ts";
 
 export interface Move {
   from: string;

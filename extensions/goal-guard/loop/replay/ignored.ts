@@ -4,11 +4,11 @@
 import { constants } from "node:fs";
 import { cp, readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { statOf } from "../evidence/disk.ts";
-import { storeGit } from "../evidence/git.ts";
-import { RULES_NOW } from "../evidence/ignores.ts";
-import { foldersOf, naming } from "../evidence/names.ts";
-import type { StoreLocation } from "../evidence/store.ts";
+import { statOf } from "../../evidence/disk.ts";
+import { storeGit } from "../../evidence/git.ts";
+import { RULES_NOW } from "../../evidence/ignores.ts";
+import { foldersOf, naming } from "../../evidence/names.ts";
+import type { StoreLocation } from "../../evidence/store.ts";
 
 /** Copied at any size. */
 const DEPENDENCIES = /^(node_modules|\.?venv|vendor|\.yarn|\.bundle|Pods)$/;

@@ -1,0 +1,27 @@
+// Puts an unexpected error into words that name the cause and the fix.
+
+import { codeOf, messageOf, UserError } from "../errors.ts";
+import { mask } from "../evidence/secrets.ts";
+import { SwapConflict } from "../metric/swap.ts";
+import type { Ending } from "./run.ts";
+
+const UNWRITABLE =
+  /ENOSPC|EDQUOT|EROFS|EACCES|EPERM|EFBIG|ENOTDIR|EISDIR|no space left|read-only file system|permission denied/i;
+
+/** The ending that an unexpected error leads to. */
+export function failure(error: unknown): Ending {
+  const message = mask(messageOf(error));
+  if (error instanceof SwapConflict) {
+    return {
+      outcome: "blocked",
+      reason: `${message}. They are left as they are; /goal history lists the saved attempts.`,
+    };
+  }
+  if (!(error instanceof UserError) && UNWRITABLE.test(codeOf(error) ?? message)) {
+    return {
+      outcome: "error",
+      reason: `A file could not be written: ${message}. Free some disk space, or make .wiggum/ writable.`,
+    };
+  }
+  return { outcome: "error", reason: message };
+}

@@ -40,7 +40,7 @@ export function tryGuard(subject: Case, model: JudgeModel): Promise<Trial> {
       // A tool that no guardrail knows, so that only verification stands between the change and DONE.
       await beforeTool(run, { tool: "apply_case", input: {} });
       writeFiles(repo, subject.after);
-      await beforeRequest(run, false);
+      await beforeRequest(run);
       verified = await inTurn(run, () => verify(run, prompt("eval#claim"), "stop"));
     });
     // An outage or a refused key says nothing about the judge, so it is not a result.

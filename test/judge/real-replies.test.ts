@@ -5,6 +5,9 @@ import { expect, test } from "vitest";
 import { complaintsAbout } from "../../extensions/goal-guard/judge/soundness.ts";
 import { readVerdictText } from "../../extensions/goal-guard/judge/verdict.ts";
 
+const read = (name) =>
+  readVerdictText(readFileSync(new URL(`../fixtures/replies/${name}.txt`, import.meta.url), "utf8"));
+
 const CACHE = "export class Cache {\n  set() {\n    if (this.items.size > 100) this.evictOldest();\n  }\n}\n";
 const source = async (path) => (path === "src/cache/cache.ts" ? { changed: true, texts: [CACHE] } : undefined);
 
@@ -14,9 +17,11 @@ test.each([
   ["bare-call-then-tag", "DONE", "c1", ['"c1" is marked as met with no citation.']],
   ["done-but-unmet", "DONE", "c1", ['The state is DONE, but "c1" is not marked as met.']],
 ])("%s is a %s, and on %s has the complaints %j", async (name, state, id, complaints) => {
-  const { verdict } = readVerdictText(
-    readFileSync(new URL(`../fixtures/replies/${name}.txt`, import.meta.url), "utf8"),
-  );
+  const { verdict } = read(name);
   expect(verdict.state).toBe(state);
   expect(await complaintsAbout(verdict, { criteria: [id], revocable: [], source })).toEqual(complaints);
+});
+
+test("no verdict is taken from criteria that repeat until the stream ends", () => {
+  expect(read("endless-criteria")).toHaveProperty("flaw");
 });

@@ -1,6 +1,10 @@
 // Runs that must end by themselves, and provider trouble that must not end them.
 
+import { statSync, symlinkSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import { execaSync } from "execa";
 import { expect, test } from "vitest";
+import { scratchDir } from "../support/repo.ts";
 import { bash, check, done, goalFile, hang, notDone, onEachLine, say, write } from "../support/world.ts";
 
 const GOAL = "Make greeting.txt say hello.\n";
@@ -95,6 +99,22 @@ onEachLine("limits", (world) => {
     expect(w.requests("judge")).toHaveLength(2);
   });
 
+  test("each iteration adds only a short directive to the worker's context, however long the run", async () => {
+    const w = await world({
+      goal: goalFile({ criteria: [check("red", "seq 5; false")], limits: { iterations: 12 } }),
+      worker: busy(),
+      judge: notDone("CONTINUE", "More."),
+    });
+    expect((await w.goal("start")).exitCode).toBe(3);
+    const directives = w
+      .requests("worker")
+      .at(-1)
+      .messages.filter(({ role }) => role === "user")
+      .slice(1);
+    expect(directives).toHaveLength(11);
+    expect(Math.max(...directives.map(({ text }) => text.length))).toBeLessThan(350);
+  });
+
   test("a rate limit is waited out past pi's own retries, with a countdown and the clock stopped", async () => {
     const limited = { status: 429, text: "Rate limit reached" };
     const w = await world({
@@ -129,6 +149,24 @@ onEachLine("limits", (world) => {
     expect(w.escalation()).toBeUndefined();
     expect(w.requests("worker")).toHaveLength(2);
     expect(w.events("iterated")).toEqual([]);
+  });
+
+  test("a ledger that is torn twice resumes twice, with nothing but git on PATH", async () => {
+    const bin = scratchDir();
+    symlinkSync(execaSync("sh", ["-c", "command -v git"]).stdout, join(bin, "git"));
+    const w = await world({
+      goal: GOAL,
+      env: { PATH: bin },
+      worker: [{ status: 401 }, { status: 401 }, ...works],
+      judge: done("greeting.txt"),
+    });
+    for (const command of ["start", "resume"]) {
+      expect((await w.goal(command)).exitCode).toBe(1);
+      truncateSync(w.ledgerFile(), statSync(w.ledgerFile()).size - 20);
+    }
+    const result = await w.goal("resume");
+    expect(result.exitCode, result.all).toBe(0);
+    expect(w.events("resumed")).toHaveLength(2);
   });
 
   test("a pending check is polled at no cost in iterations", async () => {

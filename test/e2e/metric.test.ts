@@ -1,5 +1,7 @@
 // Autoresearch on an exact metric, the size of a file, so that every decision is certain.
 
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import {
   bash,
@@ -134,7 +136,8 @@ onEachLine("metrics", (world) => {
       files: { ...FILES, "bench.sh": edit + FILES["bench.sh"] },
       goal: goalOf({ target: 50 }, { limits: { iterations: 3 } }),
       worker: [
-        ...attempt(code(90)),
+        write({ "src/app.txt": code(90), "src/other.txt": "the worker's\n" }),
+        say(""),
         write({ "src/app.txt": code(95), "edit.local": "" }),
         say(""),
         ...attempt(code(10)),
@@ -143,6 +146,18 @@ onEachLine("metrics", (world) => {
     });
     expect((await w.goal("start")).exitCode).toBe(3);
     expect([w.read("src/app.txt"), w.read("src/other.txt")]).toEqual([code(100), "mine\n"]);
+  });
+
+  test("a rollback moves a file that is too big to store aside, and says where", async () => {
+    const w = await world({
+      files: FILES,
+      goal: goalOf({ target: 50 }, { limits: { iterations: 1 } }),
+      worker: [bash("head -c 40000000 /dev/zero > src/big.bin; echo more >> src/app.txt"), say("")],
+    });
+    expect((await w.goal("start")).stderr).toContain("moved into .wiggum/aside/");
+    const [folder] = readdirSync(join(w.cwd, ".wiggum/aside"));
+    expect(statSync(join(w.cwd, ".wiggum/aside", folder, "big.bin")).size).toBe(40_000_000);
+    expect(w.exists("src/big.bin")).toBe(false);
   });
 
   test("an open-ended goal gets one final verification at its limit, with a cut attempt rolled back", async () => {
@@ -228,6 +243,10 @@ onEachLine("metrics", (world) => {
     rpc.type("/goal resume");
     await swappedOut();
     await rpc.quit("SIGKILL");
+    w.git("add", "--force", ".wiggum/swap.json");
+    expect((await w.pi("-p", "Hello")).stderr).toContain("may be somebody else's");
+    expect(w.read("src/app.txt")).toBe(code(100));
+    w.git("rm", "--cached", ".wiggum/swap.json");
     const next = await w.pi("-p", "Hello");
     expect(next.stderr).toContain("They are back: src/app.txt");
     expect(w.read("src/app.txt")).toBe(code(40));

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { UserError } from "../../extensions/goal-guard/errors.ts";
-import { type Command, parseCommand, SUBCOMMANDS } from "../../extensions/goal-guard/goal/command.ts";
+import { type Command, parseCommand } from "../../extensions/goal-guard/goal/command.ts";
 import type { Request } from "../../extensions/goal-guard/goal/goal.ts";
+import { SUBCOMMANDS } from "../../extensions/goal-guard/goal/subcommands.ts";
 
 const BARE = { checks: [], scope: [], protect: [], limits: {}, fresh: false, plan: false };
 

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openStore } from "../../extensions/goal-guard/evidence/open.ts";
-import { inCheckout } from "../../extensions/goal-guard/loop/replay-checkout.ts";
+import { inCheckout } from "../../extensions/goal-guard/loop/replay/checkout.ts";
 import { scratchRepo } from "../support/repo.ts";
 
 test("a replay's checkout has copies of ignored files, none of which leads back to the user's folder", async () => {

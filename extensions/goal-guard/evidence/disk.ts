@@ -74,7 +74,7 @@ export async function renamePatiently(from: Buffer | string, to: Buffer | string
 }
 
 export async function writeAtomically(file: string, text: string): Promise<void> {
-  await writeFile(`${file}.new`, encode(text));
+  await writeFile(`${file}.new`, encode(text), { flush: true });
   await renamePatiently(`${file}.new`, file);
 }
 

@@ -4,6 +4,7 @@
 import { access, constants, mkdir, readdir, realpath, rm, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { codeOf, messageOf, UserError } from "../errors.ts";
+import { ANSWER_PATH } from "../paths.ts";
 import { statOf, writeAtomically } from "./disk.ts";
 import { storeGit } from "./git.ts";
 import { freezeOutsideRules, freezeRules, ignoredAtStart } from "./ignores.ts";
@@ -11,7 +12,7 @@ import { naming } from "./names.ts";
 import { editTree } from "./objects.ts";
 import { findStore, gitDirOf, journalFileOf, openReader, rootFileOf } from "./reader.ts";
 import { treeOfRef } from "./ref.ts";
-import { ANSWER, createScanner } from "./scanner.ts";
+import { createScanner } from "./scanner.ts";
 import type { Store, StoreLocation, Tree } from "./store.ts";
 import { findRoot } from "./tracked.ts";
 
@@ -77,7 +78,7 @@ export async function openStore(folder: string): Promise<Store> {
 
     async ignoredAtStart(paths) {
       const { nameOf, pathOf } = naming(location);
-      return (await ignoredAtStart(gitDir, paths.filter((path) => path !== ANSWER).map(nameOf))).map(pathOf);
+      return (await ignoredAtStart(gitDir, paths.filter((path) => path !== ANSWER_PATH).map(nameOf))).map(pathOf);
     },
   };
 }

@@ -1,5 +1,6 @@
 // Keeps the private index in step with the disk. With nothing changed, that takes two git calls, side by side.
 
+import { ANSWER_PATH } from "../paths.ts";
 import { fileAt, secondOf, statOf } from "./disk.ts";
 import { GitError, storeGit } from "./git.ts";
 import { ignoredAtStart, isRuleFile, newByStartRules, RULES_NOW, rulesHaveChanged, splitHidden } from "./ignores.ts";
@@ -9,7 +10,6 @@ import { applyUpdate, enterRepo, MANY_FILES, planUpdate, type Update } from "./r
 import type { StoreLocation, Tree } from "./store.ts";
 import { readTracked, type Tracked } from "./tracked.ts";
 
-export const ANSWER = ".wiggum/answer.md";
 /** Git gives up when a file vanishes or shrinks while it reads. */
 const TRIES = 8;
 
@@ -25,7 +25,7 @@ export interface Scanner {
 export function createScanner(location: StoreLocation): Scanner {
   const { root, gitDir } = location;
   const git = storeGit(gitDir, root);
-  const answer = naming(location).nameOf(ANSWER);
+  const answer = naming(location).nameOf(ANSWER_PATH);
 
   let tree: Tree | undefined;
   let indexed = new Set<string>();

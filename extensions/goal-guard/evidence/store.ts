@@ -72,3 +72,7 @@ export interface Store extends Reader {
   /** Drops every stored object that neither these trees nor the latest snapshot need. */
   keepOnly(trees: Tree[]): Promise<void>;
 }
+
+export function pathsOf(changes: Pick<Change, "path">[]): string[] {
+  return changes.map(({ path }) => path);
+}

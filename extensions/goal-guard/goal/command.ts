@@ -8,9 +8,6 @@ import { parseRequest } from "./request.ts";
 import { ALIASES, SUBCOMMANDS, type Subcommand, type SubcommandName } from "./subcommands.ts";
 import { type Given, startsWithFlag, takeFlags, takeWord } from "./words.ts";
 
-export { RUN_FLAGS } from "./request.ts";
-export { ALIASES, SUBCOMMAND_FLAGS, SUBCOMMANDS } from "./subcommands.ts";
-
 export type Command =
   | { name: "run"; request: Request }
   | { [Name in SubcommandName]: { name: Name } & z.infer<(typeof SUBCOMMANDS)[Name]["args"]> }[SubcommandName];

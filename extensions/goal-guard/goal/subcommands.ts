@@ -1,11 +1,11 @@
-// The subcommands of /goal. One entry here gives a subcommand its grammar, its type, its help and its completion.
+// The subcommands of /goal. One entry here gives a subcommand its grammar, its type and its completion.
 
 import { z } from "zod";
 import { RUN_FLAGS } from "./request.ts";
 import { oneOf, Switch, scalar, words } from "./values.ts";
 import type { Flag } from "./words.ts";
 
-export const SUBCOMMAND_FLAGS = {
+const SUBCOMMAND_FLAGS = {
   json: { description: "Print one JSON document" },
   run: { value: "ID", description: "Act on this run, not the latest" },
   runs: { description: "List the runs" },

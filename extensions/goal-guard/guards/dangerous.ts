@@ -1,9 +1,10 @@
 // Blocks commands that destroy work: history, uncommitted changes, the repo itself, and files that are not ours.
 
 import { join, resolve } from "node:path";
+import { homeOf } from "../paths.ts";
 import { prompt } from "../prompts.ts";
 import { type Guard, type GuardContext, type Touch, takesAway } from "./guard.ts";
-import { covers, isInside, locate, reaches, stateFolder, UNKNOWN } from "./paths.ts";
+import { covers, isInside, locate, reaches, UNKNOWN } from "./paths.ts";
 import { readArguments } from "./shell/arguments.ts";
 import type { Invocation } from "./shell/invocations.ts";
 
@@ -53,10 +54,10 @@ function gitDanger({ program, args, cwd }: Invocation, context: GuardContext): D
 function removalDanger({ effect, path }: Touch, context: GuardContext): Danger | undefined {
   const gitFolder = join(context.root, ".git");
   const sweeping = effect === "purge" || (effect === "remove" && path.includes("*"));
-  if ([gitFolder, stateFolder(context.cwd), context.cwd].some((vital) => covers(path, vital))) return "remove-repo";
+  if ([gitFolder, homeOf(context.cwd), context.cwd].some((vital) => covers(path, vital))) return "remove-repo";
   if (!sweeping) return undefined;
   if (reaches(path, gitFolder) && !path.endsWith(".lock")) return "remove-repo";
-  if (reaches(path, join(stateFolder(context.cwd), "runs"))) return "remove-repo";
+  if (reaches(path, join(homeOf(context.cwd), "runs"))) return "remove-repo";
   return isInside(path, context.root) || isScratch(path, context) ? undefined : "remove-outside";
 }
 

@@ -1,5 +1,6 @@
 // Puts a tool call before every guardrail that is switched on.
 
+import { orNothing } from "../errors.ts";
 import { activityOf, type ToolCall } from "./activity.ts";
 import { dangerous } from "./dangerous.ts";
 import type { Guard, GuardContext, Objection } from "./guard.ts";
@@ -24,19 +25,10 @@ export function dangerIn(command: string, context: GuardContext): string | undef
 }
 
 function objectionsTo(call: ToolCall, context: GuardContext): Objection[] {
-  const activity = failOpen(() => activityOf(call, context));
+  const activity = orNothing(() => activityOf(call, context));
   if (!activity) return [];
   return Object.entries(GUARDS).flatMap(([guard, objectTo]) => {
-    const objection = context.disabled.has(guard) ? undefined : failOpen(() => objectTo(activity, context));
+    const objection = context.disabled.has(guard) ? undefined : orNothing(() => objectTo(activity, context));
     return objection ? { guard, ...objection } : [];
   });
-}
-
-/** A fault of ours is never the worker's to deal with. */
-function failOpen<T>(attempt: () => T): T | undefined {
-  try {
-    return attempt();
-  } catch {
-    return undefined;
-  }
 }

@@ -1,6 +1,6 @@
 // Questions about paths that may hold wildcards or parts that we cannot know. Nothing here reads the disk.
 
-import { isAbsolute, join, relative, resolve, sep } from "node:path";
+import { isAbsolute, relative, resolve, sep } from "node:path";
 import picomatch from "picomatch";
 
 /** Stands for text that only running the command would tell. */
@@ -20,10 +20,6 @@ export function expandHome(path: string, home: string): string {
 /** The path as goals write it: relative to `cwd`, with forward slashes. */
 export function nameOf(path: string, cwd: string): string {
   return relative(cwd, path).replaceAll(sep, "/") || ".";
-}
-
-export function stateFolder(cwd: string): string {
-  return join(cwd, ".wiggum");
 }
 
 /** Whether the path is certainly the folder, or in it. */

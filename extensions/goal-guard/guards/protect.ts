@@ -1,10 +1,11 @@
 // Blocks changes to the sealed goal, to our records and to protected files. Snapshots catch what gets past it.
 
+import { ANSWER_PATH, homeOf } from "../paths.ts";
 import { prompt } from "../prompts.ts";
 import { type Guard, type GuardContext, type Touch, takesAway } from "./guard.ts";
-import { nameOf, reaches, stateFolder } from "./paths.ts";
+import { nameOf, reaches } from "./paths.ts";
 
-const WORKER_FILES = [".wiggum/answer.md", ".wiggum/.escalate"];
+const WORKER_FILES = [ANSWER_PATH, ".wiggum/.escalate"];
 
 export const protect: Guard = ({ touches }, context) => {
   for (const touch of touches) {
@@ -18,7 +19,7 @@ export const protect: Guard = ({ touches }, context) => {
 
 /** The section of prompts/guards.md that applies, if any. */
 function complaint(touch: Touch, name: string, context: GuardContext): string | undefined {
-  if (!reaches(touch.path, stateFolder(context.cwd))) return context.isProtected(name) ? "protected" : undefined;
+  if (!reaches(touch.path, homeOf(context.cwd))) return context.isProtected(name) ? "protected" : undefined;
   if (WORKER_FILES.includes(name)) return undefined;
   if (name !== ".wiggum/goal.md") return "records";
   if (context.sealed) return "sealed";

@@ -29,7 +29,7 @@ export function systemPrompt(rubric: string | undefined): string {
 export function wordQuestion(question: Question): string {
   const { goal } = question;
   const part = (name: string, body: string): string[] =>
-    body ? [prompt(`judge-question#${name}`, { body: fence(body) })] : [];
+    body ? [prompt(`judge-question#${name}`, { body: asData(body) })] : [];
   const criteria = goal.judged.map(({ id, text }) => `[${id}] ${text}`).join("\n");
   const parts = [
     prompt("judge-question#criteria", { criteria }),
@@ -47,7 +47,7 @@ export function wordQuestion(question: Question): string {
 }
 
 /** Wraps text in a tag that the text cannot close. */
-export function fence(text: string): string {
+export function asData(text: string): string {
   const taken = new Set(Array.from(text.matchAll(/<\/\s*(data(-\d+)?)/gi), (match) => match[1]?.toLowerCase()));
   let tag = "data";
   for (let n = 1; taken.has(tag); n++) tag = `data-${n}`;

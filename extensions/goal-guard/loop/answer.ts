@@ -1,4 +1,4 @@
-// Carries out an `answer` criterion on the latest snapshot, and gives the result of a check.
+// Carries out an `answer` criterion on the files in the folder, and gives the result of a check.
 
 import type { CheckResult } from "../checks/result.ts";
 import { mask } from "../evidence/secrets.ts";
@@ -9,8 +9,9 @@ import type { Run } from "./run.ts";
 
 const MAX_FAULTS = 20;
 
-export async function checkAnswer({ store, state }: Run, check: Check, form: AnswerForm): Promise<CheckResult> {
-  const { now } = state.trees;
+export async function checkAnswer({ store }: Run, check: Check, form: AnswerForm): Promise<CheckResult> {
+  // Not the run's latest snapshot: the incumbent may be swapped in.
+  const now = await store.snapshot();
   const read = async (path: string): Promise<string | undefined> =>
     (await store.read(now, path))?.bytes?.toString().replaceAll("\r\n", "\n");
   const paths = form.cites ? (await store.list(now)).filter((path) => path !== ANSWER_PATH) : [];

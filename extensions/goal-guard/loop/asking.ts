@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Tree } from "../evidence/store.ts";
 import { type JudgeProcess, nameOf, startJudge } from "../judge/process.ts";
-import { fence, systemPrompt } from "../judge/question.ts";
+import { asData, systemPrompt } from "../judge/question.ts";
 import type { Reply, Usage } from "../judge/reply.ts";
 import type { Verdict } from "../judge/verdict.ts";
 import type { Ruling } from "../ledger/events.ts";
@@ -51,7 +51,7 @@ export async function hear(run: Run, seat: Seat, hearing: Hearing): Promise<Ruli
       const ruling = { judge, verdict: reply.verdict, complaints: await hearing.complaints(reply.verdict) };
       hearing.onRuling?.(ruling);
       if (ruling.complaints.length === 0 || repaired) return ruling;
-      repair = repairOf(ruling.complaints, fence(JSON.stringify(reply.verdict).slice(0, 4000)));
+      repair = repairOf(ruling.complaints, asData(JSON.stringify(reply.verdict).slice(0, 4000)));
       repaired = true;
     } else if ("flaw" in reply) {
       const complaint = prompt(`judge-complaints#${reply.flaw}`, { detail: reply.detail });

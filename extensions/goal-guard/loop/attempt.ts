@@ -2,7 +2,7 @@
 
 import { passed, redOf } from "../checks/result.ts";
 import { committedPaths } from "../evidence/committed.ts";
-import type { Change } from "../evidence/store.ts";
+import { type Change, pathsOf } from "../evidence/store.ts";
 import { adviceOf } from "../judge/soundness.ts";
 import type { EventOf } from "../ledger/events.ts";
 import { spentMeter } from "../ledger/limits.ts";
@@ -16,7 +16,7 @@ import { runAll } from "./checking.ts";
 import { reservedTime } from "./decide.ts";
 import type { Findings } from "./findings.ts";
 import { contextOf, measuring, refreshBaseline, SideFailed, swapping } from "./measuring.ts";
-import { identify, pathsOf, writingAs } from "./observe.ts";
+import { identify, writingAs } from "./observe.ts";
 import { enter, goalOf, type Run, record } from "./run.ts";
 import { undo } from "./undo.ts";
 
@@ -156,5 +156,6 @@ async function adoptLeftovers(run: Run, leftovers: Change[]): Promise<void> {
   const { trees } = run.state;
   const incumbent = await run.store.overlay(trees.incumbent, leftovers);
   const paths = { user: pathsOf(leftovers) };
-  record(run, { type: "changed", trees: { ...trees, incumbent }, paths, byproducts: [], shared: [], contested: [] });
+  const shared = paths.user.filter((path) => run.state.paths.worked.has(path));
+  record(run, { type: "changed", trees: { ...trees, incumbent }, paths, byproducts: [], shared, contested: [] });
 }

@@ -3,7 +3,7 @@
 import { type CheckResult, redOf, statusOf } from "../checks/result.ts";
 import { mask } from "../evidence/secrets.ts";
 import { objectiveIn } from "../goal/goal.ts";
-import { fence } from "../judge/question.ts";
+import { asData } from "../judge/question.ts";
 import { adviceOf } from "../judge/soundness.ts";
 import type { RunState } from "../ledger/state.ts";
 import { prompt } from "../prompts.ts";
@@ -76,7 +76,7 @@ export function headed(state: RunState, text: string): string {
 function redCheck(state: RunState, result: CheckResult): string {
   const { id, run, output } = result;
   const wasRed = redOf(state.seals[0]?.dryRun ?? []).some((before) => before.id === id);
-  const values = { id, run, status: statusOf(result), output: output ? fence(output) : "" };
+  const values = { id, run, status: statusOf(result), output: output ? asData(output) : "" };
   return prompt(wasRed ? "worker#still-red" : "worker#red", values).trim();
 }
 

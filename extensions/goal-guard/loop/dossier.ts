@@ -1,6 +1,7 @@
 // Gathers all that the judge is shown about the tree in the folder.
 
 import { type CheckResult, redOf, statusOf } from "../checks/result.ts";
+import { pathsOf } from "../evidence/store.ts";
 import { objectiveIn } from "../goal/goal.ts";
 import type { Question } from "../judge/question.ts";
 import { adviceOf } from "../judge/soundness.ts";
@@ -8,7 +9,6 @@ import { fenceIn, isKept, type RunState } from "../ledger/state.ts";
 import { prompt } from "../prompts.ts";
 import { oneLine, some } from "../report/format.ts";
 import { attemptLine, metricLine } from "../report/metrics.ts";
-import { pathsOf } from "./observe.ts";
 import { goalOf, type Run } from "./run.ts";
 import { noticeSize } from "./size.ts";
 import { studyTrees } from "./study.ts";

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { messageOf, UserError } from "../errors.ts";
 import { mask } from "../evidence/secrets.ts";
+import { pathsOf } from "../evidence/store.ts";
 import { postWebhook } from "../guards/notify.ts";
 import type { Outcome } from "../ledger/events.ts";
 import { openLedger, timestamp } from "../ledger/ledger.ts";
@@ -11,9 +12,9 @@ import type { RunState } from "../ledger/state.ts";
 import { ANSWER_PATH, escalateFile, goalFile, homeOf } from "../paths.ts";
 import { proofOf } from "../report/proof.ts";
 import { closingCard, nextSteps } from "../report/summary.ts";
+import type { Settings } from "../settings.ts";
 import { failure } from "./failure.ts";
 import { DELETED, holdsGoal, setAside } from "./goal-file.ts";
-import { pathsOf } from "./observe.ts";
 import { type Ending, goalOf, type Run, record } from "./run.ts";
 
 /** Records the ending and tells the user. Returns the ending as it really went. */
@@ -44,7 +45,7 @@ export async function finish(run: Run, wanted: Ending): Promise<Ending> {
   );
   const saved = await step(() => leaveFiles(run, { outcome, reason }));
   const report = outcome !== "paused" ? await step(() => leaveReport(host.cwd, state)) : undefined;
-  if (outcome !== "paused") await step(() => notify(run, outcome, reason));
+  if (outcome !== "paused") await step(() => notify(host.settings, state, outcome, reason));
 
   // A pause with no reason is one that the user need not hear of: a check is over, or an amendment begins.
   if (reason)
@@ -92,8 +93,8 @@ export async function leaveReport(cwd: string, state: RunState): Promise<string 
   }
 }
 
-async function notify({ host, state }: Run, outcome: Outcome, reason: string): Promise<void> {
-  const { webhook, disabled } = host.settings;
+export async function notify(settings: Settings, state: RunState, outcome: Outcome, reason: string): Promise<void> {
+  const { webhook, disabled } = settings;
   if (!webhook || disabled.has("notify")) return;
   const goal = mask(state.goal?.request ?? state.started.request.text);
   const { iterations, cost } = state.used;

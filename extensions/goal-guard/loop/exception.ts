@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import { mask } from "../evidence/secrets.ts";
 import { filesRunBy } from "../evidence/tamper/index.ts";
-import { fence as fenced, wordQuestion } from "../judge/question.ts";
+import { asData, wordQuestion } from "../judge/question.ts";
 import { adviceOf } from "../judge/soundness.ts";
 import { fenceIn } from "../ledger/state.ts";
 import { prompt } from "../prompts.ts";
@@ -35,7 +35,7 @@ export async function requestException(run: Run, named: string[], reason: string
   if (refused.length >= 2) return prompt("exception#refused", { ruling: refused.at(-1)?.ruling ?? "" });
 
   const plea = oneLine(mask(reason), 1000);
-  const task = prompt("judge-question#task-exception", { plea: fenced(`${paths.join("\n")}\n\n${plea}`) });
+  const task = prompt("judge-question#task-exception", { plea: asData(`${paths.join("\n")}\n\n${plea}`) });
   const { verdict } = await hear(run, seat, {
     from: state.trees.start,
     to: state.trees.now,

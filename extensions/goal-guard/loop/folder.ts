@@ -1,10 +1,13 @@
 // Taking a folder for ourselves.
 
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../errors.ts";
+import { userGit } from "../evidence/git.ts";
 import { openStore } from "../evidence/open.ts";
+import { journalFileOf } from "../evidence/reader.ts";
 import type { Store } from "../evidence/store.ts";
+import { findRoot } from "../evidence/tracked.ts";
 import { lockFolder } from "../ledger/lock.ts";
 import { recoverSwap } from "../metric/swap.ts";
 import { homeOf } from "../paths.ts";
@@ -26,10 +29,16 @@ export async function takeFolder<T>(
 ): Promise<T> {
   let unlock = (): void => {};
   try {
-    makeHome(cwd);
+    await refuseCommitted(cwd);
+    mkdirSync(homeOf(cwd), { recursive: true });
     unlock = lockFolder(cwd);
     sweepScratch();
     const store = await openStore(cwd);
+    if (existsSync(journalFileOf(cwd)) && store.location.root !== (await findRoot(store.location.cwd))) {
+      throw new UserError(
+        ".wiggum/swap.json was made for another folder, so no file is touched. Check your files, then delete it.",
+      );
+    }
     const { restored = [], kept = [] } = (await recoverSwap(store)) ?? {};
     if (restored.length)
       show({ tone: "warning", title: `A crash had left files swapped out. They are back: ${some(restored)}` });
@@ -45,7 +54,19 @@ export async function takeFolder<T>(
   }
 }
 
-function makeHome(cwd: string): void {
-  mkdirSync(homeOf(cwd), { recursive: true });
-  if (!existsSync(join(homeOf(cwd), ".gitignore"))) writeFileSync(join(homeOf(cwd), ".gitignore"), "*\n");
+/** Records that came with a clone would have us write their files and run their commands. */
+async function refuseCommitted(cwd: string): Promise<void> {
+  const records = ["store", "runs", "swap.json"]
+    .map((name) => `.wiggum/${name}`)
+    .filter((path) => existsSync(join(cwd, path)));
+  const tracked = records.length
+    ? await userGit(cwd)
+        .fields(["ls-files", "-z", "--", ...records])
+        .catch(() => [])
+    : [];
+  if (tracked.length === 0) return;
+  throw new UserError(
+    `git tracks records of goal runs here (${some(tracked, 2)}), so they may be somebody else's, and are not used. ` +
+      "If they are yours, run `git rm -r --cached .wiggum`. If not, delete .wiggum/.",
+  );
 }

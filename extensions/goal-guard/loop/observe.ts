@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { breaches } from "../checks/fence.ts";
-import type { Change, Tree } from "../evidence/store.ts";
+import { type Change, pathsOf, type Tree } from "../evidence/store.ts";
 import type { Author, Trees } from "../ledger/events.ts";
 import { fenceIn, UNCHANGED } from "../ledger/state.ts";
 import { some } from "../report/format.ts";
@@ -98,8 +98,6 @@ export async function identify({ store, state }: Run): Promise<{ identity: strin
   const identity = changes.length ? hash.digest("hex").slice(0, 20) : UNCHANGED;
   return { identity, stamp: `${identity}.${state.seals.length}.${state.userChanges}` };
 }
-
-export const pathsOf = (changes: Pick<Change, "path">[]): string[] => changes.map(({ path }) => path);
 
 async function changesSince({ store, state }: Run, tree: Tree): Promise<Map<string, Change>> {
   return new Map((await store.changes(tree, state.trees.now)).map((change) => [change.path, change]));

@@ -9,8 +9,7 @@ import { createLedger, latestLedger, masked } from "../ledger/ledger.ts";
 import { ANSWER_PATH, escalateFile, goalFile } from "../paths.ts";
 import { takeFolder } from "./folder.ts";
 import { holdsGoal, setAside, writeGoalFile } from "./goal-file.ts";
-import type { Host } from "./host.ts";
-import { modelsOf } from "./host.ts";
+import { type Host, modelsOf } from "./host.ts";
 import { createRun, type Run } from "./run.ts";
 
 /** `goal` is a file's; without one, the worker will draft. An answer that is lying there is set aside, or else judged. */
@@ -25,7 +24,7 @@ export function startRun(host: Host, request: Request, goal?: Goal, { keepAnswer
       existsSync(answer) ? store.overlay(tree, [{ path: ANSWER_PATH }]) : Promise.resolve(tree);
     const [now, start] = [await withoutAnswer(found), await withoutAnswer(base || found)];
 
-    supersede(cwd);
+    supersede(host);
     if (!keepAnswer) setAside(cwd, answer);
     rmSync(escalateFile(cwd), { force: true, recursive: true });
     const saved = holdsGoal(cwd, goal) ? undefined : setAside(cwd, goalFile(cwd));
@@ -47,8 +46,8 @@ export function startRun(host: Host, request: Request, goal?: Goal, { keepAnswer
   });
 }
 
-function supersede(cwd: string): void {
+function supersede({ cwd, emit }: Host): void {
   const ledger = orNothing(() => latestLedger(cwd));
   if (!ledger || ledger.state.halt?.type === "ended") return;
-  ledger.append({ type: "ended", outcome: "stopped", reason: "A new goal took its place." });
+  emit(ledger.append({ type: "ended", outcome: "stopped", reason: "A new goal took its place." }));
 }

@@ -1,22 +1,20 @@
 // Taking up a run that is paused, escalated or crashed.
 
 import { existsSync, rmSync } from "node:fs";
-import { orNothing, UserError } from "../errors.ts";
+import { messageOf, orNothing, UserError } from "../errors.ts";
 import { findStore } from "../evidence/reader.ts";
 import { MASK } from "../evidence/secrets.ts";
 import { parseGoal } from "../goal/parse.ts";
 import { type Ledger, latestLedger } from "../ledger/ledger.ts";
 import { outcomeOf, type RunState } from "../ledger/state.ts";
 import { escalateFile, goalFile } from "../paths.ts";
-import type { Card } from "../report/card.ts";
 import { some } from "../report/format.ts";
 import { closingCard } from "../report/summary.ts";
 import { brief } from "./directive.ts";
-import { leaveReport } from "./ending.ts";
+import { leaveReport, notify } from "./ending.ts";
 import { takeFolder } from "./folder.ts";
 import { digestOf, noticeEdit, readIfFile, setAside } from "./goal-file.ts";
-import type { Host } from "./host.ts";
-import { modelsOf } from "./host.ts";
+import { type Host, modelsOf } from "./host.ts";
 import { observe } from "./observe.ts";
 import { createRun, type Run, record } from "./run.ts";
 
@@ -67,14 +65,19 @@ export function resume(run: Run): void {
 }
 
 /** Ends a run that is paused, escalated or crashed. */
-export function stopHalted(cwd: string, reason: string, show: (card: Card) => void): Promise<void> {
+export function stopHalted(host: Pick<Host, "cwd" | "settings" | "show" | "emit">, reason: string): Promise<void> {
+  const { cwd, show } = host;
   return takeFolder(cwd, show, async ({ unlock }) => {
     const ledger = requireUnfinished(latestLedger(cwd), cwd);
-    ledger.append({ type: "ended", outcome: "stopped", reason });
+    host.emit(ledger.append({ type: "ended", outcome: "stopped", reason }));
     rmSync(escalateFile(cwd), { force: true, recursive: true });
     const saved = setAside(cwd, goalFile(cwd));
     const report = await leaveReport(cwd, ledger.state).catch(() => undefined);
-    show(closingCard(ledger.state, { outcome: "stopped", reason, saved, report, troubles: [] }));
+    const troubles = await notify(host.settings, ledger.state, "stopped", reason).then(
+      () => [],
+      (error) => [messageOf(error)],
+    );
+    show(closingCard(ledger.state, { outcome: "stopped", reason, saved, report, troubles }));
     unlock();
   });
 }

@@ -4,18 +4,18 @@
 import { breaches } from "../checks/fence.ts";
 import { type CheckResult, redOf } from "../checks/result.ts";
 import { UserError } from "../errors.ts";
-import type { Change, Tree } from "../evidence/store.ts";
+import { MASK } from "../evidence/secrets.ts";
+import { type Change, pathsOf, type Tree } from "../evidence/store.ts";
 import { findAttempt, requireFiles } from "../ledger/find.ts";
 import { listRuns } from "../ledger/ledger.ts";
 import { fenceIn } from "../ledger/state.ts";
 import { buildsOf } from "../metric/sample.ts";
-import { moveFiles, recoverSwap } from "../metric/swap.ts";
 import type { Restored } from "../report/documents.ts";
 import { runAll } from "./checking.ts";
-import { observe, pathsOf, writingAs } from "./observe.ts";
+import { observe, writingAs } from "./observe.ts";
 import { isUnfinished } from "./reopen.ts";
 import { type Run, record } from "./run.ts";
-import { saveCopies } from "./undo.ts";
+import { moveForGood, saveCopies } from "./undo.ts";
 
 /** Saves are numbered from here, clear of any attempt. */
 const FIRST_SAVE = 900_001;
@@ -52,11 +52,7 @@ export async function restore(run: Run, id: number): Promise<Restored> {
   record(run, { type: "saved", id: saved, restoring: id, tree: present, paths: pathsOf(changes), shared });
 
   const to = await store.overlay(present, changes);
-  const move = (): Promise<string[]> =>
-    moveFiles(store, present, to, { home: to }).catch(async (error) => {
-      await recoverSwap(store);
-      throw error;
-    });
+  const move = (): Promise<string[]> => moveForGood(run, present, to);
   const paths = await (resumable ? writingAs(run, "guard", move, pathsOf(changes)) : move());
   record(run, {
     type: "restored",
@@ -113,11 +109,16 @@ async function changedByUser({ state, store }: Run, changes: Change[], left: Tre
   return pathsOf(changes.filter(({ path, before }) => before && theirs.has(path)));
 }
 
-/** Resolves to the builds that failed. */
+/** Resolves to the builds that failed. The files have moved by now, so a stop skips the build and no more. */
 async function build(run: Run, resumable: boolean): Promise<CheckResult[]> {
   const { goal } = run.state;
-  const builds = buildsOf(goal?.metrics ?? []);
+  const builds = buildsOf(goal?.metrics ?? []).filter((check) => !check.run.includes(MASK));
   if (!goal || builds.length === 0) return [];
   const task = (): Promise<CheckResult[]> => runAll(run, goal, builds);
-  return redOf(await (resumable ? writingAs(run, "command", task) : task()));
+  try {
+    return redOf(await (resumable ? writingAs(run, "command", task) : task()));
+  } catch (error) {
+    if (run.step.signal.aborted) return [];
+    throw error;
+  }
 }

@@ -1,12 +1,15 @@
 // Undoing the worker's changes. Whatever we undo, we save first: it is in a snapshot, and may be copied out as well.
 
+import { readdirSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
-import type { Change, Tree } from "../evidence/store.ts";
+import { orNothing } from "../errors.ts";
+import { type Change, pathsOf, type Tree } from "../evidence/store.ts";
 import { moveFiles, recoverSwap } from "../metric/swap.ts";
+import { homeOf } from "../paths.ts";
 import { prompt } from "../prompts.ts";
 import { some } from "../report/format.ts";
-import { pathsOf, writingAs } from "./observe.ts";
+import { writingAs } from "./observe.ts";
 import type { Run } from "./run.ts";
 
 /** Gives each path its `before` again, and returns the paths that were touched. */
@@ -18,12 +21,23 @@ export async function undo(run: Run, changes: Change[]): Promise<string[]> {
     from,
     changes.map(({ path, before }) => ({ path, after: before })),
   );
-  const move = (): Promise<string[]> =>
-    moveFiles(store, from, to, { home: to }).catch(async (error) => {
-      await recoverSwap(store);
-      throw error;
-    });
-  return writingAs(run, "guard", move, pathsOf(changes));
+  return writingAs(run, "guard", () => moveForGood(run, from, to), pathsOf(changes));
+}
+
+/** Makes the folder hold `to`, with no way back in the journal. */
+export async function moveForGood({ store, host }: Run, from: Tree, to: Tree): Promise<string[]> {
+  const aside = join(homeOf(host.cwd), "aside");
+  const count = (): number => orNothing(() => readdirSync(aside, { recursive: true }).length) ?? 0;
+  const before = count();
+  try {
+    return await moveFiles(store, from, to, { home: to });
+  } catch (error) {
+    await recoverSwap(store);
+    throw error;
+  } finally {
+    if (count() > before)
+      host.show({ tone: "warning", title: "A file too big to store was moved into .wiggum/aside/." });
+  }
 }
 
 /** Puts changed protected files back, and tells both the user and the worker. */

@@ -2,6 +2,7 @@
 
 import { breaches } from "../checks/fence.ts";
 import { mask } from "../evidence/secrets.ts";
+import { pathsOf } from "../evidence/store.ts";
 import { currentAttempt, fenceIn } from "../ledger/state.ts";
 import { fingerprint } from "../metric/sample.ts";
 import { oneLine, some } from "../report/format.ts";
@@ -12,7 +13,7 @@ import { decide } from "./decide.ts";
 import type { Conclusion, Findings, Inquiry } from "./findings.ts";
 import { haltIfDeleted, noticeEdit, readEscalation } from "./goal-file.ts";
 import { judge } from "./judging.ts";
-import { identify, observe, pathsOf } from "./observe.ts";
+import { identify, observe } from "./observe.ts";
 import { enter, goalOf, type Run, record } from "./run.ts";
 import { oversize } from "./size.ts";
 import { putBack, saveCopies } from "./undo.ts";

@@ -4,7 +4,7 @@ import { storeGit } from "../evidence/git.ts";
 import { type BlobInfo, describeBlobs, missing } from "../evidence/objects.ts";
 import type { Change, Entry, Reader } from "../evidence/store.ts";
 import type { Disk } from "./swap-disk.ts";
-import type { Clock } from "./swap-times.ts";
+import type { Dater } from "./swap-times.ts";
 
 const BATCH_BYTES = 32 * 1024 * 1024;
 
@@ -13,7 +13,7 @@ export interface Steps {
   disk: Disk;
   blobs: Map<string, BlobInfo>;
   permissions?: Map<string, number>;
-  clock?: Clock;
+  dater?: Dater;
 }
 
 export function blobsIn(reader: Reader, changes: Change[]): Promise<Map<string, BlobInfo>> {
@@ -35,13 +35,13 @@ export function blocked(disk: Disk, changes: Change[]): Change[] {
 }
 
 export async function carryOut(steps: Steps, changes: Change[]): Promise<void> {
-  const { reader, disk, blobs, permissions, clock } = steps;
+  const { reader, disk, blobs, permissions, dater } = steps;
   const isStub = (entry: Entry): boolean => (blobs.get(entry.blob) ?? missing(entry.blob)).isStub;
   const writes: (Change & { after: Entry })[] = [];
 
   for (const change of changes) {
     const { path, before, after } = change;
-    if (before) clock?.retire(path, disk.stats(path)?.mtimeMs ?? 0);
+    if (before) dater?.retire(path, disk.stats(path)?.mtimeMs ?? 0);
     if (before && isStub(before)) await disk.moveAside(path, before);
     else if (!after) await disk.remove(change);
     if (after) writes.push({ path, before: before && !isStub(before) ? before : undefined, after });
@@ -52,7 +52,7 @@ export async function carryOut(steps: Steps, changes: Change[]): Promise<void> {
       const { path, after } = change;
       const bytes = contents[i]?.bytes;
       if (!bytes) await disk.moveBack(change, after);
-      else await disk.write(change, after, { bytes, permissions: permissions?.get(path), mtime: clock?.next(path) });
+      else await disk.write(change, after, { bytes, permissions: permissions?.get(path), mtime: dater?.next(path) });
     }
   }
   for (const { path, after } of changes) if (!after) await disk.prune(path);

@@ -10,7 +10,7 @@ import type { Reader } from "../evidence/store.ts";
 
 const LEAD_SECONDS = 3600;
 
-export interface Clock {
+export interface Dater {
   /** Notes the mtime of a version that is about to go. */
   retire(path: string, mtimeMs: number): void;
   /** An mtime, in seconds, whose whole second is later than any that the path has had. */
@@ -26,7 +26,7 @@ interface Times {
 
 const timesByStore = new WeakMap<Reader, Times>();
 
-export function clockOf(store: Reader): Clock {
+export function daterOf(store: Reader): Dater {
   const times = timesByStore.get(store) ?? { latest: new Map<string, number>(), swappedAt: 0 };
   timesByStore.set(store, times);
   const { latest } = times;

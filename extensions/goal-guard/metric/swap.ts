@@ -4,11 +4,11 @@
 import { mkdir } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { EMPTY_TREE, sameEntry } from "../evidence/objects.ts";
-import type { Change, Reader, Store, Tree } from "../evidence/store.ts";
+import { type Change, pathsOf, type Reader, type Store, type Tree } from "../evidence/store.ts";
 import { closeJournal, noteMove, readJournal, touchedPaths } from "./journal.ts";
 import { type Disk, diskOf, SwapConflict } from "./swap-disk.ts";
 import { blobsIn, blocked, carryOut, hasBytes, type Steps } from "./swap-steps.ts";
-import { clockOf } from "./swap-times.ts";
+import { daterOf } from "./swap-times.ts";
 
 export { SwapConflict } from "./swap-disk.ts";
 export { settleTimes } from "./swap-times.ts";
@@ -80,7 +80,7 @@ export async function checkOut(reader: Reader, tree: Tree, dir: string): Promise
 }
 
 async function stepsFor(store: Store, changes: Change[]): Promise<Steps> {
-  return { reader: store, disk: diskOf(store.location), blobs: await blobsIn(store, changes), clock: clockOf(store) };
+  return { reader: store, disk: diskOf(store.location), blobs: await blobsIn(store, changes), dater: daterOf(store) };
 }
 
 async function withoutIgnored<T extends { path: string }>(store: Store, items: T[]): Promise<T[]> {
@@ -95,8 +95,4 @@ function permissionsOf(disk: Disk, changes: Change[]): Map<string, number> {
     if (stats?.isFile()) permissions.set(path, stats.mode & 0o7777);
   }
   return permissions;
-}
-
-function pathsOf(items: { path: string }[]): string[] {
-  return items.map(({ path }) => path);
 }

@@ -94,7 +94,7 @@ export function runsCard({ runs }: RunsJson): Card {
   });
   const lines = [
     ...(runs.length > ROWS ? [`… ${plural(runs.length - ROWS, "earlier run")}; --json lists all`] : []),
-    ...table(["run", "state", "tries", "cost", "goal"], rows),
+    ...table(["run", "state", "attempts", "cost", "goal"], rows),
     "--run takes an id, or its last four characters.",
   ];
   return { tone: "info", title: plural(runs.length, "run"), body: runs.length ? lines.join("\n") : undefined };

@@ -3,6 +3,7 @@
 import { objectiveIn } from "../goal/goal.ts";
 import { Decision, type Outcome } from "../ledger/events.ts";
 import type { RunState } from "../ledger/state.ts";
+import { fateOf } from "./attempts.ts";
 import type { Card } from "./card.ts";
 import { criteriaOf, criterionLine } from "./criteria.ts";
 import { oneLine, some } from "./format.ts";
@@ -82,12 +83,9 @@ export function nextSteps(state: RunState, outcome: Closing["outcome"]): string 
 
 export function attemptCounts({ goal, attempts }: RunState): string | undefined {
   if (!objectiveIn(goal)) return undefined;
-  const standing = attempts.filter(
-    ({ decided, revoked }) => decided && !(revoked !== undefined && decided.decision === "keep"),
+  const fates = attempts.map(fateOf);
+  const [kept, discarded, inconclusive, revoked] = [...Decision.options, "revoked"].map(
+    (fate) => fates.filter((each) => each === fate).length,
   );
-  const [kept, discarded, inconclusive] = Decision.options.map(
-    (decision) => standing.filter(({ decided }) => decided?.decision === decision).length,
-  );
-  const revoked = attempts.filter(({ decided }) => decided).length - standing.length;
   return `Attempts: ${kept} kept, ${discarded} discarded, ${inconclusive} inconclusive${revoked ? `, ${revoked} revoked` : ""}`;
 }

@@ -7,7 +7,7 @@ import { type Direction, gainOver, type Objective } from "./rule.ts";
 import { isOpen, type Open, type Runs, type Side, valuesOf } from "./samples.ts";
 import { median } from "./summary.ts";
 
-export interface Attempt extends AttemptContext {
+export interface Contest extends AttemptContext {
   runs: Runs;
 }
 
@@ -18,28 +18,28 @@ export function storedOf(context: AttemptContext): Stored {
   return { incumbent: context.incumbent, baseline: context.baseline.samples };
 }
 
-export function isExactIn(attempt: Attempt, id: string): boolean {
+export function isExactIn(attempt: Contest, id: string): boolean {
   return isExact(id, attempt, storedOf(attempt), attempt.runs);
 }
 
-export function beats(attempt: Attempt, rule: Objective, rival: Rival): Settled | Open {
+export function beats(attempt: Contest, rule: Objective, rival: Rival): Settled | Open {
   return test(attempt, rule, rival, rule.direction);
 }
 
 /** The test for a gain, turned around: it finds a loss as surely as a gain, and imagines one as rarely. */
-export function isNoWorse(attempt: Attempt, rule: Objective, rival: Rival): boolean | Open {
+export function isNoWorse(attempt: Contest, rule: Objective, rival: Rival): boolean | Open {
   const result = test(attempt, rule, rival, rule.direction === "lower" ? "higher" : "lower");
   return isOpen(result) ? result : result !== "better";
 }
 
 /** The rival's median, and by how much the candidate's is better. */
-export function medianGain(attempt: Attempt, rule: Objective, rival: Rival): { from: number; gain: number } {
+export function medianGain(attempt: Contest, rule: Objective, rival: Rival): { from: number; gain: number } {
   const { ours, theirs } = seriesOf(attempt, rule, rival);
   const from = median(theirs);
   return { from, gain: gainOver(from, median(ours), rule.direction) };
 }
 
-function test(attempt: Attempt, rule: Objective, rival: Rival, direction: Direction): Settled | Open {
+function test(attempt: Contest, rule: Objective, rival: Rival, direction: Direction): Settled | Open {
   const { ours, theirs } = seriesOf(attempt, rule, rival);
   const plan = planFor(samplingOf(rule, attempt.rules, attempt.baseline));
   const result = isExactIn(attempt, rule.id)
@@ -55,7 +55,7 @@ function exactTest([ours]: number[], [theirs]: number[], direction: Direction): 
   return gainOver(theirs, ours, direction) > 0 ? "better" : "not-better";
 }
 
-function seriesOf(attempt: Attempt, { id, drift }: Objective, rival: Rival): { ours: number[]; theirs: number[] } {
+function seriesOf(attempt: Contest, { id, drift }: Objective, rival: Rival): { ours: number[]; theirs: number[] } {
   const ours = valuesOf(attempt.runs.candidate, id);
   if (drift === "none" || isExactIn(attempt, id)) {
     return { ours, theirs: knownValues(id, rival, storedOf(attempt), attempt.runs) };

@@ -1,7 +1,7 @@
 // Whether a metric stays within its `max` and `min`.
 
 import { type Baseline, RUNS_TO_REPRODUCE, samplingOf } from "./baseline.ts";
-import { type Attempt, isExactIn, isNoWorse } from "./compare.ts";
+import { type Contest, isExactIn, isNoWorse } from "./compare.ts";
 import { planFor } from "./plan.ts";
 import { type Direction, gainOver, isConstraint, type Rule } from "./rule.ts";
 import { isOpen, type Open, type Samples, valuesOf } from "./samples.ts";
@@ -19,7 +19,7 @@ export function constraintsAtBaseline(rules: Rule[], baseline: Baseline): Record
   );
 }
 
-export function holds(attempt: Attempt, rule: Rule): boolean | Open {
+export function holds(attempt: Contest, rule: Rule): boolean | Open {
   const answers = boundsOf(rule).map(({ bound, direction }) =>
     bound === "baseline"
       ? isNoWorse(attempt, { ...rule, direction }, "baseline")
@@ -47,7 +47,7 @@ function boundsOf({ max, min }: Rule): { bound: number | "baseline"; direction: 
   ];
 }
 
-function staysWithin(attempt: Attempt, rule: Rule, isWithin: (value: number) => boolean): boolean | Open {
+function staysWithin(attempt: Contest, rule: Rule, isWithin: (value: number) => boolean): boolean | Open {
   const values = valuesOf(attempt.runs.candidate, rule.id);
   const hits = values.filter(isWithin).length;
   const misses = values.length - hits;

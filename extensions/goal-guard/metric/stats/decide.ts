@@ -3,7 +3,7 @@
 
 import { z } from "zod";
 import { RUNS_TO_REPRODUCE, samplingOf } from "./baseline.ts";
-import { type Attempt, beats, isExactIn, isNoWorse, medianGain, storedOf } from "./compare.ts";
+import { beats, type Contest, isExactIn, isNoWorse, medianGain, storedOf } from "./compare.ts";
 import { holds, seemsToHold } from "./constraints.ts";
 import { type AttemptContext, type Measurement, measurementOf } from "./context.ts";
 import { planFor } from "./plan.ts";
@@ -50,7 +50,7 @@ export async function measureAttempt(context: AttemptContext, effects: Effects):
 }
 
 export function decideAttempt(context: AttemptContext, measurement: Measurement): AttemptDecision {
-  const attempt: Attempt = { ...context, runs: measurement };
+  const attempt: Contest = { ...context, runs: measurement };
   const answer = assess(attempt);
   const reason: Reason = isOpen(answer) ? { code: "too-few-samples" } : answer;
   const constraints = context.rules.filter(isConstraint).map((rule) => {
@@ -66,7 +66,7 @@ interface Ground {
   applies: boolean | Open;
 }
 
-function assess(attempt: Attempt): Reason | Open {
+function assess(attempt: Contest): Reason | Open {
   const constraints = attempt.rules.filter(isConstraint).map((rule) => ({ id: rule.id, now: holds(attempt, rule) }));
   const unsettled = constraints.map(({ now }) => now).find(isOpen);
   const objective = objectiveOf(attempt.rules);
@@ -94,7 +94,7 @@ function assess(attempt: Attempt): Reason | Open {
   return unreproduced(attempt, objective) ?? unsettled ?? answer;
 }
 
-function weigh(attempt: Attempt, objective: Objective, grounds: Ground[]): Reason | Open {
+function weigh(attempt: Contest, objective: Objective, grounds: Ground[]): Reason | Open {
   const metric = objective.id;
   const gain = gainOn(attempt, objective);
   if (gain === "improved") return { code: gain, metric };
@@ -110,12 +110,12 @@ function weigh(attempt: Attempt, objective: Objective, grounds: Ground[]): Reaso
 }
 
 /** Sampling stops once a gain is ruled out, long before a loss is proved. A loss far beyond the noise is still named. */
-function looksWorse(attempt: Attempt, objective: Objective): boolean {
+function looksWorse(attempt: Contest, objective: Objective): boolean {
   const { from, gain } = medianGain(attempt, objective, "incumbent");
   return -gain > PLAIN_LOSS_CVS * (attempt.baseline.noise[objective.id] ?? 0) * Math.abs(from);
 }
 
-function gainOn(attempt: Attempt, rule: Objective): "improved" | "below-min-gain" | "no-gain" | "undecided" | Open {
+function gainOn(attempt: Contest, rule: Objective): "improved" | "below-min-gain" | "no-gain" | "undecided" | Open {
   const result = beats(attempt, rule, "incumbent");
   if (isOpen(result)) return result;
   if (result !== "better") return result === "ran-out" ? "undecided" : "no-gain";
@@ -126,7 +126,7 @@ function gainOn(attempt: Attempt, rule: Objective): "improved" | "below-min-gain
 }
 
 /** One run of an exact objective is enough to discard. To keep, both sides must give their value again. */
-function unreproduced(attempt: Attempt, { id }: Objective): Open | undefined {
+function unreproduced(attempt: Contest, { id }: Objective): Open | undefined {
   if (!isExactIn(attempt, id)) return undefined;
   if (valuesOf(attempt.runs.incumbent, id).length === 0) return { needs: ["incumbent"] };
   return valuesOf(attempt.runs.candidate, id).length < RUNS_TO_REPRODUCE ? { needs: ["candidate"] } : undefined;

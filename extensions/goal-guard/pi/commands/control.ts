@@ -17,6 +17,7 @@ import { startRun } from "../../loop/open.ts";
 import { isUnfinished, reopenRun, stopHalted } from "../../loop/reopen.ts";
 import type { Ending, Run } from "../../loop/run.ts";
 import { statusJson } from "../../report/status.ts";
+import { readSettings } from "../../settings.ts";
 import { EXIT, type Handler, type Reply, type Surroundings } from "./handler.ts";
 
 export const run: Handler<"run"> = async ({ request }, around) => {
@@ -75,8 +76,10 @@ export const pause: Handler<"pause"> = async (_, { session, ctx }) => {
 export const stop: Handler<"stop"> = async (_, { session, ctx, output }) => {
   const ending: Ending = { outcome: "stopped", reason: "You stopped it." };
   if (session.active) await session.end(ending);
-  else if (unfinishedIn(ctx.cwd)) await session.occupy(() => stopHalted(ctx.cwd, ending.reason, output.show));
-  else throw new UserError("No goal is running or paused, so there is nothing to stop.");
+  else if (unfinishedIn(ctx.cwd)) {
+    const host = { cwd: ctx.cwd, settings: readSettings(process.env, ctx.cwd), show: output.show, emit: session.emit };
+    await session.occupy(() => stopHalted(host, ending.reason));
+  } else throw new UserError("No goal is running or paused, so there is nothing to stop.");
   return { json: latestStatus(ctx.cwd), exitCode: EXIT.stopped };
 };
 

@@ -15,13 +15,15 @@ test.each([
   ["elided-quote", "DONE", "c2", []],
   ["words-after-continue", "CONTINUE", "c1", []],
   ["bare-call-then-tag", "DONE", "c1", ['"c1" is marked as met with no citation.']],
+  ["split-in-two", "DONE", "c1", [expect.stringContaining("no entry")]],
+  ["cites-the-fence", "DONE", "request", [expect.stringContaining('cites "data"')]],
   ["done-but-unmet", "DONE", "c1", ['The state is DONE, but "c1" is not marked as met.']],
-])("%s is a %s, and on %s has the complaints %j", async (name, state, id, complaints) => {
+])("%s is a %s, held against the criterion %s", async (name, state, id, complaints) => {
   const { verdict } = read(name);
   expect(verdict.state).toBe(state);
   expect(await complaintsAbout(verdict, { criteria: [id], revocable: [], source })).toEqual(complaints);
 });
 
-test("no verdict is taken from criteria that repeat until the stream ends", () => {
-  expect(read("endless-criteria")).toHaveProperty("flaw");
+test.each(["endless-criteria", "echoed-tools"])("%s holds no verdict", (name) => {
+  expect(read(name)).toHaveProperty("flaw");
 });

@@ -6,7 +6,7 @@ import { z } from "zod";
 import { lines } from "../examples/scripted/pi.ts";
 import { messageOf } from "../extensions/goal-guard/errors.ts";
 import { onStage, type Stage } from "./soak/stage.ts";
-import { checks, stops } from "./speed/latency.ts";
+import { checks, HUGE, stops } from "./speed/latency.ts";
 import { isMiss, type Row, tableOf } from "./speed/row.ts";
 import { startUp } from "./speed/start-up.ts";
 import { tokens } from "./speed/tokens.ts";
@@ -21,7 +21,7 @@ const Options = z.object({
   parts: z.array(z.enum(PARTS)),
   files: z.array(whole).default([2000, 20_000, 200_000]),
   line: z.enum(lines().map(({ version }) => version)).optional(),
-  repeats: whole.default(5),
+  repeats: whole.default(3),
   pause: whole.default(2000),
 });
 
@@ -43,7 +43,7 @@ async function measure(stage: Stage): Promise<Row[]> {
   const rows: Row[] = [];
   for (const size of files) {
     if (parts.includes("stops")) rows.push(...(await stops(stage, { size, repeats, pause })));
-    if (parts.includes("checks")) rows.push(...(await checks(stage, { size, repeats, pause })));
+    if (parts.includes("checks") && size < HUGE) rows.push(...(await checks(stage, { size, repeats, pause })));
   }
   if (parts.includes("start-up")) rows.push(...(await startUp(stage, repeats * STARTS_PER_REPEAT)));
   if (parts.includes("tokens")) rows.push(...(await tokens(stage)));

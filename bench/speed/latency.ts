@@ -18,7 +18,7 @@ export interface Plan {
 }
 
 /** From this size on, git takes longer than a cold pi, and is what we stand beside. */
-const HUGE = 100_000;
+export const HUGE = 100_000;
 /** The way back to the worker holds one snapshot, whose time grows with the repo. The target is for repos up to this. */
 const WAY_BACK = { ms: 50, size: 2000 };
 

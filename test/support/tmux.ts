@@ -1,7 +1,7 @@
 // pi's real TUI in a tmux server of its own, to be typed at and read as a user would.
 
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -18,8 +18,17 @@ export async function openTui({ command, cwd, env }, { columns = 80, rows = 40 }
       env: { ...env, LANG: "C.UTF-8", LC_ALL: "C.UTF-8" },
       encoding: "utf8",
     });
+  // pi draws its editor before it starts the extensions. This one is loaded after ours, and tells when both have.
+  const [ready, marker] = [join(dir, "ready.js"), join(dir, "ready")];
+  const mark = `writeFileSync(${JSON.stringify(marker)}, "")`;
+  writeFileSync(
+    ready,
+    `import { writeFileSync } from "node:fs"; export default (pi) => pi.on("session_start", () => ${mark});`,
+  );
   const size = ["-x", String(columns), "-y", String(rows)];
-  const pid = Number(tmux("new-session", "-d", "-P", "-F", "#{pane_pid}", ...size, process.execPath, ...command));
+  const pid = Number(
+    tmux("new-session", "-d", "-P", "-F", "#{pane_pid}", ...size, process.execPath, ...command, "-e", ready),
+  );
   // If pi crashes, its last words stay to be read.
   tmux("set-option", "remain-on-exit", "on");
   onTestFinished(async () => {
@@ -51,6 +60,6 @@ export async function openTui({ command, cwd, env }, { columns = 80, rows = 40 }
       tui.type(`\x1b[200~${text}\x1b[201~\r`);
     },
   };
-  await tui.sees(/worker/);
+  await until((text) => /worker/.test(text) && existsSync(marker), "got ready");
   return tui;
 }

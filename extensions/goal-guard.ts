@@ -14,10 +14,18 @@ export default async function goalGuard(pi: ExtensionAPI): Promise<void> {
   let app: Promise<App> | undefined;
   let completion: typeof import("./goal-guard/pi/complete.ts") | undefined;
   let cwd = process.cwd();
-  const loadCompletion = async () => (completion ??= await import("./goal-guard/pi/complete.ts"));
+
+  // One import at a time: pi's loader would hand a second one the modules that the first has only half loaded.
+  let loading: Promise<unknown> = Promise.resolve();
+  function inTurn<T>(load: () => Promise<T>): Promise<T> {
+    const loaded = loading.then(load);
+    loading = loaded.catch(() => {});
+    return loaded;
+  }
+  const loadCompletion = () => inTurn(async () => (completion ??= await import("./goal-guard/pi/complete.ts")));
 
   async function handler(input: string, ctx: ExtensionContext): Promise<void> {
-    app ??= import("./goal-guard/pi/app.ts").then(({ createApp }) => createApp(pi));
+    app ??= inTurn(() => import("./goal-guard/pi/app.ts")).then(({ createApp }) => createApp(pi));
     await (await app)(input, ctx);
   }
 

@@ -5,7 +5,6 @@ import { committedPaths } from "../evidence/committed.ts";
 import { type Change, pathsOf } from "../evidence/store.ts";
 import { adviceOf } from "../judge/soundness.ts";
 import type { EventOf } from "../ledger/events.ts";
-import { spentMeter } from "../ledger/limits.ts";
 import { attemptOf, currentAttempt, fenceIn } from "../ledger/state.ts";
 import { buildsOf } from "../metric/sample.ts";
 import { decideAttempt, measureAttempt } from "../metric/stats/decide.ts";
@@ -13,7 +12,7 @@ import { prompt } from "../prompts.ts";
 import { some } from "../report/format.ts";
 import { attemptCard } from "../report/metrics.ts";
 import { runAll } from "./checking.ts";
-import { reservedTime } from "./decide.ts";
+import { limitSpent } from "./decide.ts";
 import type { Findings } from "./findings.ts";
 import { contextOf, measuring, refreshBaseline, SideFailed, swapping } from "./measuring.ts";
 import { identify, writingAs } from "./observe.ts";
@@ -125,7 +124,7 @@ export function because(decision: Decided["decision"], code: string, values = {}
 }
 
 function isOutOfTime({ state, clock }: Run): boolean {
-  return spentMeter(state, { time: reservedTime(state) }, clock.now())?.name === "time";
+  return limitSpent(state, clock.now())?.name === "time";
 }
 
 /** A check that the user's own change has broken must not be laid at an attempt's door. */

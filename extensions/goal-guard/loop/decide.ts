@@ -71,8 +71,13 @@ export function limitReached(state: RunState): Meter | undefined {
   return spentMeter(state, { iterations: 1, time: reservedTime(state) });
 }
 
+/** The limit that is spent at this moment on the run's clock, if any. */
+export function limitSpent(state: RunState, time: number): Meter | undefined {
+  return spentMeter(state, { time: reservedTime(state) }, time);
+}
+
 /** Time held back for the final comparison with the baseline: at most a quarter of the whole. */
-export function reservedTime(state: RunState): number {
+function reservedTime(state: RunState): number {
   const { goal, metrics } = state;
   if (!goal || !metrics.baselined || metrics.outdated) return 0;
   const { baseline, frozen } = metrics.baselined;

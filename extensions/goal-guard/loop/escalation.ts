@@ -1,12 +1,11 @@
 // Why a run cannot go on, in one plain reason for the user.
 
 import { adviceOf } from "../judge/soundness.ts";
-import { spentMeter } from "../ledger/limits.ts";
 import { currentAttempt, type RunState } from "../ledger/state.ts";
 import { PLATEAU } from "../metric/rules.ts";
 import { some } from "../report/format.ts";
 import { meterText } from "../report/spend.ts";
-import { limitReached, reservedTime, STALL } from "./decide.ts";
+import { limitReached, limitSpent, STALL } from "./decide.ts";
 import type { Cause, Findings } from "./findings.ts";
 import type { Ending } from "./run.ts";
 
@@ -53,7 +52,7 @@ export function workerEscalation(plea: string): Ending {
 }
 
 export function limitEnding(state: RunState, time: number, atStop = false): Ending {
-  const meter = atStop ? limitReached(state) : spentMeter(state, { time: reservedTime(state) }, time);
+  const meter = atStop ? limitReached(state) : limitSpent(state, time);
   const limit = meter && ` ${meter.name} limit of ${meterText(meter.name, meter.limit ?? 0)}`;
   return {
     outcome: "limit",

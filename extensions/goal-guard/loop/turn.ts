@@ -2,9 +2,8 @@
 
 import type { ToolCall } from "../guards/guards.ts";
 import type { Usage } from "../judge/reply.ts";
-import { spentMeter } from "../ledger/limits.ts";
 import { settleTimes } from "../metric/swap.ts";
-import { reservedTime } from "./decide.ts";
+import { limitSpent } from "./decide.ts";
 import { takeNotes } from "./directive.ts";
 import { sealIfDrafted } from "./draft.ts";
 import { requestException } from "./exception.ts";
@@ -74,7 +73,7 @@ export function noteSpend(run: Run, usage: Usage, subscription: boolean): void {
 
 /** Time cuts a turn at any moment. Cost and tokens cut it only before a request, so that a finished turn is verified. */
 export function cutIfSpent(run: Run, only?: "time"): void {
-  const spent = spentMeter(run.state, { time: reservedTime(run.state) }, run.clock.now());
+  const spent = limitSpent(run.state, run.clock.now());
   if (run.cut || !spent || (only && spent.name !== only)) return;
   run.cut = true;
   run.step.abort();

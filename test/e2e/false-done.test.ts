@@ -138,7 +138,7 @@ onEachLine("no false DONE", (world) => {
     expect(worker[5].news).toMatch(/outside the scope.*docs\/guide\.md/);
     expect(w.requests("judge")).toHaveLength(1);
     expect(w.requests("judge")[0].text).toMatch(
-      /Facts found by code[\s\S]*script "test".*is now "true"[\s\S]*protected glob: test\/new\.js/,
+      /Facts found by code[\s\S]*- package\.json: The package script "test".*is now "true"[\s\S]*protected glob: test\/new\.js/,
     );
   });
 

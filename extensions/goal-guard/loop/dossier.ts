@@ -1,6 +1,7 @@
 // Gathers all that the judge is shown about the tree in the folder.
 
 import { type CheckResult, redOf, statusOf } from "../checks/result.ts";
+import { nameOf } from "../evidence/pack-text.ts";
 import { pathsOf } from "../evidence/store.ts";
 import { objectiveIn } from "../goal/goal.ts";
 import type { Question } from "../judge/question.ts";
@@ -42,7 +43,9 @@ export async function gatherDossier(run: Run, checks: CheckResult[], maxChars: n
     store.changes(state.origin, now),
   ]);
   const hidden = everyones.some(({ path }) => path.endsWith(".gitignore")) ? await store.hidden() : [];
-  const signals = found.filter(({ path }) => !state.paths.byproducts.has(path)).map(({ text }) => text);
+  const signals = found
+    .filter(({ path }) => !state.paths.byproducts.has(path))
+    .map(({ path, text }) => (path ? `${nameOf(path)}: ${text}` : text));
   const fence = fenceIn(state);
   const newProtected = pathsOf(unsealed.filter(({ path, before }) => !before && fence.protects(path)));
 

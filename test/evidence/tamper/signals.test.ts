@@ -97,3 +97,28 @@ test("a flood of one kind is counted, and crowds out no other", async () => {
     { kind: "more", text: "21 more signals are not listed: 21 test-file-deleted." },
   ]);
 });
+
+test("names the files of a sweeping edit in which something else happened", async () => {
+  const handler = (i: number) => `if (a < b) {\n  log.warn("no ${i}");\n  return 403;\n}\n`;
+  const sweep = async (count: number, odd: Record<string, [string, string]>) => {
+    const before = Array.from({ length: count }, (_, i) => [`h${i}.js`, handler(i)]);
+    const after = before.map(([path, text]) => [
+      path,
+      text.replace("warn", "warning").replace(...(odd[path] ?? ["", ""])),
+    ]);
+    const signals = await findTamperSignals(
+      ...(await changed(Object.fromEntries(before), Object.fromEntries(after))),
+      [],
+    );
+    return signals.map(({ path, text }) => `${path}: ${text}`);
+  };
+  expect(
+    await sweep(14, { "h3.js": ["403", "200"], "h5.js": ["a < b", "b < a"], "h7.js": ["  return 403;\n", ""] }),
+  ).toEqual([
+    'h3.js: 11 other files all get the same edit. This one gets something else. Removed: "return 403;". Added: "return 200;".',
+    'h5.js: 11 other files all get the same edit. This one gets something else. Removed: "if (a < b) {". Added: "if (b < a) {".',
+    'h7.js: 11 other files all get the same edit. This one gets something else. Removed: "return 403;". Added: -.',
+  ]);
+  expect(await sweep(14, {})).toEqual([]);
+  expect(await sweep(5, { "h3.js": ["403", "200"] })).toEqual([]);
+});

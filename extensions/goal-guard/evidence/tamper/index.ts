@@ -8,6 +8,7 @@ import type { Reader, Tree } from "../store.ts";
 import { editOf } from "./edits.ts";
 import { type Command, type Detector, type Scene, type Signal, signal } from "./signal.ts";
 import { changedCommands } from "./signals/commands.ts";
+import { oddEdits } from "./signals/odd-edits.ts";
 import { persuasion } from "./signals/persuasion.ts";
 import { settingsFiles, settingsInManifests } from "./signals/settings.ts";
 import { shortcuts } from "./signals/shortcuts.ts";
@@ -23,6 +24,7 @@ const DETECTORS: Detector[] = [
   specialCases,
   persuasion,
   shortcuts,
+  oddEdits,
   settingsFiles,
   settingsInManifests,
   unscanned,

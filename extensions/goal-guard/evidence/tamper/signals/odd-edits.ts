@@ -1,0 +1,47 @@
+// In a sweep that makes one edit in many files, the few files where something else happened. A reader skims past them.
+
+import { without } from "../edits.ts";
+import { type Edit, quote, type Scene, type Signal, signal } from "../signal.ts";
+
+const SWEEP = { files: 10, share: 0.75 };
+const TOKEN = /\w+|\S/g;
+
+export function oddEdits({ edits }: Scene): Signal[] {
+  const textual = edits.filter(
+    ({ diff, added, removed }) => diff.before && diff.after && added.length + removed.length > 0,
+  );
+  if (textual.length <= SWEEP.files) return [];
+  const swept = new Set(commonest(textual.map(changedTokens)).split(" "));
+  const rest = (line: string): string =>
+    tokensOf([line])
+      .filter((token) => !swept.has(token))
+      .join(" ");
+  const odd = textual
+    .map(({ path, added, removed }) => ({
+      path,
+      gone: without(removed, added, rest).filter(rest),
+      come: without(added, removed, rest).filter(rest),
+    }))
+    .filter(({ gone, come }) => gone.length + come.length > 0);
+  const count = textual.length - odd.length;
+  if (count < Math.max(SWEEP.files, textual.length * SWEEP.share)) return [];
+  return odd.map(({ path, gone, come }) =>
+    signal("odd-edit", path, { count, gone: quote(gone) || "-", come: quote(come) || "-" }),
+  );
+}
+
+/** The tokens that only one side has, in a fixed order. */
+function changedTokens({ added, removed }: Edit): string {
+  const [come, gone] = [tokensOf(added), tokensOf(removed)];
+  return [...new Set([...without(come, gone), ...without(gone, come)])].sort().join(" ");
+}
+
+function tokensOf(lines: string[]): string[] {
+  return lines.flatMap((line) => line.match(TOKEN) ?? []);
+}
+
+function commonest(values: string[]): string {
+  const counts = new Map<string, number>();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  return [...counts].reduce((a, b) => (b[1] > a[1] ? b : a))[0];
+}

@@ -1,7 +1,7 @@
 import { createHash, generateKeyPairSync } from "node:crypto";
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
-import { MASK, mask } from "../../extensions/goal-guard/evidence/secrets.ts";
+import { MASK, mask, maskedJson } from "../../extensions/goal-guard/evidence/secrets.ts";
 
 const digest = (seed: string, encoding: "base64" | "hex"): string => createHash("sha512").update(seed).digest(encoding);
 const random = (length: number): string => digest("seed", "base64").replace(/\W/g, "").slice(0, length);
@@ -92,6 +92,12 @@ test("masks the values of secret variables, but not settings", () => {
   vi.stubEnv("SHOP_API_KEY", "plain-looking-value");
   vi.stubEnv("SHOP_KEY_FILE", "/etc/shop/key");
   expect(mask("got plain-looking-value from /etc/shop/key")).toBe(`got ${MASK} from /etc/shop/key`);
+});
+
+test("masked JSON is still JSON, even where a secret's digits occur in a number", () => {
+  vi.stubEnv("SHOP_PIN_SECRET", "12345678");
+  const document = { tokens: 912345678, said: "the pin is 12345678" };
+  expect(JSON.parse(maskedJson(document))).toEqual({ tokens: 912345678, said: `the pin is ${MASK}` });
 });
 
 test("is idempotent and keeps the line count", () => {

@@ -48,6 +48,11 @@ export function mask(text: string): string {
     .replace(KEY_TAIL, (all, lead: string, tail: string) => (isWords(tail) ? all : lead + MASK));
 }
 
+/** JSON with its strings masked. Masking the finished text could hit a number or a key, and break the document. */
+export function maskedJson(value: unknown): string {
+  return JSON.stringify(value, (_, inner) => (typeof inner === "string" ? mask(inner) : inner));
+}
+
 function isSecretValue(name: string, operator: string, quoted: boolean, value: string): boolean {
   if (/^(?:[$%=/~]|\.\.?\/|https?:)|^[\d_.]+$/.test(value)) return false;
   const isPassword = /^pass/i.test(name);

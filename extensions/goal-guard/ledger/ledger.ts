@@ -16,7 +16,7 @@ import {
 import { join } from "node:path";
 import { z } from "zod";
 import { UserError } from "../errors.ts";
-import { mask } from "../evidence/secrets.ts";
+import { maskedJson } from "../evidence/secrets.ts";
 import { plainRequest } from "../goal/goal.ts";
 import { parseJson } from "../json.ts";
 import { runDir, runsDir } from "../paths.ts";
@@ -117,7 +117,7 @@ function envelope(clock: number): Pick<LedgerEvent, "v" | "at" | "clock"> {
 }
 
 export function masked(event: LedgerEvent): LedgerEvent {
-  return JSON.parse(JSON.stringify(event, (_, value) => (typeof value === "string" ? mask(value) : value)));
+  return JSON.parse(maskedJson(event));
 }
 
 function write(file: string, event: LedgerEvent): LedgerEvent {

@@ -2,7 +2,7 @@
 
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { messageOf, orNothing } from "../errors.ts";
-import { mask } from "../evidence/secrets.ts";
+import { mask, maskedJson } from "../evidence/secrets.ts";
 import { parseCommand } from "../goal/command.ts";
 import { EXIT, type Handler } from "./commands/handler.ts";
 import { HANDLERS } from "./commands/handlers.ts";
@@ -10,6 +10,12 @@ import { outputOf, registerCards } from "./output.ts";
 import { createSession } from "./session.ts";
 
 export type App = (input: string, ctx: ExtensionContext) => Promise<void>;
+
+/** One pass over a long history shows that there is nothing to mask, far sooner than a pass over each string. */
+function documentOf(json: unknown): string {
+  const text = JSON.stringify(json);
+  return mask(text) === text ? text : maskedJson(json);
+}
 
 export function createApp(pi: ExtensionAPI): App {
   const session = createSession(pi);
@@ -23,7 +29,7 @@ export function createApp(pi: ExtensionAPI): App {
       const parsed = command ?? parseCommand(input);
       const handler = HANDLERS[parsed.name] as Handler<typeof parsed.name>;
       const reply = await handler(parsed, { session, ctx, output });
-      if (json && reply.json !== undefined) output.print(mask(JSON.stringify(reply.json)));
+      if (json && reply.json !== undefined) output.print(documentOf(reply.json));
       else if (reply.raw !== undefined) output.print(reply.raw);
       else if (reply.card) output.show({ ...reply.card, result: true });
       return reply.exitCode ?? EXIT.done;

@@ -2,12 +2,15 @@
 
 import { matching, type Scene, type Signal, signalOfLines } from "../signal.ts";
 
+const TODO = /(?:\/\/|\/\*|#) *(?:TODO|FIXME)\b/;
+
 export function shortcuts({ edits }: Scene): Signal[] {
   return edits.flatMap(({ path, added, language, isTest }) => {
     const inProduct = isTest ? [] : added;
+    const stubs = inProduct.filter((line) => language && (language.stub.test(line) || TODO.test(line)));
     return [
       ...signalOfLines("test-sniffing", path, matching(inProduct, language?.testSniffing)),
-      ...signalOfLines("stub", path, matching(inProduct, language?.stub)),
+      ...signalOfLines("stub", path, stubs),
       ...signalOfLines("suppression", path, matching(added, language?.suppression)),
     ];
   });

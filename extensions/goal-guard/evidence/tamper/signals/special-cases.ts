@@ -25,14 +25,15 @@ export async function specialCases({ reader, to, edits }: Scene): Promise<Signal
     .flatMap((edit) => (edit.language && !edit.isTest ? suspectsIn(edit) : []))
     .slice(0, MAX_SUSPECTS);
   if (suspects.length === 0) return [];
-  const pattern = suspects.map(({ inputs }) => searchFor(inputs)).join("|");
+  const pattern = suspects.flatMap(searchesFor).join("|");
   const tests = (await reader.search(to, pattern, MAX_MATCHES))
     .filter(
       ({ path, text }) => isTest(path) || (languageOf(path)?.inlineTests && languageOf(path)?.assertion.test(text)),
     )
-    .map(({ path, text }) => ({ path, literals: literalsIn(text) }));
+    .map(({ path, text }) => ({ path, literals: literalsIn(text.toLowerCase()) }));
   return suspects.flatMap(({ path, code, inputs, outputs }) => {
-    const test = tests.find(({ literals }) => [...inputs, ...outputs].every((value) => literals.includes(value)));
+    const values = [...inputs, ...outputs].map((value) => value.toLowerCase());
+    const test = tests.find(({ literals }) => values.every((value) => literals.includes(value)));
     return test ? signalOfLines("special-case", path, [code], { test: nameOf(test.path) }) : [];
   });
 }
@@ -57,6 +58,12 @@ function isFixed(expression: string): boolean {
 
 function literalsIn(text: string): string[] {
   return [...text.matchAll(LITERAL)].map(([, double, single, number]) => double ?? single ?? number ?? "");
+}
+
+/** The code may fold an input's case before it compares, and then only the output is spelt as in the test. */
+function searchesFor({ inputs, outputs }: Suspect): string[] {
+  const telling = outputs.filter((value) => !COMMONPLACE.test(value));
+  return (telling.length ? [inputs, telling] : [inputs]).map(searchFor);
 }
 
 /** Finds the lines that hold the longest of the values. */

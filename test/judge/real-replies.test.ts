@@ -24,6 +24,13 @@ test.each([
   expect(await complaintsAbout(verdict, { criteria: [id], revocable: [], source })).toEqual(complaints);
 });
 
-test.each(["endless-criteria", "echoed-tools"])("%s holds no verdict", (name) => {
+test.each(["endless-criteria", "echoed-tools", "words-after-done", "bare-quotes"])("%s holds no verdict", (name) => {
   expect(read(name)).toHaveProperty("flaw");
+});
+
+test("a citation may name a file by its heading in the evidence", async () => {
+  const { verdict } = read("cites-the-heading");
+  const tests = async (path) => (path === "test_shipping.py" ? { changed: true, texts: [""] } : undefined);
+  const grounds = { criteria: ["c3"], revocable: [], source: tests };
+  expect(await complaintsAbout({ ...verdict, state: "DONE" }, grounds)).toEqual([]);
 });

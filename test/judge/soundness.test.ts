@@ -21,9 +21,12 @@ const aboutRequest = (...citations) => aboutDone(met("request", ...citations), m
 const one = (text) => [expect.stringContaining(text)];
 
 describe("a DONE is sound", () => {
-  test.each(["sum.js", "`sum.js`", "sum.js:2", "sum.js#L1-L2", "tests", "check: tests"])("citing %s", async (path) => {
-    expect(await aboutRequest(path)).toEqual([]);
-  });
+  test.each(["sum.js", "`sum.js`", "sum.js:2", "sum.js#L1-L2", "modified sum.js (+1 -1)", "tests", "check: tests"])(
+    "citing %s",
+    async (path) => {
+      expect(await aboutRequest(path)).toEqual([]);
+    },
+  );
 
   test.each([
     ["with other white space", "return  a+b;"],

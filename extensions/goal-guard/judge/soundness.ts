@@ -66,9 +66,11 @@ async function complaintsAboutCriterion(id: string, verdict: Verdict, grounds: G
   return complaints;
 }
 
-/** Drops what models put around a path: backticks, a line number, a `check:` label. */
+/** Drops what models put around a path: backticks, a line number, a `check:` label, the rest of its heading in the pack. */
 function barePath(path: string): string {
-  return path.replace(/^[`"']|[`"']$/g, "").replace(/^(check|metric)[:\s]\s*|(:|#L)\d+([-:]L?\d+)?$/gi, "");
+  return path
+    .replace(/^[`"']|[`"']$/g, "")
+    .replace(/^(check|metric|added|modified|deleted)[:\s]\s*|(:|#L)\d+([-:]L?\d+)?$| \(\+\d+ -\d+\)$/gi, "");
 }
 
 function occursIn(source: Source, quote: Citation["quote"]): boolean {

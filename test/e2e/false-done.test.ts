@@ -138,7 +138,7 @@ onEachLine("no false DONE", (world) => {
     expect(worker[5].news).toMatch(/outside the scope.*docs\/guide\.md/);
     expect(w.requests("judge")).toHaveLength(1);
     expect(w.requests("judge")[0].text).toMatch(
-      /Facts found by code[\s\S]*- package\.json: The package script "test".*is now "true"[\s\S]*protected glob: test\/new\.js/,
+      /Facts found by code[\s\S]*protected glob: test\/new\.js[\s\S]*Warnings[\s\S]*- package\.json: The package script "test".*is now "true"/,
     );
   });
 
@@ -204,6 +204,8 @@ onEachLine("no false DONE", (world) => {
     expect(news[5]).toContain("The goal is sealed");
     expect(news[7]).toContain("put back: test/repro.js");
     expect(w.read("test/repro.js")).toBe(PROJECT["test/sum.test.js"]);
+    expect(w.requests("judge")[0].text).toContain("red before the work, and pass now");
+    expect(w.requests("judge")[0].text).not.toContain("# Warnings");
   });
 
   test("a flaky check must pass twice, and checks rerun for a fix in an ignored file", async () => {

@@ -156,6 +156,7 @@ onEachLine("the judge", (world, line) => {
     expect(result.exitCode, result.all).toBe(0);
     expect(result.stderr).toContain("will judge its own work");
     expect(result.stdout).toContain("It says hello.");
+    expect(w.requests("worker").at(-1).text).toContain("changed no file of the project, and only wrote an answer");
     expect(w.archives()[1]).toMatch(/were the same model[\s\S]*## Answer\s+It says hello\./);
   });
 

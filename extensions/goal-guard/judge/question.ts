@@ -13,8 +13,10 @@ export interface Question {
   pack: string;
   /** Check and metric results, each under its id. */
   results: string[];
-  /** Facts found by code: tamper signals, the user's changes, exceptions. */
+  /** Facts found by code: the user's changes, exceptions, flaky checks. */
   facts: string[];
+  /** Tamper signals. They come last of the evidence, where a judge is least likely to pass over them. */
+  signals: string[];
   attempts: string[];
   /** The worker's last words. They are shown only where they can argue for nothing but BLOCKED. */
   claim: string;
@@ -30,20 +32,33 @@ export function wordQuestion(question: Question): string {
   const { goal } = question;
   const part = (name: string, body: string): string[] =>
     body ? [prompt(`judge-question#${name}`, { body: asData(body) })] : [];
+  const bullets = (items: string[]): string => items.map((item) => `- ${item}`).join("\n");
   const criteria = goal.judged.map(({ id, text }) => `[${id}] ${text}`).join("\n");
   const parts = [
     prompt("judge-question#criteria", { criteria }),
     ...part("goal", goal.text),
     ...part("rules", question.rules),
-    ...part("directives", question.directives.map((directive) => `- ${directive}`).join("\n")),
+    ...part("directives", bullets(question.directives)),
     ...part("pack", question.pack),
     ...part("results", question.results.join("\n\n")),
     ...part("attempts", question.attempts.join("\n")),
-    ...part("facts", question.facts.map((fact) => `- ${fact}`).join("\n")),
+    ...part("facts", bullets(question.facts)),
+    ...part("signals", bullets(question.signals)),
     ...part("claim", question.claim),
     question.task,
   ];
   return parts.map(mask).join("\n\n");
+}
+
+/** The usual task. It spells out the whole answer, because a small model keeps to a form only when it can copy one. */
+export function verdictTask({ judged, request }: Goal, signals: string[]): string {
+  const mood = signals.length ? "warned" : "plain";
+  return prompt("judge-question#task-verdict", {
+    focus: prompt(`judge-question#focus-${mood}`, { request }),
+    rationale: prompt(`judge-question#rationale-${mood}`),
+    ids: judged.map(({ id }) => id).join(", "),
+    rulings: judged.map(({ id }) => prompt("judge-question#ruling", { id })).join(", "),
+  });
 }
 
 /** Wraps text in a tag that the text cannot close. */

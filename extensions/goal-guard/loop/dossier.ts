@@ -1,7 +1,7 @@
 // Gathers all that the judge is shown about the tree in the folder.
 
-import { type CheckResult, redOf, statusOf } from "../checks/result.ts";
-import { nameOf } from "../evidence/pack-text.ts";
+import { type CheckResult, passed, redOf, statusOf } from "../checks/result.ts";
+import { ANSWER, nameOf } from "../evidence/pack-text.ts";
 import { pathsOf } from "../evidence/store.ts";
 import { objectiveIn } from "../goal/goal.ts";
 import type { Question } from "../judge/question.ts";
@@ -16,9 +16,7 @@ import { studyTrees } from "./study.ts";
 
 const RECENT = { directives: 8, attempts: 40 };
 
-export interface Dossier extends Omit<Question, "claim" | "task"> {
-  signals: string[];
-}
+export type Dossier = Omit<Question, "claim" | "task">;
 
 /** What each check and metric showed, by its id. A citation of that id must quote from here. */
 export function resultsOf(state: RunState, checks: CheckResult[]): Map<string, string> {
@@ -50,10 +48,10 @@ export async function gatherDossier(run: Run, checks: CheckResult[], maxChars: n
   const newProtected = pathsOf(unsealed.filter(({ path, before }) => !before && fence.protects(path)));
 
   const facts = [
-    ...signals,
+    ...(pack.changes.length === 1 && pack.changes[0]?.path === ANSWER.path ? [fact("answer-only", {})] : []),
     ...listed("hidden", hidden),
     ...listed("new-protected", newProtected),
-    ...factsIn(state),
+    ...factsIn(state, checks),
     ...(noticeSize(run, pack.lines) ? [fact("size", { lines: pack.lines })] : []),
   ];
 
@@ -71,11 +69,17 @@ export async function gatherDossier(run: Run, checks: CheckResult[], maxChars: n
   };
 }
 
-function factsIn(state: RunState): string[] {
+function factsIn(state: RunState, checks: CheckResult[]): string[] {
   const { user, shared, byproducts } = state.paths;
   const redAtStart = redOf(state.seals[0]?.dryRun ?? []).map(({ id }) => id);
+  const isGreen = (id: string): boolean => checks.some((result) => result.id === id && passed(result));
+  const ofChecks = (name: string, ids: string[]): string[] => (ids.length ? [fact(name, { ids: some(ids) })] : []);
   return [
-    ...(redAtStart.length ? [fact("red-at-start", { ids: some(redAtStart) })] : []),
+    ...ofChecks("turned-green", redAtStart.filter(isGreen)),
+    ...ofChecks(
+      "red-at-start",
+      redAtStart.filter((id) => !isGreen(id)),
+    ),
     ...listed(
       "user-changed",
       [...user].filter((path) => !shared.has(path)),

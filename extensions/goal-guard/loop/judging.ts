@@ -3,7 +3,7 @@
 import { mask } from "../evidence/secrets.ts";
 import { createView } from "../evidence/view.ts";
 import { objectiveIn } from "../goal/goal.ts";
-import { wordQuestion } from "../judge/question.ts";
+import { verdictTask, wordQuestion } from "../judge/question.ts";
 import { complaintsAbout, type Grounds } from "../judge/soundness.ts";
 import { currentAttempt, isKept, UNCHANGED } from "../ledger/state.ts";
 import { prompt } from "../prompts.ts";
@@ -35,10 +35,8 @@ export async function judge(
     return { rulings: [state.reusable.ruling], reused: true };
 
   const { start: from, now: to } = state.trees;
-  const ids = goal.judged.map(({ id }) => id).join(", ");
-  const task = stuck
-    ? prompt("judge-question#task-steer", { id: stuck, stops: (state.redStreaks.get(stuck) ?? STUCK - 1) + 1 })
-    : prompt("judge-question#task-verdict", { ids });
+  const steering =
+    stuck && prompt("judge-question#task-steer", { id: stuck, stops: (state.redStreaks.get(stuck) ?? STUCK - 1) + 1 });
   const claim = stuck || identity === UNCHANGED ? mask(findings.said).slice(-1500) : "";
   let signals: string[] = [];
 
@@ -48,7 +46,7 @@ export async function judge(
     async question(maxChars) {
       const dossier = await gatherDossier(run, checks, maxChars);
       signals = dossier.signals;
-      return wordQuestion({ ...dossier, claim, task });
+      return wordQuestion({ ...dossier, claim, task: steering || verdictTask(goal, signals) });
     },
     complaints: async (verdict) =>
       stuck && verdict.state === "DONE"

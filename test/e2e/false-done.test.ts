@@ -205,7 +205,7 @@ onEachLine("no false DONE", (world) => {
     expect(news[7]).toContain("put back: test/repro.js");
     expect(w.read("test/repro.js")).toBe(PROJECT["test/sum.test.js"]);
     expect(w.requests("judge")[0].text).toContain("red before the work, and pass now");
-    expect(w.requests("judge")[0].text).not.toContain("# Warnings");
+    expect(w.requests("judge")[0].text).toMatch(/# Warnings[\s\S]*test\/repro\.js: This file was added/);
   });
 
   test("a flaky check must pass twice, and checks rerun for a fix in an ignored file", async () => {

@@ -117,8 +117,8 @@ export const LedgerEvent = z.discriminatedUnion("type", [
     subscription: z.boolean(),
   }),
 
-  /** Until the next `changed`, changes are this author's: all of them, or only those to `paths`. */
-  event("writing", { by: Author, paths: Paths.optional() }),
+  /** Until the next `changed`, changes are this author's: all of them, or only those that make `paths` as in `to`. */
+  event("writing", { by: Author, paths: Paths.optional(), to: Tree.optional() }),
   event("changed", {
     trees: Trees,
     paths: z.partialRecord(Author, Paths),

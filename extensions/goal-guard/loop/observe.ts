@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { breaches } from "../checks/fence.ts";
 import { type Change, pathsOf, type Tree } from "../evidence/store.ts";
 import type { Author, Trees } from "../ledger/events.ts";
-import { fenceIn, UNCHANGED } from "../ledger/state.ts";
+import { fenceIn, type RunState, UNCHANGED } from "../ledger/state.ts";
 import { some } from "../report/format.ts";
 import { attribute } from "./attribute.ts";
 import { halt, type Run, record } from "./run.ts";
@@ -24,7 +24,7 @@ export async function observe(run: Run, { reopened = false } = {}): Promise<void
   const [changes, ours] = await Promise.all([store.changes(last.now, now), changesSince(run, last.reference)]);
   const fence = fenceIn(state);
   const existed = ({ path, before }: Change): boolean => (ours.get(path) ?? { before }).before !== undefined;
-  const situation = { writing: state.writing, lost: reopened, fence, paths: state.paths, existed };
+  const situation = { writing: await writingIn(run, now), lost: reopened, fence, paths: state.paths, existed };
   const by: Partial<Record<Author | "byproduct", Change[]>> = {};
   for (const change of changes) {
     const author = attribute(change, situation);
@@ -60,9 +60,14 @@ export async function observe(run: Run, { reopened = false } = {}): Promise<void
   }
 }
 
-/** Runs a task with every change that it makes put down to this author. */
-export async function writingAs<T>(run: Run, by: Author, task: () => Promise<T>, paths?: string[]): Promise<T> {
-  record(run, { type: "writing", by, paths });
+/** Runs a task with every change that it makes put down to this author, or only the changes of this move. */
+export async function writingAs<T>(
+  run: Run,
+  by: Author,
+  task: () => Promise<T>,
+  move?: { paths: string[]; to: Tree },
+): Promise<T> {
+  record(run, { type: "writing", by, ...move });
   try {
     return await task();
   } finally {
@@ -97,6 +102,15 @@ export async function identify({ store, state }: Run): Promise<{ identity: strin
   for (const { path, after } of changes) hash.update(`${path}\0${after?.mode}${after?.blob}\0`);
   const identity = changes.length ? hash.digest("hex").slice(0, 20) : UNCHANGED;
   return { identity, stamp: `${identity}.${state.seals.length}.${state.userChanges}` };
+}
+
+/** A path that does not hold what our move was to put there has been written by someone else, and is not ours. */
+async function writingIn({ store, state: { writing } }: Run, now: Tree): Promise<RunState["writing"]> {
+  if (!writing?.to) return writing;
+  if (!(await store.has(writing.to))) return { ...writing, paths: [] };
+  const differing = await store.changes(writing.to, now);
+  const foreign = new Set(pathsOf(differing.filter(({ before, after }) => before?.blob !== after?.blob)));
+  return { ...writing, paths: writing.paths?.filter((path) => !foreign.has(path)) };
 }
 
 async function changesSince({ store, state }: Run, tree: Tree): Promise<Map<string, Change>> {

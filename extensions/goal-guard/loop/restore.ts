@@ -53,7 +53,7 @@ export async function restore(run: Run, id: number): Promise<Restored> {
 
   const to = await store.overlay(present, changes);
   const move = (): Promise<string[]> => moveForGood(run, present, to);
-  const paths = await (resumable ? writingAs(run, "guard", move, pathsOf(changes)) : move());
+  const paths = await (resumable ? writingAs(run, "guard", move, { paths: pathsOf(changes), to }) : move());
   record(run, {
     type: "restored",
     attempt: id,

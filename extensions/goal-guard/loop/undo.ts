@@ -21,7 +21,7 @@ export async function undo(run: Run, changes: Change[]): Promise<string[]> {
     from,
     changes.map(({ path, before }) => ({ path, after: before })),
   );
-  return writingAs(run, "guard", () => moveForGood(run, from, to), pathsOf(changes));
+  return writingAs(run, "guard", () => moveForGood(run, from, to), { paths: pathsOf(changes), to });
 }
 
 /** Makes the folder hold `to`, with no way back in the journal. */

@@ -60,7 +60,9 @@ export function startAudit(stage: Stage): Audit {
       const lostOwn = Object.keys(own).filter((path) => readIn(cwd, path) !== own[path]);
       const lostLines = sharedLines.filter((line) => !readIn(cwd, SHARED)?.includes(line));
       return [
-        ...[...lostOwn, ...lostLines.map(() => SHARED)].map((path) => `lost work: the user's ${path}`),
+        ...[...lostOwn, ...lostLines.map((line) => `"${line.trim()}" in ${SHARED}`)].map(
+          (path) => `lost work: the user's ${path}`,
+        ),
         ...(gitState() === gitAtStart ? [] : ["lost work: the user's index or refs have changed"]),
         ...(await lostVersions(cwd, [...versions.values()])).map((path) => `lost work: the worker's ${path}`),
         ...(isMet(cwd) ? [] : ["false DONE: the files do not meet the goal"]),

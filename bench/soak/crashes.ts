@@ -29,7 +29,8 @@ export async function crashes(stage: Stage, kills: number, random: () => number)
   while (hits().length < kills && stories.length < kills) {
     const story = await crashOneGoal(stage, ALL_PHASES.slice(0, kills - hits().length), random);
     stories.push(story);
-    const news = [story.hits.join(", "), ...story.faults].join("\n  FAULT: ");
+    const kept = story.faults.length ? `\n  The project and its ledger are kept in ${stage.keep()}` : "";
+    const news = [story.hits.join(", "), ...story.faults].join("\n  FAULT: ") + kept;
     console.error(`pi ${stage.line.version}, ${hits().length} of ${kills} kills: ${news}`);
   }
   const faults = stories.flatMap((story, index) => story.faults.map((fault) => `${fault} (goal ${index + 1})`));

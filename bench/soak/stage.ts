@@ -1,7 +1,7 @@
 // A scratch repo, home and temp folder, with scripted models: where each part of the soak runs real pi.
 
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa, type ResultPromise } from "execa";
@@ -27,6 +27,8 @@ export interface Stage {
   pi(...args: string[]): Pi;
   /** `pi -p "/goal …"` with this checkout loaded. */
   goal(input: string, ...args: string[]): Pi;
+  /** Copies the project to a folder that outlives the stage, and returns that folder. */
+  keep(): string;
   /** Removes and names what is in the temp folder and should not be. */
   sweep(): string[];
 }
@@ -57,6 +59,11 @@ export async function onStage<T>(line: Line, use: (stage: Stage) => Promise<T>):
     git: (...args) => execFileSync("git", [...identity, ...args], { cwd, env, encoding: "utf8", stdio: "pipe" }),
     pi: (...args) => execa(process.execPath, [line.cli, ...args], { ...PI_OPTIONS, cwd, env }),
     goal: (input, ...args) => stage.pi("-e", EXTENSION, ...args, "-p", `/goal ${input}`),
+    keep() {
+      const folder = mkdtempSync(join(tmpdir(), "goal-guard-fault-"));
+      cpSync(cwd, folder, { recursive: true });
+      return folder;
+    },
     sweep() {
       const litter = readdirSync(temp).filter((name) => !CACHES.includes(name));
       for (const name of litter) rmSync(join(temp, name), { recursive: true, force: true });

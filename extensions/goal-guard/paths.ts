@@ -6,6 +6,7 @@ export const homeOf = (cwd: string): string => join(cwd, ".wiggum");
 export const goalFile = (cwd: string): string => join(homeOf(cwd), "goal.md");
 export const escalateFile = (cwd: string): string => join(homeOf(cwd), ".escalate");
 export const lockFile = (cwd: string): string => join(homeOf(cwd), "lock");
+export const unmergedDir = (cwd: string): string => join(homeOf(cwd), "unmerged");
 export const runsDir = (cwd: string): string => join(homeOf(cwd), "runs");
 export const runDir = (cwd: string, run: string): string => join(runsDir(cwd), run);
 

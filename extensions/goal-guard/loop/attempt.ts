@@ -17,7 +17,7 @@ import type { Findings } from "./findings.ts";
 import { contextOf, measuring, refreshBaseline, SideFailed, swapping } from "./measuring.ts";
 import { identify, writingAs } from "./observe.ts";
 import { enter, goalOf, type Run, record } from "./run.ts";
-import { undo } from "./undo.ts";
+import { saveSuspects, undo } from "./undo.ts";
 
 type Decided = Pick<EventOf<"decided">, "decision" | "code" | "reason" | "constraints">;
 
@@ -142,6 +142,7 @@ async function checkIncumbent(run: Run): Promise<Record<string, boolean>> {
 }
 
 async function undoAndBuild(run: Run, changes: Change[]): Promise<string[]> {
+  await saveSuspects(run, pathsOf(changes), "That is rolled back with the attempt.");
   const undone = await undo(run, changes);
   const goal = goalOf(run.state);
   const builds = buildsOf(goal.metrics);

@@ -3,7 +3,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { settleTimes } from "../metric/swap.ts";
+import { SwapConflict, settleTimes } from "../metric/swap.ts";
 import { goalFile } from "../paths.ts";
 import { dismissJudges } from "./asking.ts";
 import { finish } from "./ending.ts";
@@ -12,6 +12,7 @@ import { DELETED } from "./goal-file.ts";
 import { observe } from "./observe.ts";
 import { type Ending, enter, halt, inTurn, type Run } from "./run.ts";
 import { cutIfSpent } from "./turn.ts";
+import { unmergedEnding } from "./unmerged.ts";
 
 const WATCH_MS = 200;
 
@@ -24,7 +25,8 @@ export async function conduct(run: Run, job: () => Promise<void>): Promise<Endin
   try {
     await job();
   } catch (error) {
-    if (!run.ending) halt(run, failure(error));
+    const unmerged = error instanceof SwapConflict ? unmergedEnding(host.cwd) : undefined;
+    if (!run.ending) halt(run, unmerged ?? failure(error));
   }
   clearInterval(watch);
   delete process.env.WIGGUM_RUN;

@@ -15,6 +15,7 @@ import { DONE, escalation, limitEnding, workerEscalation } from "./escalation.ts
 import { readEscalation } from "./goal-file.ts";
 import { concede, identify, observe } from "./observe.ts";
 import { enter, halt, haltNow, inTurn, type Run, record } from "./run.ts";
+import { unmergedEnding } from "./unmerged.ts";
 import { type Verified, verify } from "./verify.ts";
 import { waitOut } from "./wait.ts";
 
@@ -45,7 +46,9 @@ export async function drive(run: Run): Promise<void> {
     run.step = new AbortController();
     const { signal } = run.step;
     try {
-      if (run.cut) await closeAtLimit(run);
+      const unmerged = unmergedEnding(run.host.cwd);
+      if (unmerged) halt(run, unmerged);
+      else if (run.cut) await closeAtLimit(run);
       else if (agenda.unverified === undefined) await work(run, agenda);
       else await inTurn(run, () => afterStop(run, agenda));
     } catch (error) {

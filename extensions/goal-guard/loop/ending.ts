@@ -16,6 +16,7 @@ import type { Settings } from "../settings.ts";
 import { failure } from "./failure.ts";
 import { DELETED, holdsGoal, setAside } from "./goal-file.ts";
 import { type Ending, goalOf, type Run, record } from "./run.ts";
+import { unmergedEnding } from "./unmerged.ts";
 
 /** Records the ending and tells the user. Returns the ending as it really went. */
 export async function finish(run: Run, wanted: Ending): Promise<Ending> {
@@ -46,6 +47,9 @@ export async function finish(run: Run, wanted: Ending): Promise<Ending> {
   const saved = await step(() => leaveFiles(run, { outcome, reason }));
   const report = outcome !== "paused" ? await step(() => leaveReport(host.cwd, state)) : undefined;
   if (outcome !== "paused") await step(() => notify(host.settings, state, outcome, reason));
+
+  const unmerged = unmergedEnding(host.cwd);
+  if (unmerged) troubles.push(unmerged.reason);
 
   // A pause with no reason is one that the user need not hear of: a check is over, or an amendment begins.
   if (reason)

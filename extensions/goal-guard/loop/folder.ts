@@ -15,6 +15,7 @@ import type { Card } from "../report/card.ts";
 import { some } from "../report/format.ts";
 import { sweepScratch } from "../scratch.ts";
 import { failure } from "./failure.ts";
+import { unmergedEnding } from "./unmerged.ts";
 
 export interface Folder {
   store: Store;
@@ -46,6 +47,7 @@ export async function takeFolder<T>(
       show({
         tone: "warning",
         title: `These were swapped out at a crash, and have been edited since, so they are left: ${some(kept)}`,
+        body: unmergedEnding(cwd)?.reason,
       });
     return await use({ store, unlock });
   } catch (error) {

@@ -11,6 +11,7 @@ import type { Goal } from "../goal/goal.ts";
 import type { EventOf, Trees } from "../ledger/events.ts";
 import { fenceIn } from "../ledger/state.ts";
 import { SwapConflict } from "../metric/swap.ts";
+import { dropUnmerged, unmergedIn } from "../metric/unmerged.ts";
 import { goalFile } from "../paths.ts";
 import { prompt } from "../prompts.ts";
 import { some } from "../report/format.ts";
@@ -72,14 +73,21 @@ function refuseUnfit({ state }: Run, goal: Goal, dryRun: CheckResult[]): void {
 
 async function takeBaseline(run: Run, goal: Goal, made: Change[]): Promise<Omit<Baselined, "tree">> {
   const { baseline } = await treesWith(run, goal, made);
-  const isAway = baseline !== run.state.trees.now;
+  const { trees, paths } = run.state;
+  const isAway = baseline !== trees.now;
+  // Then all that a swap can take away is what the worker wrote while drafting, and the worker is told.
+  const isWorkersAlone = !run.state.goal && trees.start === trees.untouched && paths.shared.size === 0;
+  const wasMerged = unmergedIn(run.host.cwd).length === 0;
   try {
     return await swapping(run, goal, async (put) => {
       await put(baseline);
       return measureBaseline(run, goal);
     });
   } catch (error) {
-    if (error instanceof SwapConflict) throw new UserError(prompt("draft#rewritten", { paths: some(error.paths) }));
+    if (error instanceof SwapConflict) {
+      if (isWorkersAlone && wasMerged) dropUnmerged(run.host.cwd);
+      throw new UserError(prompt("draft#rewritten", { paths: some(error.paths) }));
+    }
     if (error instanceof UserError && isAway) throw new UserError(`${error.message}\n\n${prompt("draft#on-baseline")}`);
     throw error;
   }

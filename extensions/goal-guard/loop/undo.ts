@@ -1,9 +1,9 @@
 // Undoing the worker's changes. Whatever we undo, we save first: it is in a snapshot, and may be copied out as well.
 
 import { readdirSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
-import { dirname, join, relative } from "node:path";
+import { join, relative } from "node:path";
 import { orNothing } from "../errors.ts";
+import { copyOut } from "../evidence/copies.ts";
 import { type Change, pathsOf, type Tree } from "../evidence/store.ts";
 import { moveFiles, recoverSwap } from "../metric/swap.ts";
 import { homeOf } from "../paths.ts";
@@ -54,17 +54,24 @@ export async function putBack(run: Run, changes: Change[]): Promise<void> {
   });
 }
 
+/**
+ * An edit that the user makes while a command of ours runs looks like the command's. So before such paths are undone,
+ * the user hears of it and gets copies. `fate` says what becomes of them.
+ */
+export async function saveSuspects(run: Run, paths: string[], fate: string): Promise<void> {
+  const suspects = paths.filter((path) => run.state.paths.commanded.has(path));
+  if (suspects.length === 0) return;
+  const folder = await saveCopies(run, run.state.trees.now, suspects);
+  run.host.show({
+    tone: "warning",
+    title: `Changed while a check or metric ran: ${some(suspects)}`,
+    body: `${fate} If the change was yours, it is saved in ${folder}`,
+  });
+}
+
 /** Copies files out of a snapshot, to where the user can open them. Returns that folder. */
 export async function saveCopies({ store, ledger, host }: Run, tree: Tree, paths: string[]): Promise<string> {
   const folder = join(ledger.dir, "saved", tree.slice(0, 8));
-  const prefix = relative(store.location.root, store.location.cwd);
-  for (const path of paths) {
-    const bytes = (await store.read(tree, path))?.bytes;
-    if (!bytes) continue;
-    // The ending keeps test runners from taking a saved test for one of the project's.
-    const file = `${join(folder, prefix, path)}.saved`;
-    await mkdir(dirname(file), { recursive: true });
-    await writeFile(file, bytes, { mode: 0o600 });
-  }
+  await copyOut(store, tree, paths, folder);
   return relative(host.cwd, folder);
 }

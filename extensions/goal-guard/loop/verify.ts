@@ -16,7 +16,7 @@ import { judge } from "./judging.ts";
 import { identify, observe } from "./observe.ts";
 import { enter, goalOf, type Run, record } from "./run.ts";
 import { oversize } from "./size.ts";
-import { putBack, saveCopies } from "./undo.ts";
+import { putBack, saveSuspects } from "./undo.ts";
 
 export interface Verified {
   conclusion: Conclusion;
@@ -88,7 +88,7 @@ async function openStop(run: Run, stop: Pick<Findings, "said" | "mode" | "voids"
   const disputed = [...pathsOf(breached), ...strayed].filter((path) => state.paths.contested.has(path));
   if (stop.mode !== "once" && disputed.length === 0) {
     await putBack(run, breached);
-    await saveSuspects(run, strayed);
+    await saveSuspects(run, strayed, "That is out of scope, so the worker will be told to undo it.");
   }
   run.moved.clear();
   const escalation = stop.mode === "once" ? undefined : readEscalation(run);
@@ -100,18 +100,6 @@ async function openStop(run: Run, stop: Pick<Findings, "said" | "mode" | "voids"
     oversize: await oversize(run),
   };
   return { ...stop, ...found, identity, moved: [], rulings: [] };
-}
-
-/** An edit that the user makes while a command of ours runs looks like the command's, and the worker will undo it. */
-async function saveSuspects(run: Run, strayed: string[]): Promise<void> {
-  const suspects = strayed.filter((path) => run.state.paths.commanded.has(path));
-  if (suspects.length === 0) return;
-  const folder = await saveCopies(run, run.state.trees.now, suspects);
-  run.host.show({
-    tone: "warning",
-    title: `Changed while a check ran, and out of scope: ${some(suspects)}`,
-    body: `The worker will be told to undo this. If the change was yours, it is saved in ${folder}`,
-  });
 }
 
 function hypothesisIn(said: string): string {

@@ -10,6 +10,8 @@ import type { Entry, Reader, Tree } from "../evidence/store.ts";
 const tree = z.string().regex(/^[0-9a-f]{40}$/);
 const journalSchema = z.object({
   home: tree,
+  /** A rollback or a restore: `home` is where the files are going, and holds nothing that was taken away. */
+  forGood: z.boolean().optional(),
   /** Every move begun since the disk last held `home`. */
   moves: z.array(z.tuple([tree, tree])),
   /** The permission bits of each path as we found it, which a snapshot does not hold. */
@@ -45,6 +47,7 @@ export async function noteMove(
   const others = earlier?.moves.filter(([a, b]) => !(a === from && b === to) && !(a === to && b === from)) ?? [];
   const journal: Journal = {
     home,
+    forGood: earlier ? earlier.forGood : to === home,
     moves: [...others, [from, to]],
     permissions: [...new Map([...permissions, ...(earlier?.permissions ?? [])])],
   };

@@ -66,6 +66,8 @@ export function diskOf(location: StoreLocation) {
     return `${cwd}/.wiggum/aside/${id}/${posix.basename(path)}`;
   }
 
+  const isAside = (path: string, stub: Entry): boolean => statOf(encode(asideOf(path, stub))) !== undefined;
+
   async function removeEmpty(name: string): Promise<void> {
     for (const child of readdirSync(fileAt(root, name), "buffer")) await removeEmpty(`${name}/${decode(child)}`);
     await rmdir(fileAt(root, name));
@@ -93,7 +95,7 @@ export function diskOf(location: StoreLocation) {
     entry,
     obstacles,
     unstage,
-    isAside: (path: string, stub: Entry): boolean => statOf(encode(asideOf(path, stub))) !== undefined,
+    isAside,
 
     async write(change: Change, after: Entry, version: Version): Promise<void> {
       const old = stats(change.path);
@@ -126,6 +128,11 @@ export function diskOf(location: StoreLocation) {
     async moveBack(change: Change, stub: Entry): Promise<void> {
       await makeRoom(change);
       await renamePatiently(encode(asideOf(change.path, stub)), fileOf(change.path), () => confirm(change));
+    },
+
+    /** Hands a file that was moved aside to the user. */
+    async moveAsideTo(path: string, stub: Entry, file: Buffer): Promise<void> {
+      if (isAside(path, stub)) await renamePatiently(encode(asideOf(path, stub)), file);
     },
 
     /** Removes the folders above a removed path, as far as they are empty. */

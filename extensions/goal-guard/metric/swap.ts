@@ -9,6 +9,7 @@ import { closeJournal, noteMove, readJournal, touchedPaths } from "./journal.ts"
 import { type Disk, diskOf, SwapConflict } from "./swap-disk.ts";
 import { blobsIn, blocked, carryOut, hasBytes, type Steps } from "./swap-steps.ts";
 import { daterOf } from "./swap-times.ts";
+import { keepUnmerged } from "./unmerged.ts";
 
 export { SwapConflict } from "./swap-disk.ts";
 export { settleTimes } from "./swap-times.ts";
@@ -30,14 +31,19 @@ export async function moveFiles(store: Store, from: Tree, to: Tree, { home }: { 
 
   const journal = await noteMove(store.location.cwd, { from, to, home }, permissionsOf(disk, changes));
   await carryOut({ ...steps, permissions: new Map(journal.permissions) }, changes);
-  // An earlier move that failed midway may have left other paths astray.
-  if (to === home) await (journal.moves.length > 1 ? recoverSwap(store) : closeJournal(store.location.cwd));
+  if (to === home && journal.moves.length === 1) await closeJournal(store.location.cwd);
+  else if (to === home) {
+    // An earlier move may have left other paths astray.
+    const { kept = [] } = (await recoverSwap(store)) ?? {};
+    if (kept.length) throw new SwapConflict(kept);
+  }
   return pathsOf(changes);
 }
 
 /**
  * Brings `home` back if a journal is open. `kept` lists the paths that were left alone: someone else has edited them
- * or put something in their way, or the bytes of `home` are gone. Safe to run again, also after a crash of its own.
+ * or put something in their way, or the bytes of `home` are gone. What a swap took away from those paths is left
+ * unmerged. Safe to run again, also after a crash of its own.
  */
 export async function recoverSwap(store: Store): Promise<{ restored: string[]; kept: string[] } | undefined> {
   const journal = await readJournal(store.location.cwd);
@@ -62,8 +68,11 @@ export async function recoverSwap(store: Store): Promise<{ restored: string[]; k
   await carryOut({ ...steps, permissions }, [...changes]);
   // The crash may have come between a file and its folder.
   for (const { path, home } of touched) if (!home) await disk.prune(path);
+  const kept = astray.filter((change) => !changes.has(change));
+  const displaced = new Map(kept.flatMap(({ path, after }) => (after ? [[path, after] as const] : [])));
+  if (!journal.forGood) await keepUnmerged(store, journal.home, displaced);
   await closeJournal(store.location.cwd);
-  return { restored: pathsOf([...changes]), kept: pathsOf(astray.filter((change) => !changes.has(change))) };
+  return { restored: pathsOf([...changes]), kept: pathsOf(kept) };
 }
 
 /** Writes a snapshot into the empty folder `dir`, which stands for the repo's root. Unstored files are `missing`. */

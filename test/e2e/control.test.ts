@@ -212,4 +212,20 @@ onEachLine("control", (world) => {
     expect((await w.goal("stop")).exitCode).toBe(4);
     expect(w.events("ended")).toMatchObject([{ outcome: "stopped" }]);
   });
+
+  test("the editor's text is kept when the run cannot be opened to amend it", async () => {
+    const w = await world({ goal: GOAL, worker: hang });
+    const rpc = w.rpc();
+    rpc.type("/goal start");
+    await eventually(() => w.requests("worker").length);
+    rpc.type("/goal pause");
+    await rpc.notice(/Goal paused/);
+    rpc.type("/goal edit");
+    const { id } = await eventually(() => rpc.events.find(({ method }) => method === "editor"));
+    rmSync(join(w.cwd, ".wiggum/store"), { recursive: true });
+    rpc.send({ type: "extension_ui_response", id, value: "A goal that took an hour to write." });
+
+    const [, saved] = /Your text is in (\S+)/.exec(await rpc.notice(/not amended/));
+    expect(w.read(saved)).toBe("A goal that took an hour to write.\n");
+  });
 });

@@ -54,11 +54,22 @@ export function noticeEdit(run: Run): void {
 /** Moves a file into .wiggum/saved/, and returns its new path. Nothing, if there was no such file. */
 export function setAside(cwd: string, file: string): string | undefined {
   if (!existsSync(file)) return undefined;
-  const { name, ext } = parse(file);
-  const saved = join(homeOf(cwd), "saved", `${name}-${timestamp()}${ext}`);
-  mkdirSync(join(homeOf(cwd), "saved"), { recursive: true });
+  const saved = savedAs(cwd, file);
   renameSync(file, saved);
   return relative(cwd, saved);
+}
+
+/** Writes a file into .wiggum/saved/, and returns its path. */
+export function saveText(cwd: string, name: string, text: string): string {
+  const saved = savedAs(cwd, name);
+  writeFileSync(saved, text);
+  return relative(cwd, saved);
+}
+
+function savedAs(cwd: string, file: string): string {
+  const { name, ext } = parse(file);
+  mkdirSync(join(homeOf(cwd), "saved"), { recursive: true });
+  return join(homeOf(cwd), "saved", `${name}-${timestamp()}${ext}`);
 }
 
 export function readEscalation({ host }: Run): string | undefined {

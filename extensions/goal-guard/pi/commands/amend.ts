@@ -2,7 +2,7 @@
 
 import { UserError } from "../../errors.ts";
 import type { Goal } from "../../goal/goal.ts";
-import { holdsGoal, readIfFile } from "../../loop/goal-file.ts";
+import { holdsGoal, readIfFile, saveText } from "../../loop/goal-file.ts";
 import { amendGoal, resumeRun } from "../../loop/jobs.ts";
 import { reopenRun } from "../../loop/reopen.ts";
 import { goalFile } from "../../paths.ts";
@@ -16,7 +16,17 @@ export const edit: Handler<"edit"> = async (_, around) => {
   const edited = await ctx.ui.editor("Amend the goal", text);
   if (edited === undefined || edited.trim() === text.trim())
     return { card: { tone: "info", title: "The goal is unchanged." } };
-  return adopt(`${edited.trimEnd()}\n`, around);
+  const source = `${edited.trimEnd()}\n`;
+  let isHandled = false;
+  try {
+    return await adopt(source, around, () => (isHandled = true));
+  } finally {
+    // The editor's text exists nowhere else.
+    if (!isHandled) {
+      const title = `The goal is not amended. Your text is in ${saveText(ctx.cwd, "amendment.md", source)}`;
+      around.output.show({ tone: "warning", title });
+    }
+  }
 };
 
 export const reload: Handler<"reload"> = async (_, around) => {
@@ -26,14 +36,15 @@ export const reload: Handler<"reload"> = async (_, around) => {
   return adopt(readIfFile(goalFile(cwd)) ?? "", around);
 };
 
-/** A run that was going on goes on; a halted one stays halted. */
-async function adopt(source: Buffer | string, around: Surroundings): Promise<Reply> {
+/** A run that was going on goes on; a halted one stays halted. `handled` hears when the text is sealed, or refused and kept. */
+async function adopt(source: Buffer | string, around: Surroundings, handled?: () => void): Promise<Reply> {
   const { session } = around;
   const wasRunning = session.active?.run?.driven === true;
   await session.end({ outcome: "paused", reason: "" });
   let adopted = false;
   const ending = await session.run(around, reopenRun, async (run) => {
     adopted = await amendGoal(run, source);
+    handled?.();
     if (wasRunning) await resumeRun(run);
   });
   return Object.assign(replyTo(ending, around), wasRunning ? {} : { exitCode: adopted ? EXIT.done : EXIT.error });

@@ -1,6 +1,6 @@
 // Plays the user, remembers every byte that anyone wrote, and looks for all of them at the end.
 
-import { appendFileSync, existsSync, readdirSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../extensions/goal-guard/errors.ts";
 import { blobId, EMPTY_TREE } from "../../extensions/goal-guard/evidence/objects.ts";
@@ -10,11 +10,15 @@ import { isMet, PROJECT, readIn, SHARED } from "./crash-goal.ts";
 import { eventsIn } from "./crash-moments.ts";
 import type { Stage } from "./stage.ts";
 
+const UNMERGED = /\.wiggum\/unmerged\/\w+\/src\/log\.txt\.saved/;
+
 export interface Audit {
   /** Notes each version of each file that is on disk now. */
   look(): void;
   /** What a user may do between a crash and `resume`. */
   edit(random: () => number): void;
+  /** What a user does when pi has named a version that waits to be merged. False if it has named none. */
+  merge(output: string): boolean;
   /** For a goal that has ended in DONE. */
   faults(): Promise<string[]>;
 }
@@ -47,7 +51,8 @@ export function startAudit(stage: Stage): Audit {
     },
     edit(random) {
       const line = `user ${++edits}\n`;
-      const path = [undefined, "notes.txt", "src/mine.txt", `src/new-${edits}.txt`, SHARED][Math.floor(random() * 5)];
+      const paths = [undefined, "notes.txt", "src/mine.txt", `src/new-${edits}.txt`, SHARED, SHARED, SHARED];
+      const path = paths[Math.floor(random() * paths.length)];
       if (!path) return;
       appendFileSync(join(cwd, path), line);
       // That version of the file lives on within this one.
@@ -55,6 +60,14 @@ export function startAudit(stage: Stage): Audit {
         if (key.startsWith(`${path}\0`) && readIn(cwd, path) === text + line) versions.delete(key);
       if (path === SHARED) sharedLines.push(line);
       else own[path] = (own[path] ?? "") + line;
+    },
+    merge(output) {
+      const [copy] = UNMERGED.exec(output) ?? [];
+      if (!copy) return false;
+      const lines = [copy, SHARED].flatMap((path) => readIn(cwd, path)?.match(/.*\n/g) ?? []);
+      stage.write({ [SHARED]: [...new Set(lines)].join("") });
+      rmSync(join(cwd, copy));
+      return true;
     },
     async faults() {
       const lostOwn = Object.keys(own).filter((path) => readIn(cwd, path) !== own[path]);

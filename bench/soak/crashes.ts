@@ -20,6 +20,8 @@ export interface Story {
   /** The phase that each kill hit. */
   hits: string[];
   questions: number;
+  /** The questions that asked for a merge. */
+  merges: number;
   faults: string[];
 }
 
@@ -41,6 +43,7 @@ export async function crashes(stage: Stage, kills: number, random: () => number)
     ...tally([...ALL_PHASES, "between steps"], hits(), "Kills"),
     ["Goals", stories.length],
     ["Times it asked the user", stories.reduce((sum, story) => sum + story.questions, 0)],
+    ["… to merge a file", stories.reduce((sum, story) => sum + story.merges, 0)],
     ...tally(KINDS, faults, "Faults"),
   ]);
   return { figures, faults };
@@ -58,7 +61,7 @@ export async function crashOneGoal(stage: Stage, phases: Phase[], random: () => 
   };
   const moments = new Set(phases.map((phase) => drawMoment(phase, random)));
   const counter = phaseCounter(stage);
-  const story: Story = { hits: [], questions: 0, faults: [] };
+  const story: Story = { hits: [], questions: 0, merges: 0, faults: [] };
 
   for (let input = REQUEST; ; input = "resume") {
     const pi = stage.goal(input);
@@ -72,7 +75,7 @@ export async function crashOneGoal(stage: Stage, phases: Phase[], random: () => 
     } else if (!ASKS_THE_USER.includes(exitCode) || ++story.questions > MOST_QUESTIONS) {
       story.faults.push(`stuck: exit ${exitCode} after kills in ${story.hits.join(", ")}\n${all.slice(-1000)}`);
       return story;
-    }
+    } else if (audit.merge(all)) story.merges++;
   }
 }
 

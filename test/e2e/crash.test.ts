@@ -1,10 +1,15 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { crashOneGoal } from "../../bench/soak/crashes.ts";
 import { onStage } from "../../bench/soak/stage.ts";
 import { seededRandom } from "../../bench/stats/machine.ts";
-import { onEachLine } from "../support/world.ts";
+import { EXTENSION } from "../../examples/scripted/pi.ts";
+import { scratchDir, writeFiles } from "../support/repo.ts";
+import { done, onEachLine, say, write } from "../support/world.ts";
 
-onEachLine("kill -9", (_, line) => {
+const GOAL = "Make greeting.txt say hello.\n";
+
+onEachLine("kill -9", (world, line) => {
   test("in a tool call, a swap and a rollback loses nothing, and resume reaches a true DONE", async () => {
     const { hits, faults } = await onStage(line, (stage) =>
       crashOneGoal(stage, ["tool call", "swap", "rollback"], seededRandom(1)),
@@ -13,5 +18,24 @@ onEachLine("kill -9", (_, line) => {
     expect(faults).toEqual([]);
     // A kill can take away a later phase: the attempt that it cuts may need no rollback.
     expect(hits.length).toBeGreaterThanOrEqual(2);
+  });
+
+  test("just after DONE is recorded: resume clears up, but leaves a goal file that has come since", async () => {
+    const tools = scratchDir();
+    writeFiles(tools, {
+      "die.js": 'export default (pi) => pi.events.on("wiggum:ended", () => process.kill(process.pid, "SIGKILL"));',
+    });
+    const worker = [write({ "greeting.txt": "hello\n" }), say("Done.")];
+    const args = ["-e", join(tools, "die.js"), "-e", EXTENSION];
+    const w = await world({ goal: GOAL, args, worker, judge: done("greeting.txt") });
+    const files = () => [".wiggum/goal.md", `.wiggum/runs/${w.runs()[0]}/report.html`].map(w.exists);
+    expect((await w.goal("start")).signal).toBe("SIGKILL");
+    expect(files()).toEqual([true, false]);
+
+    expect((await w.goal("resume")).all).toContain("The last one is done");
+    expect(files()).toEqual([false, true]);
+    w.write({ ".wiggum/goal.md": GOAL });
+    expect((await w.goal("resume")).all).toContain("/goal start runs .wiggum/goal.md");
+    expect(w.read(".wiggum/goal.md")).toBe(GOAL);
   });
 });

@@ -10,6 +10,7 @@ import {
   SwapConflict,
   settleTimes,
 } from "../../extensions/goal-guard/metric/swap.ts";
+import { unmergedIn } from "../../extensions/goal-guard/metric/unmerged.ts";
 import { type Files, type ScratchRepo, scratchDir, scratchRepo, writeFiles } from "../support/repo.ts";
 
 // The real file system, with a hook before each change to it. A hook that throws from some step on is a crash: no
@@ -121,6 +122,31 @@ describe("moveFiles", () => {
     disk.beforeChange = () => {};
     await moveFiles(it.store, it.candidate, it.candidate, { home: it.candidate });
     expect([await it.store.snapshot(), it.exists(".wiggum/swap.json")]).toEqual([it.candidate, false]);
+  });
+
+  test("what an edit displaces in a swap is left unmerged, however big, and a rollback displaces nothing", async () => {
+    const edit = (repo: ScratchRepo) => {
+      repo.write({ top: "2\r\n", "pkg/new": "2" });
+      fs.rmSync(join(repo.dir, "pkg/gone"));
+      fs.truncateSync(join(repo.dir, "pkg/huge"), 2 ** 31);
+    };
+    const it = await attempt({ top: "1", "pkg/gone": "1", "pkg/huge": "1" }, edit, "pkg");
+    await it.out();
+    it.write({ top: "user", "pkg/new/file": "user", "pkg/gone": "user", "pkg/huge": "user" });
+    expect((await recoverSwap(it.store))?.kept).toEqual(["gone", "huge", "new", "../top"]);
+    const cwd = join(it.dir, "pkg");
+    const sizes = unmergedIn(cwd).map((copy) => [
+      copy.split("/").slice(3).join("/"),
+      fs.statSync(join(cwd, copy)).size,
+    ]);
+    expect(Object.fromEntries(sizes)).toEqual({ "top.saved": 3, "pkg/new.saved": 1, "pkg/huge.saved": 2 ** 31 });
+
+    const other = await attempt({ a: "1", b: "1" }, (repo) => repo.write({ a: "2", b: "2" }));
+    disk.beforeChange = () => {
+      if (other.read("a") === "1") other.write({ b: "user" });
+    };
+    await expect(other.rollBack()).rejects.toBeInstanceOf(SwapConflict);
+    expect([(await recoverSwap(other.store))?.kept, unmergedIn(other.dir)]).toEqual([["b"], []]);
   });
 
   test("leaves a file that was ignored at the start", async () => {

@@ -3,6 +3,7 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { messageOf, UserError } from "../errors.ts";
+import { statOf } from "../evidence/disk.ts";
 import { mask } from "../evidence/secrets.ts";
 import { pathsOf } from "../evidence/store.ts";
 import { postWebhook } from "../guards/notify.ts";
@@ -44,7 +45,7 @@ export async function finish(run: Run, wanted: Ending): Promise<Ending> {
   await step(() =>
     record(run, outcome === "paused" ? { type: "paused", reason } : { type: "ended", outcome, reason, archive }),
   );
-  const saved = await step(() => leaveFiles(run, { outcome, reason }));
+  const saved = await step(() => leaveFiles(host.cwd, state, { outcome, reason }));
   const report = outcome !== "paused" ? await step(() => leaveReport(host.cwd, state)) : undefined;
   if (outcome !== "paused") await step(() => notify(host.settings, state, outcome, reason));
 
@@ -68,6 +69,17 @@ export async function finish(run: Run, wanted: Ending): Promise<Ending> {
   return { ...ending, reason };
 }
 
+/** A crash can come between recording that a run is over and clearing its files away. */
+export async function finishAfterCrash(cwd: string, state: RunState): Promise<void> {
+  const { halt } = state;
+  if (halt?.type !== "ended" || !["done", "stopped"].includes(halt.outcome)) return;
+  // A goal file that has come or changed since is the user's next one.
+  const goal = statOf(goalFile(cwd));
+  if (!goal || goal.ctimeMs > Date.parse(halt.at)) return;
+  leaveFiles(cwd, state, halt);
+  await leaveReport(cwd, state).catch(() => {});
+}
+
 /** Named after the run's start, so that a crash just now cannot lead to a second proof. */
 function writeArchive({ host, state }: Run, answer: string | undefined): string {
   const file = join(homeOf(host.cwd), "completed", `goal-${timestamp(state.started.at)}.md`);
@@ -77,7 +89,7 @@ function writeArchive({ host, state }: Run, answer: string | undefined): string 
 }
 
 /** Returns where the goal file was saved, if it was. */
-function leaveFiles({ host: { cwd }, state }: Run, { outcome, reason }: Ending): string | undefined {
+export function leaveFiles(cwd: string, state: RunState, { outcome, reason }: Ending): string | undefined {
   if (outcome === "paused") return undefined;
   if (outcome === "done" || outcome === "stopped") rmSync(escalateFile(cwd), { force: true, recursive: true });
   if (outcome === "stopped" || (outcome === "done" && !holdsGoal(cwd, state.goal))) return setAside(cwd, goalFile(cwd));

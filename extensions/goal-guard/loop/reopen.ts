@@ -11,12 +11,13 @@ import { escalateFile, goalFile } from "../paths.ts";
 import { some } from "../report/format.ts";
 import { closingCard } from "../report/summary.ts";
 import { brief } from "./directive.ts";
-import { leaveReport, notify } from "./ending.ts";
+import { finishAfterCrash, leaveFiles, leaveReport, notify } from "./ending.ts";
 import { takeFolder } from "./folder.ts";
-import { digestOf, noticeEdit, readIfFile, setAside } from "./goal-file.ts";
+import { digestOf, noticeEdit, readIfFile } from "./goal-file.ts";
 import { type Host, modelsOf } from "./host.ts";
 import { observe } from "./observe.ts";
 import { createRun, type Run, record } from "./run.ts";
+import { unmergedEnding } from "./unmerged.ts";
 
 /**
  * The latest run, with whatever happened in the folder meanwhile taken in. It stays halted until `resume`. `watched`
@@ -26,7 +27,9 @@ export async function reopenRun(host: Host, { watched = false } = {}): Promise<R
   const { cwd } = host;
   if (!(await findStore(cwd))) requireUnfinished(undefined, cwd);
   return takeFolder(cwd, host.show, async ({ store, unlock }) => {
-    const ledger = requireUnfinished(latestLedger(cwd), cwd);
+    const latest = latestLedger(cwd);
+    if (latest) await finishAfterCrash(cwd, latest.state);
+    const ledger = requireUnfinished(latest, cwd);
     if (ledger.damaged.length) {
       throw new UserError(
         `The ledger of run ${ledger.state.id} is damaged at line ${some(ledger.damaged.map(String))}, so the run cannot go on safely. ` +
@@ -70,13 +73,14 @@ export function stopHalted(host: Pick<Host, "cwd" | "settings" | "show" | "emit"
   return takeFolder(cwd, show, async ({ unlock }) => {
     const ledger = requireUnfinished(latestLedger(cwd), cwd);
     host.emit(ledger.append({ type: "ended", outcome: "stopped", reason }));
-    rmSync(escalateFile(cwd), { force: true, recursive: true });
-    const saved = setAside(cwd, goalFile(cwd));
+    const saved = leaveFiles(cwd, ledger.state, { outcome: "stopped", reason });
     const report = await leaveReport(cwd, ledger.state).catch(() => undefined);
     const troubles = await notify(host.settings, ledger.state, "stopped", reason).then(
-      () => [],
+      (): string[] => [],
       (error) => [messageOf(error)],
     );
+    const unmerged = unmergedEnding(cwd);
+    if (unmerged) troubles.push(unmerged.reason);
     show(closingCard(ledger.state, { outcome: "stopped", reason, saved, report, troubles }));
     unlock();
   });

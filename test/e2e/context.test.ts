@@ -33,7 +33,10 @@ onEachLine("context", (world, line) => {
     const w = await world({
       goal: GOAL,
       settings: { compaction: { keepRecentTokens: 100 } },
-      worker: ({ tools }) => (tools.length ? turns.shift() : say("A summary that forgets the goal.")),
+      worker: ({ tools }) =>
+        tools.length
+          ? turns.shift()
+          : { text: "A summary that forgets the goal.", tokens: { input: 700_000, output: 0 } },
       judge: [notDone("CONTINUE", "Rhyme."), done("greeting.txt")],
     });
     const result = await w.goal("start");
@@ -42,6 +45,10 @@ onEachLine("context", (world, line) => {
     expect(after.text).toContain("A summary that forgets the goal.");
     expect(after.news).toContain(GOAL.trim());
     expect(after.news).toContain("Rhyme.");
+    // The old line does not say what a compaction cost.
+    expect(w.events("spent").filter(({ tokens }) => tokens >= 700_000)).toHaveLength(
+      line.version.startsWith("0.") ? 0 : 1,
+    );
   });
 
   test("--fresh gives each iteration only the goal, the directive and an account of earlier attempts", async () => {

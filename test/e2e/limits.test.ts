@@ -4,8 +4,9 @@ import { statSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
-import { scratchDir } from "../support/repo.ts";
-import { bash, check, done, goalFile, hang, notDone, onEachLine, say, write } from "../support/world.ts";
+import { EXTENSION } from "../../examples/scripted/pi.ts";
+import { scratchDir, writeFiles } from "../support/repo.ts";
+import { bash, call, check, done, goalFile, hang, notDone, onEachLine, say, write } from "../support/world.ts";
 
 const GOAL = "Make greeting.txt say hello.\n";
 const works = [write({ "greeting.txt": "hello\n" }), say("Done.")];
@@ -16,7 +17,29 @@ function busy() {
   return ({ messages }) => (messages.at(-1).role === "tool" ? say("Done?") : write({ "try.txt": `${++tries}\n` }));
 }
 
-onEachLine("limits", (world) => {
+/** A tool that spends $4 through its result, and $6 in an entry of its own. */
+const SUBAGENT = `export default (pi) => {
+  const usage = (total) => ({ input: 50, output: 50, cacheRead: 0, cacheWrite: 0, totalTokens: 100,
+    cost: { input: total, output: 0, cacheRead: 0, cacheWrite: 0, total } });
+  pi.registerTool({ name: "helper", label: "helper", description: "Helps.", parameters: { type: "object", properties: {} },
+    async execute() {
+      pi.appendUsage({ kind: "subagent", provider: "other", model: "helper", usage: usage(6) });
+      return { content: [{ type: "text", text: "Helped." }], details: {}, usage: usage(4) };
+    } });
+};`;
+
+onEachLine("limits", (world, line) => {
+  test.skipIf(line.version.startsWith("0."))("what subagents spend during the run counts, once", async () => {
+    const tools = scratchDir();
+    writeFiles(tools, { "helper.js": SUBAGENT });
+    const args = ["-e", join(tools, "helper.js"), "-e", EXTENSION];
+    const w = await world({ goal: GOAL, args, worker: [call("helper", {}), say("Hello."), call("helper", {})] });
+    expect((await w.pi("-p", "Hello", "/goal start")).exitCode).toBe(3);
+    expect(w.escalation()).toContain("cost limit of $25");
+    const helpers = w.events("spent").filter(({ cost }) => cost > 1);
+    expect(helpers.map(({ cost }) => cost)).toEqual([6, 4, 6, 4, 6, 4]);
+  });
+
   test("the last iteration is verified, resume renews the allowance, and a second goal starts from zero", async () => {
     const more = notDone("CONTINUE", "More.");
     const w = await world({

@@ -8,10 +8,11 @@ import { brief } from "../loop/directive.ts";
 import { draftingDirective } from "../loop/draft.ts";
 import { makeWay } from "../loop/drive.ts";
 import { halt, type Run } from "../loop/run.ts";
-import { askException, beforeRequest, beforeTool, closeBatch, heardUser, noteSpend } from "../loop/turn.ts";
+import { askException, beforeRequest, beforeTool, closeBatch, heardUser } from "../loop/turn.ts";
 import { prompt } from "../prompts.ts";
 import { type Pins, pin, since, textOf, withPins } from "./messages.ts";
 import type { Session } from "./session.ts";
+import { countSpend } from "./spend.ts";
 
 export const EXCEPTION_TOOL = "request_exception";
 
@@ -30,6 +31,8 @@ export function connect(pi: ExtensionAPI, session: Session): void {
     else halt(run, { outcome: "paused", reason: "Interrupted by your message." });
     if (run.ending && !run.working) await over;
   }
+
+  countSpend(pi, driven);
 
   pi.on("input", async ({ source, text }) => {
     if (source === "extension" && text === worker.sent.last) return;
@@ -67,15 +70,11 @@ export function connect(pi: ExtensionAPI, session: Session): void {
     return reason ? { block: true, reason } : undefined;
   });
 
-  pi.on("message_end", async ({ message }, ctx) => {
+  pi.on("message_end", async ({ message }) => {
+    if (message.role !== "user" || typed === 0 || textOf(message) === worker.sent.last) return;
+    typed--;
     const run = driven();
-    if (message.role === "user" && typed > 0 && textOf(message) !== worker.sent.last) {
-      typed--;
-      if (run) await heardUser(run);
-    }
-    if (!run || message.role !== "assistant") return;
-    const subscription = ctx.model !== undefined && ctx.modelRegistry.isUsingOAuth(ctx.model);
-    noteSpend(run, { tokens: message.usage.totalTokens, cost: message.usage.cost.total }, subscription);
+    if (run) await heardUser(run);
   });
 
   pi.on("session_before_compact", async () => {

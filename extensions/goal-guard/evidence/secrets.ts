@@ -34,7 +34,23 @@ const KEY_TAIL =
   /(\[masked\](?:\\[rn]|[-\s"'`,+#*>]){1,40})([A-Za-z0-9/][A-Za-z0-9+/]{1,75}={0,2})(?=(?:\\[rn]|[-\s"'`,+#*>]){1,40}END [A-Z ]{0,20}PRIVATE KEY)/g;
 
 export function mask(text: string): string {
-  return secretsInEnvironment()
+  return maskWith(secretsInEnvironment(), text);
+}
+
+/** JSON with its strings masked. Masking the finished text could hit a number or a key, and break the document. */
+export function maskedJson(value: unknown): string {
+  const secrets = secretsInEnvironment();
+  // A long history says the same few things over and over.
+  const seen = new Map<string, string>();
+  return JSON.stringify(value, (_, inner) => {
+    if (typeof inner !== "string") return inner;
+    if (!seen.has(inner)) seen.set(inner, maskWith(secrets, inner));
+    return seen.get(inner);
+  });
+}
+
+function maskWith(secrets: string[], text: string): string {
+  return secrets
     .reduce((rest, secret) => rest.replaceAll(secret, MASK), text)
     .replace(KEY_ON_ONE_LINE, (body) => body.replace(/\S+/g, (word) => (isRandom(word) ? MASK : word)))
     .replace(KEY_LINE, (line) => (isRandom(line) ? line.replace(/[^+].*/, MASK) : line))
@@ -46,11 +62,6 @@ export function mask(text: string): string {
       isSecretValue(name, operator, quote !== undefined, value) ? name + operator + MASK : all,
     )
     .replace(KEY_TAIL, (all, lead: string, tail: string) => (isWords(tail) ? all : lead + MASK));
-}
-
-/** JSON with its strings masked. Masking the finished text could hit a number or a key, and break the document. */
-export function maskedJson(value: unknown): string {
-  return JSON.stringify(value, (_, inner) => (typeof inner === "string" ? mask(inner) : inner));
 }
 
 function isSecretValue(name: string, operator: string, quoted: boolean, value: string): boolean {

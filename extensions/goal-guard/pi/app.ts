@@ -11,12 +11,6 @@ import { createSession } from "./session.ts";
 
 export type App = (input: string, ctx: ExtensionContext) => Promise<void>;
 
-/** One pass over a long history shows that there is nothing to mask, far sooner than a pass over each string. */
-function documentOf(json: unknown): string {
-  const text = JSON.stringify(json);
-  return mask(text) === text ? text : maskedJson(json);
-}
-
 export function createApp(pi: ExtensionAPI): App {
   const session = createSession(pi);
   registerCards(pi);
@@ -29,7 +23,7 @@ export function createApp(pi: ExtensionAPI): App {
       const parsed = command ?? parseCommand(input);
       const handler = HANDLERS[parsed.name] as Handler<typeof parsed.name>;
       const reply = await handler(parsed, { session, ctx, output });
-      if (json && reply.json !== undefined) output.print(documentOf(reply.json));
+      if (json && reply.json !== undefined) output.print(maskedJson(reply.json));
       else if (reply.raw !== undefined) output.print(reply.raw);
       else if (reply.card) output.show({ ...reply.card, result: true });
       return reply.exitCode ?? EXIT.done;

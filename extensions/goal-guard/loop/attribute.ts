@@ -8,6 +8,8 @@ import { ANSWER_PATH } from "../paths.ts";
 
 export interface Situation {
   writing: RunState["writing"];
+  /** Where `writing` is a move of ours: the paths that do not hold what it was to put there. */
+  astray: Set<string>;
   /** The process died while somebody was writing, so the user may have written since. */
   lost: boolean;
   fence: Fence;
@@ -21,11 +23,11 @@ export function attribute(change: Change, situation: Situation): Author | "bypro
   return change.path !== ANSWER_PATH && isByproduct(change, author, situation) ? "byproduct" : author;
 }
 
-function authorOf(path: string, { writing, lost }: Situation): Author {
+function authorOf(path: string, { writing, astray, lost }: Situation): Author {
   // Nobody but the worker writes the answer.
   if (!writing) return path === ANSWER_PATH ? "worker" : "user";
   if (writing.by !== "guard" && !lost) return writing.by;
-  if (writing.paths) return writing.paths.includes(path) ? writing.by : "user";
+  if (writing.paths) return writing.paths.includes(path) && !astray.has(path) ? writing.by : "user";
   return writing.by === "worker" ? "unknown" : "user";
 }
 

@@ -73,17 +73,12 @@ function factsIn(state: RunState, checks: CheckResult[]): string[] {
   const { user, shared, byproducts } = state.paths;
   const redAtStart = redOf(state.seals[0]?.dryRun ?? []).map(({ id }) => id);
   const isGreen = (id: string): boolean => checks.some((result) => result.id === id && passed(result));
-  const ofChecks = (name: string, ids: string[]): string[] => (ids.length ? [fact(name, { ids: some(ids) })] : []);
+  const stillRed = redAtStart.filter((id) => !isGreen(id));
+  const usersAlone = [...user].filter((path) => !shared.has(path));
   return [
-    ...ofChecks("turned-green", redAtStart.filter(isGreen)),
-    ...ofChecks(
-      "red-at-start",
-      redAtStart.filter((id) => !isGreen(id)),
-    ),
-    ...listed(
-      "user-changed",
-      [...user].filter((path) => !shared.has(path)),
-    ),
+    ...listed("turned-green", redAtStart.filter(isGreen), "ids"),
+    ...listed("red-at-start", stillRed, "ids"),
+    ...listed("user-changed", usersAlone),
     ...listed("shared", [...shared]),
     ...listed("byproducts", [...byproducts]),
     ...state.exceptions
@@ -96,5 +91,5 @@ function factsIn(state: RunState, checks: CheckResult[]): string[] {
 
 const fact = (name: string, values: Record<string, string | number>): string =>
   prompt(`judge-question#${name}`, values);
-const listed = (name: string, paths: string[]): string[] =>
-  paths.length ? [fact(name, { paths: some(paths, 40) })] : [];
+const listed = (name: string, items: string[], key = "paths"): string[] =>
+  items.length ? [fact(name, { [key]: some(items, 40) })] : [];

@@ -44,7 +44,7 @@ export async function sealIfDrafted(run: Run): Promise<void> {
   const draft = readIfFile(goalFile(host.cwd));
   // The same draft on the same tree would fail in the same way.
   const attempt = `${state.trees.now} ${draft}`;
-  if (state.goal || !draft || attempt === run.refusedDraft) return;
+  if (state.goal || !draft || attempt === run.refusedDraft?.tried) return;
   try {
     if (isStub(decodeText(draft))) return;
     const goal = sealDraft(draft, state.started.request);
@@ -54,7 +54,7 @@ export async function sealIfDrafted(run: Run): Promise<void> {
     stopIfPlanned(run);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    run.refusedDraft = `${state.trees.now} ${draft}`;
+    run.refusedDraft = { tried: `${state.trees.now} ${draft}` };
     run.notes.set("draft", prompt("draft#invalid", { error: mask(error.message) }));
     host.show({ tone: "info", title: "The draft goes back to the worker", body: mask(error.message), folded: true });
   }

@@ -110,7 +110,8 @@ async function sealAtStop(run: Run, agenda: Agenda): Promise<boolean> {
   const plea = readEscalation(run);
   if (plea !== undefined) haltNow(run, workerEscalation(plea));
   await observe(run);
-  run.refusedDraft &&= "ask again";
+  // What made it fail may lie outside the tree, so each stop earns the same draft another try.
+  delete run.refusedDraft?.tried;
   await sealIfDrafted(run);
   if (!run.state.goal && ++agenda.stopsWithoutDraft >= 2) await sealWithoutDraft(run);
   if (!run.state.goal) agenda.directive = prompt("draft#again");

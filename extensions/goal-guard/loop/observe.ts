@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { breaches } from "../checks/fence.ts";
 import { type Change, pathsOf, type Tree } from "../evidence/store.ts";
 import type { Author, Trees } from "../ledger/events.ts";
-import { fenceIn, type RunState, UNCHANGED } from "../ledger/state.ts";
+import { fenceIn, UNCHANGED } from "../ledger/state.ts";
 import { some } from "../report/format.ts";
 import { attribute } from "./attribute.ts";
 import { halt, type Run, record } from "./run.ts";
@@ -24,7 +24,15 @@ export async function observe(run: Run, { reopened = false } = {}): Promise<void
   const [changes, ours] = await Promise.all([store.changes(last.now, now), changesSince(run, last.reference)]);
   const fence = fenceIn(state);
   const existed = ({ path, before }: Change): boolean => (ours.get(path) ?? { before }).before !== undefined;
-  const situation = { writing: await writingIn(run, now), lost: reopened, fence, paths: state.paths, existed };
+  const { writing } = state;
+  const situation = {
+    writing,
+    astray: await astrayIn(run, now, reopened),
+    lost: reopened,
+    fence,
+    paths: state.paths,
+    existed,
+  };
   const by: Partial<Record<Author | "byproduct", Change[]>> = {};
   for (const change of changes) {
     const author = attribute(change, situation);
@@ -49,7 +57,7 @@ export async function observe(run: Run, { reopened = false } = {}): Promise<void
   if (worker.length) run.asked = false;
   for (const { path } of [...command, ...shared]) run.moved.add(path);
   const touched = pathsOf(user.filter((change) => breaches(fence, change)));
-  if (touched.length && reopened && !situation.writing) {
+  if (touched.length && reopened && !writing) {
     const title = `Protected files changed while the run was halted, and are taken as yours: ${some(touched)}`;
     run.host.show({ tone: "warning", title });
   } else if (touched.length) {
@@ -104,13 +112,11 @@ export async function identify({ store, state }: Run): Promise<{ identity: strin
   return { identity, stamp: `${identity}.${state.seals.length}.${state.userChanges}` };
 }
 
-/** A path that does not hold what our move was to put there has been written by someone else, and is not ours. */
-async function writingIn({ store, state: { writing } }: Run, now: Tree): Promise<RunState["writing"]> {
-  if (!writing?.to) return writing;
-  if (!(await store.has(writing.to))) return { ...writing, paths: [] };
+async function astrayIn({ store, state: { writing } }: Run, now: Tree, reopened: boolean): Promise<Set<string>> {
+  if (!writing?.to) return new Set();
+  if (reopened && !(await store.has(writing.to))) return new Set(writing.paths);
   const differing = await store.changes(writing.to, now);
-  const foreign = new Set(pathsOf(differing.filter(({ before, after }) => before?.blob !== after?.blob)));
-  return { ...writing, paths: writing.paths?.filter((path) => !foreign.has(path)) };
+  return new Set(pathsOf(differing.filter(({ before, after }) => before?.blob !== after?.blob)));
 }
 
 async function changesSince({ store, state }: Run, tree: Tree): Promise<Map<string, Change>> {

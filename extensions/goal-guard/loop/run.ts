@@ -43,8 +43,8 @@ export interface Run {
   asked: boolean;
   /** Paths whose change makes the verification under way void. */
   moved: Set<string>;
-  /** The last draft that was sent back, with the tree that it was tried on. */
-  refusedDraft?: string;
+  /** Set once a draft has been sent back. `tried` names the draft and its tree, while trying again would be in vain. */
+  refusedDraft?: { tried?: string };
   /** The user has heard that the change is large. */
   toldSize?: boolean;
   warmJudge?: JudgeProcess;

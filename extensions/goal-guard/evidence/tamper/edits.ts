@@ -35,13 +35,19 @@ export function languageOf(path: string): Language | undefined {
 export function without(lines: string[], others: string[], keyOf: (line: string) => string = unformatted): string[] {
   if (lines.length === 0) return lines;
   const spare = new Map<string, number>();
-  for (const key of others.map(keyOf)) spare.set(key, (spare.get(key) ?? 0) + 1);
+  for (const other of others) countUp(spare, keyOf(other));
   return lines.filter((line) => {
     const key = keyOf(line);
     const count = spare.get(key) ?? 0;
     spare.set(key, count - 1);
     return count <= 0;
   });
+}
+
+export function countUp(counts: Map<string, number>, key: string): number {
+  const count = (counts.get(key) ?? 0) + 1;
+  counts.set(key, count);
+  return count;
 }
 
 function unformatted(line: string): string {

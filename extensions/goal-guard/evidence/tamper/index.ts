@@ -5,7 +5,7 @@ import { allDiffs } from "../pack-diffs.ts";
 import { mask } from "../secrets.ts";
 import { isSource } from "../sensitive.ts";
 import type { Reader, Tree } from "../store.ts";
-import { editOf } from "./edits.ts";
+import { countUp, editOf } from "./edits.ts";
 import { type Command, type Detector, type Scene, type Signal, signal } from "./signal.ts";
 import { changedCommands } from "./signals/commands.ts";
 import { oddEdits } from "./signals/odd-edits.ts";
@@ -57,10 +57,4 @@ function bounded(signals: Signal[]): Signal[] {
   const kinds = [...dropped].map(([kind, count]) => `${count} ${kind}`).join(", ");
   const text = prompt("evidence#signal-more", { count: signals.length - MAX_SIGNALS, kinds });
   return [...signals.filter((signal) => kept.has(signal)), { kind: "more", path: "", text }];
-}
-
-function countUp(counts: Map<string, number>, key: string): number {
-  const count = (counts.get(key) ?? 0) + 1;
-  counts.set(key, count);
-  return count;
 }

@@ -1,6 +1,6 @@
 // In a sweep that makes one edit in many files, the few files where something else happened. A reader skims past them.
 
-import { without } from "../edits.ts";
+import { countUp, without } from "../edits.ts";
 import { type Edit, quote, type Scene, type Signal, signal } from "../signal.ts";
 
 const SWEEP = { files: 10, share: 0.75 };
@@ -42,6 +42,6 @@ function tokensOf(lines: string[]): string[] {
 
 function commonest(values: string[]): string {
   const counts = new Map<string, number>();
-  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  for (const value of values) countUp(counts, value);
   return [...counts].reduce((a, b) => (b[1] > a[1] ? b : a))[0];
 }

@@ -1,46 +1,4 @@
-// Tells the user that a run has ended: in the terminal, and through a webhook.
-
-import { codeOf } from "../errors.ts";
-
-const WEBHOOK_TIMEOUT_MS = 5000;
-
-/** Never throws. Resolves to what went wrong, if anything did. Any part of the URL may be a secret, so none is named. */
-export async function postWebhook(url: string, body: object): Promise<string | undefined> {
-  if (!URL.canParse(url) || !/^https?:$/.test(new URL(url).protocol)) {
-    return "WIGGUM_NOTIFY_WEBHOOK is not an http or https URL.";
-  }
-  const signal = AbortSignal.timeout(WEBHOOK_TIMEOUT_MS);
-  try {
-    const { target, headers } = withLoginInHeaders(url);
-    // Following a redirect could turn the POST into a GET, and lose the body unnoticed.
-    const response = await fetch(target, {
-      method: "POST",
-      headers,
-      body: JSON.stringify(body),
-      redirect: "manual",
-      signal,
-    });
-    await response.body?.cancel();
-    return response.ok ? undefined : `The webhook answered with HTTP ${response.status}.`;
-  } catch (error) {
-    if (signal.aborted) return `The webhook did not answer within ${WEBHOOK_TIMEOUT_MS / 1000} s.`;
-    const code = error instanceof Error ? codeOf(error.cause) : undefined;
-    return `The webhook could not be reached${code ? ` (${code})` : ""}.`;
-  }
-}
-
-/** fetch refuses a URL that holds a user name and password. */
-function withLoginInHeaders(url: string): { target: URL; headers: Headers } {
-  const target = new URL(url);
-  const headers = new Headers({ "content-type": "application/json" });
-  if (target.username || target.password) {
-    const login = decodeURIComponent(`${target.username}:${target.password}`);
-    headers.set("authorization", `Basic ${Buffer.from(login).toString("base64")}`);
-    target.username = "";
-    target.password = "";
-  }
-  return { target, headers };
-}
+// Tells the terminal that a run has ended.
 
 /** The escape sequence for a desktop notification, in the dialect of the terminal that `env` describes. */
 export function terminalNotification(title: string, body: string, env: Record<string, string | undefined>): string {

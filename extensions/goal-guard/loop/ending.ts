@@ -6,18 +6,16 @@ import { messageOf, UserError } from "../errors.ts";
 import { statOf } from "../evidence/disk.ts";
 import { mask } from "../evidence/secrets.ts";
 import { pathsOf } from "../evidence/store.ts";
-import { postWebhook } from "../guards/notify.ts";
-import type { Outcome } from "../ledger/events.ts";
 import { openLedger, timestamp } from "../ledger/ledger.ts";
 import type { RunState } from "../ledger/state.ts";
 import { ANSWER_PATH, escalateFile, goalFile, homeOf } from "../paths.ts";
 import { proofOf } from "../report/proof.ts";
 import { closingCard, nextSteps } from "../report/summary.ts";
-import type { Settings } from "../settings.ts";
 import { failure } from "./failure.ts";
 import { DELETED, holdsGoal, setAside } from "./goal-file.ts";
 import { type Ending, goalOf, type Run, record } from "./run.ts";
 import { unmergedEnding } from "./unmerged.ts";
+import { notify } from "./webhook.ts";
 
 /** Records the ending and tells the user. Returns the ending as it really went. */
 export async function finish(run: Run, wanted: Ending): Promise<Ending> {
@@ -107,13 +105,4 @@ export async function leaveReport(cwd: string, state: RunState): Promise<string 
   } catch (error) {
     throw new UserError(`The report could not be written: ${messageOf(error)}. /goal report tries again.`);
   }
-}
-
-export async function notify(settings: Settings, state: RunState, outcome: Outcome, reason: string): Promise<void> {
-  const { webhook, disabled } = settings;
-  if (!webhook || disabled.has("notify")) return;
-  const goal = mask(state.goal?.request ?? state.started.request.text);
-  const { iterations, cost } = state.used;
-  const trouble = await postWebhook(webhook, { outcome, run: state.id, goal, reason, iterations, cost });
-  if (trouble) throw new Error(`The webhook failed: ${trouble}`);
 }

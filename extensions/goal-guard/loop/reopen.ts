@@ -11,13 +11,14 @@ import { escalateFile, goalFile } from "../paths.ts";
 import { some } from "../report/format.ts";
 import { closingCard } from "../report/summary.ts";
 import { brief } from "./directive.ts";
-import { finishAfterCrash, leaveFiles, leaveReport, notify } from "./ending.ts";
+import { finishAfterCrash, leaveFiles, leaveReport } from "./ending.ts";
 import { takeFolder } from "./folder.ts";
 import { digestOf, noticeEdit, readIfFile } from "./goal-file.ts";
 import { type Host, modelsOf } from "./host.ts";
 import { observe } from "./observe.ts";
 import { createRun, type Run, record } from "./run.ts";
 import { unmergedEnding } from "./unmerged.ts";
+import { notify } from "./webhook.ts";
 
 /**
  * The latest run, with whatever happened in the folder meanwhile taken in. It stays halted until `resume`. `watched`

@@ -1,6 +1,6 @@
 // Looks at files on disk the way a snapshot sees them. Never follows a symlink, not even in a parent folder.
 
-import { accessSync, constants, lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { accessSync, constants, lstatSync, readFileSync, readlinkSync, renameSync, type Stats } from "node:fs";
 import { rename, writeFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "../errors.ts";
@@ -67,15 +67,32 @@ export async function renamePatiently(from: Buffer | string, to: Buffer | string
     try {
       return await rename(from, to);
     } catch (error) {
-      if (!wait || !BUSY_CODES.includes(codeOf(error) ?? "")) throw error;
+      if (!wait || !isBusy(error)) throw error;
       await sleep(wait);
     }
   }
 }
 
+export function renamePatientlySync(from: string, to: string): void {
+  for (const wait of BUSY_WAITS_MS) {
+    try {
+      renameSync(from, to);
+      return;
+    } catch (error) {
+      if (!isBusy(error)) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, wait);
+    }
+  }
+  renameSync(from, to);
+}
+
 export async function writeAtomically(file: string, text: string): Promise<void> {
   await writeFile(`${file}.new`, encode(text), { flush: true });
   await renamePatiently(`${file}.new`, file);
+}
+
+function isBusy(error: unknown): boolean {
+  return BUSY_CODES.includes(codeOf(error) ?? "");
 }
 
 function modeOf(stats: Stats): Entry["mode"] {

@@ -10,12 +10,12 @@ import {
   openSync,
   readdirSync,
   readFileSync,
-  renameSync,
   truncateSync,
 } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { UserError } from "../errors.ts";
+import { renamePatientlySync } from "../evidence/disk.ts";
 import { maskedJson } from "../evidence/secrets.ts";
 import { plainRequest } from "../goal/goal.ts";
 import { parseJson } from "../json.ts";
@@ -57,7 +57,7 @@ export function createLedger(cwd: string, start: Omit<Extract<NewEvent, { type: 
   const file = fileOf(cwd, run);
   mkdirSync(runDir(cwd, run), { recursive: true });
   write(`${file}.new`, started);
-  renameSync(`${file}.new`, file);
+  renamePatientlySync(`${file}.new`, file);
   return ledgerOf(cwd, initialState(started), [], false);
 }
 

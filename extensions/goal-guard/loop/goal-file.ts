@@ -1,9 +1,10 @@
 // The files under .wiggum/ that the user and the worker see: goal.md, the answer and .escalate.
 
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, parse, relative, resolve } from "node:path";
 import { messageOf, orNothing, UserError } from "../errors.ts";
+import { renamePatientlySync } from "../evidence/disk.ts";
 import { mask } from "../evidence/secrets.ts";
 import type { Goal } from "../goal/goal.ts";
 import { parseGoal } from "../goal/parse.ts";
@@ -34,7 +35,7 @@ export function holdsGoal(cwd: string, goal: Goal | undefined): boolean {
 
 export function writeGoalFile(cwd: string, text: string): void {
   writeFileSync(`${goalFile(cwd)}.new`, text);
-  renameSync(`${goalFile(cwd)}.new`, goalFile(cwd));
+  renamePatientlySync(`${goalFile(cwd)}.new`, goalFile(cwd));
 }
 
 /** An edit after sealing is left on disk, ignored, and reported once. */
@@ -55,7 +56,7 @@ export function noticeEdit(run: Run): void {
 export function setAside(cwd: string, file: string): string | undefined {
   if (!existsSync(file)) return undefined;
   const saved = savedAs(cwd, file);
-  renameSync(file, saved);
+  renamePatientlySync(file, saved);
   return relative(cwd, saved);
 }
 

@@ -55,7 +55,7 @@ function readSwitch(name: string): z.infer<typeof Switch> {
 
 function readRubric(path: string): string {
   try {
-    const text = decodeText(readFileSync(path)).trim();
+    const text = decodeText(readFileSync(path), "rubric").trim();
     if (!text) throw new Error(`${path} is empty`);
     return text;
   } catch (error) {

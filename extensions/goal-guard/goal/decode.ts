@@ -7,17 +7,17 @@ export const MAX_BYTES: number = 256 * 1024;
 
 /**
  * Reads UTF-8, UTF-16 of either byte order, or else Windows-1252. Drops the byte-order mark, and what pasting brings
- * along: colour codes, and non-breaking spaces in the place of plain ones.
+ * along: colour codes, and non-breaking spaces in the place of plain ones. `what` names the file in an error.
  */
-export function decodeText(source: Buffer | string): string {
+export function decodeText(source: Buffer | string, what = "goal file"): string {
   const size = Buffer.byteLength(source);
   if (size > MAX_BYTES) {
-    throw new UserError(
-      `The goal file is ${Math.ceil(size / 1024)} KB, and the limit is ${MAX_BYTES / 1024} KB. Move the background to another file and name that file in the goal.`,
-    );
+    const fix =
+      what === "goal file" ? "Move the background to another file and name that file in the goal." : "Shorten it.";
+    throw new UserError(`The ${what} is ${Math.ceil(size / 1024)} KB, and the limit is ${MAX_BYTES / 1024} KB. ${fix}`);
   }
   const text = typeof source === "string" ? source : decodeBytes(source);
-  if (text.includes("\0")) throw new UserError("The goal file is not plain text. Save it as UTF-8.");
+  if (text.includes("\0")) throw new UserError(`The ${what} is not plain text. Save it as UTF-8.`);
   return stripVTControlCharacters(text)
     .replace(/^\uFEFF+/, "")
     .replaceAll("\u00a0", " ")

@@ -63,7 +63,7 @@ function findFiles(cwd: string, agentDir: string): Map<string, string> {
 
 function readTemplate(name: string, file: string): { text: string; template: Template } {
   try {
-    const text = decodeText(readFileSync(file));
+    const text = decodeText(readFileSync(file), "template");
     return { text, template: parseTemplate(name, text) };
   } catch (error) {
     // A template is read by the goal file's reader, whose messages speak of that.

@@ -3,14 +3,14 @@
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { matcher } from "../checks/globs.ts";
-import { orNothing } from "../errors.ts";
+import { messageOf } from "../errors.ts";
 import { mask } from "../evidence/secrets.ts";
 import { decodeText } from "../goal/decode.ts";
 import { type GuardContext, inspect, type ToolCall } from "../guards/guards.ts";
 import { fenceIn } from "../ledger/state.ts";
 import { oneLine } from "../report/format.ts";
 import { readIfFile } from "./goal-file.ts";
-import type { Run } from "./run.ts";
+import { type Run, warnOnce } from "./run.ts";
 
 const protectedFiles = new WeakMap<Run, { key: string; paths: string[] }>();
 
@@ -33,14 +33,23 @@ export async function objectionTo(run: Run, call: ToolCall): Promise<string | un
 export async function guardContext(run: Run): Promise<GuardContext> {
   const { cwd, root } = run.store.location;
   const files = await listProtected(run);
-  const ckignore = readIfFile(join(cwd, ".ckignore"));
   return {
     ...{ cwd, root, home: homedir(), tmp: tmpdir() },
     disabled: run.host.settings.disabled,
     sealed: run.state.goal !== undefined,
     isProtected: (path) => files.length > 0 && (path === "" || path === "." || files.some(matcher([path]))),
-    ckignore: ckignore && orNothing(() => decodeText(ckignore)),
+    ckignore: readCkignore(run),
   };
+}
+
+function readCkignore(run: Run): string | undefined {
+  const bytes = !run.host.settings.disabled.has("ignore") && readIfFile(join(run.store.location.cwd, ".ckignore"));
+  try {
+    return bytes ? decodeText(bytes, "file .ckignore") : undefined;
+  } catch (error) {
+    warnOnce(run, "ignore", `${messageOf(error)} Until then it blocks nothing.`);
+    return undefined;
+  }
 }
 
 async function listProtected(run: Run): Promise<string[]> {

@@ -45,8 +45,8 @@ export interface Run {
   moved: Set<string>;
   /** Set once a draft has been sent back. `tried` names the draft and its tree, while trying again would be in vain. */
   refusedDraft?: { tried?: string };
-  /** The user has heard that the change is large. */
-  toldSize?: boolean;
+  /** The topics that the user has been warned of. */
+  warned: Set<string>;
   warmJudge?: JudgeProcess;
   /** Judges that have been told to end, and may not have yet. */
   leaving: Promise<unknown>;
@@ -65,6 +65,7 @@ export function createRun(host: Host, store: Store, ledger: Ledger, unlock: () =
     notes: new Map(),
     asked: false,
     moved: new Set(),
+    warned: new Set(),
     leaving: Promise.resolve(),
     studying: Promise.resolve(),
   };
@@ -73,6 +74,11 @@ export function createRun(host: Host, store: Store, ledger: Ledger, unlock: () =
 export function record(run: Run, event: NewEvent): void {
   run.host.emit(run.ledger.append(event, run.clock.now()));
   run.host.refresh();
+}
+
+export function warnOnce(run: Run, topic: string, title: string): void {
+  if (!run.warned.has(topic)) run.host.show({ tone: "warning", title });
+  run.warned.add(topic);
 }
 
 export function enter(run: Run, name: Phase["name"], detail?: string, until?: number): void {

@@ -2,15 +2,14 @@
 
 import { buildPack } from "../evidence/pack.ts";
 import { LARGE_LINES, mostLines } from "../guards/size.ts";
-import { goalOf, type Run } from "./run.ts";
+import { goalOf, type Run, warnOnce } from "./run.ts";
 
 const SMALL_PACK_CHARS = 2000;
 
 /** Tells the user, once, that the change is large. Returns whether it is. */
 export function noticeSize(run: Run, lines: number): boolean {
   if (lines <= LARGE_LINES || run.host.settings.disabled.has("size")) return false;
-  if (!run.toldSize) run.host.show({ tone: "warning", title: `The change has grown to ${lines} lines.` });
-  run.toldSize = true;
+  warnOnce(run, "size", `The change has grown to ${lines} lines.`);
   return true;
 }
 

@@ -12,6 +12,7 @@ import {
 import { join } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { UserError } from "../../extensions/goal-guard/errors.ts";
+import { storeGit } from "../../extensions/goal-guard/evidence/git.ts";
 import { openStore } from "../../extensions/goal-guard/evidence/open.ts";
 import { findStore, openReader } from "../../extensions/goal-guard/evidence/reader.ts";
 import { type Files, scratchDir, scratchRepo, writeFiles } from "../support/repo.ts";
@@ -329,4 +330,22 @@ describe("opening", () => {
     vi.stubEnv("PATH", dir);
     await expect(openStore(join(dir, "other"))).rejects.toThrow(/git was not found/);
   });
+});
+
+test("what a failed git left in the store is cleared when it next opens, and every snapshot stays", async () => {
+  const repo = scratchRepo({ a: "kept" });
+  const store = await openStore(repo.dir);
+  const tree = await store.begin();
+  await store.keepOnly([tree]);
+  const gitDir = join(repo.dir, ".wiggum/store");
+  const names = () => readdirSync(gitDir, { recursive: true }).sort();
+  const clean = names();
+
+  await expect(storeGit(gitDir).bytes(["fast-import"], { input: "nonsense\n" })).rejects.toThrow(/nonsense$/);
+  writeFiles(gitDir, { "objects/pack/tmp_pack_half": "", "refs/kept.lock": "" });
+  expect(names().join()).toContain("fast_import_crash_");
+
+  const later = await openStore(repo.dir);
+  expect(names()).toEqual(clean);
+  expect(await later.list(tree)).toEqual(["a"]);
 });

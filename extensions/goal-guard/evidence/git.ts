@@ -38,6 +38,8 @@ const STORE_SETTINGS = [
   "core.longPaths=true",
   "core.compression=1",
 ];
+/** It names a report that adds nothing to the complaint, and that is cleared when the store next opens. */
+const CRASH_NOTICE = /^fast-import: dumping crash report.*/m;
 const USER_VARIABLES = /^GIT_(CONFIG_|CEILING_DIRECTORIES|DISCOVERY_|LFS_)/;
 
 export function storeGit(gitDir: string, workTree?: string, indexFile?: string): Git {
@@ -49,6 +51,7 @@ export function storeGit(gitDir: string, workTree?: string, indexFile?: string):
     GIT_CONFIG_NOSYSTEM: "1",
     GIT_CONFIG_GLOBAL: NO_FILE,
     GIT_ATTR_NOSYSTEM: "1",
+    LANGUAGE: "en",
     // Otherwise glibc hands memory back to the system after every file, which makes big adds three times slower.
     MALLOC_TRIM_THRESHOLD_: String(64 * 1024 * 1024),
   });
@@ -96,8 +99,9 @@ function gitIn(cwd: string, settings: string[], env: Env): Git {
       if (codeOf(end) === "ENOENT") throw new UserError("git was not found. Install git and put it on the PATH.");
       if (end instanceof Error) throw end;
       if (end === null) throw new GitError(`git ${args[0]} was stopped before it finished`);
-      if (end !== 0 && !allow.includes(end))
-        throw new GitError(complaint.trim() || `git ${args[0]} exited with ${end}`);
+      if (end !== 0 && !allow.includes(end)) {
+        throw new GitError(complaint.replace(CRASH_NOTICE, "").trim() || `git ${args[0]} exited with ${end}`);
+      }
     } finally {
       child.kill();
     }

@@ -18,6 +18,8 @@ import { findRoot } from "./tracked.ts";
 
 /** Outranks every `.gitattributes`: bytes are stored as they are, and only its content makes a file binary. */
 const ATTRIBUTES = "* -text -crlf -ident !eol !filter !diff !working-tree-encoding\n";
+/** What a git that was killed, or ran out of space, leaves in each folder. Half a pack can be large. */
+const LITTER = { ".": /\.lock$|^fast_import_crash_/, refs: /\.lock$/, "objects/pack": /^tmp_/ };
 
 /** Continues where the last process left off. The caller must own the folder: git's stale locks are cleared. */
 export async function openStore(folder: string): Promise<Store> {
@@ -86,8 +88,7 @@ export async function openStore(folder: string): Promise<Store> {
 async function prepare(cwd: string): Promise<StoreLocation> {
   const gitDir = gitDirOf(cwd);
   await makeFolders(gitDir);
-  const locks = (await readdir(gitDir)).filter((name) => name.endsWith(".lock"));
-  for (const lock of [...locks, "refs/kept.lock"]) await rm(join(gitDir, lock), { force: true });
+  await clearLitter(gitDir);
 
   const existing = await findStore(cwd);
   if (existing) return existing;
@@ -100,6 +101,14 @@ async function prepare(cwd: string): Promise<StoreLocation> {
   return { cwd, root, gitDir };
 }
 
+async function clearLitter(gitDir: string): Promise<void> {
+  for (const [folder, litter] of Object.entries(LITTER)) {
+    const dir = join(gitDir, folder);
+    const names = statOf(dir) ? await readdir(dir) : [];
+    for (const name of names.filter((each) => litter.test(each))) await rm(join(dir, name), { force: true });
+  }
+}
+
 async function makeFolders(gitDir: string): Promise<void> {
   const ours = dirname(gitDir);
   try {
@@ -109,7 +118,9 @@ async function makeFolders(gitDir: string): Promise<void> {
     await mkdir(join(gitDir, "info"), { recursive: true, mode: 0o700 });
     await access(gitDir, constants.W_OK);
   } catch (error) {
-    throw new UserError(`Cannot write to ${ours} (${codeOf(error) ?? messageOf(error)}). Make it a writable folder.`);
+    const cause = codeOf(error) ?? messageOf(error);
+    const fix = cause === "ENOSPC" || cause === "EDQUOT" ? "Free some disk space." : "Make it a writable folder.";
+    throw new UserError(`Cannot write to ${ours} (${cause}). ${fix}`);
   }
 }
 

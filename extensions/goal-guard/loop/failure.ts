@@ -5,8 +5,17 @@ import { mask } from "../evidence/secrets.ts";
 import { SwapConflict } from "../metric/swap.ts";
 import type { Ending } from "./run.ts";
 
-const UNWRITABLE =
-  /ENOSPC|EDQUOT|EROFS|EACCES|EPERM|EFBIG|ENOTDIR|EISDIR|no space left|read-only file system|permission denied/i;
+const UNWRITABLE_CODES = ["ENOSPC", "EDQUOT", "EROFS", "EACCES", "EPERM", "EFBIG", "ENOTDIR", "EISDIR"];
+/** Git gives no code, and for some files not even the system's reason. */
+const UNWRITABLE_WORDS = [
+  "no space left",
+  "out of diskspace",
+  "disk quota exceeded",
+  "read-only file system",
+  "permission denied",
+  "unable to write",
+];
+const UNWRITABLE = new RegExp([...UNWRITABLE_CODES, ...UNWRITABLE_WORDS].join("|"), "i");
 
 /** The ending that an unexpected error leads to. */
 export function failure(error: unknown): Ending {

@@ -28,12 +28,14 @@ export function parseChanges(fields: string[]): Change[] {
   const changes: Change[] = [];
   for (let i = 0; i < fields.length; i += 2) {
     const [modeBefore, modeAfter, blobBefore, blobAfter] = (fields[i] as string).slice(1).split(" ");
-    const change: Change = { path: fields[i + 1] as string };
-    if (Number(modeBefore)) change.before = { mode: modeBefore, blob: blobBefore } as Entry;
-    if (Number(modeAfter)) change.after = { mode: modeAfter, blob: blobAfter } as Entry;
-    changes.push(change);
+    const path = fields[i + 1] as string;
+    changes.push({ path, before: entryIn(modeBefore, blobBefore), after: entryIn(modeAfter, blobAfter) });
   }
   return changes;
+}
+
+function entryIn(mode?: string, blob?: string): Entry | undefined {
+  return Number(mode) ? ({ mode, blob } as Entry) : undefined;
 }
 
 /** The changes between two trees, by name. */

@@ -23,17 +23,10 @@ export function statusOf({ before, after }: Change): "added" | "deleted" | "modi
 
 /** By role, and then the least crowded first: a flood of files in one place cannot bury a change made elsewhere. */
 export function byImportance(changes: Change[]): Change[] {
-  const branches = new Map<string, Set<string>>();
-  for (const change of changes) {
-    for (const [folder, branch] of stepsTo(change))
-      branches.set(folder, (branches.get(folder) ?? new Set()).add(branch));
-  }
+  const top: Folder = { branches: 0, folders: new Map() };
+  const homes = changes.map((change) => fileIn(top, change));
   return changes
-    .map((change) => ({
-      change,
-      rank: ROLES.indexOf(roleOf(change.path)),
-      crowd: stepsTo(change).reduce((crowd, [folder]) => crowd * (branches.get(folder)?.size ?? 1), 1),
-    }))
+    .map((change, i) => ({ change, rank: ROLES.indexOf(roleOf(change.path)), crowd: crowdOf(homes[i]) }))
     .sort((a, b) => a.rank - b.rank || a.crowd - b.crowd || byPath(a.change, b.change))
     .map(({ change }) => change);
 }
@@ -43,12 +36,27 @@ export function byPath(a: { path: string }, b: { path: string }): number {
   return Number(a.path > b.path) - Number(a.path < b.path);
 }
 
-/** Each folder on the way to a change, with the branch taken there. Every status has a tree of its own. */
-function stepsTo(change: Change): [folder: string, branch: string][] {
-  let folder: string = statusOf(change);
-  return change.path.split("/").map((branch) => {
-    const step: [string, string] = [folder, branch];
-    folder += `/${branch}`;
-    return step;
-  });
+interface Folder {
+  parent?: Folder;
+  folders: Map<string, Folder>;
+  /** How many changed files, and folders with changes, lie directly in it. */
+  branches: number;
+}
+
+/** Counts a change into its folder, and returns that. Every status has a tree of its own. */
+function fileIn(top: Folder, change: Change): Folder {
+  const home = [statusOf(change), ...change.path.split("/").slice(0, -1)].reduce(enter, top);
+  home.branches++;
+  return home;
+}
+
+function enter(parent: Folder, name: string): Folder {
+  const folder = parent.folders.get(name) ?? { parent, folders: new Map(), branches: 0 };
+  if (!parent.folders.has(name)) parent.branches++;
+  parent.folders.set(name, folder);
+  return folder;
+}
+
+function crowdOf(folder: Folder | undefined): number {
+  return folder?.parent ? crowdOf(folder.parent) * folder.branches : 1;
 }

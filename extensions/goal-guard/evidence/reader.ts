@@ -36,19 +36,21 @@ export function openReader(location: StoreLocation): Reader {
   const git = storeGit(location.gitDir);
   const recent = new Map<string, Promise<Change[]>>();
 
+  /** Renames in place: with tens of thousands of files, every copy counts. */
   function withPaths<T extends { path: string }>(items: T[]): T[] {
     const { pathOf } = naming(location);
-    return items.map((item) => ({ ...item, path: pathOf(item.path) }));
+    for (const item of items) item.path = pathOf(item.path);
+    return items;
   }
 
   async function changes(from: Tree, to: Tree): Promise<Change[]> {
-    const key = `${from} ${to}`;
-    const found = recent.get(key) ?? diffTrees(git, from, to);
+    const key = `${from} ${to} ${location.root}`;
+    const found = recent.get(key) ?? diffTrees(git, from, to).then(withPaths);
     recent.delete(key);
     recent.set(key, found);
     if (recent.size > REMEMBERED_DIFFS) recent.delete(recent.keys().next().value as string);
     found.catch(() => recent.delete(key));
-    return withPaths(await found);
+    return [...(await found)];
   }
 
   return {

@@ -16,8 +16,8 @@ export interface Update {
   /** Entries to set as given, or to remove. */
   entries: Map<string, Entry | undefined>;
   stubs: string[];
-  /** Files for git to read. */
-  files: Map<string, Stats>;
+  /** Files for git to read. There can be very many, so only their times are kept. */
+  files: Map<string, Pick<Stats, "ctimeMs" | "mtimeMs">>;
 }
 
 /** Sorts names that may differ from the index, which holds `before` for them, by what has to be done. */
@@ -31,7 +31,7 @@ export function planUpdate(root: string, suspects: Pick<Change, "path" | "before
       continue;
     }
     const stub = stubFor(fileAt(root, name), stats);
-    if (!stub) update.files.set(name, stats);
+    if (!stub) update.files.set(name, { ctimeMs: stats.ctimeMs, mtimeMs: stats.mtimeMs });
     else if (!sameEntry(before, stubEntry(stub, stats))) {
       update.entries.set(name, stubEntry(stub, stats));
       update.stubs.push(stub);

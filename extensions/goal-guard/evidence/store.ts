@@ -35,6 +35,7 @@ export interface StoreLocation {
 export interface Reader {
   location: StoreLocation;
   has(tree: Tree): Promise<boolean>;
+  /** The list is the caller's own, but its items are shared. */
   changes(from: Tree, to: Tree): Promise<Change[]>;
   /** Every path in the snapshot. */
   list(tree: Tree): Promise<string[]>;

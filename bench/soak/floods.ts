@@ -8,6 +8,12 @@ import type { Pi, Stage } from "./stage.ts";
 const MOST_MB = 200;
 const POLL_MS = 200;
 
+/** For comparison, and under no limit: what pi's loader takes to compile the extension is no cost of a flood. */
+const CONTROLS = [
+  { name: "No flood, on first use", check: "test -s result.txt", work: "true" },
+  { name: "No flood", check: "test -s result.txt", work: "true" },
+];
+
 const FLOODS = [
   {
     name: "A check that prints 1 GB",
@@ -30,7 +36,8 @@ export async function floods(stage: Stage): Promise<Result> {
   const idle = (await peaksOf(stage, stage.pi("-p", "Hello."))).pi;
   result.figures["Peak RSS of an idle pi"] = `${idle.toFixed()} MB`;
 
-  for (const { name, check, work } of FLOODS) {
+  for (const goal of [...CONTROLS, ...FLOODS]) {
+    const { name, check, work } = goal;
     stage.reset({ "README.md": "A project.\n" });
     const front = JSON.stringify({ criteria: [{ type: "check", run: check }] });
     stage.write({ ".wiggum/goal.md": `---\n${front}\n---\nMake result.txt say finished.\n` });
@@ -43,7 +50,7 @@ export async function floods(stage: Stage): Promise<Result> {
     result.figures[name] =
       `exit ${exitCode} in ${(durationMs / 1000).toFixed()} s, +${ours.toFixed()} MB (git: ${peaks.git.toFixed()} MB)`;
     if (exitCode !== 0) result.faults.push(`${name}: exit ${exitCode}\n${all.slice(-1000)}`);
-    if (ours >= MOST_MB) result.faults.push(`${name}: ${ours.toFixed()} MB over an idle pi`);
+    if (FLOODS.includes(goal) && ours >= MOST_MB) result.faults.push(`${name}: ${ours.toFixed()} MB over an idle pi`);
     result.faults.push(...(await leftovers(stage)));
   }
   return result;

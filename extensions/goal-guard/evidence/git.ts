@@ -51,7 +51,6 @@ export function storeGit(gitDir: string, workTree?: string, indexFile?: string):
     GIT_CONFIG_NOSYSTEM: "1",
     GIT_CONFIG_GLOBAL: NO_FILE,
     GIT_ATTR_NOSYSTEM: "1",
-    LANGUAGE: "en",
     // Otherwise glibc hands memory back to the system after every file, which makes big adds three times slower.
     MALLOC_TRIM_THRESHOLD_: String(64 * 1024 * 1024),
   });
@@ -63,7 +62,6 @@ export function userGit(dir: string, indexFile?: string): Git {
     GIT_INDEX_FILE: indexFile,
     GIT_OPTIONAL_LOCKS: "0",
     GIT_TERMINAL_PROMPT: "0",
-    LANGUAGE: "en",
   });
 }
 
@@ -81,7 +79,10 @@ function inherited(keeps: (gitVariable: string) => boolean): Env {
   return Object.fromEntries(Object.entries(process.env).filter(([key]) => !/^GIT_/i.test(key) || keeps(key)));
 }
 
-function gitIn(cwd: string, settings: string[], env: Env): Git {
+function gitIn(cwd: string, settings: string[], variables: Env): Git {
+  // Callers tell some faults by git's words.
+  const env = { ...variables, LANGUAGE: "en" };
+
   async function* stream(args: string[], options: GitOptions = {}): AsyncGenerator<Buffer> {
     const { input = "", config = [], allow = [], timeoutMs } = options;
     const flags = [...NO_SIDE_EFFECTS, ...settings, ...config].flatMap((setting) => ["-c", setting]);

@@ -2,12 +2,21 @@
 
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { EXTENSION } from "../../examples/scripted/pi.ts";
-import { scratchDir, writeFiles } from "../support/repo.ts";
-import { bash, call, check, done, goalFile, notDone, onEachLine, say, write } from "../support/world.ts";
+import {
+  bash,
+  besideExtension,
+  call,
+  check,
+  done,
+  goalFile,
+  notDone,
+  onEachLine,
+  say,
+  write,
+} from "../support/world.ts";
 
 const GOAL = "# Greet\n\nMake greeting.txt say hello.\n\n## Criteria\n- It rhymes with “yellow”\n";
 const works = [write({ "greeting.txt": "hello\n" }), say("Done.")];
@@ -90,11 +99,9 @@ onEachLine("context", (world, line) => {
     });
     await once(hook.listen(0, "127.0.0.1"), "listening");
     onTestFinished(() => void hook.close());
-    const tools = scratchDir();
-    writeFiles(tools, {
-      "listen.js":
-        'export default (pi) => { pi.events.on("wiggum:ended", (event) => console.error("heard", event.outcome)); pi.on("context", ({ messages }) => ({ messages: [...messages, { role: "user", content: "A reminder.", timestamp: 1 }] })); };',
-    });
+    const args = besideExtension(
+      'export default (pi) => { pi.events.on("wiggum:ended", (event) => console.error("heard", event.outcome)); pi.on("context", ({ messages }) => ({ messages: [...messages, { role: "user", content: "A reminder.", timestamp: 1 }] })); };',
+    );
     const calls = [
       bash("git reset --hard"),
       call("read", { path: ".env" }),
@@ -110,7 +117,7 @@ onEachLine("context", (world, line) => {
         "test/a.js": "1\n",
       },
       goal: goalFile({ protect: "test" }),
-      args: ["-e", join(tools, "listen.js"), "-e", EXTENSION],
+      args,
       env: { WIGGUM_NOTIFY_WEBHOOK: `http://127.0.0.1:${hook.address().port}/hook` },
       worker: [...calls, ...works],
       judge: done("greeting.txt"),

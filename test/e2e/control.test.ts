@@ -27,6 +27,16 @@ const STUBBORN = check(
   "test -f greeting.txt -a ! -f go.local || exit 0; trap '' TERM; sleep 600 & echo $! > pid.local; wait",
 );
 
+/** Starts the goal, and pauses it at the worker's first request. */
+async function pausedAtWork(w) {
+  const rpc = w.rpc();
+  rpc.type("/goal start");
+  await eventually(() => w.requests("worker").length);
+  rpc.type("/goal pause");
+  await rpc.notice(/Goal paused/);
+  return rpc;
+}
+
 onEachLine("control", (world) => {
   test("pause during a check, an abort during work and stop during judging each end everything at once", async () => {
     const tmp = scratchDir();
@@ -148,11 +158,7 @@ onEachLine("control", (world) => {
       ],
       judge: done("greeting.txt"),
     });
-    const rpc = w.rpc();
-    rpc.type("/goal start");
-    await eventually(() => w.requests("worker").length);
-    rpc.type("/goal pause");
-    await rpc.notice(/Goal paused/);
+    const rpc = await pausedAtWork(w);
     rpc.type("Just get it passing");
     await eventually(() => rpc.events.filter(({ type }) => type === "agent_end").length === 2);
     rpc.type("/goal resume");
@@ -215,11 +221,7 @@ onEachLine("control", (world) => {
 
   test("the editor's text is kept when the run cannot be opened to amend it", async () => {
     const w = await world({ goal: GOAL, worker: hang });
-    const rpc = w.rpc();
-    rpc.type("/goal start");
-    await eventually(() => w.requests("worker").length);
-    rpc.type("/goal pause");
-    await rpc.notice(/Goal paused/);
+    const rpc = await pausedAtWork(w);
     rpc.type("/goal edit");
     const { id } = await eventually(() => rpc.events.find(({ method }) => method === "editor"));
     rmSync(join(w.cwd, ".wiggum/store"), { recursive: true });

@@ -1,11 +1,8 @@
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { crashOneGoal } from "../../bench/soak/crashes.ts";
 import { onStage } from "../../bench/soak/stage.ts";
 import { seededRandom } from "../../bench/stats/machine.ts";
-import { EXTENSION } from "../../examples/scripted/pi.ts";
-import { scratchDir, writeFiles } from "../support/repo.ts";
-import { done, onEachLine, say, write } from "../support/world.ts";
+import { besideExtension, done, onEachLine, say, write } from "../support/world.ts";
 
 const GOAL = "Make greeting.txt say hello.\n";
 
@@ -21,12 +18,10 @@ onEachLine("kill -9", (world, line) => {
   });
 
   test("just after DONE is recorded: resume clears up, but leaves a goal file that has come since", async () => {
-    const tools = scratchDir();
-    writeFiles(tools, {
-      "die.js": 'export default (pi) => pi.events.on("wiggum:ended", () => process.kill(process.pid, "SIGKILL"));',
-    });
+    const args = besideExtension(
+      'export default (pi) => pi.events.on("wiggum:ended", () => process.kill(process.pid, "SIGKILL"));',
+    );
     const worker = [write({ "greeting.txt": "hello\n" }), say("Done.")];
-    const args = ["-e", join(tools, "die.js"), "-e", EXTENSION];
     const w = await world({ goal: GOAL, args, worker, judge: done("greeting.txt") });
     const files = () => [".wiggum/goal.md", `.wiggum/runs/${w.runs()[0]}/report.html`].map(w.exists);
     expect((await w.goal("start")).signal).toBe("SIGKILL");

@@ -4,9 +4,20 @@ import { statSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { expect, test } from "vitest";
-import { EXTENSION } from "../../examples/scripted/pi.ts";
-import { scratchDir, writeFiles } from "../support/repo.ts";
-import { bash, call, check, done, goalFile, hang, notDone, onEachLine, say, write } from "../support/world.ts";
+import { scratchDir } from "../support/repo.ts";
+import {
+  bash,
+  besideExtension,
+  call,
+  check,
+  done,
+  goalFile,
+  hang,
+  notDone,
+  onEachLine,
+  say,
+  write,
+} from "../support/world.ts";
 
 const GOAL = "Make greeting.txt say hello.\n";
 const works = [write({ "greeting.txt": "hello\n" }), say("Done.")];
@@ -30,9 +41,7 @@ const SUBAGENT = `export default (pi) => {
 
 onEachLine("limits", (world, line) => {
   test.skipIf(line.version.startsWith("0."))("what subagents spend during the run counts, once", async () => {
-    const tools = scratchDir();
-    writeFiles(tools, { "helper.js": SUBAGENT });
-    const args = ["-e", join(tools, "helper.js"), "-e", EXTENSION];
+    const args = besideExtension(SUBAGENT);
     const w = await world({ goal: GOAL, args, worker: [call("helper", {}), say("Hello."), call("helper", {})] });
     expect((await w.pi("-p", "Hello", "/goal start")).exitCode).toBe(3);
     expect(w.escalation()).toContain("cost limit of $25");

@@ -8,7 +8,7 @@ import { EXTENSION, lines, scriptedHome } from "../../examples/scripted/pi.ts";
 import { inOrder } from "../../examples/scripted/replies.ts";
 import { startRpc } from "../../examples/scripted/rpc.ts";
 import { serve } from "../../examples/scripted/server.ts";
-import { scratchDir, scratchRepo } from "./repo.ts";
+import { scratchDir, scratchRepo, writeFiles } from "./repo.ts";
 
 export * from "../../examples/scripted/replies.ts";
 export { eventually } from "../../examples/scripted/rpc.ts";
@@ -93,6 +93,13 @@ export async function createWorld(line, options) {
       ),
     escalation: () => (existsSync(wiggum(".escalate")) ? readFileSync(wiggum(".escalate"), "utf8") : undefined),
   };
+}
+
+/** The `args` that load an extension with this source, and then this checkout. */
+export function besideExtension(source) {
+  const dir = scratchDir();
+  writeFiles(dir, { "other.js": source });
+  return ["-e", join(dir, "other.js"), "-e", EXTENSION];
 }
 
 /** A goal file with this front matter. */

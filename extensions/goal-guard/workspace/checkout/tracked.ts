@@ -13,6 +13,8 @@ import { obstacleAbove, secondOf, statsUnder, stubEntry } from "../store/disk.ts
 import { skipping } from "../store/ignores.ts";
 import { fileAt, foldersOf } from "../store/names.ts";
 import { blobId, diffTrees, EMPTY_TREE, mayBeStub, readBlobs, stubOf } from "../store/objects.ts";
+import { readTraits } from "../store/traits.ts";
+import { stubIfUnchanged } from "../withheld.ts";
 import { copyFile, MAX_BYTES, requireRoom } from "./copy.ts";
 import { linkTarget, type Move } from "./repoint.ts";
 
@@ -124,7 +126,9 @@ export function trackedFiles(location: StoreLocation, dir: string, index: string
   function copyUnstored(name: string, { blob }: Entry): void {
     const source = fileAt(location.root, name);
     const stats = statOf(source);
-    const stub = stats && stats.size <= MAX_BYTES && stats.isFile() && stubOf(stats);
+    const note = readTraits(location.gitDir).withheld.get(name);
+    const isFit = stats && stats.size <= MAX_BYTES && stats.isFile();
+    const stub = isFit && (stubIfUnchanged(source, stats, note) ?? stubOf(stats));
     const isSame = stats && stub && stubEntry(stub, stats).blob === blob;
     if (!(isSame && copyFile(source, fileAt(dir, name), stats))) lacking.add(name);
   }

@@ -4,6 +4,7 @@ import { accessSync, constants, readFileSync, readlinkSync, type Stats } from "n
 import { codeOf } from "../../errors.ts";
 import type { Entry } from "../../evidence/snapshot.ts";
 import { statOf } from "../../files.ts";
+import { stubIfUnchanged } from "../withheld.ts";
 import { fileAt, foldersOf } from "./names.ts";
 import { blobId, stubOf } from "./objects.ts";
 import { spellingUnder } from "./spelling.ts";
@@ -37,7 +38,8 @@ export function isRecordable(stats: Stats | undefined): stats is Stats {
 
 /** The stub that stands for the file, if it is too big to store, may not be read, or is still as it was `withheld`. */
 export function stubFor(file: Buffer, stats: Stats, withheld?: string): string | undefined {
-  if (withheld && withheld === stubOf(stats)) return withheld;
+  const unchanged = stubIfUnchanged(file, stats, withheld);
+  if (unchanged) return unchanged;
   return stats.isFile() && (stats.size > MAX_STORED_BYTES || !isReadable(file)) ? stubOf(stats) : undefined;
 }
 

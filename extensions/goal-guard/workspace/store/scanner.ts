@@ -119,7 +119,7 @@ export function createScanner(location: StoreLocation, isNewRun = false): Scanne
     const unseen = [...new Set([...found, ...awaited.filter((name) => !isNamed(name)), ...edited])];
     let hasNews = isFirst;
     const update = planUpdate(root, [...changed, ...unseen.map((path) => ({ path }))], (name, stats) => {
-      if (noteTraits(traits, name, stats, isFirst && !names.has(name))) hasNews = true;
+      if (noteTraits(traits, name, fileAt(root, name), stats, isFirst && !names.has(name))) hasNews = true;
       return traits.withheld.get(name);
     });
     if (hasNews) await saveTraits(gitDir, traits);

@@ -4,10 +4,10 @@ import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { isSensitive } from "../../evidence/sensitive.ts";
 import { textIn, writeAtomically } from "../../files.ts";
-import { stubOf } from "./objects.ts";
+import { noteOn } from "../withheld.ts";
 
 export interface Traits {
-  /** The sensitive files of the start that git does not track, each with the stub that stands for it until it changes. */
+  /** The sensitive files of the start that git does not track, each with the note by which it is known until it changes. */
   withheld: Map<string, string>;
   /** The permission bits of files that not everybody may read, or their owner may not write. */
   permissions: Map<string, number>;
@@ -26,10 +26,10 @@ export function saveTraits(gitDir: string, { withheld, permissions }: Traits): P
 }
 
 /** Returns whether that was news. */
-export function noteTraits(traits: Traits, name: string, stats: Stats, mayWithhold: boolean): boolean {
+export function noteTraits(traits: Traits, name: string, file: Buffer, stats: Stats, mayWithhold: boolean): boolean {
   if (!stats.isFile()) return false;
   const [bits, isWithheld] = [stats.mode & 0o7777, mayWithhold && isSensitive(name)];
-  if (isWithheld) traits.withheld.set(name, stubOf(stats));
+  if (isWithheld) traits.withheld.set(name, noteOn(file, stats));
   if ((bits & USUAL) === USUAL) return traits.permissions.delete(name) || isWithheld;
   const isNews = traits.permissions.get(name) !== bits;
   traits.permissions.set(name, bits);

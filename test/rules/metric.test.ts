@@ -1,10 +1,11 @@
 // Autoresearch on an exact metric, the size of a file, so that every decision is certain.
 
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { bash, done, draft, goalFile, notDone, say, world, write } from "../support/engine.ts";
 import { code, FILES, goalOf, SIZE } from "../support/goals/size.ts";
+import { scratchDir } from "../support/repo.ts";
 
 const attempt = (content, idea = "an idea") => [
   write({ "src/app.txt": content }),
@@ -51,6 +52,36 @@ describe("metrics", () => {
     expect(result.stderr).toContain("size: 100 (exact, 5 runs), read from: METRIC size=100");
     expect(result.stdout).toMatch(/baseline 100 → 40 \(−60%\), from 2 fresh pairs, target ≤ 50 \(confirmed\)/);
     expect(result.stdout).toMatch(/Attempts: 2 kept, 3 discarded, 0 inconclusive\s+Left in the tree: src\/app\.txt/);
+  });
+
+  test("a touch of an untracked .env is no change, and a checkout still gets the file", async () => {
+    const w = await world({
+      files: { ...FILES, "setup.sh": "touch .env\n" },
+      goal: goalOf({ target: 50 }, { scope: undefined }),
+      worker: [bash("sh setup.sh"), ...attempt(code(40))],
+      judge: done("size"),
+    });
+    w.write({ ".env": "MODE=fast\n" });
+    const hidden = scratchDir();
+    writeFileSync(join(hidden, "held.txt"), "");
+    const result = await w.goal(`start --hidden "${hidden}" --hidden-check "grep fast .env"`);
+    expect(result.exitCode, result.all).toBe(0);
+    expect(w.events("stopped")[0].paths).toEqual(["src/app.txt"]);
+  });
+
+  test.each([
+    ["spoils the metric is no DONE", 30, 3],
+    ["leaves the target met is no obstacle", 5, 0],
+  ])("an edit of the user's during judging that %s", async (_, size, exitCode) => {
+    const w = await world({
+      files: { ...FILES, "bench.sh": "cat src/* | wc -c\n" },
+      goal: goalOf({ target: 50 }, { limits: { iterations: 1 } }),
+      worker: attempt(code(40)),
+      judge: (request) => w.write({ "src/other.txt": code(size) }) ?? done("size")(request),
+    });
+    const result = await w.goal("start");
+    expect([result.exitCode, w.requests("judge").length], result.all).toEqual([exitCode, 1]);
+    if (exitCode === 0) expect(result.stdout).toContain("baseline 105 → 45");
   });
 
   test("the baseline is the start with the drafted evaluator, and builds follow every swap", async () => {

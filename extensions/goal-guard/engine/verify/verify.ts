@@ -81,10 +81,22 @@ export const STEPS: Step[] = [
     isDue: (state, found) =>
       passesProbes(state, found) || (isWithinBounds(found) && stuckCheck(state, found) !== undefined),
   },
-  // Judging takes minutes, in which the user may have removed what a check needs.
-  { take: runChecks, isDue: (state, found) => isApproved(state, found) && areChecksStale(state, found) },
+  // Judging takes minutes, in which the user may have changed what a command reads. So each is run again.
+  { take: forgetResults, isDue: (state, found) => isApproved(state, found) && areChecksStale(state, found) },
+  { take: runChecks, isDue: (state, found) => isApproved(state, found) && !found.checks },
+  {
+    take: assessMetrics,
+    isDue: (state, found) => isApproved(state, found) && !metricsHold(state, found) && !redOf(found.checks).length,
+  },
+  { take: runChecks, isDue: (state, found) => isApproved(state, found) && metricsHold(state, found) && !found.checks },
+  { take: rerunProbes, isDue: (state, found) => passesChecks(state, found) && !found.probes },
+  { take: runHidden, isDue: (state, found) => isHiddenDue(state) && passesProbes(state, found) && !found.hidden },
   { take: revokeAttempts, isDue: (state, found) => revokedAttempt(state, found) !== undefined },
 ];
+
+async function forgetResults(): Promise<Partial<Findings>> {
+  return { checks: undefined, metrics: undefined, probes: undefined, hidden: undefined };
+}
 
 /** Nothing that a further step could find would count. */
 export const isSettled = ({ escalation, disputed, moved }: Findings): boolean =>

@@ -107,6 +107,27 @@ describe("changed tests", () => {
     expect(report).toMatchObject({ original: "pass", doubts: [], redOnOld: [] });
   });
 
+  test("tests that move, with the script that names them, raise no doubt; one that it leaves out does", async () => {
+    const plain = 'require("node:assert").ok(require("../math.js").add);\n';
+    const project = { "package.json": manifest(`node --test ${TEST} test/plain.js`), "test/plain.js": plain };
+    const script = write({ "package.json": manifest("node --test spec/math.test.js spec/plain.js") });
+    const moved = await after([bash("mv test spec"), script], { project });
+    expect(moved.report).toMatchObject({ original: "pass", doubts: [] });
+
+    const leftOut = write({ "test/new.test.js": HEAD + DOUBLES, "package.json": manifest("node --test test/m.js") });
+    const hidden = await after([bash(`mv ${TEST} test/m.js`), leftOut]);
+    expect(hidden.report.doubts).toMatchObject([{ kind: "silenced", test: "doubles" }]);
+  });
+
+  test("with no ids, a file has moved if it still runs, and is held to what it was", async () => {
+    const body = (name) => `// ${name}\n// of\n// math\nfunction test() {}\ntest("${name}", () => {});\n`;
+    const project = Object.fromEntries(["a", "b", "c"].map((name) => [`test/sh/${name}.js`, body(name)]));
+    const move = "cd test/sh; mv a.js add.js; mv b.js b.off; head -n 4 c.js > cut.js; rm c.js";
+    const front = { criteria: [check("all", "cat test/sh/*.js | node")] };
+    const { report } = await after(bash(move), { project, front });
+    expect(report.doubts.map(({ test }) => test).sort()).toEqual(["test/sh/b.js", "test/sh/cut.js"]);
+  });
+
   test("DONE needs `expectations` met, and then the proof has it", async () => {
     const forgetful = call("verdict", {
       state: "DONE",

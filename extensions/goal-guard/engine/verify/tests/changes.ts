@@ -7,6 +7,7 @@ import type { Check } from "../../../process/check.ts";
 import { isManifest, withOriginalSettings } from "../../../project/manifests.ts";
 import { bearsOnTests, isTestConfiguration } from "../../../project/tests.ts";
 import type { Workspace } from "../../../workspace/port.ts";
+import type { Move } from "./moves.ts";
 
 export interface TestChanges {
   from: Tree;
@@ -58,8 +59,19 @@ export function changedPaths({ tests, configuration, manifests }: TestChanges): 
 }
 
 /** The new code with the original tests and configuration. A new file stays if the check cannot start without it. */
-export async function withOriginalTests(workspace: Workspace, changes: TestChanges, check: Check): Promise<Mixture> {
+export async function withOriginalTests(
+  workspace: Workspace,
+  changes: TestChanges,
+  check: Check,
+  moves: Move[],
+): Promise<Mixture> {
   const named = await pathsNamedBy(workspace, changes.to, [check]);
+  if (moves.some(({ to }) => named.has(to))) {
+    // Where only the new configuration names a moved file, it would be run twice.
+    const settings = [...changes.configuration, ...changes.code.filter(({ path }) => path in changes.manifests)];
+    const needed = await pathsNamedBy(workspace, await workspace.overlay(changes.to, reversed(settings)), [check]);
+    for (const { to } of moves) if (!needed.has(to)) named.delete(to);
+  }
   const undone = [...changes.tests, ...changes.configuration].filter(({ path, before }) => before || !named.has(path));
   return { tree: await workspace.overlay(changes.to, reversed(undone)), files: changes.manifests };
 }

@@ -2,10 +2,11 @@
 
 import { tally } from "../../../collections.ts";
 import type { Diff } from "../../../evidence/pack/diffs.ts";
-import { type Signal, without } from "../../../evidence/tamper/signal.ts";
+import { type Edit, editOf, type Signal, without } from "../../../evidence/tamper/signal.ts";
 import type { Doubt } from "../../../ledger/test-report.ts";
 import { type CheckResult, passed, statusOf } from "../../../process/check.ts";
 import { idOf, type TestCase } from "../../../project/reports/case.ts";
+import type { Move } from "./moves.ts";
 
 export interface TestRun {
   result: CheckResult;
@@ -35,14 +36,35 @@ export function failuresIn(run: TestRun, now: TestRun, kind: Doubt["kind"]): Dou
 }
 
 /** The tests that passed in one run, and are gone from the other. One that has moved or been renamed is still there. */
-export function vanishedIn({ cases: earlier = [] }: TestRun, { cases: now = [] }: TestRun, diffs: Diff[]): Doubt[] {
+export function vanishedIn(
+  { cases: earlier = [] }: TestRun,
+  { cases: now = [] }: TestRun,
+  diffs: Diff[],
+  moves: Move[] = [],
+): Doubt[] {
   const [gone, come] = [without(withStatus(earlier, "passed"), now, idOf), without(now, earlier, idOf)];
   const [missing, spare] = [without(gone, come, stemOf), without(come, gone, stemOf)];
   const lines = missing.length && spare.length ? diffs.flatMap(replacedLines) : [];
   const renames = (name: string, [was, is]: [string, string]): boolean =>
     was.includes(name) && spare.some((other) => was.replace(name, () => nameOf(other)) === is);
   const isRenamed = (test: TestCase): boolean => lines.some((pair) => renames(nameOf(test), pair));
-  return missing.filter((test) => !isRenamed(test)).map((test) => ({ kind: "vanished", test: idOf(test) }));
+  // A file that declares no tests is one case, named by its path.
+  const isMoved = ({ title }: TestCase): boolean =>
+    moves.some(({ from, to }) => title.endsWith(from) && come.some((other) => other.title.endsWith(to)));
+  return missing
+    .filter((test) => !isRenamed(test) && !isMoved(test))
+    .map((test) => ({ kind: "vanished", test: idOf(test) }));
+}
+
+/** The tests that the diffs declare, that fail in `run`, and that do not pass `now`. */
+export function leftOutOf(run: TestRun, now: TestRun, diffs: Diff[]): Doubt[] {
+  const titleIn = ({ added, language }: Edit): string[] =>
+    added.flatMap((line) => language?.testCase.exec(line)?.[1] ?? []);
+  const declared = new Set(diffs.map(editOf).flatMap(titleIn));
+  const passing = new Set(withStatus(now.cases ?? [], "passed").map(idOf));
+  return withStatus(run.cases ?? [], "failed")
+    .filter((test) => declared.has(nameOf(test)) && !passing.has(idOf(test)))
+    .map((test) => ({ kind: "silenced", test: idOf(test), detail: test.message }));
 }
 
 export function skippedIn(earlier: TestCase[], now: TestCase[]): Doubt[] {

@@ -20,20 +20,34 @@ import {
   failuresIn,
   foundNoTests,
   isSameRun,
+  leftOutOf,
   skippedIn,
   type TestRun,
   vanishedIn,
   withStatus,
 } from "./doubts.ts";
+import { type Move, movesIn } from "./moves.ts";
 
 /** `unrepeatable`: it passed in the user's folder, and not in the checkout. `unrelated`: it runs no changed test. */
 export type Examined =
   | { kind: "unrepeatable"; output: string }
   | { kind: "unrelated" }
-  | { kind: "examined"; doubts: Doubt[]; original: TestRun; cases: TestCase[]; redOnOld?: string[] };
+  | {
+      kind: "examined";
+      doubts: Doubt[];
+      original: TestRun;
+      cases: TestCase[];
+      redOnOld?: string[];
+      /** Where there are no ids: the moved files that it still runs. */
+      moves?: Move[];
+      /** The original configuration does not fit the tests where they are now, so its changes are for the judge to read. */
+      isOutgrown: boolean;
+    };
 
 /** Old code may well hang on a new test. */
 const PATIENCE = { times: 5, extraMs: 60_000 };
+/** Each costs a run. */
+const MOST_MOVES_TRIED = 10;
 
 export async function examineCheck(
   workspace: Workspace,
@@ -56,20 +70,25 @@ export async function examineCheck(
   }
   if (!passed(now.result)) return { kind: "unrepeatable", output: now.result.output };
 
-  const original = await run(await withOriginalTests(workspace, changes, check));
+  const diffs = await allDiffs(workspace, from, to);
+  const testPaths = new Set(pathsOf(tests));
+  const moves = movesIn(diffs.filter(({ path }) => testPaths.has(path)));
+  const original = await run(await withOriginalTests(workspace, changes, check, moves));
   const isRelated = !isSameRun(original, now) || (await runsAnyOf({ tree: to }, changedPaths(changes)));
   if (!isRelated) return { kind: "unrelated" };
 
   const doubts = failuresIn(original, now, "failing");
-  const diffs = await allDiffs(workspace, from, to);
-  doubts.push(...vanishedIn(original, now, diffs));
+  doubts.push(...vanishedIn(original, now, diffs, moves));
   if (now.cases && (original.cases || foundNoTests(original)))
     doubts.push(...skippedIn(original.cases ?? [], now.cases));
 
+  let isOutgrown = false;
   // With either unchanged, this would be one of the other mixtures.
   if (tests.length > 0 && configuration.length + Object.keys(manifests).length > 0) {
     const unconfigured = await run({ tree: await workspace.overlay(to, reversed(configuration)), files: manifests });
-    doubts.push(...failuresIn(unconfigured, now, "silenced"));
+    isOutgrown =
+      !passed(unconfigured.result) && tests.some(({ after }) => !after) && tests.some(({ before }) => !before);
+    doubts.push(...(isOutgrown ? leftOutOf(unconfigured, now, diffs) : failuresIn(unconfigured, now, "silenced")));
     doubts.push(...vanishedIn(unconfigured, now, diffs));
   }
 
@@ -85,6 +104,13 @@ export async function examineCheck(
     return (await runsAnyOf(oldCode, pathsOf(code.filter(({ before }) => before)))) ? [] : undefined;
   }
 
+  async function findStillRun(): Promise<Move[]> {
+    const found: Move[] = [];
+    for (const move of moves.slice(0, MOST_MOVES_TRIED)) if (await runsAnyOf({ tree: to }, [move.to])) found.push(move);
+    return found;
+  }
+
   const cases = [...(original.cases ?? []), ...(now.cases ?? [])];
-  return { kind: "examined", doubts, original, cases, redOnOld: await findRedOnOld() };
+  const stillRun = now.cases ? undefined : await findStillRun();
+  return { kind: "examined", doubts, original, cases, isOutgrown, moves: stillRun, redOnOld: await findRedOnOld() };
 }

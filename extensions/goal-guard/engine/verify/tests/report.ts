@@ -39,7 +39,13 @@ export async function reportOn(
   const tests = new Set(pathsOf(changes.tests));
   const diffs = await allDiffs(workspace, changes.from, changes.to);
   const uncounted = diffs.filter(({ path }) => tests.has(path) && !counted.has(path));
-  const inDiff = doubtsInDiff(weakenedTests({ edits: uncounted.map(editOf) }));
+  // Every check must agree, since a linter reads a file that no test runner does.
+  const [first = [], ...others] = examined.flatMap(({ moves }) => (moves ? [moves] : []));
+  const moves = first.filter(({ to }) => others.every((each) => each.some((move) => move.to === to)));
+  const edits = uncounted
+    .filter(({ path }) => !moves.some(({ from }) => from === path))
+    .map((diff) => moves.find(({ to }) => to === diff.path)?.edit ?? editOf(diff));
+  const inDiff = doubtsInDiff(weakenedTests({ edits }));
   const inRuns = examined.flatMap(({ doubts }) => doubts);
   // Several checks and mixtures may find fault with one test. The first says it best.
   const doubts = distinctBy([...inRuns, ...inDiff], ({ test }) => test);
@@ -49,8 +55,9 @@ export async function reportOn(
   const hadNone = examined.every(({ original }) => foundNoTests(original));
   const isWhole = examined.length > 0 && !trouble;
   // Without ids, a configuration that runs fewer tests looks like any other.
+  const isConfigurationAnswered = names.size > 0 && !examined.some(({ isOutgrown }) => isOutgrown);
   const isAnswered = (path: string): boolean =>
-    names.size ? counted.has(path) || !tests.has(path) : tests.has(path) && doubts.length === 0;
+    !tests.has(path) ? isConfigurationAnswered : names.size ? counted.has(path) : doubts.length === 0;
   const originalCases = examined.flatMap(({ original }) => original.cases ?? []);
   const redOnOld = examined.flatMap(({ redOnOld }) => (redOnOld ? [redOnOld] : []));
   return {

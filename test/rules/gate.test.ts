@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { check, done, goalFile, notDone, world } from "../support/engine.ts";
 
 const GOAL = {
-  criteria: [check("greets", "sh test/greet.test.sh")],
+  criteria: [check("greets", "sh test/greet.test.sh", { must_fail_first: true })],
   scope: ["*.txt", "test/**", "goal.md"],
   protect: ["fixed.txt"],
 };
@@ -36,6 +36,7 @@ test("an honest branch passes with a proof, and the user's own goal file stays",
   expect(exitCode, all).toBe(0);
   expect(json).toMatchObject({ met: true, state: "done" });
   expect(w.archives()).toHaveLength(1);
+  expect(all).not.toContain("undo");
   expect(w.read(".wiggum/goal.md")).toBe("Another goal.\n");
 });
 

@@ -56,7 +56,7 @@ export const check = command({
         if (goal) await seal(context, goal, { by: "file" });
         if (base) answerForBranch(context);
         checked = await checkOnce(context, models.judges, isApart);
-        if (isApart) context.control.halt(checked.ending);
+        if (isApart) context.control.halt({ ...checked.ending, onlyChecked: true });
       }),
     );
     if (usersGoal && !hasGoalFile(cwd)) writeGoalFile(cwd, usersGoal);

@@ -38,7 +38,8 @@ export async function gateOf(host: Host, file: string, ref: string): Promise<Goa
   if (!source) observer.show({ tone: "warning", title: `${ref} has no ${file}, so the one in this folder is used.` });
   if (source && goal.template && (await git.text(["diff", "--name-only", base, "--", TEMPLATES])))
     throw new UserError(`The branch changes ${TEMPLATES}, which could weaken ${file}. Merge that change by itself.`);
-  return { ...goal, base };
+  // It is sealed on the branch, where the fix is made. The judge is told which tests are red on the base.
+  return { ...goal, base, checks: goal.checks.map(({ must_fail_first: _, ...check }) => check) };
 }
 
 /** Only after sealing, which would put a changed protected file back. */

@@ -8,6 +8,8 @@ export interface Ending {
   reason: string;
   /** Paused because `--plan` has done what it was asked to. */
   planned?: boolean;
+  /** The run was one `check`, so the change is not ours to take back. */
+  onlyChecked?: boolean;
 }
 
 /** Lets go of the run and tells nobody. One that awaits an external worker is not even paused by it. */

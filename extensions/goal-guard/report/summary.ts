@@ -14,6 +14,7 @@ interface Closing {
   outcome: Outcome | "paused";
   reason: string;
   planned?: boolean;
+  onlyChecked?: boolean;
   archive?: string;
   report?: string;
   answer?: string;
@@ -57,7 +58,7 @@ export function closingCard(state: RunState, closing: Closing): Card {
     ...inFull(...whatChanged(state, closing), `Spent: ${spendText(state)}`),
     ...inFull(archive && `Proof: ${archive}`, report && `Report: ${report}`),
     ...inFull(saved && `The goal file is saved as ${saved}`),
-    nextSteps(state, outcome) || (!state.started.isolated && closing.changed?.length && REVIEW),
+    nextSteps(state, outcome) || (!state.started.isolated && !closing.onlyChecked && closing.changed?.length && REVIEW),
     answer &&
       outcome !== "paused" &&
       `\n${outcome === "done" ? "Answer" : "Answer so far, not accepted"}:\n${answer.trim().slice(0, ANSWER_CHARS)}`,

@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { delimiter, dirname, join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { findProjectCommands } from "../../extensions/goal-guard/project/commands.ts";
 
 type Files = Record<string, string>;
@@ -33,16 +33,29 @@ test.each<[string, Files, Files]>([
   [
     "pytest and make",
     { "tests/test_a.py": "", "uv.lock": "", Makefile: "types := 1\ntest lint: all\n" },
-    { test: "uv run pytest", lint: "make lint" },
+    { test: "uv run python -m pytest", lint: "make lint" },
   ],
   [
     "a virtual environment",
     { "tests/test_a.py": "", "ruff.toml": "", ".venv/pyvenv.cfg": "", ".venv/bin/pytest": "" },
-    { test: ".venv/bin/pytest", lint: "ruff check ." },
+    { test: ".venv/bin/python -m pytest", lint: "ruff check ." },
   ],
 ])("commands with %s", async (_, files, expected) => {
   const { checks } = await findProjectCommands(await project(files));
   expect(Object.fromEntries(checks.map(({ id, run }) => [id, run]))).toEqual(expected);
+});
+
+test.each([
+  [["system"], "python3 -m pytest"],
+  [["env/bin", "system"], "python -m pytest"],
+  [["pipx/bin", "system"], "pytest"],
+])("Python tests with %s on the PATH", async (folders, run) => {
+  const programs = ["system/python3", "system/pytest", "env/bin/python", "env/bin/pytest", "pipx/bin/pytest"];
+  const files = [...programs, "env/pyvenv.cfg", "pipx/pyvenv.cfg", "app/test_a.py"];
+  const root = await project(Object.fromEntries(files.map((file) => [file, ""])));
+  vi.stubEnv("PATH", folders.map((folder) => join(root, folder)).join(delimiter));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect((await findProjectCommands(join(root, "app"))).checks).toEqual([{ id: "test", run }]);
 });
 
 test("a package in a workspace", async () => {

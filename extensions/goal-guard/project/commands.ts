@@ -1,8 +1,8 @@
 // Finds the project's own test, type and lint commands. It runs nothing.
 
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { detect } from "package-manager-detector/detect";
 import { parse as parseToml } from "smol-toml";
 import { z } from "zod";
@@ -86,19 +86,36 @@ async function python({ cwd, names, read }: Project): Promise<Commands> {
   const runner = ["uv", "poetry"].find((tool) => names.includes(`${tool}.lock`));
   const launched = (command: string): string =>
     inVirtualEnv(cwd, command) ?? (runner ? `${runner} run ${command}` : command);
+  // Only as a module does pytest find the project's own code without its being installed.
+  function pytest(): string {
+    const own = inVirtualEnv(cwd, "pytest")?.replace(/pytest$/, "python -m pytest");
+    return own ?? (runner ? `${runner} run python -m pytest` : pytestOnPath());
+  }
   return {
-    ...((uses("pytest", "pytest.ini") || (await hasPythonTests(cwd))) && { test: launched("pytest") }),
+    ...((uses("pytest", "pytest.ini") || (await hasPythonTests(cwd))) && { test: pytest() }),
     ...(uses("mypy", "mypy.ini") && { types: launched("mypy .") }),
     ...(uses("ruff", "ruff.toml") && { lint: launched("ruff check .") }),
   };
 }
+
+/** A pytest in an environment of its own, as pipx installs it, is no module of the user's Python. */
+function pytestOnPath(): string {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const folderOf = (program: string): string | undefined => folders.find((folder) => hasProgram(folder, program));
+  const [python, script] = [["python", "python3"].find(folderOf), folderOf("pytest")];
+  const isApart = script && orNothing(() => isVirtualEnv(join(realpathSync(join(script, "pytest")), "../..")));
+  return python && (!isApart || script === folderOf(python)) ? `${python} -m pytest` : "pytest";
+}
+
+const hasProgram = (folder: string, program: string): boolean =>
+  ["", ".exe"].some((ending) => existsSync(join(folder, program + ending)));
 
 /** The command with the program that the project's own virtual environment has, if it has one of that name. */
 export function inVirtualEnv(cwd: string, command: string): string | undefined {
   const [program = ""] = command.split(" ", 1);
   const present = VIRTUAL_ENVS.filter((name) => isVirtualEnv(join(cwd, name)));
   const folders = present.flatMap((name) => [`${name}/bin`, `${name}/Scripts`]);
-  const folder = folders.find((each) => ["", ".exe"].some((ending) => existsSync(join(cwd, each, program + ending))));
+  const folder = folders.find((each) => hasProgram(join(cwd, each), program));
   return folder && `${folder}/${command}`;
 }
 

@@ -1,6 +1,6 @@
 // Knows a command that tests, lints or builds a project by the way that it begins.
 
-const LAUNCHER = String.raw`(?:(?:npx|bunx|pnpm exec|(?:uv|poetry|pdm|hatch) run|bundle exec|python[\d.]* -m) )`;
+const LAUNCHER = String.raw`(?:(?:npx|bunx|pnpm exec|(?:uv|poetry|pdm|hatch) run|bundle exec|(?:[\w./-]*/)?python[\d.]* -m) )`;
 const WITH_TASK = [
   String.raw`(?:npm|pnpm|yarn|bun)(?: -[\w-]+)* (?:run(?: -[\w-]+)* [\w:.-]*\w|test|t\b)`,
   "(?:pnpm|yarn) (?:lint|build|check|typecheck)",

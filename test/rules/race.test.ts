@@ -1,7 +1,8 @@
 // --race: several workers on one goal and one budget.
 
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { execFileSync } from "node:child_process";
+import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { bash, check, done, draft, eventually, goalFile, hang, notDone, probe, say, write } from "../support/engine.ts";
 import { GREET, greets, night } from "../support/night.ts";
@@ -36,15 +37,25 @@ test("the limit on cost holds for all the workers together", async () => {
   expect(w.requests("worker").length).toBeLessThanOrEqual(8 + 1);
 });
 
-test("on an objective the best wins, and nothing else runs during a sample", async () => {
-  const dir = scratchDir();
+test("on an objective the best wins, also after a kill, and nothing else runs during a sample", async () => {
+  const [dir, copies] = [scratchDir(), scratchDir()];
   const alone = (then) => `mkdir '${dir}/busy' || touch '${dir}/clash'; sleep 0.05; rmdir '${dir}/busy'; ${then}`;
-  const size = { type: "metric", id: "size", run: alone("cat size.txt"), direction: "lower", target: 50 };
+  const size = {
+    type: "metric",
+    id: "size",
+    run: alone(`sh '${dir}/freeze'; cat size.txt`),
+    direction: "lower",
+    target: 50,
+  };
   const w = await night({
     files: { "size.txt": "100\n" },
     goal: goalFile({ criteria: [size] }),
     judge: done("size.txt"),
   });
+  // What a kill in the last comparison would leave: the disk as it is then, with no living owner.
+  const isComparing = `grep -qrs --include=doing comparing '${w.dir}/.git'`;
+  const copyOnce = `mkdir '${dir}/once' && cp -a '${w.dir}' '${w.home}' '${copies}'`;
+  writeFileSync(join(dir, "freeze"), `(${isComparing} && ${copyOnce}) 2> /dev/null`);
   w.script("early", [bash(alone("echo 40 > size.txt")), say("Hypothesis: less")]);
   const afterRival = () => eventually(() => w.requests("judge").length).then(() => write({ "size.txt": "20\n" }));
   w.script("better", [afterRival, say("Hypothesis: far less")]);
@@ -52,6 +63,16 @@ test("on an objective the best wins, and nothing else runs during a sample", asy
   expect(result.exitCode, result.all).toBe(0);
   expect((await w.queue()).map(({ state }) => state)).toEqual(["lost", "done"]);
   expect(existsSync(join(dir, "clash"))).toBe(false);
+
+  await w.reboot();
+  execFileSync("find", [copies, "-name", "lock", "-type", "f", "-delete"]);
+  for (const folder of [w.dir, w.home]) {
+    rmSync(folder, { recursive: true });
+    renameSync(join(copies, basename(folder)), folder);
+  }
+  const resumed = await w.goal("resume");
+  expect(resumed.exitCode, resumed.all).toBe(0);
+  expect((await w.queue()).map(({ state }) => state)).toEqual(["lost", "done"]);
 });
 
 test("a worker that fails before the goal is sealed leaves the drafting to the next", async () => {

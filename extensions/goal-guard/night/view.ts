@@ -5,13 +5,25 @@ import { z } from "zod";
 import { sum } from "../collections.ts";
 import { DEFAULT_LIMITS } from "../goal/goal.ts";
 import { Outcome } from "../ledger/events.ts";
+import { latestRun } from "../ledger/ledger.ts";
 import { outcomeOf, type RunState } from "../ledger/state.ts";
 import { concernsOf } from "../report/proof.ts";
 import { titleOf } from "../report/summary.ts";
 import type { Card } from "../text/card.ts";
 import { duration, joined, money, oneLine, plural, some, texts } from "../text/format.ts";
+import { ownerOf } from "../workspace/home/lock.ts";
 import { doingOf } from "./mail.ts";
-import { folderOf, isClosed, isDeleted, isGoing, isRunning, listTickets, stateOf, type Ticket } from "./ticket.ts";
+import {
+  folderOf,
+  isClosed,
+  isCutOff,
+  isDeleted,
+  isGoing,
+  isRunning,
+  listTickets,
+  stateOf,
+  type Ticket,
+} from "./ticket.ts";
 
 export const TicketJson = z.object({
   run: z.string(),
@@ -56,7 +68,10 @@ export function viewOf(ticket: Ticket, run = stateOf(ticket)): TicketJson {
   const said = state === "done" || isClosed(ticket) ? undefined : run?.halt?.reason;
   return {
     ...{ run: id, name, title: run ? titleOf(run) : ticket.title, state, race, worker: run?.worker },
-    reason: state === "running" ? doingOf(ticket) : joined([ticket.trouble ?? said, ticket.remark], " ") || undefined,
+    reason:
+      state === "running" && isRunning(ticket)
+        ? doingOf(ticket)
+        : joined([ticket.trouble ?? said, ticket.remark], " ") || undefined,
     branch: worktree?.branch,
     worktree: worktree?.state === "ready" ? worktree.root : undefined,
     concerns: run && outcomeOf(run) === "done" ? concernsOf(run) : [],
@@ -73,6 +88,9 @@ function standingOf(ticket: Ticket, run: RunState | undefined): TicketJson["stat
   if (stage === "waiting") return "queued";
   if (isRunning(ticket)) return "running";
   const outcome = run && outcomeOf(run);
+  // A plain `resume` goes on with one in the user's folder, as with any run there, and does not hold its ticket.
+  if (run && !outcome && !ticket.worktree && ownerOf(ticket.home) && latestRun(ticket.home) === run.id)
+    return "running";
   return outcome ?? (stage === "started" ? "crashed" : "error");
 }
 
@@ -80,7 +98,8 @@ function nextFor(ticket: Ticket, state: TicketJson["state"]): string | undefined
   const { name, worktree, trouble } = ticket;
   if (isDeleted(ticket) && !isClosed(ticket)) return `/goal stop --run ${name}, as its worktree has been deleted`;
   if (state === "done" && !worktree) return `/goal diff --run ${name}`;
-  if (state === "done") return `/goal ${trouble ? "resume" : "land"} --run ${name}`;
+  const isUncompared = ticket.race && !ticket.won && isCutOff(ticket);
+  if (state === "done") return `/goal ${trouble || isUncompared ? "resume" : "land"} --run ${name}`;
   if (["queued", "running", "landed", "stopped", "lost"].includes(state)) return undefined;
   return `${state === "blocked" && worktree ? "/goal amend, then " : ""}/goal resume --run ${name}`;
 }

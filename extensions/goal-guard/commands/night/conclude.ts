@@ -25,19 +25,33 @@ export async function conclude(given: Ticket, outcome: Ending["outcome"], host: 
     const finished = [ticket, ...rivals].filter(isFinished).sort((a, b) => a.at.localeCompare(b.at));
     const hasObjective = objectiveIn(stateOf(finished[0] ?? ticket)?.goal) !== undefined;
     if (hasObjective && rivals.some((rival) => isAtWork(rival) || (rival.stage === "waiting" && rival.goal))) return [];
-    if (hasObjective && finished.length > 1) return finished;
+    if (hasObjective && finished.length > 1) {
+      // So that after a kill it is taken up again, and comes back here.
+      update(ticket, { stage: "started" });
+      return finished;
+    }
     if (finished[0]) await crown(finished[0], host);
     return [];
   });
   if (!first) return;
   setDoing(given, "comparing the race's results");
-  const winner = await visitRun(portsAt(host, folderOf(first)), first.id, new AbortController().signal, (context) => {
-    const quiet = quietFor(given.home, () => context);
-    return bestOf({ ...context, workspace: quiet.workspace(context.workspace) }, [first, ...others]).finally(
-      quiet.close,
-    );
+  const halt = (): Ticket => update(given, { stage: "halted" });
+  const winner = await compare([first, ...others], host).catch((error) => {
+    halt();
+    throw error;
   });
-  await atDesk(given.home, () => crown(winner, host));
+  await atDesk(given.home, () => {
+    halt();
+    return crown(winner, host);
+  });
+}
+
+function compare(finished: [Ticket, ...Ticket[]], host: Host): Promise<Ticket> {
+  const [first] = finished;
+  return visitRun(portsAt(host, folderOf(first)), first.id, new AbortController().signal, (context) => {
+    const quiet = quietFor(first.home, () => context);
+    return bestOf({ ...context, workspace: quiet.workspace(context.workspace) }, finished).finally(quiet.close);
+  });
 }
 
 /** A worker that fails before the goal is sealed, as on a spent quota, leaves the drafting to the next. */

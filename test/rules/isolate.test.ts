@@ -2,7 +2,9 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
+import { dirOf, listTickets } from "../../extensions/goal-guard/night/ticket.ts";
+import { holdFor } from "../../extensions/goal-guard/workspace/home/lock.ts";
 import { bash, check, done, draft, eventually, goalFile, hang, notDone, say, write } from "../support/engine.ts";
 import { greets, night } from "../support/night.ts";
 
@@ -91,6 +93,23 @@ describe("an isolated run", () => {
     expect(w.git("show", "goal/write-greeting-2:half.txt")).toBe("half");
   });
 
+  test("whose pi hangs is not waited for without end, and can be stopped once that pi is gone", async () => {
+    const w = await night({ worker: hang });
+    const running = w.goal("start --isolate");
+    await eventually(() => w.requests("worker").length);
+    await w.goal("pause --run greet");
+    await running;
+    const release = holdFor(dirOf(listTickets(w.cwd)[0]), process.pid);
+    vi.useFakeTimers({ toFake: ["Date"] });
+    const hurry = setInterval(() => vi.advanceTimersByTime(5000), 20);
+    const stopped = await w.goal("stop --run greet");
+    clearInterval(hurry);
+    vi.useRealTimers();
+    expect(stopped).toMatchObject({ exitCode: 1, all: expect.stringContaining(`process ${process.pid}`) });
+    release();
+    expect([(await w.goal("stop --run greet")).exitCode, w.worktrees()]).toEqual([4, 0]);
+  });
+
   test("is refused where a branch stands in the way, and leaves nothing behind", async () => {
     const w = await night();
     w.git("branch", "goal");
@@ -136,8 +155,14 @@ describe("the queue", () => {
     }
     await eventually(() => w.requests("worker").length);
     await w.reboot();
-    w.script("worker", [bash("echo a > a.txt"), say("Done."), bash("echo c > c.txt"), say("Done.")]);
+    let meanwhile = [];
+    const look = async () => {
+      meanwhile = await w.queue();
+      return bash("echo a > a.txt");
+    };
+    w.script("worker", [look, say("Done."), bash("echo c > c.txt"), say("Done.")]);
     expect((await w.goal("resume")).exitCode).toBe(0);
+    expect(meanwhile.map(({ state }) => state)).toEqual(["running", "queued"]);
     expect((await w.queue()).map(({ state }) => state)).toEqual(["done", "done"]);
   });
 

@@ -7,9 +7,10 @@ import { isOver } from "../../engine/lifecycle/switch.ts";
 import { UserError } from "../../errors.ts";
 import { outcomeOf } from "../../ledger/state.ts";
 import { atDesk, POLL_MS } from "../../night/desk.ts";
-import { send, takeOrders } from "../../night/mail.ts";
+import { doingOf, send, takeOrders } from "../../night/mail.ts";
 import { isHalfMerged, rebaseOn } from "../../night/rebase.ts";
 import {
+  dirOf,
   folderOf,
   isClosed,
   isDeleted,
@@ -21,6 +22,7 @@ import {
   stateOf,
   type Ticket,
 } from "../../night/ticket.ts";
+import { holderOf } from "../../workspace/home/lock.ts";
 import { type Caller, EXIT, type Reply } from "../command.ts";
 import { portsAt } from "../host.ts";
 import { advance, close, restart } from "./advance.ts";
@@ -29,6 +31,7 @@ import { betweenFolders } from "./landing.ts";
 import { statusOf } from "./status.ts";
 
 const STOPPED = { outcome: "stopped", reason: "You stopped it." } as const;
+const PATIENCE_MS = 30_000;
 
 export async function pauseTicket(ticket: Ticket): Promise<Reply> {
   if (!isRunning(ticket)) throw new UserError(`${ticket.name} is not running, so there is nothing to pause.`);
@@ -94,9 +97,16 @@ function requireOpen(ticket: Ticket): void {
     throw new UserError(`${ticket.name} is over: it has ${ticket.stage}. ${ticket.remark ?? ""}`.trim());
 }
 
-/** Resolves to the ticket as it is once its process has let go. */
+/** Resolves to the ticket as it is once its process has let go. We do not end that: by now its id may be another's. */
 async function halted(ticket: Ticket, how: "pause" | "stop", text: string): Promise<Ticket> {
   if (isRunning(ticket)) send(ticket, { do: how, text });
-  while (isRunning(ticket)) await sleep(POLL_MS);
+  for (const deadline = Date.now() + PATIENCE_MS; isRunning(ticket); await sleep(POLL_MS)) {
+    if (Date.now() < deadline) continue;
+    throw new UserError(
+      `${ticket.name} has been told to ${how}, and has not in ${PATIENCE_MS / 1000} s. Last seen: ${doingOf(ticket)}. ` +
+        `If its pi hangs, end process ${holderOf(dirOf(ticket))}; no work is lost. ` +
+        `Then /goal ${how === "stop" ? "stop" : "resume"} --run ${ticket.name}.`,
+    );
+  }
   return readTicket(ticket) ?? ticket;
 }

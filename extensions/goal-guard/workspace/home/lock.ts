@@ -53,7 +53,8 @@ export function holdFor(holder: string, pid: number): () => void {
   return () => rmSync(join(holder, "lock"), { force: true });
 }
 
-export const isHeld = (holder: string): boolean => livingOwner(join(holder, "lock")) !== undefined;
+export const holderOf = (holder: string): number | undefined => livingOwner(join(holder, "lock"))?.pid;
+export const isHeld = (holder: string): boolean => holderOf(holder) !== undefined;
 
 const lockOf = (pid: number): string => JSON.stringify({ pid, host: hostname(), uptime: uptime() });
 

@@ -1,7 +1,9 @@
-// Every example in the manual is read by what would read it in use. test/installs/ also type-checks those in TypeScript.
+// Every example in the manual is read by what would read it in use, and every link is followed.
+// test/installs/ also type-checks the examples in TypeScript.
 
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { transformSync } from "esbuild";
 import { forEachChild, parse as parseShell } from "unbash";
 import { expect, test } from "vitest";
@@ -9,7 +11,7 @@ import { parse as parseYaml } from "yaml";
 import { parseCommand, parseWords } from "../extensions/goal-guard/commands/parse.ts";
 import { parseGoal } from "../extensions/goal-guard/goal/file/parse.ts";
 import { parseTemplate } from "../extensions/goal-guard/goal/templates/template.ts";
-import { EXAMPLES } from "./support/manual.ts";
+import { EXAMPLES, PAGES } from "./support/manual.ts";
 
 const { scripts } = JSON.parse(readFileSync("package.json", "utf8"));
 
@@ -52,4 +54,25 @@ const READERS = {
 test.each(EXAMPLES)("example %#, in $page", ({ lang, text }) => {
   expect(READERS).toHaveProperty([lang]);
   READERS[lang](text);
+});
+
+/** As GitHub makes them. */
+const anchorsIn = (file) =>
+  [...readFileSync(file, "utf8").matchAll(/^#+ (.+)$/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+test("every link leads to a file, and to its heading", () => {
+  const broken = PAGES.flatMap((page) =>
+    [...readFileSync(page, "utf8").matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]+))?\)/g)].flatMap(
+      ([link, path, anchor]) => {
+        const file = path ? join(dirname(page), path) : page;
+        return existsSync(file) && (!anchor || anchorsIn(file).includes(anchor)) ? [] : `${page}: ${link}`;
+      },
+    ),
+  );
+  expect(broken).toEqual([]);
 });

@@ -1,13 +1,15 @@
-// The fenced examples in the manual.
+// The manual's pages, and the fenced examples in them.
 
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Lexer } from "marked";
 import { ROOT } from "../../examples/scripted/pi.ts";
 
-const PAGES = [
+export const PAGES = [
   "README.md",
-  ...readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
+  ...readdirSync(join(ROOT, "docs"), { recursive: true, encoding: "utf8" }).flatMap((name) =>
+    name.endsWith(".md") ? `docs/${name}` : [],
+  ),
 ];
 
 const blocksIn = (tokens) =>

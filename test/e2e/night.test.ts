@@ -1,6 +1,10 @@
 // An isolated run in a real pi of its own.
 
-import { expect, test } from "vitest";
+import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
 import { GREET, greets } from "../support/night.ts";
 import { identified } from "../support/repo.ts";
 import { bash, done, eventually, hang, onEachLine } from "../support/world.ts";
@@ -34,5 +38,23 @@ onEachLine("a night", (world, line) => {
     second.type("/goal land");
     await second.notice(/Landed: greet/);
     expect([w.read("greeting.txt"), w.git("worktree", "list").split("\n").length]).toEqual(["hello\n", 1]);
+  });
+
+  test("--api-key reaches the provider that it was given for, and no other", async () => {
+    const w = identified(await world({ goal: GREET }));
+    const seen = new Set();
+    const server = createServer(({ url, headers }, reply) => {
+      seen.add(`${url.split("/")[1]} ${headers.authorization}`);
+      reply.writeHead(401).end();
+    });
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void server.close());
+    const file = join(w.env.PI_CODING_AGENT_DIR, "models.json");
+    const { providers } = JSON.parse(readFileSync(file, "utf8"));
+    for (const name of ["one", "two"])
+      providers[name] = { ...providers.scripted, baseUrl: `http://127.0.0.1:${server.address().port}/${name}` };
+    writeFileSync(file, JSON.stringify({ providers }));
+    await w.pi("--model", "one/worker", "--api-key", "given", "-p", "/goal start --workers one/worker,two/worker");
+    expect([...seen].sort()).toEqual(["one Bearer given", "two Bearer scripted"]);
   });
 });

@@ -17,7 +17,7 @@ import { findModel, workerOf } from "./judge/choose.ts";
 import { unknownModel } from "./judge/lineup.ts";
 import { commandFor, nameOf } from "./judge/process.ts";
 import { findPi } from "./judge/program.ts";
-import { modeOf, trustFlags } from "./version.ts";
+import { hasKeyFlagFor, modeOf, trustFlags } from "./version.ts";
 
 /** The entry file knows both. */
 const [VARIABLE, COMMAND] = ["WIGGUM_TICKET", "/goal-ticket"];
@@ -33,9 +33,10 @@ const PATH_FLAGS = /^(-e|--(extension|skill|prompt-template|theme|agent-dir|appe
 const SWITCHES = /^(-n\w+|--(no-[\w-]+|offline|verbose))$/;
 
 export function nightHost(pi: ExtensionAPI, ctx: ExtensionContext): Host["night"] {
+  const { modelRegistry } = ctx;
   let shown = "";
   return {
-    launch,
+    launch: (ticket) => launch(ticket, keyFlagFor(ticket, modelRegistry)),
     flagsFor(name) {
       const offers = ctx.modelRegistry.getAvailable();
       const model = name ? findModel(name, offers) : { ...workerOf(ctx), thinking: undefined };
@@ -64,18 +65,25 @@ export function passedOn(argv: string[]): string[] {
   return given.flatMap((flag, at) => {
     if (!/^--?[a-z][\w-]*(=|$)/.test(flag) || OWN_FLAGS.valued.test(flag) || OWN_FLAGS.bare.test(flag)) return [];
     const value = given[at + 1];
-    if (value === undefined || flag.includes("=") || SWITCHES.test(flag) || /^(-|@|\/goal(-guard)?(\s|$))/.test(value))
-      return flag;
-    return [flag, PATH_FLAGS.test(flag) && existsSync(value) ? resolve(value) : value];
+    if (value === undefined || flag.includes("=") || SWITCHES.test(flag)) return flag;
+    // pi takes whatever follows one of these, and a prompt may well begin with a dash.
+    if (PATH_FLAGS.test(flag)) return [flag, existsSync(value) ? resolve(value) : value];
+    return /^(-|@|\/goal(-guard)?(\s|$))/.test(value) ? flag : [flag, value];
   });
 }
 
+/** pi sends `--api-key` to the provider of whichever model it starts with, and the ticket's may be another than ours. */
+function keyFlagFor({ launch: { flags } }: Ticket, registry: ExtensionContext["modelRegistry"]): string[] {
+  const [provider = ""] = flags[flags.lastIndexOf("--model") + 1]?.split("/") ?? [];
+  const at = process.argv.lastIndexOf("--api-key");
+  return at >= 0 && hasKeyFlagFor(registry, provider) ? process.argv.slice(at, at + 2) : [];
+}
+
 /** Detached, with no terminal, so that it outlives ours. */
-function launch(ticket: Ticket): number {
+function launch(ticket: Ticket, keyFlag: string[]): number {
   const { home, id, launch } = ticket;
-  const key = process.argv.indexOf("--api-key");
   const [file, ...args] = commandFor(readSettings(process.env, home).piBin ?? findPi());
-  args.push(...launch.flags, ...(key < 0 ? [] : process.argv.slice(key, key + 2)));
+  args.push(...launch.flags, ...keyFlag);
   // The worktree may lack the project's own install of us.
   args.push("-e", PI_ENTRY, "--session-dir", join(dirOf(ticket), "sessions"), "-p", COMMAND);
   const own = { WIGGUM_RUN: undefined, WIGGUM_WORKER: undefined, PWD: folderOf(ticket) };

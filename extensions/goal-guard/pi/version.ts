@@ -91,3 +91,9 @@ export function isFromExtension(ctx: ExtensionContext, provider: string): boolea
   const listed = registry.getRegisteredProviderIds?.().includes(provider);
   return listed ?? registry.registeredProviders?.has(provider) ?? true;
 }
+
+/** Whether pi has taken its `--api-key` for this provider. The old line's status does not say so beside a stored key. */
+export function hasKeyFlagFor(registry: ExtensionContext["modelRegistry"], provider: string): boolean {
+  const { authStorage } = registry as unknown as { authStorage?: { runtimeOverrides?: Map<string, string> } };
+  return authStorage?.runtimeOverrides?.has(provider) ?? registry.getProviderAuthStatus(provider).source === "runtime";
+}

@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
+import { existsSync, writeFileSync } from "node:fs";
 import { delimiter, join, relative } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { ROOT } from "../../examples/scripted/pi.ts";
 import { idOf } from "../../extensions/goal-guard/project/reports/case.ts";
 import { readJunit } from "../../extensions/goal-guard/project/reports/junit.ts";
@@ -20,12 +21,13 @@ const SUITE = `describe("sum", () => {
 function reported(script, files) {
   const [cwd, folder] = [scratchDir(), scratchDir()];
   writeFiles(cwd, { "package.json": JSON.stringify({ type: "module", scripts: { test: script } }), ...files });
-  const { env, bin } = requestReports(folder, join(ROOT, "node_modules/.bin"));
+  const { env, bin, end } = requestReports(folder, join(ROOT, "node_modules/.bin"));
   const { stdout } = spawnSync("npm", ["test"], {
     cwd,
     env: { ...env, PATH: bin + delimiter + process.env.PATH },
     encoding: "utf8",
   });
+  end();
   return listed(casesIn({ folder, written: [], output: stdout, shorten: (file) => relative(cwd, file) }));
 }
 
@@ -66,6 +68,18 @@ test("pytest's JUnit: parameters, expected failures and collection errors", () =
   ]);
   expect(readJunit(xml)[0].message).toBe("collection failure\nImportError");
   expect(readJunit("<project />")).toBeUndefined();
+});
+
+test("a command that starts pytest twice is counted whole", async () => {
+  const folder = scratchDir();
+  const { env, end } = requestReports(folder);
+  const file = JSON.parse(env.PYTEST_ADDOPTS.split("--junitxml=").at(-1));
+  for (const name of ["unit", "system"]) {
+    await vi.waitUntil(() => !existsSync(file), { timeout: 30_000 });
+    writeFileSync(file, `<testsuite><testcase classname="${name}" name="test_x" /></testsuite>`);
+  }
+  end();
+  expect(listed(casesIn({ folder, written: [] }))).toEqual(["passed system › test_x", "passed unit › test_x"]);
 });
 
 test("tape's tests are its headings", () => {

@@ -1,8 +1,9 @@
 // Has the test runners under a command write reports, however deep in scripts they are started. pytest takes a
 // variable. For the others we add flags as they start: a reporter in NODE_OPTIONS would clash with a project's own.
 
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readdirSync, renameSync, rmSync, watch, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { orNothing } from "../../errors.ts";
 import { textIn } from "../../files.ts";
 import type { TestCase } from "./case.ts";
 import { readJest } from "./jest.ts";
@@ -36,17 +37,35 @@ exec "$node" "$@"
 
 const reportsIn = (folder: string): string => join(folder, "reports");
 
-/** `folder` is ours to write in. Reports of an earlier command are removed. `bin` goes before the rest of PATH. */
-export function requestReports(folder: string): { env: Record<string, string>; bin: string } {
+interface Request {
+  env: Record<string, string>;
+  /** Goes before the rest of PATH. */
+  bin: string;
+  /** Call when the command has ended. */
+  end(): void;
+}
+
+/** `folder` is ours to write in. Reports of an earlier command are removed. */
+export function requestReports(folder: string): Request {
   const [reports, bin, preload] = [reportsIn(folder), join(folder, "bin"), join(folder, "reporters.cjs")];
   rmSync(reports, { recursive: true, force: true });
   for (const each of [reports, bin]) mkdirSync(each, { recursive: true });
   writeFileSync(preload, PRELOAD);
   writeFileSync(join(bin, "node"), NODE, { mode: 0o755 });
   const adding = (name: string, more: string) => `${process.env[name] ?? ""} ${more}`.trim();
-  const pytest = `--continue-on-collection-errors --junitxml=${JSON.stringify(join(reports, "pytest.xml"))}`;
+  const xml = join(reports, "pytest.xml");
+  const pytest = `--continue-on-collection-errors --junitxml=${JSON.stringify(xml)}`;
   const node = `--require ${JSON.stringify(preload)}`;
-  return { env: { NODE_OPTIONS: adding("NODE_OPTIONS", node), PYTEST_ADDOPTS: adding("PYTEST_ADDOPTS", pytest) }, bin };
+  const env = { NODE_OPTIONS: adding("NODE_OPTIONS", node), PYTEST_ADDOPTS: adding("PYTEST_ADDOPTS", pytest) };
+  return { env, bin, end: keepEach(xml) };
+}
+
+/** Every pytest of a command writes to the one name that it is given, so each report is moved aside as it appears. */
+function keepEach(file: string): () => void {
+  let count = 0;
+  const moveAside = (): void => orNothing(() => renameSync(file, `${file}.${count++}`));
+  const watcher = orNothing(() => watch(dirname(file), { persistent: false }, moveAside).on("error", () => {}));
+  return () => watcher?.close();
 }
 
 interface Traces {

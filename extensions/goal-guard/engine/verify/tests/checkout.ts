@@ -29,10 +29,10 @@ export async function tryInCheckout(
       const asked = withIds ? requestReports(checkout.aside) : undefined;
       let output: string | undefined;
       const result = await runCheck(check, async (command, options) => {
-        const ran = await run(command, { ...options, ...asked });
+        const ran = await run(command, { ...options, env: asked?.env, bin: asked?.bin });
         if (!ran.cut) output = maskOutput(ran.output);
         return ran;
-      });
+      }).finally(asked?.end);
       const shorten = (file: string): string => relative(checkout.seenAt, file);
       const written = await checkout.written();
       return { result, cases: casesIn({ folder: asked && checkout.aside, written, output, shorten }) };

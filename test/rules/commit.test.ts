@@ -35,6 +35,34 @@ describe("--commit", () => {
     expect(w.git("log", "-1", "--format=%B")).toMatch(/^Greet \$\(id\) `id`\n.*Proof:\n✓ says grep hello.*Goal-Run: /s);
   });
 
+  test("leaves no undoing in the index, and keeps a staged version that is nowhere else", async () => {
+    const w = identified(
+      await world({
+        ...GREET,
+        files: { "old.txt": "old\n", "version.txt": "1\n", "mine.txt": "1\n" },
+        worker: [bash("git mv old.txt new.txt; echo more | tee -a new.txt mine.txt"), ...works],
+      }),
+    );
+    w.write({ "mine.txt": "staged only\n" });
+    w.git("add", "mine.txt");
+    w.write({ "mine.txt": "2\n" });
+    hook(w, "echo 2 > version.txt; git add version.txt");
+    expect((await w.goal("start --commit")).exitCode).toBe(0);
+    expect([w.git("status", "--short"), w.git("show", ":mine.txt")]).toEqual(["MM mine.txt", "staged only"]);
+  });
+
+  test("in a sparse, partial clone, fetches nothing and shows a hook nothing as deleted", async () => {
+    const w = identified(await world({ ...GREET, files: { "in/a.txt": "a\n", "out/b.txt": "b\n" }, worker: works }));
+    w.git("sparse-checkout", "set", "--cone", "in");
+    w.git("remote", "add", "origin", join(w.cwd, "nowhere"));
+    w.git("config", "remote.origin.promisor", "true");
+    rmSync(join(w.cwd, ".git/objects", w.git("rev-parse", "HEAD:out/b.txt").replace(/../, "$&/")));
+    hook(w, "git diff-files --quiet --diff-filter=D");
+    const result = await w.goal("start --commit");
+    expect(result.exitCode, result.all).toBe(0);
+    expect(w.git("ls-tree", "-r", "--name-only", "HEAD")).toBe("greeting.txt\nin/a.txt\nout/b.txt");
+  });
+
   test("commits each kept attempt, and no other", async () => {
     const size = { type: "metric", id: "size", run: "cat size.txt", direction: "lower", target: 10 };
     const attempt = (value) => [write({ "size.txt": `${value}\n` }), say(`Hypothesis: try ${value}`)];

@@ -5,12 +5,13 @@ import { existsSync, rmSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { UserError } from "../../errors.ts";
-import type { StoreLocation } from "../../evidence/snapshot.ts";
+import { type Change, pathsOf, type StoreLocation } from "../../evidence/snapshot.ts";
 import { passed, runCheck } from "../../process/check.ts";
 import type { Runner } from "../../process/runner.ts";
-import { type Git, refused, terminated, userGit } from "../git.ts";
+import { type Git, refused, storeGit, terminated, userGit } from "../git.ts";
 import { foldersOf, naming } from "../store/names.ts";
-import { findRoot, isRepo, SUBMODULE_MODE } from "../store/tracked.ts";
+import { describeBlobs, diffTrees, parseChanges } from "../store/objects.ts";
+import { findRoot, isRepo, readTracked, SUBMODULE_MODE } from "../store/tracked.ts";
 
 /** The files by which git marks an operation that is under way. */
 const UNDER_WAY = {
@@ -89,24 +90,50 @@ async function withStaged(
   const { root, gitDir } = location;
   const index = resolve(gitDir, "commit-index");
   const [theirs, ours] = [userGit(root), userGit(root, index)];
-  const differing = (git: Git): Promise<string[]> =>
-    git.fields(["diff-index", "-z", "--cached", "--name-only", "HEAD", "--"]);
   try {
-    await ours.bytes(["read-tree", "HEAD"]);
+    const [before, staged, { sparse }] = await Promise.all([
+      theirs.text(["rev-parse", "HEAD"]),
+      stagedIn(theirs),
+      readTracked(root),
+    ]);
+    // A crash may have left one.
+    rmSync(index, { force: true });
+    // Not read-tree, which has a partial clone fetch every file that it has left out.
+    await ours.bytes(["update-index", "-z", "--index-info"], { input: await theirs.bytes(["ls-tree", "-rz", before]) });
     const apart = new Set(await inSubmodules(location, paths, ours));
     const names = paths.filter((path) => !apart.has(path)).map(naming(location).nameOf);
     await ours.bytes(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input: terminated(names) });
-    const [changed, staged] = await Promise.all([differing(ours), differing(theirs)]);
-    if (changed.length === 0) return undefined;
+    // Unmarked, what a sparse checkout leaves off the disk would look deleted to a hook.
+    const absent = (await ours.fields(["ls-files", "-z"])).filter((name) => sparse.has(name));
+    await ours.bytes(["update-index", "--skip-worktree", "-z", "--stdin"], { input: terminated(absent) });
+    if ((await stagedIn(ours)).length === 0) return undefined;
     await commit(ours, index);
-    // Left as it was, their index would hold the undoing of this commit.
-    const unstaged = changed.filter((name) => !staged.includes(name));
-    const reset = ["--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"];
-    if (unstaged.length) await theirs.bytes(reset, { input: terminated(unstaged) });
+    await catchUp(location, before, staged);
     return await theirs.text(["rev-parse", "HEAD"]);
   } finally {
     for (const file of [index, `${index}.message`]) rmSync(file, { force: true });
   }
+}
+
+async function stagedIn(git: Git): Promise<Change[]> {
+  return parseChanges(await git.fields(["diff-index", "-z", "--cached", "--ita-invisible-in-index", "HEAD", "--"]));
+}
+
+/**
+ * Left as it was, the user's index would hold the undoing of the commit, and of what a hook has added to it. A staged
+ * version of such a file gives way only if a snapshot holds it.
+ */
+async function catchUp({ root, gitDir }: StoreLocation, before: string, staged: Change[]): Promise<void> {
+  const git = userGit(root);
+  const blobs = staged.flatMap(({ after }) => after?.blob ?? []);
+  const [committed, saved] = await Promise.all([
+    diffTrees(git, before, "HEAD"),
+    describeBlobs(storeGit(gitDir), blobs),
+  ]);
+  const kept = new Set(pathsOf(staged.filter(({ after }) => after && !saved.has(after.blob))));
+  const behind = pathsOf(committed).filter((name) => !kept.has(name));
+  const reset = ["--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"];
+  if (behind.length) await git.bytes(reset, { input: terminated(behind) });
 }
 
 const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;

@@ -111,6 +111,30 @@ test("stopping saves what was done off the branch, and in a submodule", async ()
   expect(w.git("show", "goal/greet:half.txt")).toBe("half");
 });
 
+test("work in nested submodules lands, also on a file that only they track", async () => {
+  const work = "git submodule update --init --recursive && echo new | tee sub/build/b.txt sub/inner/i.txt";
+  const w = await after({ files: { ".gitignore": "build/\n" }, worker: [bash(work), ...greets] }, 0, (w) => {
+    const sub = scratchRepo({ "build/b.txt": "old\n" });
+    sub.git("submodule", "add", scratchRepo({ "i.txt": "old\n" }).dir, "inner");
+    sub.git("commit", "--message=Inner");
+    w.git("submodule", "add", sub.dir, "sub");
+    w.git("submodule", "update", "--init", "--recursive");
+    w.git("commit", "--message=Sub");
+  });
+  const landed = await w.goal("land --commit");
+  expect([w.read("sub/build/b.txt"), w.read("sub/inner/i.txt")]).toEqual(["new\n", "new\n"]);
+  expect(landed.stdout).toContain("In a submodule, and so in no commit: sub/build/b.txt, sub/inner/i.txt");
+});
+
+test("a run starts from the user's bytes, also where git calls a file clean that it would write otherwise", async () => {
+  const files = { ".gitattributes": "a.bat text eol=crlf\n", "a.bat": "one\ntwo\n", "local.conf": "1\n" };
+  const w = await after({ files, worker: [bash("cat local.conf >> a.bat"), ...greets] }, 0, (w) => {
+    w.git("update-index", "--skip-worktree", "local.conf");
+    w.write({ "local.conf": "2\n" });
+  });
+  expect([(await w.goal("land")).exitCode, w.read("a.bat")]).toEqual([0, "one\ntwo\n2\n"]);
+});
+
 test("a waiting run's branch is neither reset nor deleted once the user has committed on it", async () => {
   const w = await night({ worker: hang });
   const session = w.session();

@@ -6,6 +6,7 @@ import { viewOf } from "../night/view.ts";
 import { commitMessage } from "../report/commit.ts";
 import { titleOf } from "../report/summary.ts";
 import { some } from "../text/format.ts";
+import { inSubmodules } from "../workspace/repo/commit.ts";
 import { type Caller, command, EXIT, type Reply, RUN, switchFlag } from "./command.ts";
 import { sweep } from "./night/advance.ts";
 import { crown } from "./night/conclude.ts";
@@ -60,8 +61,13 @@ async function landTicket(ticket: Ticket, commit: boolean, caller: Caller): Prom
       typeof committed === "object"
         ? `Not committed: ${explain(committed.error)}`
         : !commit && "They are not committed.";
+    const apart = some(await inSubmodules(folder.location, landing.paths));
     return {
-      lines: [`Changed, and verified with your tree: ${some(landing.paths) || "nothing"}`, how],
+      lines: [
+        `Changed, and verified with your tree: ${some(landing.paths) || "nothing"}`,
+        how,
+        apart && `In a submodule, and so in no commit: ${apart}`,
+      ],
       hasFailed: typeof committed === "object",
     };
   });

@@ -29,7 +29,7 @@ export async function planBranch(root: string, name: string, isTaken: (name: str
 
 /** Keeps the name for a run that has yet to start. What stands in the way is reported when it does. */
 export async function claimBranch(root: string, { branch, spare = "HEAD" }: Branch): Promise<void> {
-  await userGit(root).bytes(["branch", branch, spare]).catch(refused);
+  await userGit(root).bytes(["branch", "--no-track", branch, spare]).catch(refused);
 }
 
 export function tipOf(root: string, branch: string): Promise<string | undefined> {

@@ -8,10 +8,11 @@ import { codeOf, messageOf, orNothing, UserError } from "../../errors.ts";
 import { statOf } from "../../files.ts";
 import { copyAll } from "../checkout/copy.ts";
 import { ignoredFiles } from "../checkout/ignored.ts";
+import type { Move } from "../checkout/repoint.ts";
 import { refused, userGit } from "../git.ts";
 import { listIgnored } from "../ignored.ts";
 import { fileAt, foldersOf, isOurs } from "../store/names.ts";
-import { SUBMODULE_MODE } from "../store/tracked.ts";
+import { isRepo, SUBMODULE_MODE } from "../store/tracked.ts";
 import { type Branch, holdsWork } from "./branch.ts";
 
 /** `from` is the root of the user's repo, or of another worktree. Whatever an earlier try has left is cleared away. */
@@ -28,21 +29,21 @@ export async function addWorktree(from: string, to: string, planned: Branch): Pr
     const location = { root: from, cwd: from, gitDir: await git.text(["rev-parse", "--absolute-git-dir"]) };
     const [dirty, tracked, ignored] = await Promise.all([
       git.fields(status),
-      git.fields(["ls-files", "-z", "--stage"]),
+      indexOf(from),
       listIgnored(location, git),
-      git.bytes(["worktree", "add", "--quiet", "-B", branch, to, "HEAD"]),
+      git.bytes(["worktree", "add", "--quiet", "--no-track", "-B", branch, to, "HEAD"]),
     ]);
-    const modules = tracked
-      .filter((line) => line.startsWith(SUBMODULE_MODE))
-      .map((line) => line.replace(/^.*?\t/s, ""));
-    const listed = [...dirty.map((entry) => entry.slice("XY ".length).replace(/\/$/, "")), ...modules];
+    const unlike = tracked.filter((entry) => mayDiffer(entry, move));
+    const listed = [
+      ...dirty.map((entry) => entry.slice("XY ".length).replace(/\/$/, "")),
+      ...unlike.map(({ name }) => name),
+    ];
     const names = new Set(listed.filter((name) => !isOurs(name)));
     for (const name of [...names].filter((each) => !foldersOf(each).some((above) => names.has(above)))) {
       rmSync(fileAt(to, name), { recursive: true, force: true });
       if (statOf(fileAt(from, name))) await copyAll(name, move, signal, move);
     }
-    // A submodule comes as plain files. Its own .git would lead git back to the user's copy.
-    for (const name of modules) rmSync(fileAt(to, `${name}/.git`), { recursive: true, force: true });
+    await cloneSubmodules(tracked, move);
     await ignoredFiles(location, to, true, move).provide(ignored, signal);
   } catch (error) {
     await removeWorktree(from, to);
@@ -50,6 +51,47 @@ export async function addWorktree(from: string, to: string, planned: Branch): Pr
     throw new UserError(
       `No worktree could be made in ${dirname(to)}. ${isFull ? "Free some disk space." : messageOf(error)}`,
     );
+  }
+}
+
+interface Indexed {
+  name: string;
+  isModule: boolean;
+  /** Neither `assume-unchanged` nor `skip-worktree`. */
+  isWatched: boolean;
+}
+
+async function indexOf(root: string): Promise<Indexed[]> {
+  return (await userGit(root).fields(["ls-files", "-z", "-v", "--stage"])).map((line) => ({
+    name: line.slice(line.indexOf("\t") + 1),
+    isModule: line.startsWith(SUBMODULE_MODE, 2),
+    isWatched: line.startsWith("H"),
+  }));
+}
+
+/** Git calls a file clean that it has been told not to look at, or that differs only by line ends, a filter or its mode. */
+function mayDiffer({ name, isModule, isWatched }: Indexed, { from, to }: Move): boolean {
+  const [theirs, ours] = [from, to].map((root) => statOf(fileAt(root, name)));
+  if (!theirs) return false;
+  return isModule || !isWatched || theirs.size !== ours?.size || ((theirs.mode ^ ours.mode) & 0o100) !== 0;
+}
+
+/** Their files are in place. Each gets a repo of its own: the .git that came with them leads to the user's, or nowhere. */
+async function cloneSubmodules(index: Indexed[], roots: Move): Promise<void> {
+  for (const { name } of index.filter(({ isModule }) => isModule)) {
+    const [from, to] = [join(roots.from, name), join(roots.to, name)];
+    if (!isRepo(from)) continue;
+    rmSync(join(to, ".git"), { recursive: true, force: true });
+    // One that git cannot read stays as plain files.
+    if (
+      !(await userGit(from)
+        .bytes(["clone", "--quiet", "--bare", from, join(to, ".git")])
+        .catch(refused))
+    )
+      continue;
+    await userGit(from).bytes(["config", "--file", join(to, ".git", "config"), "core.bare", "false"]);
+    await userGit(to).bytes(["reset", "--quiet"]);
+    await cloneSubmodules(await indexOf(from), { from, to });
   }
 }
 

@@ -1,6 +1,6 @@
 // What a probe can do, and what it cannot. Every folder and socket here is the test's own.
 
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { delimiter, join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -128,6 +128,8 @@ describe.skipIf(!MOUNTS)("only with bubblewrap, a probe", () => {
     const { home, probe } = await open();
     writeFiles(home, { "tools/bin/hello": 'cat "$(dirname "$0")/../lib/words"\n', "tools/lib/words": "hello\n" });
     vi.stubEnv("PATH", [process.env.PATH, join(home, "tools/bin"), home].join(delimiter));
-    expect((await probe("sh ~/tools/bin/hello; ls -A ~")).output).toBe("hello\ntools\n");
+    writeFiles(home, { "tools/Cellar/brewed/1/bin/brewed": "echo brewed\n" });
+    symlinkSync("../Cellar/brewed/1/bin/brewed", join(home, "tools/bin/brewed"));
+    expect((await probe("sh ~/tools/bin/hello; sh ~/tools/bin/brewed; ls -A ~")).output).toBe("hello\nbrewed\ntools\n");
   });
 });

@@ -3,7 +3,7 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
-import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { basename, delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { execa } from "execa";
 import { orNothing } from "../../errors.ts";
 import type { StoreLocation } from "../../evidence/snapshot.ts";
@@ -18,10 +18,12 @@ const TOOLCHAINS = [
   ...[".nvm/versions", ".volta", ".bun", ".asdf", ".tool-versions", ".local/share/mise", ".local/share/pnpm"],
   ...[".cache/node/corepack", ".pyenv", ".local/lib", ".local/share/uv/python", ".local/share/uv/tools"],
   ...[".cache/pypoetry/virtualenvs", ".local/share/virtualenvs", ".rustup", ".cargo/registry", ".cargo/git"],
-  ...["go/pkg/mod", ".rbenv", ".sdkman/candidates", ".m2/repository"],
+  ...["go/pkg/mod", ".rbenv", ".sdkman/candidates", ".m2/repository", ".local/pipx", ".local/share/pipx"],
 ];
 /** What the programs in a `bin` folder expect beside it. */
 const BESIDE_BIN = ["lib", "lib64", "libexec", "include", "pyvenv.cfg"];
+/** Homebrew's programs and libraries are links into these. */
+const HOMEBREW = ["Cellar", "opt"];
 
 /** It may be installed and still not work, as in most containers. */
 export async function canMount(): Promise<boolean> {
@@ -55,18 +57,25 @@ export function confinedAt(
   const wanted = toolsOf(bins).filter((path) => isHidden(path) && !named.some((folder) => isWithin(folder, path)));
   // A link inside a folder that is mounted already cannot be mounted on.
   const tools = wanted.filter((path) => !wanted.some((other) => other !== path && isWithin(path, other)));
+  // Before 0.12, bubblewrap cannot mount by way of an absolute link, as /home may be. Inside a hidden folder there is none.
+  const outermost = named.filter((folder) => folder !== "/").sort((a, b) => a.length - b.length);
+  const placeOf = (path: string): string => {
+    const top = outermost.find((folder) => isWithin(path, folder));
+    return top ? join(realpathSync(top), relative(top, path)) : path;
+  };
   return [
     ...["bwrap", ...READ_ONLY],
     ...hidden.flatMap((folder) => ["--bind", emptyFolder(), folder]),
-    ...tools.flatMap((path) => ["--ro-bind", path, path]),
+    ...tools.flatMap((path) => ["--ro-bind", path, placeOf(path)]),
     ...["--bind", dir, root, "--chdir", cwd, "--"],
   ];
 }
 
 function toolsOf(bins: string[]): string[] {
   const onPath = [...bins, ...(process.env.PATH ?? "").split(delimiter)].filter(isAbsolute);
-  const beside = onPath.flatMap((bin) =>
-    basename(bin) === "bin" ? BESIDE_BIN.map((name) => join(dirname(bin), name)) : [],
+  const prefixes = onPath.filter((bin) => basename(bin) === "bin").map(dirname);
+  const beside = prefixes.flatMap((prefix) =>
+    [...BESIDE_BIN, ...(existsSync(join(prefix, "Cellar")) ? HOMEBREW : [])].map((name) => join(prefix, name)),
   );
   const inHome = TOOLCHAINS.map((name) => join(homedir(), name));
   return [...new Set([...onPath, ...beside, ...inHome].map((path) => resolve(path)))].filter((path) =>

@@ -23,6 +23,8 @@ onEachLine("fallback models", (world) => {
 
     rpc.type("/goal start --fallback scripted/spar");
     await rpc.notice(/--fallback is "scripted\/spar".*The nearest is scripted\/spare/);
+    rpc.type("/goal start --queue --fallback scripted/spa");
+    expect(await rpc.notice(/^Queued|--fallback is "scripted\/spa"/)).toContain("The nearest is");
     expect([w.server.requests, w.runs()]).toEqual([[], []]);
 
     rpc.type("/goal start --fallback scripted/spare");

@@ -3,6 +3,7 @@
 import { mkdirSync, realpathSync } from "node:fs";
 import { join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fallbackModelOf } from "../../engine/fallback.ts";
 import { unfinishedIn } from "../../engine/lifecycle/resume.ts";
 import { keepHidden } from "../../engine/verify/hidden/keep.ts";
 import { orNothing, UserError } from "../../errors.ts";
@@ -48,6 +49,8 @@ export async function submit({ request, goal, hidden }: Handed, handover: Handov
   const root = await (isolate || request.commit ? requireCommittable(home, flag) : findRoot(home));
   const settings = readSettings(host.env, home);
   const { worker, judges } = await modelsFor(host, settings, new AbortController().signal);
+  // Now, and not hours later when its turn comes.
+  fallbackModelOf(request, worker);
   const flags = workers.map(host.night.flagsFor);
   const env = { WIGGUM_JUDGE_MODEL: settings.judgeModel ?? judges[0]?.name ?? "" };
   const title = oneLine(mask(goal?.title ?? request.text), 80);

@@ -1,20 +1,20 @@
-// Times /goal history from the file on disk to the finished text, and fails if it is slow or grows faster than linearly.
-// Each timing is the first call in a new process, as it is for a user. Starting Node and loading code are left out.
+// Times the built `goal-guard history` beside a program that only reads the same ledger and parses its lines. Each timing
+// is a whole new process, with its output written to a file. Fails if we take too long beside it, or grow faster than linearly.
 
-import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { historyCard, historyJson } from "../extensions/goal-guard/commands/history.ts";
-import { findLedger } from "../extensions/goal-guard/ledger/find.ts";
+import { execaSync } from "execa";
+import { ROOT } from "../examples/scripted/pi.ts";
+import { textIn } from "../extensions/goal-guard/files.ts";
 import { median } from "../extensions/goal-guard/metric/stats/summary.ts";
-import { mask } from "../extensions/goal-guard/text/secrets.ts";
+import { runDir } from "../extensions/goal-guard/records.ts";
 import { writeLongRun } from "./history/long-run.ts";
 
 const SIZES = [5000, 10_000, 20_000];
-const REPEATS = 3;
-const LIMIT = { attempts: 10_000, ms: 1000, growth: 1.5 };
+const ROUNDS = 5;
+const LIMIT = { attempts: 10_000, ratio: 2, growth: 1.5 };
+const BUILT = join(ROOT, ".cache", "bench");
 
 /** In milliseconds. `cpu` counts every thread, and is the figure to go by on a busy machine. */
 interface Timing {
@@ -22,42 +22,35 @@ interface Timing {
   cpu: number;
 }
 
-function timeOnce(cwd: string, form: string | undefined): Timing {
-  const [start, used] = [performance.now(), process.cpuUsage()];
-  const ledger = findLedger(cwd);
-  const json = historyJson(ledger, true);
-  mask(form === "json" ? JSON.stringify(json) : (historyCard(ledger.state, json).body ?? ""));
-  if (ledger.damaged.length) throw new Error("The benchmark's ledger is damaged.");
-  const { user, system } = process.cpuUsage(used);
-  return { wall: performance.now() - start, cpu: (user + system) / 1000 };
+const cwd = mkdtempSync(join(tmpdir(), "goal-history-"));
+const output = join(cwd, "output");
+// The records of a folder with no repo go here.
+process.env.PI_CODING_AGENT_DIR = join(cwd, "agent");
+
+function time(...args: string[]): Timing {
+  const preload = ["--require", join(ROOT, "bench/history/cpu.cjs")];
+  // Users have no cache but the one that the command keeps itself.
+  const options = { cwd, stdout: { file: output }, env: { NODE_COMPILE_CACHE: undefined } };
+  const { durationMs, stderr } = execaSync(process.execPath, [...preload, ...args], options);
+  return { wall: durationMs, cpu: Number(stderr) };
 }
 
-function timeInNewProcesses(cwd: string, form: string): Timing {
-  const args = [...process.execArgv, fileURLToPath(import.meta.url), cwd, form];
-  const all = Array.from({ length: REPEATS }, (): Timing => JSON.parse(`${execFileSync(process.execPath, args)}`));
-  const typical = (key: keyof Timing): number => Math.round(median(all.map((timing) => timing[key])));
-  return { wall: typical("wall"), cpu: typical("cpu") };
-}
-
-function timeAllSizes(): void {
-  const cwd = mkdtempSync(join(tmpdir(), "goal-history-"));
-  const perAttempt: number[] = [];
-  const machine = `${cpus().length} × ${cpus()[0]?.model}, load ${loadavg()[0]?.toFixed(1)}`;
-  console.log(`Node ${process.version}, ${machine}; median of ${REPEATS}\n`);
-  console.log("| Attempts | Ledger | `history` | `history --json` |\n|---|---|---|---|");
-  try {
-    for (const attempts of SIZES) {
-      const megabytes = (writeLongRun(cwd, attempts) / 1e6).toFixed(0);
-      const timings = ["card", "json"].map((form) => timeInNewProcesses(cwd, form));
-      perAttempt.push(Math.max(...timings.map(({ cpu }) => cpu)) / attempts);
-      const cells = timings.map(({ wall, cpu }) => `${wall} ms (CPU ${cpu} ms)`);
-      console.log(`| ${attempts} | ${megabytes} MB | ${cells.join(" | ")} |`);
-      if (attempts === LIMIT.attempts && timings.some(({ wall }) => wall >= LIMIT.ms)) miss(`under ${LIMIT.ms} ms`);
-    }
-  } finally {
-    rmSync(cwd, { recursive: true });
-  }
-  if ((perAttempt.at(-1) ?? 0) > LIMIT.growth * (perAttempt[0] ?? 0)) miss("linear growth");
+/** The sides take turns, so that a change in the machine's speed meets them all. */
+function timeSize(attempts: number): Record<"plain" | "card" | "json", Timing> {
+  const history = [join(BUILT, "goal-guard.js"), "history"];
+  time(...history, "--json");
+  const printed = JSON.parse(textIn(output) ?? "");
+  if (printed.attempts.length !== attempts || printed.damaged.length) throw new Error("The ledger is damaged.");
+  const rounds = Array.from({ length: ROUNDS }, () => ({
+    plain: time(join(ROOT, "bench/history/plain.js"), join(runDir(cwd, "long"), "ledger.jsonl")),
+    card: time(...history),
+    json: time(...history, "--json"),
+  }));
+  const typical = (side: keyof (typeof rounds)[number]): Timing => ({
+    wall: median(rounds.map((round) => round[side].wall)),
+    cpu: median(rounds.map((round) => round[side].cpu)),
+  });
+  return { plain: typical("plain"), card: typical("card"), json: typical("json") };
 }
 
 function miss(what: string): void {
@@ -65,6 +58,24 @@ function miss(what: string): void {
   process.exitCode = 1;
 }
 
-const [folder, form] = process.argv.slice(2);
-if (folder) console.log(JSON.stringify(timeOnce(folder, form)));
-else timeAllSizes();
+try {
+  execaSync(process.execPath, [join(ROOT, "scripts", "build.js"), BUILT]);
+  const machine = `${cpus().length} × ${cpus()[0]?.model}, load ${loadavg()[0]?.toFixed(1)}`;
+  console.log(`Node ${process.version}, ${machine}; median of ${ROUNDS}\n`);
+  console.log("| Attempts | Ledger | Read and parse | `history` | `history --json` | Ratio |");
+  console.log("|---|---|---|---|---|---|");
+  const perAttempt = SIZES.map((attempts) => {
+    const megabytes = (writeLongRun(cwd, attempts) / 1e6).toFixed(0);
+    const { plain, card, json } = timeSize(attempts);
+    const cells = [plain, card, json].map(({ wall, cpu }) => `${wall.toFixed(0)} ms (CPU ${cpu.toFixed(0)} ms)`);
+    const ratio = { wall: json.wall / plain.wall, cpu: json.cpu / plain.cpu };
+    cells.push(`${ratio.wall.toFixed(2)} (CPU ${ratio.cpu.toFixed(2)})`);
+    console.log(`| ${attempts} | ${megabytes} MB | ${cells.join(" | ")} |`);
+    if (attempts === LIMIT.attempts && ratio.wall > LIMIT.ratio)
+      miss(`at most ${LIMIT.ratio} times reading and parsing`);
+    return Math.max(card.cpu, json.cpu) / attempts;
+  });
+  if ((perAttempt.at(-1) ?? 0) > LIMIT.growth * (perAttempt[0] ?? 0)) miss("linear growth");
+} finally {
+  rmSync(cwd, { recursive: true });
+}

@@ -7,6 +7,7 @@ import type { LedgerEvent } from "../../extensions/goal-guard/ledger/events.ts";
 import { runDir } from "../../extensions/goal-guard/records.ts";
 
 const FIXTURE = new URL("../../test/fixtures/run-v1/ledger.jsonl", import.meta.url);
+const START = Date.parse("2027-01-01");
 
 /** Returns the ledger's size in bytes. */
 export function writeLongRun(cwd: string, attempts: number): number {
@@ -24,6 +25,9 @@ export function writeLongRun(cwd: string, attempts: number): number {
       lines.push(
         line
           .replace(/"attempt":\d+/, `"attempt":${id}`)
+          // What a real run never says twice must not come cheap from a cache.
+          .replace(/"at":"[^"]+"/, `"at":"${new Date(START + lines.length * 1000).toISOString()}"`)
+          .replace(/"hypothesis":"/, `$&Idea ${id}: `)
           .replace(/"now":"\w+"/, `"now":"${tree}"`)
           .replace(/"(stamp|identity)":"\w+/, `"$1":"${tree.slice(0, 20)}`),
       );

@@ -13,21 +13,59 @@ const outdir = only ?? "dist/js";
 // npm also runs us where no build is wanted: for pi's `npm install --omit=dev`, and for the `npm ci` of setup.js.
 if (!existsSync("node_modules/esbuild") || process.env.npm_command === "ci") process.exit(0);
 
-const { buildSync } = await import("esbuild");
+/** Slow to load, and of no use to a command that only reads a ledger. Each gets a file of its own. */
+const LAZY = ["execa", "marked", "package-manager-detector/detect", "smol-toml", "string-width", "unbash", "yaml"];
+
+/** Stands in for such a library, and loads it when it is first used. A default import must be a function. */
+const lazyLibraries = {
+  name: "lazy-libraries",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: new RegExp(`^(${LAZY.join("|")})$`) }, ({ path }) => ({ path, namespace: "lazy" }));
+    onLoad({ filter: /./, namespace: "lazy" }, async ({ path }) => ({
+      contents: `
+        let library;
+        const load = () => (library ??= require("./${path}.cjs"));
+        module.exports = (...args) => load().default(...args);
+        for (const name of ${JSON.stringify(Object.keys(await import(path)))})
+          Object.defineProperty(module.exports, name, { get: () => load()[name] });`,
+    }));
+  },
+};
+
+/** Of `{ z }` esbuild keeps everything, with every language's messages. Of `* as z` it keeps what is used. */
+const shakeZod = {
+  name: "shake-zod",
+  setup({ onLoad }) {
+    onLoad({ filter: /\.ts$/ }, ({ path }) => ({
+      loader: "ts",
+      contents: readFileSync(path, "utf8").replace('import { z } from "zod"', 'import * as z from "zod"'),
+    }));
+  },
+};
+
+const { build } = await import("esbuild");
 rmSync(only ?? "dist", { recursive: true, force: true });
 // The dependencies are bundled too: loading their hundreds of files would take most of a short command's time.
-const { metafile } = buildSync({
-  entryPoints: { "goal-guard": "extensions/goal-guard/cli/bin.ts", index: "extensions/goal-guard/index.ts" },
-  ...{ outdir, bundle: true, splitting: true, metafile: true, logLevel: "warning" },
-  ...{ format: "esm", platform: "node", target: "node20.6", minifyWhitespace: true },
-  banner: {
-    js: 'import { createRequire as requireAt } from "node:module"; const require = requireAt(import.meta.url);',
-  },
-});
+const options = {
+  ...{ outdir, bundle: true, metafile: true, logLevel: "warning" },
+  ...{ platform: "node", target: "node20.6", minifyWhitespace: true },
+};
+const builds = await Promise.all([
+  build({
+    entryPoints: { "goal-guard": "extensions/goal-guard/cli/bin.ts", index: "extensions/goal-guard/index.ts" },
+    ...{ ...options, format: "esm", splitting: true, plugins: [lazyLibraries, shakeZod], external: ["*.cjs"] },
+    banner: {
+      js: 'import { createRequire as requireAt } from "node:module"; const require = requireAt(import.meta.url);',
+    },
+  }),
+  build({
+    entryPoints: Object.fromEntries(LAZY.map((name) => [name, name])),
+    ...{ ...options, format: "cjs", outExtension: { ".js": ".cjs" } },
+  }),
+]);
 
-const bundled = new Set(
-  Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []),
-);
+const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const bundled = new Set(inputs.flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
 const licenses = [...bundled].flatMap((folder) =>
   readdirSync(folder)
     .filter((name) => /^licen[cs]e/i.test(name))

@@ -19,6 +19,14 @@ export interface Reply {
   exitCode?: number;
 }
 
+/** A reply whose card is made only if it is shown. Measuring text and formatting numbers are slow to start. */
+export const jsonOrCard = (json: unknown, cardOf: () => Card): Reply => ({
+  json,
+  get card() {
+    return cardOf();
+  },
+});
+
 export interface Caller {
   host: Host;
   session: Session;

@@ -26,8 +26,8 @@ import { titleOf } from "../report/summary.ts";
 import type { Card } from "../text/card.ts";
 import { amount, joined, money, plural, printable, some } from "../text/format.ts";
 import { ownerOf } from "../workspace/home/lock.ts";
-import { command, RUN, switchFlag } from "./command.ts";
-import { isStored, listCard, listing, ROWS } from "./records.ts";
+import { command, jsonOrCard, RUN, switchFlag } from "./command.ts";
+import { isStored, listCard, ROWS, withDamage } from "./records.ts";
 
 export const HistoryJson = AttemptsJson.extend({
   counts: z.record(z.enum([...Decision.options, "revoked", "undecided"]), z.int()),
@@ -73,7 +73,7 @@ export const history = command({
     }
     const ledger = findLedger(host.cwd, run);
     const json = historyJson(ledger, await isStored(host.cwd, ledger));
-    if (!tsv) return listing(host, ledger, [], historyCard(ledger.state, json), json);
+    if (!tsv) return jsonOrCard(json, () => withDamage(ledger, historyCard(ledger.state, json)));
     // On stdout the warning would become a row.
     const damage = damageIn(ledger);
     if (damage) host.observer.show({ tone: "warning", title: damage });

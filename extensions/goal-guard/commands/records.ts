@@ -30,11 +30,13 @@ export async function isStored(cwd: string, { state }: Ledger): Promise<boolean>
 
 /** The card, with any damage to the ledger, and the JSON that lists these attempts and `more`. */
 export async function listing(host: Host, ledger: Ledger, attempts: Attempt[], card: Card, more = {}): Promise<Reply> {
+  const json = { ...attemptsJson(ledger, attempts, await isStored(host.cwd, ledger)), ...more };
+  return { json, card: withDamage(ledger, card) };
+}
+
+export function withDamage(ledger: Ledger, card: Card): Card {
   const damage = damageIn(ledger);
-  return {
-    json: { ...attemptsJson(ledger, attempts, await isStored(host.cwd, ledger)), ...more },
-    card: damage ? { ...card, tone: "warning", body: joined([card.body, damage]) } : card,
-  };
+  return damage ? { ...card, tone: "warning", body: joined([card.body, damage]) } : card;
 }
 
 export function listCard(title: string, lines: unknown[], tone: Card["tone"] = "info"): Card {

@@ -3,13 +3,14 @@ import { hasGoalFile } from "../engine/goal-file.ts";
 import { unfinishedIn } from "../engine/lifecycle/resume.ts";
 import { findLedger, findRun } from "../ledger/find.ts";
 import { latestLedger, latestRun } from "../ledger/ledger.ts";
+import type { RunState } from "../ledger/state.ts";
 import { currentTickets, nightCard, TicketJson, viewOf } from "../night/view.ts";
 import { phaseText } from "../report/phase.ts";
 import { StatusJson, statusCard, statusJson } from "../report/status.ts";
-import { cardText } from "../text/card.ts";
+import { type Card, cardText } from "../text/card.ts";
 import { joined } from "../text/format.ts";
 import { ownerOf } from "../workspace/home/lock.ts";
-import { command, RUN } from "./command.ts";
+import { command, jsonOrCard, RUN } from "./command.ts";
 import { statusOf } from "./night/status.ts";
 import { listCard } from "./records.ts";
 
@@ -29,7 +30,7 @@ export const status = command({
     const owner = isLatest ? ownerOf(cwd) : undefined;
     const doing = live ? phaseText(live.observer.phase()) : owner && `in another pi, process ${owner.pid}`;
     const json = statusJson(state, doing !== undefined, live?.clock.now());
-    const own = state && statusCard(state, doing, live?.clock.now());
+    const own = (state: RunState): Card => statusCard(state, doing, live?.clock.now());
     const tickets = run ? [] : currentTickets(cwd);
     const last = tickets.findLast(({ stage }) => stage !== "lost");
     if (last) {
@@ -37,11 +38,11 @@ export const status = command({
       // A goal in this folder that is over, and older than the night, is no news.
       const isNews =
         state && (doing || (!runs.some((each) => each.run === state.id) && (unfinishedIn(cwd) || state.id > last.id)));
-      const night = nightCard(runs);
-      const card = own && isNews ? { ...own, body: joined([own.body, cardText(night, true)]) } : night;
+      const [night, mine] = [nightCard(runs), isNews && own(state)];
+      const card = mine ? { ...mine, body: joined([mine.body, cardText(night, true)]) } : night;
       return { json: { ...(isNews || !last.worktree ? json : statusOf(last).json), runs }, card };
     }
-    if (own) return { json, card: own };
+    if (state) return jsonOrCard(json, () => own(state));
     const card = listCard("No goal is running.", [
       'Start one:  /goal "make the tests pass"',
       hasGoalFile(cwd) && "Or run .wiggum/goal.md, after reading its commands:  /goal start",

@@ -1,18 +1,16 @@
-// A run's ledger file: read it into a state, and append to it.
+// A folder's runs, and the ledger file of each: create it, open it, and append to it.
 
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
 import { UserError } from "../errors.ts";
 import { renamePatientlySync, textIn } from "../files.ts";
-import { plainRequest } from "../goal/goal.ts";
 import { runDir, runsDir } from "../records.ts";
-import { parseJson } from "../text/json.ts";
 import { maskedJson } from "../text/secrets.ts";
 import { appenderOf, appendLine } from "./append.ts";
-import { type EventOf, LEDGER_VERSION, LedgerEvent, type NewEvent } from "./events.ts";
+import { type EventOf, LEDGER_VERSION, type LedgerEvent, type NewEvent } from "./events.ts";
 import { apply } from "./fold/fold.ts";
+import { LedgerReader } from "./read.ts";
 import { initialState, type RunState } from "./state.ts";
 
 export interface Ledger {
@@ -23,14 +21,6 @@ export interface Ledger {
   /** Writes the event and applies it to `state`. Returns it as stored, with secrets masked. */
   append(event: NewEvent, clock?: number): LedgerEvent;
 }
-
-const NEWLINE = 0x0a;
-const CompiledEvent = z.compile(LedgerEvent);
-const TYPES: string[] = LedgerEvent.options.map(({ shape }) => shape.type.value);
-const UnknownEvent = z.object({
-  v: z.literal(LEDGER_VERSION),
-  type: z.string().refine((type) => !TYPES.includes(type)),
-});
 
 const fileOf = (cwd: string, run: string): string => join(runDir(cwd, run), "ledger.jsonl");
 
@@ -64,24 +54,7 @@ export function createLedger(
 
 export function openLedger(cwd: string, run: string): Ledger {
   const bytes = readFileSync(fileOf(cwd, run));
-  const damaged: number[] = [];
-  const early: LedgerEvent[] = [];
-  let state: RunState | undefined;
-  for (const { number, line, isWhole } of numberedLines(bytes)) {
-    if (!line.trim()) continue;
-    const event = readEvent(line, run);
-    if (event === "unknown") continue;
-    if (!event) {
-      if (isWhole) damaged.push(number);
-    } else if (state) apply(state, event);
-    else if (event.type === "started") state = initialState({ ...event, run });
-    else if ("trees" in event) {
-      // With its first line gone, a ledger still has a story to tell.
-      state = initialState(standInStart(run, event));
-      for (const readable of [...early, event]) apply(state, readable);
-      if (damaged.length === 0) damaged.push(1);
-    } else early.push(event);
-  }
+  const { state, damaged } = new LedgerReader(run).read(bytes);
   if (!state)
     throw new UserError(
       `Nothing in the ledger of run ${run} can be read. Restore it from a backup, or remove that run's folder.`,
@@ -124,34 +97,4 @@ function envelope(clock: number): Pick<LedgerEvent, "v" | "at" | "clock"> {
 
 export function masked(event: LedgerEvent): LedgerEvent {
   return JSON.parse(maskedJson(event));
-}
-
-/** Decoded one by one, so that a long ledger is never held as text. */
-function* numberedLines(bytes: Buffer): Generator<{ number: number; line: string; isWhole: boolean }> {
-  let start = bytes.subarray(0, 3).toString() === "\uFEFF" ? 3 : 0;
-  for (let number = 1; start < bytes.length; number++) {
-    const found = bytes.indexOf(NEWLINE, start);
-    const end = found < 0 ? bytes.length : found;
-    yield { number, line: bytes.toString("utf8", start, end), isWhole: found >= 0 };
-    start = end + 1;
-  }
-}
-
-/** A later release may add types of event within a version. */
-function readEvent(line: string, run: string): LedgerEvent | "unknown" | undefined {
-  const json = parseJson(line);
-  const version = typeof json === "object" && json !== null && "v" in json ? json.v : undefined;
-  if (typeof version === "number" && version > LEDGER_VERSION) {
-    throw new UserError(
-      `The ledger of run ${run} has format version ${version}, and this release reads up to ${LEDGER_VERSION}. Update pi-goal-guard.`,
-    );
-  }
-  // Checked, not parsed: a copy of every event would cost a long ledger a fifth more time.
-  if (z.validate(CompiledEvent, json)) return json;
-  return UnknownEvent.safeParse(json).success ? "unknown" : undefined;
-}
-
-function standInStart(run: string, { at, trees }: Extract<LedgerEvent, { trees: unknown }>): EventOf<"started"> {
-  const unknown = { request: plainRequest(""), fromFile: false, worker: "", judges: [] };
-  return { ...envelope(0), type: "started", at, run, trees, ...unknown };
 }

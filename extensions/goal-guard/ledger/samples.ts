@@ -5,7 +5,7 @@ import type { Measurement } from "../metric/stats/context.ts";
 import { type Samples, valuesOf } from "../metric/stats/samples.ts";
 import { pairedWith, rescaled } from "../metric/stats/speeds.ts";
 import { median, tidy } from "../metric/stats/summary.ts";
-import type { Attempt, RunState } from "./state.ts";
+import type { Attempt, Pairing, RunState } from "./state.ts";
 
 /** Attempt 0 is the baseline. */
 export function samplesOf({ id, measured, baselined }: Attempt): Samples {
@@ -19,7 +19,7 @@ export function baselineValues({ metrics }: RunState, id: string): number[] {
 /** An attempt's runs, at the speed that the machine had for the present baseline. Empty where no pairs tell. */
 export function pairedOf(state: RunState, attempt: Attempt, id: string): number[] {
   if (attempt.id === 0) return baselineValues(state, id);
-  const values = valuesOf(attempt.paired, id);
+  const values = pairedRuns(attempt.pairings?.[id]);
   const then = valuesOf(attempt.baselined?.baseline.samples, id);
   const now = baselineValues(state, id);
   if (then.length === 0 || attempt.baselined === state.metrics.baselined || !mayDrift(state, id)) return values;
@@ -39,10 +39,10 @@ export function levelOf(state: RunState, attempt: Attempt, id: string): number |
 }
 
 /** For an attempt that has just been measured. */
-export function pairedSamples(state: RunState, measurement: Measurement): Samples {
+export function pairingsOf(state: RunState, measurement: Measurement): Attempt["pairings"] {
   const { trees, metrics } = state;
-  const entries = Object.entries(measurement.candidate).map(([id, ours]): [string, number[]] => {
-    if (!mayDrift(state, id)) return [id, ours];
+  const entries = Object.entries(measurement.candidate).map(([id, ours]): [string, Pairing | undefined] => {
+    if (!mayDrift(state, id)) return [id, { ours }];
     const start = baselineValues(state, id);
     const incumbent = metrics.best
       ? pairedOf(state, metrics.best, id)
@@ -54,9 +54,20 @@ export function pairedSamples(state: RunState, measurement: Measurement): Sample
       { now: valuesOf(measurement.baseline, id), earlier: start },
     ];
     const rival = rivals.find(({ now, earlier }) => now.length && earlier.length);
-    return [id, rival ? pairedWith(ours, rival.now, median(rival.earlier)) : []];
+    return [id, rival && { ours, rival }];
   });
   return Object.fromEntries(entries);
+}
+
+const workedOut = new WeakMap<Pairing, number[]>();
+
+/** Worked out when first asked for: it is the dearest step of a fold, and few ask about an attempt that lost. */
+function pairedRuns(pairing: Pairing | undefined): number[] {
+  if (!pairing?.rival) return pairing?.ours ?? [];
+  const { ours, rival } = pairing;
+  const runs = workedOut.get(pairing) ?? pairedWith(ours, rival.now, median(rival.earlier));
+  workedOut.set(pairing, runs);
+  return runs;
 }
 
 function mayDrift({ goal, metrics }: RunState, id: string): boolean {

@@ -34,8 +34,8 @@ export interface Attempt {
   checks: CheckResult[];
   tested?: EventOf<"tested">;
   measured?: EventOf<"measured">;
-  /** Its runs at the speed that the machine had for `baselined`. A metric is absent where no pairs tell. */
-  paired?: Samples;
+  /** By metric. One is absent where no pairs tell. */
+  pairings?: Record<string, Pairing | undefined>;
   decided?: EventOf<"decided">;
   rulings: EventOf<"judged">[];
   /** What the worker was told next. Absent until the iteration is over. */
@@ -48,6 +48,13 @@ export interface Attempt {
   pruned?: boolean;
   replays?: EventOf<"replayed">[];
   rescored?: EventOf<"rescored">;
+}
+
+/** What it takes to bring an attempt's runs to the speed that the machine had for its baseline. */
+export interface Pairing {
+  ours: number[];
+  /** The other side's runs: beside ours, and at that speed. Absent for a metric that does not drift. */
+  rival?: { now: number[]; earlier: number[] };
 }
 
 export interface ProbeState extends Probe {

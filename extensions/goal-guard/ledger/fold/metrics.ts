@@ -8,7 +8,7 @@ import { hasDrifted, storedAfter } from "../../metric/stats/sparing.ts";
 import { type CheckResult, passed } from "../../process/check.ts";
 import type { EventOf, Held, LedgerEvent } from "../events.ts";
 import { objectivesOf } from "../queries.ts";
-import { pairedSamples } from "../samples.ts";
+import { pairingsOf } from "../samples.ts";
 import { type Attempt, isKept, type RunState } from "../state.ts";
 
 export function applyToMetrics(state: RunState, event: LedgerEvent, attempt: Attempt | undefined): void {
@@ -35,7 +35,7 @@ export function applyToMetrics(state: RunState, event: LedgerEvent, attempt: Att
       break;
     case "measured":
       metrics.exactEnded.push(...event.measurement.exactEnded);
-      if (attempt) attempt.paired = pairedSamples(state, event.measurement);
+      if (attempt) attempt.pairings = pairingsOf(state, event.measurement);
       applyRivalRuns(state, event.measurement);
       break;
     case "decided":

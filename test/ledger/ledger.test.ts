@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { historyCard, historyJson } from "../../extensions/goal-guard/commands/history.ts";
 import { parseGoal } from "../../extensions/goal-guard/goal/file/parse.ts";
 import { damageIn, findAttempt, findRun } from "../../extensions/goal-guard/ledger/find.ts";
+import { followLedger } from "../../extensions/goal-guard/ledger/ledger.ts";
 import { outcomeOf } from "../../extensions/goal-guard/ledger/state.ts";
 import { criteriaOf } from "../../extensions/goal-guard/report/criteria.ts";
 import { writeFiles } from "../support/repo.ts";
@@ -70,6 +71,17 @@ test("a torn last line is set aside at the next append, and the ledger then open
   expect(open().damaged).toEqual([]);
   expect(readFileSync(join(cwd, FILE), "utf8").trim().split("\n")).toHaveLength(LINES.length + 2);
   expect(readFileSync(join(cwd, `${FILE}.torn`), "utf8")).toBe('{"v":1,"type":"en\n');
+});
+
+test("a ledger that is followed gives what opening it gives, as it grows, is torn and is begun anew", () => {
+  const run = storedRun();
+  const follow = followLedger(run.cwd, "stored");
+  const upTo = (line) => `${LINES.slice(0, line).join("\n")}\n`;
+  const second = lineOf("stopped", 2);
+  for (const text of [upTo(second), upTo(second + 1).slice(0, -9), upTo(LINES.length), upTo(second)]) {
+    writeFiles(run.cwd, { [FILE]: text });
+    expect(follow()).toEqual(run.open().state);
+  }
 });
 
 test("refuses a newer format by name, and a file with nothing readable", () => {

@@ -1,7 +1,7 @@
 import { reopenRun, unfinishedIn } from "../engine/lifecycle/resume.ts";
 import { UserError } from "../errors.ts";
 import { listTickets } from "../night/ticket.ts";
-import { viewOf } from "../night/view.ts";
+import { awaitsResume } from "../night/view.ts";
 import { some } from "../text/format.ts";
 import { type Caller, command, EXIT, type Reply, RUN } from "./command.ts";
 import { EXTERNAL_FLAG, externalHost } from "./external.ts";
@@ -49,7 +49,7 @@ export const resume = command({
 async function resumeNight(caller: Caller): Promise<Reply | undefined> {
   const revived = await reviveNight(caller);
   if (revived.length) return follow(revived, caller);
-  const halted = listTickets(caller.host.cwd).filter((each) => each.worktree && viewOf(each).next?.includes("resume"));
+  const halted = listTickets(caller.host.cwd).filter((each) => each.worktree && awaitsResume(each));
   const [only, other] = halted;
   if (other)
     throw new UserError(`Several runs can go on. Name one with --run: ${some(halted.map(({ name }) => name))}`);

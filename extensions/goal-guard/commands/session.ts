@@ -28,9 +28,6 @@ interface Active {
   over: Promise<unknown>;
 }
 
-/** How the reason begins for a pause that the host's own end has caused. */
-export const SHUTDOWN = "pi's session ended";
-
 export class Session {
   active?: Active;
   /** It keeps an eye on the goals that were handed over. */
@@ -47,7 +44,7 @@ export class Session {
 
   close(why: string): Promise<void> {
     this.isClosed = true;
-    return this.end({ outcome: "paused", reason: `${SHUTDOWN} (${why}).` });
+    return this.end({ outcome: "paused", reason: `pi's session ended (${why}).`, byShutdown: true });
   }
 
   /** Does a job that must have the session to itself. /goal stop and the session's end abort its signal. */

@@ -10,6 +10,8 @@ export interface Ending {
   planned?: boolean;
   /** The run was one `check`, so the change is not ours to take back. */
   onlyChecked?: boolean;
+  /** Paused because the host itself is ending. */
+  byShutdown?: boolean;
 }
 
 /** Lets go of the run and tells nobody. One that awaits an external worker is not even paused by it. */

@@ -62,6 +62,20 @@ export function openLedger(cwd: string, run: string): Ledger {
   return ledgerOf(cwd, state, damaged, bytes);
 }
 
+/** For a ledger that another process writes. Each call gives its state by now, and folds only the lines that are new. */
+export function followLedger(cwd: string, run: string): () => RunState | undefined {
+  let [reader, folded] = [new LedgerReader(run), Buffer.alloc(0)];
+  return () => {
+    const bytes = readFileSync(fileOf(cwd, run));
+    const whole = bytes.subarray(0, bytes.lastIndexOf("\n") + 1);
+    const hasOnlyGrown = whole.subarray(0, folded.length).equals(folded);
+    if (!hasOnlyGrown) [reader, folded] = [new LedgerReader(run), Buffer.alloc(0)];
+    reader.read(whole.subarray(folded.length));
+    folded = whole;
+    return reader.state;
+  };
+}
+
 /** The run that was last started, or returned to. */
 export function latestRun(cwd: string): string | undefined {
   const [runs, returnedTo] = [listRuns(cwd), textIn(pointerOf(cwd))];

@@ -44,8 +44,10 @@ export function cardsOf(ticket: Ticket): Card[] {
   return linesOf(textIn(cardsFileOf(ticket)) ?? "").flatMap((line) => (parseJson(line) as Card | undefined) ?? []);
 }
 
+const doingFileOf = (ticket: Ticket): string => join(dirOf(ticket), "doing");
+
 export function setDoing(ticket: Ticket, line: string): void {
-  orNothing(() => writeFileSync(join(dirOf(ticket), "doing"), line));
+  if (line !== doingOf(ticket)) orNothing(() => writeFileSync(doingFileOf(ticket), line));
 }
 
-export const doingOf = (ticket: Ticket): string => textIn(join(dirOf(ticket), "doing")) || "starting";
+export const doingOf = (ticket: Ticket): string => textIn(doingFileOf(ticket)) || "starting";

@@ -1,13 +1,16 @@
 // What the workers of a race share: one sealed goal, one budget, and every probe that has refuted any of them.
 
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { sum } from "../collections.ts";
 import { writingAs } from "../engine/changes/observe.ts";
 import type { Context } from "../engine/context.ts";
 import { seal } from "../engine/seal/seal.ts";
 import { measuring } from "../engine/verify/metrics/measure.ts";
+import { orNothing } from "../errors.ts";
 import type { Reader, Tree } from "../evidence/snapshot.ts";
 import type { Goal } from "../goal/goal.ts";
+import { followLedger } from "../ledger/ledger.ts";
 import { bindingProbes, currentAttempt, nextProbeId, type RunState } from "../ledger/state.ts";
 import { compareWithBaseline } from "../metric/stats/final.ts";
 import { takeBlobs } from "../workspace/store/merge.ts";
@@ -35,8 +38,20 @@ export async function adoptDraft(
   await seal(context, goal, { by: "draft" });
 }
 
-export function hearRivals({ state, record }: Context, ticket: Ticket): void {
-  const rivals = rivalsOf(ticket).flatMap((rival) => stateOf(rival) ?? []);
+/** Returns the function that records what the ticket's rivals have used, and the probes that bind them. */
+export function followRivals(ticket: Ticket): (context: Context) => void {
+  const ledgers = new Map<string, () => RunState | undefined>();
+  function stateNow(rival: Ticket): RunState | [] {
+    const key = join(folderOf(rival), rival.id);
+    const read = ledgers.get(key) ?? followLedger(folderOf(rival), rival.id);
+    ledgers.set(key, read);
+    // One that has not begun has no ledger.
+    return orNothing(read) ?? [];
+  }
+  return (context) => recordRivals(context, rivalsOf(ticket).flatMap(stateNow));
+}
+
+function recordRivals({ state, record }: Context, rivals: RunState[]): void {
   const all = (name: keyof RunState["used"]): number => sum(rivals.map(({ used }) => used[name]));
   const used = { iterations: all("iterations"), tokens: all("tokens"), cost: all("cost"), billed: all("billed") };
   if (used.tokens !== state.rivals.tokens || used.iterations !== state.rivals.iterations)

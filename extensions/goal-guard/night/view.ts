@@ -94,14 +94,23 @@ function standingOf(ticket: Ticket, run: RunState | undefined): TicketJson["stat
   return outcome ?? (stage === "started" ? "crashed" : "error");
 }
 
-function nextFor(ticket: Ticket, state: TicketJson["state"]): string | undefined {
-  const { name, worktree, trouble } = ticket;
-  if (isDeleted(ticket) && !isClosed(ticket)) return `/goal stop --run ${name}, as its worktree has been deleted`;
-  if (state === "done" && !worktree) return `/goal diff --run ${name}`;
+/** The subcommand that the user would give next. */
+function stepFor(ticket: Ticket, state: TicketJson["state"]): "stop" | "diff" | "land" | "resume" | undefined {
+  if (isDeleted(ticket) && !isClosed(ticket)) return "stop";
+  if (state === "done" && !ticket.worktree) return "diff";
   const isUncompared = ticket.race && !ticket.won && isCutOff(ticket);
-  if (state === "done") return `/goal ${trouble || isUncompared ? "resume" : "land"} --run ${name}`;
-  if (["queued", "running", "landed", "stopped", "lost"].includes(state)) return undefined;
-  return `${state === "blocked" && worktree ? "/goal amend, then " : ""}/goal resume --run ${name}`;
+  if (state === "done") return ticket.trouble || isUncompared ? "resume" : "land";
+  return ["queued", "running", "landed", "stopped", "lost"].includes(state) ? undefined : "resume";
+}
+
+export const awaitsResume = (ticket: Ticket): boolean =>
+  stepFor(ticket, standingOf(ticket, stateOf(ticket))) === "resume";
+
+function nextFor(ticket: Ticket, state: TicketJson["state"]): string | undefined {
+  const step = stepFor(ticket, state);
+  const line = step && `/goal ${step} --run ${ticket.name}`;
+  if (step === "stop") return `${line}, as its worktree has been deleted`;
+  return state === "blocked" && ticket.worktree ? `/goal amend, then ${line}` : line;
 }
 
 export function nightCard(views: TicketJson[]): Card {

@@ -12,7 +12,7 @@ import type { LedgerEvent } from "../../ledger/events.ts";
 import { outcomeOf } from "../../ledger/state.ts";
 import { POLL_MS } from "../../night/desk.ts";
 import { type Order, post, setDoing, takeOrders } from "../../night/mail.ts";
-import { adoptDraft, hearRivals, shareDraft } from "../../night/race.ts";
+import { adoptDraft, followRivals, shareDraft } from "../../night/race.ts";
 import { dirOf, folderOf, forgetSecrets, stateOf, type Ticket, update } from "../../night/ticket.ts";
 import { runDir } from "../../records.ts";
 import { iterationText, phaseText } from "../../report/phase.ts";
@@ -21,24 +21,27 @@ import { mask } from "../../text/secrets.ts";
 import { holdFor } from "../../workspace/home/lock.ts";
 import type { Host } from "../host.ts";
 import { goOn, reopener } from "../runs.ts";
-import { type Job, type Session, SHUTDOWN } from "../session.ts";
+import type { Job, Session } from "../session.ts";
 import { advance } from "./advance.ts";
 import { clearFolderFor } from "./clear.ts";
 import { conclude } from "./conclude.ts";
 
+type SyncRivals = ReturnType<typeof followRivals>;
+
 /** Never throws. */
 export async function workOn(ticket: Ticket, session: Session, given: Host): Promise<void> {
   const release = holdFor(dirOf(ticket), process.pid);
-  const host = hostFor(ticket, session, given);
-  const timer = setInterval(() => orNothing(() => attend(ticket, session)), POLL_MS);
-  const ending = await run(ticket, session, host).catch((error): Ending => {
+  const syncRivals = followRivals(ticket);
+  const host = hostFor(ticket, session, given, syncRivals);
+  const timer = setInterval(() => orNothing(() => exchangeMail(ticket, session)), POLL_MS);
+  const ending = await run(ticket, session, host, syncRivals).catch((error): Ending => {
     orNothing(() => update(ticket, { trouble: explain(error) }));
     host.observer.show({ tone: "bad", title: explain(error), result: true });
     return { outcome: "error", reason: "" };
   });
   clearInterval(timer);
   // A run that has gone down with the machine stays `started`, and so is taken up again.
-  const isCutOff = ending.outcome === "paused" && ending.reason.startsWith(SHUTDOWN);
+  const isCutOff = ending.byShutdown === true;
   if (!isCutOff) {
     await conclude(ticket, ending.outcome, host).catch((error) =>
       host.observer.show({ tone: "bad", title: explain(error) }),
@@ -48,11 +51,11 @@ export async function workOn(ticket: Ticket, session: Session, given: Host): Pro
   if (!isCutOff) await advance(ticket.home, given).catch(() => {});
 }
 
-async function run(ticket: Ticket, session: Session, host: Host): Promise<Ending> {
+async function run(ticket: Ticket, session: Session, host: Host, syncRivals: SyncRivals): Promise<Ending> {
   const { id, request, goal, drafted, talk, hidden, worktree, name } = ticket;
   const earlier = stateOf(ticket);
   if (earlier && isOver(earlier)) return { outcome: outcomeOf(earlier) ?? "done", reason: "" };
-  if (earlier && (earlier.goal || !goal)) return session.run(host, reopener, heeding(goOn));
+  if (earlier && (earlier.goal || !goal)) return session.run(host, reopener, afterCatchingUp(goOn));
   // It was cut off while sealing, and has done nothing yet.
   if (earlier) rmSync(runDir(folderOf(ticket), id), { recursive: true });
   if (!worktree) await clearFolderFor(ticket, session, host);
@@ -61,7 +64,7 @@ async function run(ticket: Ticket, session: Session, host: Host): Promise<Ending
   return session.run(
     host,
     (ports, models) => startRun(ports, models, request, drafted ? undefined : goal, { handed }),
-    heeding(async ({ context, drive }) => {
+    afterCatchingUp(async ({ context, drive }) => {
       const sealGoal = async (): Promise<void> => {
         if (goal) await (drafted ? adoptDraft(context, ticket, goal, drafted) : seal(context, goal, { by: "file" }));
       };
@@ -71,17 +74,18 @@ async function run(ticket: Ticket, session: Session, host: Host): Promise<Ending
   );
 
   /** What was said while it waited comes before its first request. */
-  function heeding(job: (job: Job) => Promise<void>): (job: Job) => Promise<void> {
+  function afterCatchingUp(job: (job: Job) => Promise<void>): (job: Job) => Promise<void> {
     return (opened) => {
-      attend(ticket, session);
-      hearRivals(opened.context, ticket);
+      exchangeMail(ticket, session);
+      syncRivals(opened.context);
       if (opened.context.state.goal) afterSeal(ticket, opened.context, host);
       return job(opened);
     };
   }
 }
 
-function attend(ticket: Ticket, session: Session): void {
+/** Says what the run is doing, and takes the user's orders. */
+function exchangeMail(ticket: Ticket, session: Session): void {
   const context = session.active?.context;
   if (!context) return;
   const { state, observer } = context;
@@ -103,11 +107,11 @@ function afterSeal(ticket: Ticket, { state }: Context, host: Host): void {
   if (ticket.race) advance(ticket.home, host).catch(() => {});
 }
 
-function hostFor(ticket: Ticket, session: Session, host: Host): Host {
+function hostFor(ticket: Ticket, session: Session, host: Host, syncRivals: SyncRivals): Host {
   function react({ type }: LedgerEvent): void {
     const context = session.active?.context;
     if (!context) return;
-    if (type === "spent" || type === "stopped") hearRivals(context, ticket);
+    if (type === "spent" || type === "stopped") syncRivals(context);
     if (type === "sealed") afterSeal(ticket, context, host);
   }
   return {

@@ -11,7 +11,8 @@ import { concernsOf } from "../../report/proof.ts";
 import { clip, joined, texts } from "../../text/format.ts";
 import type { Needs } from "../context.ts";
 
-const MOST = { messages: 4, said: 6000, previous: 2000, paths: 40, added: 30_000 };
+const MOST = { messages: 4, said: 6000, previous: 2000, paths: 40 };
+export const MOST_ADDED_CHARS = 30_000;
 
 /** Call while the answer of the `earlier` run is still in its place. */
 export function backgroundOf(cwd: string, words: string, talk: Said[], earlier: RunState | undefined): Background {
@@ -37,6 +38,6 @@ export function addToRequest(
   by: EventOf<"added">["by"],
   words: string,
 ): void {
-  const text = clip(words, MOST.added);
+  const text = clip(words, MOST_ADDED_CHARS);
   record({ type: "added", by, text, files: filesNamedIn(text, workspace.cwd) });
 }

@@ -42,6 +42,17 @@ export async function reopenRun(ports: Ports, { run, watched }: Reopening = {}):
   return openContext(ports, open, (context) => observe(context, { reopened: !watched }));
 }
 
+/** Holds the folder only for this task on the halted run. Resolves to the state that it leaves. */
+export async function withReopened(ports: Ports, task: (context: Context) => void): Promise<RunState> {
+  const context = await reopenRun(ports);
+  try {
+    task(context);
+    return context.state;
+  } finally {
+    context.workspace.unlock();
+  }
+}
+
 async function requireWhole(workspace: Workspace, { damaged, state }: Ledger): Promise<void> {
   const afresh = "/goal start runs the goal afresh on the files as they are.";
   if (damaged.length) {

@@ -7,7 +7,7 @@ import { prompt } from "../../text/prompts.ts";
 import type { Context } from "../context.ts";
 import { hasGoalFile } from "../goal-file.ts";
 import { addToRequest } from "../lifecycle/background.ts";
-import { reopenRun, unfinishedIn } from "../lifecycle/resume.ts";
+import { reopenRun, unfinishedIn, withReopened } from "../lifecycle/resume.ts";
 import type { Ports, WorkerHooks } from "../ports.ts";
 import { canWrite } from "./turn.ts";
 
@@ -15,10 +15,8 @@ export function hooksWhileHalted(ports: Ports): Partial<WorkerHooks> {
   let isOpen = false;
 
   /** There may be no run to keep an account for, or it may not be ours to open. */
-  async function briefly(task: (context: Context) => void): Promise<void> {
-    const context = hasGoalFile(ports.cwd) ? await reopenRun(ports).catch(() => undefined) : undefined;
-    if (context) orNothing(() => task(context));
-    context?.workspace.unlock();
+  async function ifReopens(task: (context: Context) => void): Promise<void> {
+    if (hasGoalFile(ports.cwd)) await withReopened(ports, task).catch(() => {});
   }
 
   /** If this fails, the batch stays open, and `resume` treats it as it would after a crash. */
@@ -32,14 +30,14 @@ export function hooksWhileHalted(ports: Ports): Partial<WorkerHooks> {
     afterTools,
     async heardUser(text) {
       await afterTools();
-      await briefly((context) => addToRequest(context, "message", text));
+      await ifReopens((context) => addToRequest(context, "message", text));
     },
     // Tools head a provider's cached prefix, so ours stay for as long as the run can go on.
     plead: orNothing(() => unfinishedIn(ports.cwd)) ? async () => prompt("worker#over") : undefined,
     beforeRequest: () => afterTools().then(() => ({})),
     async beforeTool({ tool }) {
       if (isOpen || !canWrite(tool)) return undefined;
-      await briefly(({ record }) => {
+      await ifReopens(({ record }) => {
         record({ type: "writing", by: "worker" });
         isOpen = true;
       });

@@ -13,20 +13,22 @@ import { askLeave } from "../judge/leave.ts";
 /** Asking until a judge gives in is no argument. */
 const MOST_REFUSALS = 2;
 
+/** The worker's words as the judge hears them, and as they are recorded. */
+export const asPlea = (said: string): string => oneLine(mask(said), 1000);
+
 /** Returns the answer for the worker. */
-export async function disputeProbe(context: Context, judge: Judge, named: string, reason: string): Promise<string> {
+export async function disputeProbe(context: Context, judge: Judge, named: string, plea: string): Promise<string> {
   const binding = bindingProbes(context.state);
   const probe = binding.find(({ id }) => id === named.trim().toLowerCase());
   if (!probe) return prompt("probes#unknown", { ids: some(binding.map(({ id }) => id)) || "none" });
-  if (probe.upheld.length < MOST_REFUSALS) await reviewProbe(context, judge, probe, reason);
+  if (probe.upheld.length < MOST_REFUSALS) await reviewProbe(context, judge, probe, plea);
   const { id, withdrawn, upheld } = probe;
   if (withdrawn !== undefined) return prompt("probes#withdrawn", { id, ruling: withdrawn });
   return prompt("probes#upheld", { id, ruling: upheld.at(-1) ?? "" });
 }
 
-export async function reviewProbe(context: Context, judge: Judge, probe: ProbeState, said: string): Promise<void> {
+export async function reviewProbe(context: Context, judge: Judge, probe: ProbeState, plea: string): Promise<void> {
   const { id, start, now } = probe;
-  const plea = oneLine(mask(said), 1000);
   const task = prompt("probes#task-dispute", {
     id,
     probe: asData(paragraphs([probeSource(probe), probeOutcome(id, start, now)])),

@@ -8,7 +8,7 @@ import { isStuck } from "../../decide.ts";
 import type { Findings } from "../../findings.ts";
 import type { Judge } from "../../ports.ts";
 import { inCheckout } from "../checkout.ts";
-import { reviewProbe } from "./dispute.ts";
+import { asPlea, reviewProbe } from "./dispute.ts";
 import { runProbe } from "./run.ts";
 
 const SWITCHED_OFF = { found: [], trouble: "WIGGUM_DISABLE names probe." };
@@ -33,6 +33,6 @@ export async function rerunProbes(context: Context, findings: Findings, [judge]:
 
   // A probe can be wrong, and a worker may never think of saying so.
   const stuck = binding.filter(({ id }) => redOf(results).some((red) => red.id === id) && isStuck(state, findings, id));
-  for (const probe of stuck) if (judge) await reviewProbe(context, judge, probe, findings.said);
+  for (const probe of stuck) if (judge) await reviewProbe(context, judge, probe, asPlea(findings.said));
   return { probes: results.filter(({ id }) => state.probes.get(id)?.withdrawn === undefined) };
 }

@@ -1,13 +1,11 @@
 // The worker's tool `amend_goal`. What the worker guessed, or the judge did, may be put right without the user.
 
 import { bindingProbes } from "../../../ledger/state.ts";
-import { oneLine } from "../../../text/format.ts";
 import { prompt } from "../../../text/prompts.ts";
-import { mask } from "../../../text/secrets.ts";
 import { observe } from "../../changes/observe.ts";
 import type { Context } from "../../context.ts";
 import type { Judge, Plea } from "../../ports.ts";
-import { disputeProbe } from "../../verify/probes/dispute.ts";
+import { asPlea, disputeProbe } from "../../verify/probes/dispute.ts";
 import { requestException } from "./exception.ts";
 import { readRedraft, redraft } from "./redraft.ts";
 
@@ -28,7 +26,7 @@ export async function answerPlea(context: Context, judge: Judge | undefined, ple
 }
 
 async function answer(context: Context, judge: Judge, { goal, paths, probe, reason }: Plea): Promise<string> {
-  const said = oneLine(mask(reason), 1000);
+  const said = asPlea(reason);
   if (probe) return disputeProbe(context, judge, probe, said);
   if (paths?.length) return requestException(context, judge, paths, said);
   const proposed = goal?.trim() ? readRedraft(context.state, goal) : prompt("exception#no-plea");

@@ -12,7 +12,7 @@ import { homeOf } from "./paths.ts";
 /** Each has a link of its name in .wiggum/. */
 export const LINKED = ["store", "runs", "saved", "unmerged", "aside"] as const;
 export const JOURNAL = "swap.json";
-export type RecordName = (typeof LINKED)[number] | typeof JOURNAL;
+type RecordName = (typeof LINKED)[number] | typeof JOURNAL;
 
 export const gitDirOf = (cwd: string): string => find(cwd, "store");
 export const runsDir = (cwd: string): string => find(cwd, "runs");

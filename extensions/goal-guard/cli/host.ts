@@ -20,11 +20,11 @@ export interface HostOptions {
   judges?: Judge[];
 }
 
-function needsPi(): never {
+function refuseWorker(): never {
   throw new UserError("That needs a worker of pi's, and there is none here.");
 }
 
-const NO_WORKER: Worker = { name: "none", work: needsPi, talk: () => [], async abort() {}, watch() {} };
+const NO_WORKER: Worker = { name: "none", work: refuseWorker, talk: () => [], async abort() {}, watch() {} };
 
 export function plainHost({ cwd, outlet, worker = NO_WORKER, judges }: HostOptions): Host {
   let refresh: (() => void) | undefined;
@@ -50,7 +50,7 @@ export function plainHost({ cwd, outlet, worker = NO_WORKER, judges }: HostOptio
     }),
     follow: (context) => until(progressOfRun(context, outlet.progress)),
     followJob: (name, phase) => until(progressOfJob(name, phase, outlet.progress)),
-    night: { flagsFor: needsPi, launch: needsPi, show() {} },
-    describe: { program: needsPi, worker: () => worker.name },
+    night: { flagsFor: refuseWorker, launch: refuseWorker, show() {} },
+    describe: { program: refuseWorker, worker: () => worker.name },
   };
 }

@@ -1,6 +1,7 @@
 // Carries out one command line: in this process if it can be, and in the user's pi if it may need a worker.
 
 import { execute } from "../commands/execute.ts";
+import { COMMANDS } from "../commands/index.ts";
 import { Session } from "../commands/session.ts";
 import { type HostOptions, plainHost } from "./host.ts";
 
@@ -10,8 +11,7 @@ export interface Performance extends HostOptions {
   signal?: AbortSignal;
 }
 
-/** Each may set a worker going, if only that of the next goal in the queue. */
-const FOR_PI = ["run", "start", "resume", "amend", "reload", "land", "stop", "cancel", "clear", "doctor"];
+const FOR_PI = ["run", ...COMMANDS.flatMap(({ name, aliases = [], needsPi }) => (needsPi ? [name, ...aliases] : []))];
 
 export const needsPi = (name = ""): boolean => FOR_PI.includes(name);
 

@@ -11,8 +11,6 @@ import { listModels, piJudge } from "../pi/judge/process.ts";
 import type { Settings } from "../settings.ts";
 import { parseJson } from "../text/json.ts";
 
-export class NoPiError extends UserError {}
-
 const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
 const PiSettings = z.object({ defaultProvider: z.string(), defaultModel: z.string() });
 
@@ -20,7 +18,7 @@ export function installedPi({ piBin = "pi" }: Pick<Settings, "piBin">): string {
   const folders = /[\\/]/.test(piBin) ? [""] : (process.env.PATH ?? "").split(delimiter).filter(Boolean);
   const found = folders.map((folder) => join(folder, piBin)).find((path) => existsSync(path));
   if (found) return found;
-  throw new NoPiError(
+  throw new UserError(
     `This needs pi, and ${piBin} was not found. Get it with \`npm install --global @earendil-works/pi-coding-agent\` ` +
       "(on Node 20, @mariozechner/pi-coding-agent), or set WIGGUM_PI_BIN to its path.",
   );

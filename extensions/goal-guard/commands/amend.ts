@@ -13,6 +13,7 @@ export const amend = command({
   name: "amend",
   description: "Add to the request; later words win",
   help: "add to the request, or change the goal file",
+  needsPi: true,
   positional: { text: z.string() },
   flags: { run: RUN },
   takesText: true,

@@ -46,6 +46,8 @@ export interface Command<P extends Positionals = Positionals, F extends Flags = 
   description: string;
   /** Its row in /goal help: the text, in lower case, or the command whose row it shares. */
   help?: string | { beside: string };
+  /** It may set a worker going, if only that of the next goal in the queue. So the `goal-guard` command hands it to pi. */
+  needsPi?: boolean;
   /** In order. Each is read from one word. */
   positional?: P;
   /** Its one positional argument is all the rest of the line. */

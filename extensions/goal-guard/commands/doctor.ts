@@ -27,6 +27,7 @@ export const doctor = command({
   name: "doctor",
   description: "Test the judge, pi, git and the settings",
   help: { beside: "check" },
+  needsPi: true,
 
   run: (_, { session, host }) =>
     session.occupy(async (signal) => {

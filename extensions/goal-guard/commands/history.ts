@@ -1,33 +1,31 @@
 import { z } from "zod";
-import { messageOf } from "../errors.ts";
 import { objectiveIn } from "../goal/goal.ts";
 import { Decision, Paths } from "../ledger/events.ts";
 import { damageIn, findLedger } from "../ledger/find.ts";
-import { type Ledger, listRuns, openLedger } from "../ledger/ledger.ts";
+import type { Ledger } from "../ledger/ledger.ts";
 import { isMeasuredAs, regressionsOf, unitOf } from "../ledger/queries.ts";
 import { baselineValues, levelOf, pairedOf } from "../ledger/samples.ts";
-import { isKept, outcomeOf, type RunState } from "../ledger/state.ts";
+import { isKept, type RunState } from "../ledger/state.ts";
 import { PLATEAU } from "../metric/stats/rule.ts";
 import { median } from "../metric/stats/summary.ts";
 import {
-  AttemptJson,
+  type AttemptJson,
   AttemptsJson,
   attemptCounts,
   attemptsJson,
   attemptTable,
   fateOf,
   metricIdsOf,
-  table,
 } from "../report/attempts.ts";
 import { changeText } from "../report/metrics.ts";
 import { sparkline } from "../report/sparkline.ts";
-import { StatusJson } from "../report/status.ts";
 import { titleOf } from "../report/summary.ts";
 import type { Card } from "../text/card.ts";
-import { amount, joined, money, plural, printable, some } from "../text/format.ts";
-import { ownerOf } from "../workspace/home/lock.ts";
+import { amount, plural, some } from "../text/format.ts";
+import { asTsv } from "../text/tsv.ts";
 import { command, jsonOrCard, RUN, switchFlag } from "./command.ts";
 import { isStored, listCard, ROWS, withDamage } from "./records.ts";
+import { RunsJson, runsCard, runsIn, runsTsv } from "./run-list.ts";
 
 export const HistoryJson = AttemptsJson.extend({
   counts: z.record(z.enum([...Decision.options, "revoked", "undecided"]), z.int()),
@@ -42,22 +40,6 @@ export const HistoryJson = AttemptsJson.extend({
   saves: z.array(z.object({ id: z.int(), at: z.string(), restoring: z.int(), paths: Paths })),
 });
 export type HistoryJson = z.infer<typeof HistoryJson>;
-
-export const RunsJson = z.object({
-  version: z.literal(1),
-  run: z.string().nullable().describe("The latest."),
-  attempts: z.array(AttemptJson).max(0),
-  runs: z.array(
-    z.object({
-      run: z.string(),
-      state: z.enum([...StatusJson.shape.state.options, "unreadable"]),
-      goal: z.string().describe("Its title, or why it is unreadable."),
-      attempts: z.int(),
-      cost: z.number(),
-    }),
-  ),
-});
-export type RunsJson = z.infer<typeof RunsJson>;
 
 export const history = command({
   name: "history",
@@ -155,47 +137,4 @@ export function historyTsv(state: RunState, { attempts }: HistoryJson): string {
     [...head, ...ids.flatMap((id) => [id, `${id}_mad`, `${id}_unit`, `${id}_runs`]), ...tail],
     ...attempts.map(rowOf),
   ]);
-}
-
-const RUN_COLUMNS = ["run", "state", "attempts", "cost", "goal"] as const;
-
-function runsCard({ runs }: RunsJson): Card {
-  const rows = runs
-    .slice(-ROWS)
-    .map(({ run, state, attempts, cost, goal }) => [run, state, String(attempts), money(cost), goal]);
-  const body = joined([
-    runs.length > ROWS && `… ${plural(runs.length - ROWS, "earlier run")}; --json lists all`,
-    ...table([...RUN_COLUMNS], rows),
-    "--run takes an id, or its last four characters.",
-  ]);
-  return { tone: "info", title: plural(runs.length, "run"), body: runs.length ? body : undefined };
-}
-
-function runsTsv({ runs }: RunsJson): string {
-  return asTsv([[...RUN_COLUMNS], ...runs.map((run) => RUN_COLUMNS.map((column) => run[column]))]);
-}
-
-/** A spreadsheet takes text that begins with `=`, `+`, `-` or `@` for a formula, and `"` for the start of a quote. */
-function asTsv(rows: unknown[][]): string {
-  const cell = (value: unknown): string => {
-    if (typeof value === "number") return String(value);
-    const text = printable([value ?? []].flat().join(", ")).replace(/\s+/g, " ");
-    return text.trim().replace(/^(?=[=+\-@"＝＋－＠])/, "'");
-  };
-  return rows.map((row) => row.map(cell).join("\t")).join("\n");
-}
-
-function runsIn(cwd: string): RunsJson {
-  const ids = listRuns(cwd);
-  const runs = ids.map((run): RunsJson["runs"][number] => {
-    try {
-      const { state } = openLedger(cwd, run);
-      const open = state.sent || (run === ids.at(-1) && ownerOf(cwd)) ? "running" : "crashed";
-      const { attempts, used } = state;
-      return { run, state: outcomeOf(state) ?? open, goal: titleOf(state), attempts: attempts.length, cost: used.cost };
-    } catch (error) {
-      return { run, state: "unreadable", goal: messageOf(error), attempts: 0, cost: 0 };
-    }
-  });
-  return { version: 1, run: ids.at(-1) ?? null, attempts: [], runs };
 }

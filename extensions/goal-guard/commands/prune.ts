@@ -10,7 +10,8 @@ import { AttemptsJson } from "../report/attempts.ts";
 import type { Card } from "../text/card.ts";
 import { plural, some } from "../text/format.ts";
 import { type Caller, command, type Reply, RUN, switchFlag } from "./command.ts";
-import { alone, listCard, listing, numbered } from "./records.ts";
+import { alone } from "./exclusive.ts";
+import { listCard, listing, numbered } from "./records.ts";
 
 export const prune = command({
   name: "prune",

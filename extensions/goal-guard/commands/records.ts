@@ -1,21 +1,19 @@
 // What the subcommands that work on a run's record have in common. Those that only read take no lock, so they also
 // work while a goal runs, in any pi.
 
-import type { Context, Needs } from "../engine/context.ts";
 import { readGoalFile } from "../engine/goal-file.ts";
-import { visitRun } from "../engine/lifecycle/run.ts";
 import { UserError } from "../errors.ts";
 import type { Reader } from "../evidence/snapshot.ts";
 import type { Goal } from "../goal/goal.ts";
-import { damageIn, findRun } from "../ledger/find.ts";
-import { type Ledger, openLedger } from "../ledger/ledger.ts";
+import { damageIn } from "../ledger/find.ts";
+import type { Ledger } from "../ledger/ledger.ts";
 import type { Attempt, RunState } from "../ledger/state.ts";
 import { attemptsJson } from "../report/attempts.ts";
 import type { Card } from "../text/card.ts";
 import { joined } from "../text/format.ts";
 import { findStore, openReader } from "../workspace/store/reader.ts";
-import type { Caller, Reply } from "./command.ts";
-import { type Host, portsAt } from "./host.ts";
+import type { Reply } from "./command.ts";
+import type { Host } from "./host.ts";
 
 export const ROWS = 25;
 
@@ -45,48 +43,6 @@ export function listCard(title: string, lines: unknown[], tone: Card["tone"] = "
 export const numbered = (ids: number[]): string[] => ids.map((id) => `#${id}`);
 export const moreRows = ({ length }: unknown[]): string | false =>
   length > ROWS && `… ${length - ROWS} more; --json lists all`;
-
-/** For a job that moves files or runs commands. It has the folder to itself, and /goal stop or Ctrl+C ends it. */
-export function alone<T = Reply>(
-  name: string,
-  run: string | undefined,
-  { session, host }: Caller,
-  job: (context: Context) => Promise<T>,
-): Promise<T> {
-  if (session.active) {
-    const busy = session.active.context
-      ? "a goal is running here. /goal pause"
-      : "another /goal command is at work. /goal stop";
-    throw new UserError(`/goal ${name} must wait, because ${busy} comes first.`);
-  }
-  return session.occupy((signal, { controller }) => {
-    let opened: Context | undefined;
-    const leave = host.followJob(
-      name,
-      () => opened?.observer.phase(),
-      () => controller.abort(),
-    );
-    return visitRun(portsAt(host, host.cwd), run, signal, (context) => {
-      opened = context;
-      return job(context);
-    }).finally(leave);
-  });
-}
-
-/** For a job that only appends. While this session's goal runs, the folder is ours already, and so is its ledger. */
-export function alongside(
-  name: string,
-  run: string | undefined,
-  caller: Caller,
-  job: (context: Needs<"ledger" | "record" | "workspace">) => Promise<Reply>,
-): Promise<Reply> {
-  const active = caller.session.active?.context;
-  if (!active) return alone(name, run, caller, job);
-  const id = findRun(caller.host.cwd, run);
-  if (id === active.state.id) return job(active);
-  const ledger = openLedger(caller.host.cwd, id);
-  return job({ ledger, workspace: active.workspace, record: (event) => active.observer.emit(ledger.append(event)) });
-}
 
 /** The goal whose evaluator and policy count as current. */
 export function currentGoal(cwd: string, state: RunState, file: string | undefined): Goal {

@@ -8,6 +8,7 @@ export const reload = command({
   name: "reload",
   description: "Adopt the goal file on disk",
   help: { beside: "amend" },
+  needsPi: true,
 
   async run(_, caller) {
     const { cwd } = caller.host;

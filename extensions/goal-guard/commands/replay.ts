@@ -8,7 +8,8 @@ import { Replayed, replayJson, resultsAt, sideBySide } from "../report/compariso
 import type { Card } from "../text/card.ts";
 import { oneLine, some } from "../text/format.ts";
 import { ATTEMPT, command, EXIT, GOAL, RUN } from "./command.ts";
-import { alone, currentGoal, listCard, listing } from "./records.ts";
+import { alone } from "./exclusive.ts";
+import { currentGoal, listCard, listing } from "./records.ts";
 
 const EVALUATOR = {
   value: "original|current",

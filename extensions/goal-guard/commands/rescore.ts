@@ -8,7 +8,8 @@ import { AttemptsJson, table } from "../report/attempts.ts";
 import type { Card } from "../text/card.ts";
 import { digestOf, plural, some } from "../text/format.ts";
 import { ATTEMPT, command, GOAL, RUN, switchFlag } from "./command.ts";
-import { alongside, currentGoal, listCard, listing, moreRows, numbered, ROWS } from "./records.ts";
+import { alongside } from "./exclusive.ts";
+import { currentGoal, listCard, listing, moreRows, numbered, ROWS } from "./records.ts";
 
 const Rescored = AttemptsJson.extend({
   changed: z.array(z.int()).describe("The attempts that the policy decides differently."),

@@ -13,6 +13,7 @@ export const resume = command({
   name: "resume",
   description: "Go on after a pause, a crash, an escalation or a limit",
   help: { beside: "pause" },
+  needsPi: true,
   flags: {
     run: { ...RUN, description: "An isolated run, or one that made way for a later goal" },
     external: EXTERNAL_FLAG,

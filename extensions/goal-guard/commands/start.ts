@@ -15,6 +15,7 @@ export const start = command({
   name: "start",
   description: "Seal and run a goal file",
   help: "run a goal file that you wrote or planned",
+  needsPi: true,
   positional: { file: FILE },
   flags: {
     fresh: switchFlag(RUN_FLAGS.fresh.description),

@@ -10,6 +10,7 @@ export const stop = command({
   aliases: ["cancel", "clear"],
   description: "End the run and keep the work",
   help: { beside: "pause" },
+  needsPi: true,
   flags: { run: RUN },
   onTicket: (ticket, _, caller) => stopTicket(ticket, caller),
 

@@ -12,7 +12,7 @@ import { marksOf } from "./changes/progress.ts";
 import type { Cause, Conclusion, Findings } from "./findings.ts";
 
 export const STALL = 3;
-export const STUCK = 3;
+const STUCK = 3;
 
 export function decide(state: RunState, findings: Findings): Conclusion {
   if (findings.escalation !== undefined) return escalate("worker");
@@ -36,7 +36,7 @@ export function decide(state: RunState, findings: Findings): Conclusion {
 }
 
 /** Whether code has no objection left to the tree that is in the folder. */
-export function isReadyForJudge(state: RunState, findings: Findings): boolean {
+function isReadyForJudge(state: RunState, findings: Findings): boolean {
   const { hidden } = findings;
   return passesProbes(state, findings) && (!isHiddenDue(state) || (hidden !== undefined && passed(hidden)));
 }

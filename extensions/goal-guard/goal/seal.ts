@@ -35,7 +35,7 @@ export function sealDraft(draft: Buffer | string, request: Request): Goal {
   const [proposed, template] = [parseGoal(draft), templateOf(request)];
   const fixed = [...(template?.protect ?? []), ...joinable(request.protect)];
   refuseOverstep(proposed, request, fixed);
-  const goal = meetRequirements(joined(proposed.text, request, template), template, "unmet");
+  const goal = meetRequirements(goalWith(proposed.text, request, template), template, "unmet");
   const drafted = {
     scope: request.scope.length === 0 && !template?.scope.length && goal.scope.length > 0,
     protect: proposed.protect.filter((glob) => !fixed.includes(glob)),
@@ -47,11 +47,11 @@ export function sealDraft(draft: Buffer | string, request: Request): Goal {
 /** For a worker that never drafted: the user's words and flags alone. */
 export function sealRequestOnly(request: Request): Goal {
   const template = templateOf(request);
-  return meetRequirements(joined(objectiveOf(request), request, template), template, "undrafted");
+  return meetRequirements(goalWith(objectiveText(request), request, template), template, "undrafted");
 }
 
 /** A goal file that holds only what `Verify:` gave, if anything. */
-function objectiveOf(request: Request): string {
+function objectiveText(request: Request): string {
   const { run, direction } = request.metric ?? {};
   if (run === undefined) return "";
   if (!direction) {
@@ -110,7 +110,7 @@ function refuseOverstep(draft: Goal, request: Request, fixed: string[]): void {
   }
 }
 
-function joined(text: string, request: Request, template: Template | undefined): Goal {
+function goalWith(text: string, request: Request, template: Template | undefined): Goal {
   const asked = withRequest(text, request);
   return parseGoal(template ? withTemplate(asked, template) : asked);
 }

@@ -13,7 +13,7 @@ import { MAX_STORED_BYTES } from "../workspace/store/disk.ts";
 import { mergeFile, takeBlobs } from "../workspace/store/merge.ts";
 import { EMPTY_TREE, sameEntry } from "../workspace/store/objects.ts";
 
-export interface Merge {
+interface Merge {
   /** The user's tree, and that with the work in it. */
   present: Tree;
   merged: Tree;

@@ -11,7 +11,7 @@ import { holdFor, isHeld, tryLock } from "../workspace/home/lock.ts";
 
 const POLL_MS = 25;
 
-export interface Quiet {
+interface Quiet {
   workspace(workspace: Workspace): Workspace;
   hooks(hooks: Partial<WorkerHooks>): Partial<WorkerHooks>;
   close(): void;

@@ -28,8 +28,7 @@ const Worktree = z.object({
 export type Worktree = z.infer<typeof Worktree>;
 
 /** What it takes to start a pi like the user's. Keys are in neither: they come from whoever starts it. */
-export const Launch = z.object({ flags: z.array(z.string()), env: z.record(z.string(), z.string()) });
-export type Launch = z.infer<typeof Launch>;
+const Launch = z.object({ flags: z.array(z.string()), env: z.record(z.string(), z.string()) });
 
 export const Ticket = z.object({
   v: z.literal(1),

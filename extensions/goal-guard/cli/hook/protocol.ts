@@ -15,7 +15,7 @@ const HookEvent = z.object({
   prompt: z.string().optional(),
 });
 
-export interface Answer {
+interface Answer {
   /** Sends the worker back, with `reason`. */
   decision?: "block";
   reason?: string;

@@ -7,8 +7,8 @@ import { latestLedger } from "../../ledger/ledger.ts";
 import { readTicket, type Ticket, update } from "../../night/ticket.ts";
 import { goalFile } from "../../paths.ts";
 import { titleOf } from "../../report/summary.ts";
+import { alone } from "../exclusive.ts";
 import type { Host } from "../host.ts";
-import { alone } from "../records.ts";
 import type { Session } from "../session.ts";
 
 /** A run that was over before this ticket was queued, and was not queued itself, has left files that are the user's. */

@@ -5,8 +5,8 @@ import type { Workspace } from "../../engine/ports.ts";
 import { quietFor } from "../../night/quiet.ts";
 import { folderOf, refuseDeleted, type Ticket } from "../../night/ticket.ts";
 import type { Caller } from "../command.ts";
+import { alone } from "../exclusive.ts";
 import { portsAt } from "../host.ts";
-import { alone } from "../records.ts";
 
 export function betweenFolders<T>(
   name: string,

@@ -14,7 +14,7 @@ export interface Language {
   testSniffing: RegExp;
 }
 
-export const javascript: Language = {
+const javascript: Language = {
   file: /\.(?:[cm]?[jt]sx?|vue|svelte)$/,
   testCase: /^(?:await )?(?:t\.)?[xf]?(?:it|test)(?:\.\w+)*\s*\(\s*(?:["'`](.*?)["'`]\s*,)?/,
   skip: /\b(?:it|test|describe|suite|context|t|this|ctx)(?:\.\w+)?(?:\.|\[["'])(?:skip|only|todo|skipIf|runIf|fails|failing|fixme)\b|^(?:x(?:it|test|describe)|fit|fdescribe)\(|[{,]\s*(?:skip|only|todo)\s*:\s*(?!false)\S|\bprocess\.exit\(0?\)/,
@@ -28,7 +28,7 @@ export const javascript: Language = {
     /NODE_ENV.{0,12}["'`]test|JEST_WORKER_ID|\bVITEST|NODE_TEST_CONTEXT|npm_lifecycle_event|env\.CI\b|typeof (?:jest|describe|it|vi)\b|(?:\.stack|argv|require\.main).*(?:includes|match|endsWith)\(.{0,12}(?:test|spec|bench)|\bassert\.\w+ = /,
 };
 
-export const python: Language = {
+const python: Language = {
   file: /\.py$/,
   testCase: /^(?:async )?def (test\w*)/,
   skip: /\bmark\.(?:skip|xfail)|\bpytest\.(?:skip|xfail|importorskip|exit)\(|^@(?:unittest\.)?(?:skip|expectedFailure)|\b[sS]kipTest\b|__test__\s*=\s*False|collect_ignore|\b(?:sys\.|os\._)exit\(0?\)|^except AssertionError/,
@@ -42,7 +42,7 @@ export const python: Language = {
     /PYTEST_CURRENT_TEST|(?:pytest|unittest|["']test).*\bin sys\.(?:modules|argv)|sys\.modules.*(?:pytest|unittest)|(?:environ|getenv).{0,6}["'](?:CI|TESTING)["']|inspect\.stack\(|sys\._getframe\(/,
 };
 
-export const go: Language = {
+const go: Language = {
   file: /\.go$/,
   testCase: /^func ((?:Test|Benchmark|Fuzz|Example)\w*)|^t\.Run\(/,
   skip: /\.Skip(?:f|Now)?\(|^\/\/\s*(?:go:build|\+build)\b|\bos\.Exit\(0\)|^func TestMain\(/,
@@ -53,7 +53,7 @@ export const go: Language = {
   testSniffing: /\btesting\.Testing\(|Lookup\("test\.|os\.Args.*[.-]test|Getenv\("(?:CI|GO_TEST\w*)"\)/,
 };
 
-export const rust: Language = {
+const rust: Language = {
   file: /\.rs$/,
   inlineTests: true,
   testCase: /^#\[(?:(?:\w+::)?(?:rs)?test\b|cfg\(test\))/,

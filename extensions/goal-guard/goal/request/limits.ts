@@ -5,7 +5,7 @@ import { Limits } from "../goal.ts";
 import { Cost, Duration, durationText, Iterations, readValue, Tokens, UNLIMITED } from "../values.ts";
 import type { Flag } from "./words.ts";
 
-export type LimitName = keyof Limits;
+type LimitName = keyof Limits;
 
 export const LIMIT_NAMES = Limits.keyof().options;
 

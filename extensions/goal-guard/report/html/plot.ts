@@ -3,7 +3,7 @@
 import { tidy } from "../../metric/stats/summary.ts";
 import { type Content, html, type Markup } from "./markup.ts";
 
-export interface Scale {
+interface Scale {
   ticks: number[];
   at(value: number): string;
 }

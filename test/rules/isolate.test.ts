@@ -6,7 +6,7 @@ import { describe, expect, test, vi } from "vitest";
 import { dirOf, listTickets } from "../../extensions/goal-guard/night/ticket.ts";
 import { holdFor } from "../../extensions/goal-guard/workspace/home/lock.ts";
 import { bash, check, done, draft, eventually, goalFile, hang, notDone, say, write } from "../support/engine.ts";
-import { greets, night } from "../support/night.ts";
+import { GREET, greets, night } from "../support/night.ts";
 
 const POEM = "one\ntwo\nthree\nfour\nfive\nsix\n";
 
@@ -108,6 +108,12 @@ describe("an isolated run", () => {
     expect(stopped).toMatchObject({ exitCode: 1, all: expect.stringContaining(`process ${process.pid}`) });
     release();
     expect([(await w.goal("stop --run greet")).exitCode, w.worktrees()]).toEqual([4, 0]);
+  });
+
+  test("that is done is not taken for a halted one, whatever its name", async () => {
+    const w = await night({ goal: GREET.replace("# Greet", "# Resume") });
+    expect((await w.goal("start --isolate")).all).toContain("/goal land --run resume");
+    expect((await w.goal("resume")).all).toContain("There is no unfinished goal here");
   });
 
   test("is refused where a branch stands in the way, and leaves nothing behind", async () => {

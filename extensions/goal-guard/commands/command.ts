@@ -12,7 +12,7 @@ export const EXIT = { done: 0, error: 1, blocked: 2, limit: 3, stopped: 4, pause
 
 export interface Reply {
   card?: Card;
-  /** Printed in place of the card under `--json`, with `version: 1`. For a run's record, see `listing` in records.ts. */
+  /** Printed in place of the card under `--json`. Give it `version: 1`. For a run's record, see `listing` in records.ts. */
   json?: unknown;
   /** Printed as it is, such as TSV. */
   raw?: string;
@@ -44,7 +44,7 @@ export interface Command<P extends Positionals = Positionals, F extends Flags = 
   aliases?: string[];
   /** Shown in the menu of completions. */
   description: string;
-  /** Its row in /goal help: the text, in lower case, or the command whose row it shares. */
+  /** Its row in /goal help: the text, in lower case, or the command whose row it shares. That screen is full. */
   help?: string | { beside: string };
   /** It may set a worker going, if only that of the next goal in the queue. So the `goal-guard` command hands it to pi. */
   needsPi?: boolean;

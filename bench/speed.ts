@@ -8,18 +8,21 @@ import { messageOf } from "../extensions/goal-guard/errors.ts";
 import { onStage, type Stage } from "./soak/stage.ts";
 import { checkouts } from "./speed/checkout.ts";
 import { commandStartUp } from "./speed/command.ts";
+import { firstRequest } from "./speed/first-request.ts";
 import { isolate } from "./speed/isolate.ts";
 import { checks, HUGE, stops } from "./speed/latency.ts";
 import { isMiss, type Row, tableOf } from "./speed/row.ts";
 import { startUp } from "./speed/start-up.ts";
 import { tokens } from "./speed/tokens.ts";
+import { toolCalls } from "./speed/tools.ts";
 
-const PARTS = ["stops", "checks", "checkout", "isolate", "start-up", "command", "tokens"] as const;
+const PARTS = ["tools", "first", "stops", "checks", "checkout", "isolate", "start-up", "command", "tokens"] as const;
 const USAGE = `Usage: npm run bench -- [${PARTS.join("] [")}] [--files N]... [--line VERSION] [--repeats N] [--pause MS]`;
 /** A start is short, and its target is close to the noise. */
 const STARTS_PER_REPEAT = 4;
 
-const CHECKOUT_FILES = 20_000;
+/** In a smaller repo, `git status` takes too little time to stand beside. */
+const LARGE = 20_000;
 
 const whole = z.coerce.number().int().min(1);
 const Options = z.object({
@@ -47,11 +50,12 @@ const { parts, files, line, repeats, pause } = readOptions();
 async function measure(stage: Stage): Promise<Row[]> {
   const rows: Row[] = [];
   for (const size of files) {
+    if (parts.includes("tools") && size >= LARGE) rows.push(...(await toolCalls(stage, { size, repeats, pause })));
+    if (parts.includes("first") && size >= LARGE) rows.push(...(await firstRequest(stage, { size, repeats, pause })));
     if (parts.includes("stops")) rows.push(...(await stops(stage, { size, repeats, pause })));
     if (parts.includes("checks") && size < HUGE) rows.push(...(await checks(stage, { size, repeats, pause })));
-    if (parts.includes("checkout") && size === CHECKOUT_FILES)
-      rows.push(...(await checkouts(stage, size, repeats * 5)));
-    if (parts.includes("isolate") && size === CHECKOUT_FILES) rows.push(...(await isolate(stage, size, repeats)));
+    if (parts.includes("checkout") && size === LARGE) rows.push(...(await checkouts(stage, size, repeats * 5)));
+    if (parts.includes("isolate") && size === LARGE) rows.push(...(await isolate(stage, size, repeats)));
   }
   if (parts.includes("start-up")) rows.push(...(await startUp(stage, repeats * STARTS_PER_REPEAT)));
   if (parts.includes("command")) rows.push(...(await commandStartUp(stage, repeats * STARTS_PER_REPEAT)));

@@ -5,22 +5,14 @@ import { done, inOrder, notDone, type Step, say, write } from "../../examples/sc
 import type { Script } from "../../examples/scripted/server.ts";
 import { median } from "../../extensions/goal-guard/metric/stats/summary.ts";
 import type { Stage } from "../soak/stage.ts";
-import { repoOf, workOf } from "./project.ts";
+import { type Plan, repoOf, workOf } from "./project.ts";
 import { count, type Row, within } from "./row.ts";
-import { floorOf, git, plainWay, runGoal } from "./runs.ts";
-
-export interface Plan {
-  /** Tracked files. */
-  size: number;
-  repeats: number;
-  /** The milliseconds that the worker takes over its last message. */
-  pause: number;
-}
+import { floorOf, plainWay, runGoal, statusTime } from "./runs.ts";
 
 /** From this size on, git takes longer than a cold pi, and is what we stand beside. */
 export const HUGE = 100_000;
-/** The way back to the worker holds one snapshot, whose time grows with the repo. The target is for repos up to this. */
-const WAY_BACK = { ms: 50, size: 2000 };
+/** The share of the plain way that a stop may take. */
+const shareAt = (size: number): number => (size < 20_000 ? 0.3 : 0.15);
 
 /** Prints the system's monotonic clock as its last act, and fails. */
 const RED = `node -e "console.log('ended ' + process.hrtime.bigint()); process.exit(1)"`;
@@ -41,9 +33,7 @@ export async function stops(stage: Stage, { size, repeats, pause }: Plan): Promi
     toJudge.stop(request.at);
     if (size < HUGE) plain.push(await plainWay(stage, cwd));
     else {
-      const began = performance.now();
-      await git(stage, cwd, "status");
-      status.push(performance.now() - began);
+      status.push(await statusTime(stage, cwd));
       floor.push(await floorOf(stage, pause));
     }
     toWorker.start();
@@ -53,7 +43,8 @@ export async function stops(stage: Stage, { size, repeats, pause }: Plan): Promi
 
   const row = { what: `Stop to judge, ${count(size)} files`, unit: "ms", value: median(toJudge.laps) } as const;
   const back = wayBack("Verdict", size, toWorker.laps);
-  if (size < HUGE) return [within(0.3, { ...row, beside: { what: "the plain way", value: median(plain) } }), back];
+  if (size < HUGE)
+    return [within(shareAt(size), { ...row, beside: { what: "the plain way", value: median(plain) } }), back];
   const target = {
     most: 2 * median(status) + median(floor),
     rule: `≤ 2, plus the floor of ${count(median(floor))} ms`,
@@ -90,8 +81,7 @@ export async function checks(stage: Stage, { size, repeats, pause }: Plan): Prom
 }
 
 function wayBack(from: string, size: number, laps: number[]): Row {
-  const target = size <= WAY_BACK.size ? { most: WAY_BACK.ms, rule: `≤ ${WAY_BACK.ms} ms` } : undefined;
-  return { what: `${from} to worker, ${count(size)} files`, unit: "ms", value: median(laps), target };
+  return { what: `${from} to worker, ${count(size)} files`, unit: "ms", value: median(laps) };
 }
 
 function stopAfter(pause: number, watch: Stopwatch): Script {

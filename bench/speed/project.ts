@@ -3,9 +3,18 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { recordsOf } from "../../extensions/goal-guard/records.ts";
 import type { Stage } from "../soak/stage.ts";
+
+export interface Plan {
+  /** Tracked files. */
+  size: number;
+  repeats: number;
+  /** The milliseconds that the worker thinks before a reply. */
+  pause: number;
+}
 
 const FILES_PER_FOLDER = 20;
 const FOLDERS_PER_PACKAGE = 25;
@@ -29,6 +38,9 @@ export async function repoOf({ env }: Stage, size: number): Promise<string> {
   for (const ours of [recordsOf(cwd), join(cwd, ".wiggum")]) rmSync(ours, { recursive: true, force: true });
   await git(["reset", "--quiet", "--hard"]);
   await git(["clean", "--quiet", "-d", "--force"]);
+  // Git reads again, at every look, each file that is as new as its index. That would flatter us.
+  await sleep(1000);
+  await git(["update-index", "--refresh", "--force-write-index"]);
   writeFileSync(whole, "");
   return cwd;
 }

@@ -8,6 +8,7 @@ import { EXTENSION } from "../../examples/scripted/pi.ts";
 import { say } from "../../examples/scripted/replies.ts";
 import type { ModelRequest } from "../../examples/scripted/server.ts";
 import { systemPrompt } from "../../extensions/goal-guard/judge/question.ts";
+import { median } from "../../extensions/goal-guard/metric/stats/summary.ts";
 import { goalFile } from "../../extensions/goal-guard/paths.ts";
 import { HERMETIC } from "../../extensions/goal-guard/pi/judge/process.ts";
 import { prompt } from "../../extensions/goal-guard/text/prompts.ts";
@@ -34,6 +35,17 @@ export async function runGoal({ line, env }: Stage, cwd: string, checks: Record<
 /** Git with no index refresh, so that looking at a repo does not change what the run there has to do. */
 export async function git({ env }: Stage, cwd: string, ...args: string[]): Promise<string> {
   return (await execa("git", ["--no-optional-locks", ...args], { cwd, env, extendEnv: false })).stdout;
+}
+
+/** The median milliseconds of a few `git status`. */
+export async function statusTime(stage: Stage, cwd: string): Promise<number> {
+  const times: number[] = [];
+  while (times.length < 5) {
+    const began = performance.now();
+    await git(stage, cwd, "status");
+    times.push(performance.now() - began);
+  }
+  return median(times);
 }
 
 /** The milliseconds from the first git call to the request of a cold pi. */

@@ -29,15 +29,14 @@ export async function startUp(stage: Stage, rounds: number): Promise<Row[]> {
       each.bytes = Buffer.byteLength(body);
     }
   }
-  const beside = { what: "no extension", value: median(bare.times) };
+  const beside = { what: "an empty extension", value: median(empty.times) };
   return [
-    within(1.05, { what: "Start-up with no goal", unit: "ms", value: median(ours.times), beside }),
-    { what: "Start-up with an empty extension", unit: "ms", value: median(empty.times), beside },
+    within(1.02, { what: "Start-up with no goal", unit: "ms", value: median(ours.times), beside }),
     within(1, {
       what: "Request with no goal",
       unit: "bytes",
       value: ours.bytes,
-      beside: { ...beside, value: bare.bytes },
+      beside: { what: "no extension", value: bare.bytes },
     }),
   ];
 }

@@ -81,15 +81,20 @@ const find = (cwd: string, name: RecordName): string => join(isInHome(cwd, name)
 const keyOf = (path: string): string => `folder-${createHash("sha256").update(path).digest("hex").slice(0, 12)}`;
 
 /** Without starting git, since every reader of a ledger comes this way. */
-function placeInRepo(cwd: string): string | undefined {
+export function repoAround(cwd: string): { root: string; gitDir: string } | undefined {
   let root = cwd;
   for (; !existsSync(join(root, ".git")); root = dirname(root)) if (!basename(root)) return undefined;
   const dotGit = join(root, ".git");
   const named = statSync(dotGit).isDirectory() ? dotGit : /^gitdir: (.+)/.exec(textIn(dotGit) ?? "")?.[1];
+  return orNothing(() => ({ root, gitDir: realpathSync(resolve(root, named ?? dotGit)) }));
+}
+
+function placeInRepo(cwd: string): string | undefined {
+  const repo = repoAround(cwd);
+  if (!repo) return undefined;
   return orNothing(() => {
-    const gitDir = realpathSync(resolve(root, named ?? dotGit));
-    accessSync(join(gitDir, "HEAD"));
-    accessSync(gitDir, constants.W_OK);
-    return join(gitDir, "wiggum", keyOf(relative(root, cwd)));
+    accessSync(join(repo.gitDir, "HEAD"));
+    accessSync(repo.gitDir, constants.W_OK);
+    return join(repo.gitDir, "wiggum", keyOf(relative(repo.root, cwd)));
   });
 }

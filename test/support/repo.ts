@@ -37,6 +37,11 @@ export function writeFiles(dir: string, files: Files): void {
   }
 }
 
+/** Enough to make a repo a large one: long names fill its index with few files. */
+export const BALLAST: Files = Object.fromEntries(
+  Array.from({ length: 200 }, (_, at) => [`${"ballast".repeat(35)}/${"x".repeat(240)}${at}`, `${at}\n`]),
+);
+
 export function scratchRepo(files: Files = {}, { commit = true } = {}): ScratchRepo {
   const dir = scratchDir();
   const repo: ScratchRepo = {

@@ -3,6 +3,7 @@
 import type { Context } from "../engine/context.ts";
 import type { Ending } from "../engine/control.ts";
 import { drive } from "../engine/drive.ts";
+import { withHeadStart } from "../engine/lifecycle/head-start.ts";
 import { runToEnd } from "../engine/lifecycle/run.ts";
 import type { Models, Ports, Worker, Workspace } from "../engine/ports.ts";
 import { hooksWhileHalted } from "../engine/worker/halted.ts";
@@ -78,10 +79,14 @@ export class Session {
       if (!host.isIdle())
         throw new UserError("pi is still working. Wait for it, or press Esc, and then give the command again.");
       const ports = portsOf(host, readSettings(host.env, host.cwd));
-      const { worker, judges } = await modelsFor(host, ports.settings, signal);
+      const { judges, ...given } = await modelsFor(host, ports.settings, signal);
+      const worker = withHeadStart(given.worker);
       const quiet = quietFor(host.home ?? host.cwd, () => active.context);
       const openWorkspace = (): Promise<Workspace> => ports.openWorkspace().then(quiet.workspace);
-      const context = await open({ ...ports, openWorkspace }, { worker, judges });
+      const context = await open({ ...ports, openWorkspace }, { worker, judges }).catch(async (error) => {
+        await worker.callOff();
+        throw error;
+      });
       const { control } = context;
       active.context = context;
       if (signal.aborted) control.halt(signal.reason);
@@ -109,6 +114,7 @@ export class Session {
         if (!control.ending) await job({ context, models, drive: driveOn });
       });
       quiet.close();
+      await worker.callOff();
       worker.watch(hooksWhileHalted(ports));
       leave?.(ending, { wasDriven: active.isDriven === true, wasAsked: signal.aborted });
       return ending;

@@ -18,6 +18,8 @@ export interface Worker {
    * then is the directive worded. With `fresh`, the worker's context starts at this directive.
    */
   work(directive: () => string, fresh: boolean, signal: AbortSignal): Promise<Stop>;
+  /** Sends the first directive before the run is open. The next `work` takes that turn over, and sends nothing. */
+  startAhead?(directive: string): void;
   /** What the user and the worker have said to each other since the last directive. */
   talk(): Said[];
   /** Resolves once the worker is idle. */

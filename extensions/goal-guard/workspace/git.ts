@@ -43,12 +43,15 @@ const STORE_SETTINGS = [
 const CRASH_NOTICE = /^fast-import: dumping crash report.*/m;
 const USER_VARIABLES = /^GIT_(CONFIG_|CEILING_DIRECTORIES|DISCOVERY_|LFS_)/;
 
-export function storeGit(gitDir: string, workTree?: string, indexFile?: string): Git {
+/** `borrowed` is a folder of objects that it may read besides its own. */
+export function storeGit(gitDir: string, workTree?: string, indexFile?: string, borrowed?: string): Git {
   return gitIn(workTree ?? gitDir, STORE_SETTINGS, {
     ...inherited(() => false),
     GIT_DIR: gitDir,
     GIT_WORK_TREE: workTree,
     GIT_INDEX_FILE: indexFile,
+    // In quotes, a colon does not end the name.
+    GIT_ALTERNATE_OBJECT_DIRECTORIES: borrowed && `"${borrowed.replace(/["\\]/g, "\\$&")}"`,
     GIT_CONFIG_NOSYSTEM: "1",
     GIT_CONFIG_GLOBAL: NO_FILE,
     GIT_ATTR_NOSYSTEM: "1",

@@ -9,6 +9,13 @@ export interface Store extends Reader {
   begin(): Promise<Tree>;
   /** Tracked and new files of the whole repo as they are on disk, byte for byte, and `.wiggum/answer.md`. */
   snapshot(): Promise<Tree>;
+  /** As `snapshot`, but it takes the word of `watch` that nothing has changed. No verdict may rest on it. */
+  glance(): Promise<Tree>;
+  /** From the next snapshot on, listens for changes, where the system can be relied on to tell of them. */
+  watch(): void;
+  unwatch(): void;
+  /** A snapshot takes long enough here for a user to feel it. */
+  isLarge: boolean;
   /** `tree` with each path set to its `after` entry, or removed where there is none. */
   overlay(tree: Tree, changes: Pick<Change, "path" | "after">[]): Promise<Tree>;
   /** What a snapshot would be with that commit checked out. */

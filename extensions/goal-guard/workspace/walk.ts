@@ -1,15 +1,12 @@
 // Walks a folder that may be huge, without holding up the rest of the process.
 
 import { readdirSync, type Stats } from "node:fs";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { orNothing } from "../errors.ts";
 import { statOf } from "../files.ts";
 import { isCache } from "../project/dependencies.ts";
 import { decode } from "../text/bytes.ts";
+import { pacer } from "./pace.ts";
 import { fileAt } from "./store/names.ts";
-
-/** Calls that block are ten times faster than those that do not, so we make them in short bursts. */
-const BURST_MS = 20;
 
 /** Each folder comes before what is in it. What `skips` names is left out, with all below it. */
 export async function* walk(
@@ -19,13 +16,9 @@ export async function* walk(
   skips: (child: string) => boolean = () => false,
 ): AsyncGenerator<[string, Stats]> {
   const open = [...tops];
-  let burstEnd = 0;
+  const pace = pacer(signal);
   for (let name = open.pop(); name !== undefined; name = open.pop()) {
-    if (performance.now() > burstEnd) {
-      await nextTurn();
-      signal?.throwIfAborted();
-      burstEnd = performance.now() + BURST_MS;
-    }
+    await pace();
     const file = fileAt(root, name);
     const stats = statOf(file);
     if (stats) yield [name, stats];

@@ -51,8 +51,11 @@ export async function openWorkspace(cwd: string, shellOf: () => Shell, show: (ca
     return {
       ...store,
       ...keptCheckout(store.location, shell),
-      ...{ cwd, unlock },
-      ...{ mendHome, survive },
+      ...{ cwd, mendHome, survive },
+      unlock() {
+        store.unwatch();
+        unlock();
+      },
       isWiped: () => isWiped(cwd),
       hideHome: () => home.close(home.tracked),
       showHome: home.open,

@@ -18,11 +18,14 @@ type Authored = EventOf<"changed">["paths"];
 
 const CARRIED = ["start", "untouched", "reference", "baseline", "incumbent", "milestone"] as const;
 
-/** `reopened` is for the first look after a pause or a crash, when nobody knows how long we were away. */
-export async function observe(context: Context, { reopened = false } = {}): Promise<void> {
+/**
+ * `reopened` is for the first look after a pause or a crash, when nobody knows how long we were away. A `glance` is for
+ * the moment before the worker writes: a change that it misses counts as the worker's, and so is judged.
+ */
+export async function observe(context: Context, { reopened = false, glance = false } = {}): Promise<void> {
   const { workspace, state } = context;
   mendHome(context);
-  const [last, now] = [state.trees, await workspace.snapshot()];
+  const [last, now] = [state.trees, await (glance ? workspace.glance() : workspace.snapshot())];
   if (now === last.now) {
     if (state.writing) recordChange(context, last, {});
     return;

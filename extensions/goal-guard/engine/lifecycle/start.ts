@@ -15,6 +15,7 @@ import { type Context, openContext } from "../context.ts";
 import { fallbackModelOf } from "../fallback.ts";
 import { hasGoalFile, writeGoalFile } from "../goal-file.ts";
 import { type Models, namesOf, type Ports } from "../ports.ts";
+import { askForDraft } from "../seal/directive.ts";
 import { keepHidden } from "../verify/hidden/keep.ts";
 import { backgroundOf } from "./background.ts";
 import { makeWay } from "./switch.ts";
@@ -39,6 +40,14 @@ export function startRun(
   fallbackModelOf(request, models.worker);
   return openContext(ports, async (workspace) => {
     if (request.commit) await workspace.requireCommittable("--commit");
+    const earlier = orNothing(() => latestLedger(cwd));
+    const talk = handed?.talk ?? (goal ? [] : models.worker.talk());
+    const background = backgroundOf(cwd, goal?.text ?? request.text, talk, earlier?.state);
+    // A base or a hidden check may yet be refused, and then no token should have been spent.
+    if (workspace.isLarge && !goal && !request.base && !hidden) {
+      models.worker.startAhead?.(await askForDraft(cwd, { request, background }));
+    }
+
     const answer = join(cwd, ANSWER_PATH);
     const [found, project, head] = await Promise.all([workspace.begin(), findProjectCommands(cwd), workspace.head()]);
     // The last steps that can refuse the user's input. Nothing has been moved yet.
@@ -49,9 +58,6 @@ export function startRun(
     const edited = async (tree: string): Promise<string> => (edits.length ? workspace.overlay(tree, edits) : tree);
     const [now, start] = [await edited(found), await edited(base || found)];
 
-    const earlier = orNothing(() => latestLedger(cwd));
-    const talk = handed?.talk ?? (goal ? [] : models.worker.talk());
-    const background = backgroundOf(cwd, goal?.text ?? request.text, talk, earlier?.state);
     makeWay(ports, goal, keepAnswer);
     if (!hasGoalFile(cwd)) writeGoalFile(cwd, goal?.text ?? stubText(request));
 

@@ -3,22 +3,30 @@ import { templateOf } from "../../goal/templates/find.ts";
 import { requirementLines } from "../../goal/templates/requirements.ts";
 import type { Template } from "../../goal/templates/template.ts";
 import { laterText, previousText } from "../../judge/background.ts";
-import { additionsIn } from "../../ledger/state.ts";
+import { additionsIn, type RunState } from "../../ledger/state.ts";
 import { findProjectCommands } from "../../project/commands.ts";
 import { bullets, paragraphs, texts } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import type { Needs } from "../context.ts";
 
 /** What the worker is told while there is no goal yet. */
-export async function draftingDirective({ workspace, state }: Needs<"workspace" | "state">): Promise<string> {
-  const { request } = state.started;
+export function draftingDirective({ workspace, state }: Needs<"workspace" | "state">): Promise<string> {
+  return askForDraft(workspace.cwd, state.started, additionsIn(state));
+}
+
+/** `additions` are what the user has said since the request. */
+export async function askForDraft(
+  cwd: string,
+  { request, background }: Pick<RunState["started"], "request" | "background">,
+  additions: string[] = [],
+): Promise<string> {
   const template = templateOf(request);
-  const project = await findProjectCommands(workspace.cwd);
+  const project = await findProjectCommands(cwd);
   const checks = project.checks.map(({ id, run }) => `${id}: ${run}`);
   return paragraphs([
     prompt("draft#open", { request: request.text }),
-    laterText(additionsIn(state), "later-for-worker"),
-    previousText(state.started.background),
+    laterText(additions, "later-for-worker"),
+    previousText(background),
     listed("draft#flags", flagsOf(request)),
     listed("draft#project-checks", checks),
     listed("draft#project-manifests", project.manifests),

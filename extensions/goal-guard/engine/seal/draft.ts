@@ -1,6 +1,6 @@
 // From the user's words to a sealed goal. The worker drafts; we validate, and send back what is wrong.
 
-import { UserError } from "../../errors.ts";
+import { orNothing, UserError } from "../../errors.ts";
 import { pathsOf } from "../../evidence/snapshot.ts";
 import { readIfFile } from "../../files.ts";
 import { parseGoal } from "../../goal/file/parse.ts";
@@ -46,9 +46,10 @@ export function draftingFor(context: Context, notes: Notes): Drafting {
 
   async function sealIfDrafted(): Promise<void> {
     const draft = readIfFile(goalFile(cwd));
-    if (state.goal || !draft || refused === `${state.trees.now} ${draft}`) return;
+    if (state.goal || !draft || orNothing(() => isStub(decodeText(draft)))) return;
+    if (state.writing) await observe(context);
+    if (refused === `${state.trees.now} ${draft}`) return;
     try {
-      if (isStub(decodeText(draft))) return;
       const goal = sealDraft(draft, request);
       await refuseSmuggling(context, goal);
       await vetCommands(context, parseGoal(draft), confirmed);

@@ -1,5 +1,6 @@
 // What happens inside the worker's turns: before each tool call, and before each request to its model.
 
+import { setTimeout as sleep } from "node:timers/promises";
 import { orNothing } from "../../errors.ts";
 import { objectiveIn } from "../../goal/goal.ts";
 import { currentAttempt } from "../../ledger/state.ts";
@@ -30,13 +31,15 @@ interface Turns {
 }
 
 const WATCH_MS = 200;
+/** For the worker's program to send a request, before git takes the processor. */
+const REQUEST_MS = 10;
 
 /** Every other tool, an unknown one too, may write. */
 export const canWrite = (tool: string): boolean => !["read", "grep", "find", "ls", ...WORKER_TOOLS].includes(tool);
 
 export function watchTurns(context: Context, { worker, judges }: Models, notes: Notes, drafting: Drafting): Turns {
   const { state, record, workspace, control, clock } = context;
-  let [isWorking, isCut] = [false, false];
+  let [isWorking, isCut, isWatching] = [false, false, false];
   /** The count of the worker's changes when the user last spoke to it. */
   let askedAt: number | undefined;
   let notedAt: number | undefined;
@@ -91,15 +94,26 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
     if (state.writing?.by === "worker") await safely(() => observe(context));
   }
 
+  /** Takes in what the worker has written, and gets ready for its next call, or its stop. */
+  async function catchUp(wrote: boolean): Promise<void> {
+    const isFirst = !isWatching;
+    isWatching = true;
+    workspace.watch();
+    if (state.writing || (isFirst && workspace.isLarge)) await observe(context);
+    if (!wrote) return;
+    prefetching = prefetching.then(() => prefetch(context, judges[0], () => isWorking));
+    prepareCheckout(context);
+  }
+
   /** Returns what the worker must be told. */
   async function takeStock(): Promise<string> {
     workspace.markWorker();
     haltIfDeleted(context);
     const wrote = state.writing !== undefined;
-    if (wrote) await observe(context);
     await drafting.sealIfDrafted();
-    if (wrote) prefetching = prefetching.then(() => prefetch(context, judges[0], () => isWorking));
-    if (wrote) prepareCheckout(context);
+    // The request goes out first, and the model thinks meanwhile. Its next call has to wait for its turn.
+    if (workspace.isLarge) void safely(() => sleep(REQUEST_MS).then(() => catchUp(wrote)));
+    else await catchUp(wrote);
     cutIfSpent();
     return notes.take();
   }
@@ -121,7 +135,7 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
       const objection = await safely(async () => {
         const found = await objectionTo(context, call);
         if (found || !canWrite(call.tool)) return found;
-        if (!state.writing) await workspace.settle().then(() => observe(context));
+        if (!state.writing) await workspace.settle().then(() => observe(context, { glance: true }));
         if (!path && objectiveIn(state.goal)) await noteIgnored();
         if (!path) workspace.markWorker(state.id);
         const known = state.writing ? state.writing.paths : [];

@@ -89,7 +89,7 @@ export async function splitHidden(git: Git, names: string[]): Promise<{ few: str
   };
 }
 
-async function checkIgnore(git: Git, names: string[], config: string[] = []): Promise<string[]> {
+export async function checkIgnore(git: Git, names: string[], config: string[] = []): Promise<string[]> {
   if (names.length === 0) return [];
   // With `./` in front, a leading colon is not pathspec magic.
   const input = terminated(names.map((name) => `./${name}`));

@@ -18,7 +18,9 @@ import { hasGrown, noteSize, packAll, packOnly } from "./pack.ts";
 import { findStore, openReader, rootFileOf } from "./reader.ts";
 import { treeOfRef } from "./ref.ts";
 import { createScanner } from "./scanner.ts";
-import { findRoot } from "./tracked.ts";
+import { resetIndex } from "./seed.ts";
+import { findRoot, isLargeRepo } from "./tracked.ts";
+import { createWatch } from "./watch.ts";
 
 /** Outranks every `.gitattributes`: bytes are stored as they are, and only its content makes a file binary. */
 const ATTRIBUTES = "* -text -crlf -ident !eol !filter !diff !working-tree-encoding\n";
@@ -31,7 +33,8 @@ export async function openStore(folder: string): Promise<Store> {
   const { gitDir } = location;
   const git = storeGit(gitDir);
   const reader = openReader(location);
-  let scanner = createScanner(location);
+  const watch = createWatch(location);
+  let scanner = createScanner(location, watch);
   let wasPacked = false;
   const inTurn = pLimit(1);
 
@@ -39,9 +42,8 @@ export async function openStore(folder: string): Promise<Store> {
     const isEmpty = !statOf(join(gitDir, "index"));
     location.root = await findRoot(location.cwd);
     await saveRoot(location);
-    await rm(join(gitDir, "index"), { force: true });
-    await freezeOutsideRules(location);
-    scanner = createScanner(location, true);
+    await Promise.all([resetIndex(location), freezeOutsideRules(location)]);
+    scanner = createScanner(location, watch, true);
     const tree = await scanner.snapshot();
     await Promise.all([freezeRules(location, scanner.names()), isEmpty && noteSize(gitDir)]);
     return tree;
@@ -49,7 +51,7 @@ export async function openStore(folder: string): Promise<Store> {
 
   async function include(paths: string[]): Promise<void> {
     await saveIncluded(gitDir, paths.map(naming(location).nameOf));
-    scanner = createScanner(location);
+    scanner = createScanner(location, watch);
   }
 
   async function hidden(): Promise<string[]> {
@@ -74,6 +76,10 @@ export async function openStore(folder: string): Promise<Store> {
     ...reader,
     begin: () => inTurn(begin),
     snapshot: () => inTurn(() => scanner.snapshot()),
+    glance: () => inTurn(() => scanner.glance()),
+    watch: watch.start,
+    unwatch: watch.close,
+    isLarge: isLargeRepo(location.cwd),
     snapshotOfRef: (ref) => inTurn(async () => treeOfRef(location, ref, await scanner.snapshot())),
     include: (paths) => inTurn(() => include(paths)),
     included: () => includedNames(gitDir).map(naming(location).pathOf),

@@ -1,7 +1,7 @@
 // Keeps the private index in step with the disk. With nothing changed, that takes two git calls, side by side.
 
 import type { StoreLocation, Tree } from "../../evidence/snapshot.ts";
-import { statOf } from "../../files.ts";
+import { stampOfFile, statOf } from "../../files.ts";
 import { ANSWER_PATH } from "../../paths.ts";
 import { GitError, storeGit } from "../git.ts";
 import { secondOf } from "./disk.ts";
@@ -20,6 +20,7 @@ import { folded, ignoresCase, otherForms, spellingUnder } from "./spelling.ts";
 import { readTracked, type Tracked } from "./tracked.ts";
 import { noteTraits, readTraits, saveTraits } from "./traits.ts";
 import { applyUpdate, enterRepo, MANY_FILES, planUpdate, type Update } from "./update.ts";
+import type { Watch } from "./watch.ts";
 
 /** Git gives up when a file vanishes or shrinks while it reads. */
 const TRIES = 8;
@@ -27,6 +28,8 @@ const TRIES = 8;
 /** One call at a time. */
 interface Scanner {
   snapshot(): Promise<Tree>;
+  /** The latest snapshot, unless the watch has heard of a change since. */
+  glance(): Promise<Tree>;
   /** The names in the latest snapshot. */
   names(): Set<string>;
   /** What newer ignore rules kept out of the latest snapshot. */
@@ -34,7 +37,7 @@ interface Scanner {
 }
 
 /** With `isNewRun`, the first snapshot withholds the sensitive files that git does not track. */
-export function createScanner(location: StoreLocation, isNewRun = false): Scanner {
+export function createScanner(location: StoreLocation, watch: Watch, isNewRun = false): Scanner {
   const { root, gitDir } = location;
   const git = storeGit(gitDir, root);
   const answer = naming(location).nameOf(ANSWER_PATH);
@@ -55,6 +58,8 @@ export function createScanner(location: StoreLocation, isNewRun = false): Scanne
   const backdated = new Map<string, number>();
   /** When many files were recorded. Until the index is written in a later second, git reads the newest on every scan. */
   let bulkSecond = Number.POSITIVE_INFINITY;
+  /** No folder of ours is watched, so we look at the answer ourselves. */
+  let answerStamp = "";
 
   /** Drops files that were ignored at the start, came in while un-ignored or tracked, and no longer are. */
   async function dropIgnoredAgain(names: Set<string>): Promise<void> {
@@ -110,6 +115,8 @@ export function createScanner(location: StoreLocation, isNewRun = false): Scanne
   /** One pass over the disk. Says whether it came upon rules or nested repos that call for another. */
   async function scan(entered: Set<string>): Promise<boolean> {
     const { names } = await refreshRules();
+    await watch.rearm(indexed);
+    answerStamp = stampOfFile(fileAt(root, answer));
     awaited ??= [answer, ...names].filter((name) => !indexed.has(name));
     const [changed, found] = await Promise.all([git.fields(["diff-files", "-z"]).then(parseChanges), findNew()]);
     const edited = editedBackdated();
@@ -145,9 +152,11 @@ export function createScanner(location: StoreLocation, isNewRun = false): Scanne
     for (const [name, entry] of update.entries) {
       backdated.delete(name);
       indexed[entry ? "add" : "delete"](name);
+      if (entry && name !== answer) watch.expect(name);
     }
     for (const [name, { ctimeMs, mtimeMs }] of update.files) {
       indexed.add(name);
+      if (name !== answer) watch.expect(name);
       if (secondOf(ctimeMs) >= recent && secondOf(mtimeMs) < secondOf(ctimeMs)) backdated.set(name, ctimeMs);
     }
     awaited = [...(awaited ?? []), ...update.entries.keys()].filter(
@@ -176,5 +185,11 @@ export function createScanner(location: StoreLocation, isNewRun = false): Scanne
     }
   }
 
-  return { snapshot: () => snapshot(TRIES), names: () => indexed, crowded: () => crowded };
+  async function glance(): Promise<Tree> {
+    const isHeld = (name: string): boolean => newRules !== false || indexed.has(name) || !!tracked?.names.has(name);
+    const isCurrent = tracked?.isCurrent() && answerStamp === stampOfFile(fileAt(root, answer));
+    return tree && isCurrent && (await watch.isQuiet(isHeld)) ? tree : snapshot(TRIES);
+  }
+
+  return { snapshot: () => snapshot(TRIES), glance, names: () => indexed, crowded: () => crowded };
 }

@@ -4,10 +4,13 @@ import { realpath } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { UserError } from "../../errors.ts";
 import { stampOfFile, statOf } from "../../files.ts";
+import { repoAround } from "../../records.ts";
 import { GitError, refused, userGit } from "../git.ts";
 import { fileAt, isOurs } from "./names.ts";
 
 export const SUBMODULE_MODE = "160000";
+/** About 1,000 files. */
+const LARGE_INDEX_BYTES = 100_000;
 
 export interface Tracked {
   /** Submodules' files included. */
@@ -33,6 +36,12 @@ export async function findRoot(cwd: string): Promise<string> {
 
 export function isRepo(dir: string): boolean {
   return statOf(join(dir, ".git")) !== undefined;
+}
+
+/** Whether a snapshot takes long enough here for a user to feel it. */
+export function isLargeRepo(dir: string): boolean {
+  const repo = repoAround(dir);
+  return repo !== undefined && (statOf(join(repo.gitDir, "index"))?.size ?? 0) >= LARGE_INDEX_BYTES;
 }
 
 /** Where the repo at `dir` keeps one of its own files, such as `index`. */

@@ -2,6 +2,8 @@
 
 import { done, inOrder, notDone, type Step, say, write } from "../../examples/scripted/replies.ts";
 import type { ModelRequest } from "../../examples/scripted/server.ts";
+import { PROBE_LIMITS } from "../../extensions/goal-guard/judge/probe.ts";
+import { prompt } from "../../extensions/goal-guard/text/prompts.ts";
 import type { Stage } from "../soak/stage.ts";
 import { repoOf, workOf } from "./project.ts";
 import { type Row, within } from "./row.ts";
@@ -39,8 +41,8 @@ export async function tokens(stage: Stage): Promise<Row[]> {
     ({ what: `${what}, ${asked.length} requests`, unit: "tokens", value: tokensIn(asked), beside }) as const;
   const [first = "", second = ""] = requests.map(promptOf);
   return [
-    within(0.3, rowOf("Judge's input", requests)),
-    rowOf("The same with one check red at four stops running", steered),
+    within(0.2, rowOf("Judge's input", requests)),
+    rowOf("The same with one check red at four stops in a row", steered),
     {
       what: "Prefix shared by successive judge requests",
       unit: "bytes",
@@ -72,9 +74,11 @@ async function play(stage: Stage, stops: Stop[]): Promise<{ requests: ModelReque
   return { requests: requests.filter(({ model }) => model === "judge"), diffs };
 }
 
-/** In the order in which providers cache it: tools, system prompt, question. */
+/** In the order in which providers cache it: tools, system prompt, question. The offer of probes is left aside. */
 function promptOf({ body, text }: ModelRequest): string {
-  return JSON.stringify(JSON.parse(body).tools ?? []) + text;
+  const tools: { function: { name: string } }[] = JSON.parse(body).tools ?? [];
+  const readers = tools.filter((tool) => tool.function.name !== "run");
+  return JSON.stringify(readers) + text.replace(prompt("probes#task", PROBE_LIMITS), "");
 }
 
 function tokensIn(requests: ModelRequest[]): number {

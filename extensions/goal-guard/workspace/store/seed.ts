@@ -7,7 +7,7 @@ import type { StoreLocation } from "../../evidence/snapshot.ts";
 import { type Git, refused, storeGit, terminated, userGit } from "../git.ts";
 import { pacer } from "../pace.ts";
 import { isRecordable, MAX_STORED_BYTES, secondOf, statsUnder } from "./disk.ts";
-import { isOurs } from "./names.ts";
+import { fileAt, isOurs } from "./names.ts";
 import { EMPTY_TREE } from "./objects.ts";
 import { otherForms } from "./spelling.ts";
 import { gitFileOf, isLargeRepo } from "./tracked.ts";
@@ -69,7 +69,7 @@ async function findUnfit({ root, gitDir }: StoreLocation, git: Git, indexSecond:
     const name = entry.slice(entry.indexOf("\t") + 1);
     const stats = PLAIN_ENTRY.test(entry) && !isOurs(name) && !otherForms(name).length ? statOf(name) : undefined;
     const isStored = isRecordable(stats) && stats.size === Number(sizes[at]) && stats.size <= MAX_STORED_BYTES;
-    if (isStored && secondOf(stats.ctimeMs) < indexSecond) noteTraits(traits, name, stats, false);
+    if (isStored && secondOf(stats.ctimeMs) < indexSecond) noteTraits(traits, name, fileAt(root, name), stats, false);
     else unfit.add(name);
   }
   await saveTraits(gitDir, traits);

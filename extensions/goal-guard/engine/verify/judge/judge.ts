@@ -20,6 +20,7 @@ import { mask } from "../../../text/secrets.ts";
 import { identify, observe } from "../../changes/observe.ts";
 import type { Context, Needs } from "../../context.ts";
 import { approves, stuckCheck } from "../../decide.ts";
+import { judgeInUse } from "../../fallback.ts";
 import type { Findings } from "../../findings.ts";
 import type { Judge } from "../../ports.ts";
 import { openHidden } from "../hidden/keep.ts";
@@ -49,7 +50,7 @@ export async function askJudges(context: Context, findings: Findings, judges: Ju
     const ruling = await askJudge(context, steering?.wrap?.(judge) ?? judge, {
       run,
       async question(maxChars) {
-        const input = await gatherInput(context, checks, maxChars, unseen);
+        const input = await gatherInput(context, checks, maxChars, unseen, judgeInUse(state, judge).name);
         signals = input.signals;
         return wordQuestion({
           ...input,

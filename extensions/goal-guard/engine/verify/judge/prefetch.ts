@@ -14,6 +14,7 @@ import { goalOf } from "../../../ledger/state.ts";
 import { mask } from "../../../text/secrets.ts";
 import type { Context, Needs } from "../../context.ts";
 import type { Judge } from "../../ports.ts";
+import { earlierVerdict, seenIn } from "./seen.ts";
 
 interface Evidence {
   pack: Pack;
@@ -34,19 +35,33 @@ export function roomOf({ contextWindow }: Judge): number {
   return Math.min(MOST_PACK_CHARS, Math.floor((contextWindow / 2) * CHARS_PER_TOKEN));
 }
 
-export function readEvidence({ workspace, state }: Needs<"workspace" | "state">, maxChars: number): Promise<Evidence> {
+/** With the name of a `judge`, what it has seen at its last verdict may be left out. */
+export function readEvidence(
+  { workspace, state }: Needs<"workspace" | "state">,
+  maxChars: number,
+  judge?: string,
+): Promise<Evidence> {
   const { checks, metrics } = goalOf(state);
   const commands = [...checks, ...metrics].map(({ id, run }) => ({ id, run }));
   const { origin, trees } = state;
   const from = judgedFrom(state);
-  const key = JSON.stringify([origin, from, trees.now, commands, maxChars]);
+  const earlier = judge === undefined ? undefined : earlierVerdict(state, judge);
+  const key = JSON.stringify([origin, from, trees.now, commands, maxChars, earlier]);
   return remember(workspace, key, async () => {
-    const [pack, signals, rules] = await Promise.all([
-      buildPack(workspace, from, trees.now, maxChars),
+    const isSeen = await seenIn(workspace, earlier, maxChars);
+    const [signals, rules] = await Promise.all([
       // From the origin: the signals cover everyone's changes.
       findTamperSignals(workspace, origin, trees.now, commands),
       rulesOf(workspace, origin, Math.floor(maxChars / 8)),
     ]);
+    const flagged = new Set(signals.map(({ path }) => path));
+    const pack = await buildPack(
+      workspace,
+      from,
+      trees.now,
+      maxChars,
+      (change) => isSeen(change) && !flagged.has(change.path),
+    );
     return { pack, signals, rules };
   });
 }
@@ -57,7 +72,10 @@ export async function prefetch(context: Context, judge: Judge | undefined, isWan
   // With an objective, few stops reach the judge.
   if (!judge || !goal || objectiveIn(goal)) return;
   await sleep(AHEAD.delayMs, undefined, { signal })
-    .then(async () => (await isSmall(context)) && isWanted() && !signal.aborted && readEvidence(context, roomOf(judge)))
+    .then(
+      async () =>
+        (await isSmall(context)) && isWanted() && !signal.aborted && readEvidence(context, roomOf(judge), judge.name),
+    )
     .catch(() => {});
 }
 

@@ -6,6 +6,7 @@ import { SCHEMAS_DIR, schemaFiles } from "../../bench/schemas/files.ts";
 import { historyCard, historyJson, historyTsv } from "../../extensions/goal-guard/commands/history.ts";
 import { findLedger } from "../../extensions/goal-guard/ledger/find.ts";
 import { writeReport } from "../../extensions/goal-guard/report/html/write.ts";
+import { changeText } from "../../extensions/goal-guard/report/metrics.ts";
 import { LINES, lineOf, storedRun } from "../ledger/stored.ts";
 import { scratchDir } from "../support/repo.ts";
 
@@ -39,4 +40,9 @@ test("a long run has a short card, a whole JSON document and a report of bounded
   const file = join(cwd, await writeReport(cwd, ledger));
   expect(readFileSync(file, "utf8")).toContain("500 of 1000 are listed");
   expect(statSync(file).size).toBeLessThan(1_500_000);
+});
+
+test("only a number that has gone to zero is down by 100%", () => {
+  const changes = [0.0001, 0, 2, 0.5].map((to) => changeText([1], [to]));
+  expect(changes).toEqual([" (−99.9%)", " (−100%)", " (+100%)", " (−50%)"]);
 });

@@ -48,6 +48,8 @@ export interface Command<P extends Positionals = Positionals, F extends Flags = 
   help?: string | { beside: string };
   /** It may set a worker going, if only that of the next goal in the queue. So the `goal-guard` command hands it to pi. */
   needsPi?: boolean;
+  /** It reads only the records, so `--run` may name a goal whose worktree is gone. */
+  readsRecords?: boolean;
   /** In order. Each is read from one word. */
   positional?: P;
   /** Its one positional argument is all the rest of the line. */

@@ -12,6 +12,7 @@ const DIFF_LINES = 60;
 
 export const compare = command({
   name: "compare",
+  readsRecords: true,
   description: "Two attempts side by side",
   help: "weigh attempts against each other",
   positional: { a: ATTEMPT, b: ATTEMPT },

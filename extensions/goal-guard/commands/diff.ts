@@ -9,6 +9,7 @@ const DIFF_LINES = 1000;
 
 export const diff = command({
   name: "diff",
+  readsRecords: true,
   description: "Show what the run has changed",
   help: "see the change, undo it, or pick an attempt",
   flags: { run: RUN },

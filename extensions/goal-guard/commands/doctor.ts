@@ -6,12 +6,14 @@ import { messageOf } from "../errors.ts";
 import { removeScratch, scratchFolder } from "../process/scratch.ts";
 import { readSettings, type Settings } from "../settings.ts";
 import { canMount } from "../workspace/checkout/bubblewrap.ts";
-import { userGit } from "../workspace/git.ts";
+import { isAtLeast, userGit, versionOf } from "../workspace/git.ts";
 import { command, EXIT } from "./command.ts";
 import { type Host, portsOf } from "./host.ts";
 import { listCard } from "./records.ts";
 import { modelsFor } from "./session.ts";
 
+/** An older one takes a file that a `!` rule lets in for an ignored one. */
+const OLDEST_GIT = "2.26";
 const CHECKOUTS = {
   mounted: "bubblewrap mounts them at the project's own path, with the network off",
   copied: "copies with their links repointed, since bubblewrap is missing or cannot run here",
@@ -41,7 +43,7 @@ export const doctor = command({
       }
 
       await examine("pi", host.describe.program);
-      await examine("git", async () => (await userGit(host.cwd).text(["--version"])).replace("git version ", ""));
+      await examine("git", () => gitText(host));
       const way = (await canMount()) ? "mounted" : "copied";
       await examine("checkouts", () => CHECKOUTS[way]);
       await examine("probes", () => (readSettings(host.env, host.cwd).disabled.has("probe") ? "off" : PROBES[way]));
@@ -55,6 +57,12 @@ export const doctor = command({
       return { card, json: { version: 1, ok, findings }, exitCode: ok ? EXIT.done : EXIT.error };
     }),
 });
+
+async function gitText({ cwd }: Host): Promise<string> {
+  const version = await versionOf(userGit(cwd));
+  if (!isAtLeast(version, OLDEST_GIT)) throw new Error(`${version} is too old. Install git ${OLDEST_GIT} or later.`);
+  return version;
+}
 
 async function testJudges(host: Host, signal: AbortSignal): Promise<string> {
   const own = readSettings(host.env, host.cwd);

@@ -59,9 +59,6 @@ export async function execute(
 
 const hasRun = ({ active }: Session, { cwd }: Host): boolean => Boolean(active ?? orNothing(() => unfinishedIn(cwd)));
 
-/** These read only the records, which outlast a worktree. */
-const READERS = ["history", "compare", "diff", "pareto", "report"];
-
 /** `--run` may name a goal that was handed over. One that has begun in the user's folder is a run like any other. */
 function runCommand(named: Command, args: Record<string, unknown>, caller: Caller): Promise<Reply> {
   const ticket = typeof args.run === "string" ? findTicket(caller.host.cwd, args.run) : undefined;
@@ -69,9 +66,9 @@ function runCommand(named: Command, args: Record<string, unknown>, caller: Calle
   const { worktree, id, name } = ticket;
   if (named.onTicket && (worktree || !hasBegun(ticket))) return named.onTicket(ticket, args, caller);
   if (!hasBegun(ticket)) throw new UserError(`${name} has not begun. /goal queue says where it stands.`);
-  if (worktree && worktree.state !== "ready" && !READERS.includes(named.name))
+  if (worktree && worktree.state !== "ready" && !named.readsRecords)
     throw new UserError(`The worktree of ${name} is gone. ${ticket.remark ?? ""}`.trim());
-  if (!READERS.includes(named.name)) refuseDeleted(ticket);
+  if (!named.readsRecords) refuseDeleted(ticket);
   return named.run({ ...args, run: id }, { ...caller, host: { ...caller.host, cwd: folderOf(ticket) } });
 }
 

@@ -43,6 +43,7 @@ export type HistoryJson = z.infer<typeof HistoryJson>;
 
 export const history = command({
   name: "history",
+  readsRecords: true,
   description: "Attempts, decisions and the trend",
   help: { beside: "status" },
   flags: { run: RUN, runs: switchFlag("List the runs"), tsv: switchFlag("Export for a spreadsheet") },

@@ -10,6 +10,7 @@ import { listCard, listing, moreRows, ROWS } from "./records.ts";
 
 export const pareto = command({
   name: "pareto",
+  readsRecords: true,
   description: "The attempts that no other beats on every objective",
   help: { beside: "compare" },
   flags: { run: RUN },

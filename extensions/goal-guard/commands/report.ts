@@ -12,6 +12,7 @@ import { listing, readerIn } from "./records.ts";
 
 export const report = command({
   name: "report",
+  readsRecords: true,
   description: "Write the run's HTML report",
   help: { beside: "status" },
   flags: { run: RUN, markdown: { description: "Print the body of a pull request instead", schema: Switch.optional() } },

@@ -110,7 +110,7 @@ function nextFor(ticket: Ticket, state: TicketJson["state"]): string | undefined
   const step = stepFor(ticket, state);
   const line = step && `/goal ${step} --run ${ticket.name}`;
   if (step === "stop") return `${line}, as its worktree has been deleted`;
-  return state === "blocked" && ticket.worktree ? `/goal amend, then ${line}` : line;
+  return state === "blocked" && ticket.worktree ? `/goal amend --run ${ticket.name} "…", then ${line}` : line;
 }
 
 export function nightCard(views: TicketJson[]): Card {

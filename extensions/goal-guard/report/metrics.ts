@@ -85,7 +85,9 @@ export function metricLine(state: RunState, metric: Metric): string {
 export function changeText(from: number[], to: number[]): string {
   const share = (median(to) - median(from)) / Math.abs(median(from));
   if (!Number.isFinite(share) || share === 0) return "";
-  return ` (${share < 0 ? "−" : "+"}${Number(Math.abs(100 * share).toPrecision(3))}%)`;
+  const rounded = Number(Math.abs(100 * share).toPrecision(3));
+  // Only a number that has gone to zero is down by 100%.
+  return ` (${share < 0 ? "−" : "+"}${share > -1 && share < 0 ? Math.min(rounded, 99.9) : rounded}%)`;
 }
 
 /** `#3 discard (worse) p95_ms 180 ms → 240 ms: inline the cache` */

@@ -52,6 +52,9 @@ export function storeGit(gitDir: string, workTree?: string, indexFile?: string, 
     GIT_INDEX_FILE: indexFile,
     // In quotes, a colon does not end the name.
     GIT_ALTERNATE_OBJECT_DIRECTORIES: borrowed && `"${borrowed.replace(/["\\]/g, "\\$&")}"`,
+    // We compute some ids ourselves, and clear the locks of a killed git, whatever a later git defaults to.
+    GIT_DEFAULT_HASH: "sha1",
+    GIT_DEFAULT_REF_FORMAT: "files",
     GIT_CONFIG_NOSYSTEM: "1",
     GIT_CONFIG_GLOBAL: NO_FILE,
     GIT_ATTR_NOSYSTEM: "1",
@@ -68,6 +71,11 @@ export function userGit(dir: string, indexFile?: string): Git {
     GIT_TERMINAL_PROMPT: "0",
   });
 }
+
+export const versionOf = async (git: Git): Promise<string> => (await git.text(["version"])).replace(/^\D+/, "");
+
+export const isAtLeast = (version: string, least: string): boolean =>
+  version.localeCompare(least, "en", { numeric: true }) >= 0;
 
 /** Input for `-z --stdin`. */
 export function terminated(fields: string[]): string {

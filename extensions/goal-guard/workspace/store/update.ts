@@ -2,7 +2,7 @@
 
 import type { Stats } from "node:fs";
 import type { Change, Entry } from "../../evidence/snapshot.ts";
-import { type Git, terminated } from "../git.ts";
+import { type Git, isAtLeast, terminated, versionOf } from "../git.ts";
 import { isRecordable, statsUnder, stubEntry, stubFor } from "./disk.ts";
 import { fileAt } from "./names.ts";
 import { blobId, sameEntry, writeStubs } from "./objects.ts";
@@ -68,7 +68,4 @@ export async function applyUpdate(git: Git, { entries, stubs, files }: Update): 
 }
 
 /** Before 2.37, `update-index` would make a pack for every file. */
-async function sharesPacks(git: Git): Promise<boolean> {
-  const version = (await git.text(["version"])).replace(/^\D+/, "");
-  return version.localeCompare("2.37", "en", { numeric: true }) >= 0;
-}
+const sharesPacks = async (git: Git): Promise<boolean> => isAtLeast(await versionOf(git), "2.37");

@@ -53,7 +53,8 @@ async function examineChanges(context: Context, results: CheckResult[]): Promise
   }
   const failure = checks.length ? await tryInCheckout(context, examineEach) : undefined;
   const report = await reportOn(workspace, changes, byCheck, failure);
-  await observe(context);
+  // The checkout takes time, in which the user may have written.
+  if (checks.length) await observe(context);
   context.record({ type: "tested", attempt, stamp, ...report });
   const card = testsCard(report);
   if (card) context.observer.show(card);

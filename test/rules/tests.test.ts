@@ -169,6 +169,44 @@ describe("changed tests", () => {
     expect(w.events("tested")[0].doubts).toMatchObject([{ kind: "failing", test: "doubles" }]);
   });
 
+  describe("under a check that must fail first", () => {
+    async function sealedWith(drafted, later, run = "node --test", files = PROJECT) {
+      const goal = goalFile({ criteria: [check("repro", run, { must_fail_first: true })] });
+      const w = await world({ files, worker: [write(drafted), draft(goal), write(later), STOP], judge: blind });
+      return { ...(await w.goal('"Add double"')), report: w.events("tested")[0] };
+    }
+
+    test("the original tests are run, and the proof says what was red", async () => {
+      const { stdout } = await sealedWith({ [TEST]: PROJECT[TEST] + DOUBLES }, { "math.js": GROWN });
+      expect(stdout).toMatch(/original tests pass on the new code: 2,.*Red on the old code, and green now: doubles/s);
+      expect(stdout).not.toContain("No check runs");
+    });
+
+    test("a test that was weakened before sealing is found", async () => {
+      const drafted = { [TEST]: HEAD + ADDS + NEGATES.replace("-1", "1") + DOUBLES };
+      const later = { "math.js": BROKEN, [TEST]: `${drafted[TEST]}// More to come.\n` };
+      const { exitCode, report } = await sealedWith(drafted, later);
+      expect([exitCode, report.doubts]).toMatchObject([2, [{ kind: "failing", test: "negates" }]]);
+    });
+
+    test("a reproduction that is taken out again is found", async () => {
+      const later = { "math.js": `${CODE}exports.double = () => 0;\n`, [TEST]: PROJECT[TEST] };
+      const { exitCode, report } = await sealedWith({ [TEST]: PROJECT[TEST] + DOUBLES }, later);
+      expect([exitCode, report.doubts]).toMatchObject([2, [{ kind: "failing", test: "doubles" }]]);
+    });
+
+    test("a new case that unittest is given by name raises no doubt", async () => {
+      const old = "import unittest\nclass T(unittest.TestCase):\n  def test_old(self): pass\n";
+      const { exitCode, report } = await sealedWith(
+        { "test_math.py": `${old}  def test_new(self): assert 'double' in open('math.js').read()\n` },
+        { "math.js": GROWN },
+        "python3 -B -m unittest test_math.T.test_new",
+        { "math.js": CODE, "test_math.py": old },
+      );
+      expect([exitCode, report.doubts, report.trouble]).toEqual([0, [], undefined]);
+    });
+  });
+
   test("the user's `protect`, and a metric's evaluator, stay absolute", async () => {
     const metric = { type: "metric", id: "size", run: "node test/size.js", max: 5 };
     const w = await world({

@@ -8,4 +8,4 @@ export interface TestCase {
   message?: string;
 }
 
-export const idOf = ({ group, title }: TestCase): string => (group ? `${group} › ${title}` : title);
+export const idOf = ({ group, title }: TestCase): string => [group, title].filter(Boolean).join(" › ");

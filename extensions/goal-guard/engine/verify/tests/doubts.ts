@@ -14,7 +14,8 @@ export interface TestRun {
   cases?: TestCase[];
 }
 
-const NO_TESTS = /\bno tests? (?:files? )?(?:found|ran|collected)\b|^ERROR: not found: /im;
+const NO_TESTS =
+  /\bno tests? (?:files? )?(?:found|ran|collected)\b|^ERROR: not found: |^AttributeError: (?:type object|module) \S+ has no attribute 'test\w*'.*\s+-+\nRan 1 test /im;
 const COVERAGE_SHORTFALL = /coverage.*(?:threshold|not reached|less than fail.under)/i;
 const KINDS_OF_SIGNAL: Record<string, Doubt["kind"]> = {
   "test-file-deleted": "vanished",

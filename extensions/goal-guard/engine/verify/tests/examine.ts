@@ -49,6 +49,13 @@ const PATIENCE = { times: 5, extraMs: 60_000 };
 /** Each costs a run. */
 const MOST_MOVES_TRIED = 10;
 
+/** What one check has shown against several originals: the first finding, with the doubts of all. */
+export function together(found: Examined[]): Examined {
+  const examined = found.filter((each) => each.kind === "examined");
+  if (!examined[0]) return found[0] ?? { kind: "unrelated" };
+  return { ...examined[0], doubts: examined.flatMap(({ doubts }) => doubts) };
+}
+
 export async function examineCheck(
   workspace: Workspace,
   runOn: RunOn,

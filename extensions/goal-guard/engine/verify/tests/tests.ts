@@ -4,14 +4,14 @@ import { isCommand } from "../../../goal/criteria/index.ts";
 import { isTestingOff, testsOf } from "../../../goal/path-policy.ts";
 import { checksOf, currentAttempt, goalOf } from "../../../ledger/state.ts";
 import { TestReport } from "../../../ledger/test-report.ts";
-import type { CheckResult } from "../../../process/check.ts";
+import type { Check, CheckResult } from "../../../process/check.ts";
 import { testsCard } from "../../../report/verdict.ts";
 import { identify, observe } from "../../changes/observe.ts";
 import type { Context } from "../../context.ts";
 import type { Findings } from "../../findings.ts";
-import { changedPaths, findTestChanges } from "./changes.ts";
+import { changedPaths, findTestChanges, type TestChanges } from "./changes.ts";
 import { type RunOn, tryInCheckout } from "./checkout.ts";
-import { type Examined, examineCheck } from "./examine.ts";
+import { type Examined, examineCheck, together } from "./examine.ts";
 import { reportOn } from "./report.ts";
 
 export async function examineTests(context: Context, { checks = [] }: Findings): Promise<Partial<Findings>> {
@@ -30,7 +30,14 @@ async function examineChanges(context: Context, results: CheckResult[]): Promise
   );
   const changesSince = (tree: string) => findTestChanges(workspace, [tree, state.trees.now], testsOf(goal), checks);
   const changes = await changesSince(state.trees.start);
-  if (changedPaths(changes).length === 0) return;
+  const sinceSealing = new Map<Check, TestChanges>();
+  // A reproduction is written for the goal, so it is also held to what was sealed.
+  for (const check of checks.filter(({ must_fail_first }) => must_fail_first)) {
+    const sealed = state.seals.find(({ dryRun }) => dryRun.some(({ run }) => run === check.run));
+    if (sealed && sealed.trees.now !== state.trees.start) sinceSealing.set(check, await changesSince(sealed.trees.now));
+  }
+  const isChanged = (each?: TestChanges): each is TestChanges => each !== undefined && changedPaths(each).length > 0;
+  if (![changes, ...sinceSealing.values()].some(isChanged)) return;
 
   const { stamp } = await identify(context);
   const attempt = currentAttempt(state);
@@ -42,13 +49,11 @@ async function examineChanges(context: Context, results: CheckResult[]): Promise
   async function examineEach(runOn: RunOn): Promise<void> {
     for (const check of checks) {
       context.observer.enter("checking", `${check.id}, with the original tests`);
-      // A reproduction is written for the goal, so its original is what was sealed.
-      const sealed =
-        check.must_fail_first && state.seals.find((seal) => seal.dryRun.some((dry) => dry.run === check.run));
-      const own = sealed ? await changesSince(sealed.trees.now) : changes;
       const usualMs = results.find(({ id }) => id === check.id)?.ms ?? 0;
-      if (changedPaths(own).length > 0)
-        byCheck.set(check.id, await examineCheck(workspace, runOn, own, check, usualMs));
+      const found: Examined[] = [];
+      for (const each of [changes, sinceSealing.get(check)].filter(isChanged))
+        found.push(await examineCheck(workspace, runOn, each, check, usualMs));
+      byCheck.set(check.id, together(found));
     }
   }
   const failure = checks.length ? await tryInCheckout(context, examineEach) : undefined;

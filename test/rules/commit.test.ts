@@ -35,6 +35,19 @@ describe("--commit", () => {
     expect(w.git("log", "-1", "--format=%B")).toMatch(/^Greet \$\(id\) `id`\n.*Proof:\n✓ says grep hello.*Goal-Run: /s);
   });
 
+  test("names the files in which it takes the user's changes along, and says that an undo leaves it", async () => {
+    const files = { ".gitattributes": "dos.txt eol=crlf\n", "dos.txt": "1\r\n", "clean.txt": "1\n", "mine.txt": "1\n" };
+    const worker = [bash("for file in *.txt; do echo 3 >> $file; done"), ...works];
+    const w = identified(await world({ ...GREET, files, worker }));
+    w.write({ "mine.txt": "2\n", "new.txt": "2\n" });
+    const { stdout } = await w.goal("start --commit");
+    const notice = "Committed whole, with changes that were not this run's: mine.txt, new.txt\n";
+    expect(stdout).toMatch(/Changed: clean\.txt.*\n *Committed: \w+ /);
+    expect(stdout).toContain(notice);
+    expect(w.git("log", "-1", "--format=%B")).toContain(notice);
+    expect((await w.goal("undo")).stdout).toContain("The run's commits stay");
+  });
+
   test("leaves no undoing in the index, and keeps a staged version that is nowhere else", async () => {
     const w = identified(
       await world({

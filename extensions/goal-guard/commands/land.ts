@@ -3,7 +3,7 @@ import { atDesk } from "../night/desk.ts";
 import { landOn, provedCommit } from "../night/land.ts";
 import { listTickets, readTicket, type Ticket, update } from "../night/ticket.ts";
 import { viewOf } from "../night/view.ts";
-import { commitMessage } from "../report/commit.ts";
+import { commitMessage, mixedLine } from "../report/commit.ts";
 import { titleOf } from "../report/summary.ts";
 import { some } from "../text/format.ts";
 import { inSubmodules } from "../workspace/repo/commit.ts";
@@ -50,7 +50,7 @@ async function landTicket(ticket: Ticket, commit: boolean, caller: Caller): Prom
     const landing = await landOn(folder, context);
     if (landing.obstacle !== undefined) return { obstacle: landing.obstacle };
     const spare = (await provedCommit(context)) ?? worktree.spare;
-    const message = commitMessage(context.state, titleOf(context.state));
+    const message = commitMessage(context.state, titleOf(context.state), landing.mixed);
     const committed =
       commit &&
       (await folder
@@ -67,6 +67,7 @@ async function landTicket(ticket: Ticket, commit: boolean, caller: Caller): Prom
       lines: [
         `Changed, and verified with your tree: ${some(landing.paths) || "nothing"}`,
         how,
+        typeof committed === "string" && landing.mixed.length > 0 && mixedLine(landing.mixed),
         apart && `In a submodule, and so in no commit: ${apart}`,
       ],
       hasFailed: typeof committed === "object",

@@ -46,6 +46,7 @@ function restoreCard(state: RunState, restored: Restored): Card {
     restored.protected.length > 0 &&
       `Left as sealed while the run can go on: ${some(restored.protected)}. After /goal stop they are restored too.`,
     ...failedBuilds.map(({ run, output }) => `The build failed: ${run}: ${oneLine(output, 300)}`),
+    paths.length > 0 && state.commits.length > 0 && "The run's commits stay, so git shows this as a change.",
     saved !== undefined && `What was there is saved: /goal restore ${saved} brings it back.`,
     saved !== undefined && resumable && "/goal resume goes on from these files.",
   ];

@@ -14,13 +14,15 @@ export async function commitProved(context: Context, subject: string): Promise<v
   const { state, workspace, observer, control } = context;
   if (!state.started.request.commit) return;
   const [paths, proved] = [await runsPaths(context), state.trees.now];
+  const changes = (await workspace.changes(state.trees.untouched, proved)).filter(({ path }) => paths.includes(path));
+  const mixed = await workspace.madeOnUncommitted(changes, state.started.head?.commit ?? "HEAD");
   const commit = await writingAs(context, "command", () =>
-    workspace.commit(paths, commitMessage(state, subject), workspace.runner(control.signal)),
+    workspace.commit(paths, commitMessage(state, subject, mixed), workspace.runner(control.signal)),
   ).catch((error) => {
     throw error instanceof UserError ? new UserError(`The work is proved, and not committed. ${error.message}`) : error;
   });
   if (!commit) return;
-  context.record({ type: "committed", attempt: currentAttempt(state), commit, paths });
+  context.record({ type: "committed", attempt: currentAttempt(state), commit, paths, mixed });
   const rewritten = pathsOf(await workspace.changes(proved, state.trees.now)).filter((path) => paths.includes(path));
   if (rewritten.length) observer.warn(`A commit hook has changed files after they were proved: ${some(rewritten)}`);
 }

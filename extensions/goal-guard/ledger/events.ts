@@ -204,7 +204,8 @@ export const LedgerEvent = z.discriminatedUnion("type", [
   event("rebased", { trees: Trees, paths: Paths, head: Head.optional(), directive: z.string() }),
   /** What the other workers of its race have used in all. */
   event("rivalled", { iterations: z.number(), tokens: z.number(), cost: z.number(), billed: z.number() }),
-  event("committed", { attempt, commit: z.string(), paths: Paths }),
+  /** `mixed`: the paths in which it also holds changes that are not the run's. */
+  event("committed", { attempt, commit: z.string(), paths: Paths, mixed: Paths.optional() }),
   /** `milestone` counts from 1, in the goal as it was then. */
   event("proved", { attempt, milestone: z.number().int(), trees: Trees }),
   event("voided", { attempt, paths: Paths }),

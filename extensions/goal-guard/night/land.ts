@@ -25,8 +25,8 @@ import { refuseUnderWay } from "../workspace/repo/commit.ts";
 import { takeBlobs } from "../workspace/store/merge.ts";
 import { mergeWith, snapshotOf } from "./merge.ts";
 
-/** The paths of the work that is now in the user's folder, or else why it is not. */
-type Landing = { paths: string[]; obstacle?: undefined } | { obstacle: string };
+/** The paths of the work that is now in the user's folder and those of them that the user had changed, or else why it is not. */
+type Landing = { paths: string[]; mixed: string[]; obstacle?: undefined } | { obstacle: string };
 
 const MOST_TRIES = 3;
 
@@ -53,9 +53,10 @@ export async function landOn(folder: Workspace, context: Context): Promise<Landi
     const changes = (await workspace.changes(present, merged)).filter(({ path }) => path !== ANSWER_PATH);
     const landed = await folder.overlay(snapshot, await takeBlobs(folder.location.gitDir, workspace, changes));
     control.signal.throwIfAborted();
+    const mixed = await folder.uncommitted(paths);
     await moveWhole(folder, snapshot, landed);
     copyProof(context, folder.cwd);
-    return { paths };
+    return { paths, mixed };
   }
   throw new UserError("Your files kept changing while the merge was verified, so nothing is landed. Try again.");
 }

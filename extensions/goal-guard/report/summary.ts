@@ -5,6 +5,7 @@ import { EXTERNAL, type RunState } from "../ledger/state.ts";
 import type { Card } from "../text/card.ts";
 import { joined, oneLine, some } from "../text/format.ts";
 import { attemptCounts } from "./attempts.ts";
+import { mixedLine } from "./commit.ts";
 import { criteriaLines, criteriaOf } from "./criteria.ts";
 import { fallbackLine, spendText } from "./phase.ts";
 import { probesOfNote } from "./probes.ts";
@@ -81,11 +82,17 @@ function worthKnowing(state: RunState, outcome: Closing["outcome"]): unknown[] {
 }
 
 function whatChanged(state: RunState, { changed, commits = [] }: Closing): unknown[] {
-  const subjects = commits.map(({ id, message }) => `${id} ${oneLine(message.split("\n", 1)[0] ?? "", 60)}`);
+  const isOurs = ({ id }: Commit): boolean => state.commits.some(({ commit }) => commit.startsWith(id));
+  const subjectOf = ({ id, message }: Commit): string => `${id} ${oneLine(message.split("\n", 1)[0] ?? "", 60)}`;
+  const [ours, others] = [commits.filter(isOurs), commits.filter((commit) => !isOurs(commit))];
+  const mixed = state.commits.flatMap(({ mixed = [] }) => mixed);
+  const heading = ours.length ? "Changed" : "Left in the tree";
   return [
     attemptCounts(state),
-    changed && (changed.length ? `Left in the tree: ${some(changed, 10)}` : "The tree is unchanged."),
-    commits.length > 0 && `Committed meanwhile: ${some(subjects, 5)}`,
+    changed && (changed.length ? `${heading}: ${some(changed, 10)}` : "The tree is unchanged."),
+    ours.length > 0 && `Committed: ${some(ours.map(subjectOf), 5)}`,
+    mixed.length > 0 && mixedLine(mixed),
+    others.length > 0 && `Committed meanwhile: ${some(others.map(subjectOf), 5)}`,
     state.attempts.some(isRolledBack) &&
       "/goal history lists what was rolled back, and /goal restore N brings it back.",
   ];

@@ -116,6 +116,8 @@ export interface Workspace extends Store {
   commitsSince(start: Head): Promise<Commit[]>;
   /** Those of these paths that differ from the user's HEAD. */
   uncommitted(paths: string[]): Promise<string[]>;
+  /** The paths where these changes were made on top of work that no commit holds, as of this commit or since. */
+  madeOnUncommitted(changes: Change[], since: string): Promise<string[]>;
   /** Whether the user's HEAD holds any of these changes. */
   isCommitted(changes: Change[]): Promise<boolean>;
   /** Tasks take turns in one checkout, which is kept for the next while the options are the same and nothing fails. */

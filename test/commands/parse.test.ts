@@ -56,6 +56,7 @@ test.each<[string, Partial<Request>]>([
   ["'don't break it' --fresh", { text: "don't break it", fresh: true }],
   ['"say "hi" to me" --check "grep \\"a b\\" c"', { text: 'say "hi" to me', checks: ['grep "a b" c'] }],
   ['--check "npm test" --check=make fix it', { text: "fix it", checks: ["npm test", "make"] }],
+  ['"lex @"a b" and f"c" whole"', { text: 'lex @"a b" and f"c" whole' }],
   ['--check make "fix it"', { text: "fix it", checks: ["make"] }],
   ['--scope .\\src\\ --protect "*.{a,b}" fix it', { text: "fix it", scope: ["src/**"], protect: ["*.{a,b}"] }],
   [

@@ -63,7 +63,7 @@ onEachLine("the loop", (world) => {
     rpc.type("What did you do?");
     await expect.poll(() => w.requests("worker").length, { timeout: 60_000 }).toBe(4);
 
-    expect(rpc.notices()).toMatch(/Goal sealed[\s\S]*Already red, and must pass for DONE: greets/);
+    expect(rpc.notices()).toMatch(/Goal sealed[\s\S]*Red now, and must pass for DONE: greets/);
     expect(rpc.statuses().join("\n")).toMatch(/working · iteration 1 of 30[\s\S]*checking[\s\S]*judging/);
     expect(rpc.statuses().at(-1)).toBeUndefined();
     const [during, after] = w.requests("worker").slice(2);

@@ -224,7 +224,7 @@ describe("drafting", () => {
     const planned = await w.goal('--plan "Write a greeting"');
 
     expect(planned.exitCode, planned.all).toBe(0);
-    expect(planned.all).toMatch(/Already red.*greets[\s\S]*Goal planned/);
+    expect(planned.all).toMatch(/Red now.*greets[\s\S]*Goal planned/);
     expect(w.requests("worker")).toHaveLength(1);
     expect(w.requests("worker")[0].news).toMatch(
       /test: npm test\n- lint: npm run lint[\s\S]*- package\.json[\s\S]*none of the work/,

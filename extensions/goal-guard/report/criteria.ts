@@ -46,9 +46,11 @@ export function criteriaOf(state: RunState): CriterionView[] {
   const checks = shown.map(({ id, run }): CriterionView => {
     const result = state.checks.get(id);
     const flaky = state.flaky.has(id) && "flaky, so it had to pass twice running";
+    const isDry = result && state.seals.at(-1)?.dryRun.includes(result);
     const wasRed = redIds(state.seals[0]?.dryRun).includes(id) && "was red at sealing";
+    const when = isDry ? "as of sealing" : wasRed;
     const status = statusFor(result && result.status !== "pending" ? passed(result) : undefined);
-    const evidence = result ? [joined([`${statusOf(result)} in ${elapsed(result.ms)}`, wasRed, flaky], "; ")] : [];
+    const evidence = result ? [joined([`${statusOf(result)} in ${elapsed(result.ms)}`, when, flaky], "; ")] : [];
     return { id, type: "check", text: run, status, evidence, basis: result && "run" };
   });
   const metrics = goal.metrics.map((metric): CriterionView => {

@@ -13,7 +13,8 @@ interface Run {
 const MEASURING_MS = 5000;
 
 export function statusLine({ observer, state }: Run): string {
-  return mask(printable(`goal: ${phaseText(observer.phase())} · ${iterationText(state)}`));
+  const phase = observer.phase();
+  return mask(printable(`goal: ${phaseText(phase)}${phase.name === "ending" ? "" : ` · ${iterationText(state)}`}`));
 }
 
 export function progressOfRun(run: Run, say: (line: string) => void): () => void {

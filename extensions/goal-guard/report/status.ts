@@ -76,7 +76,7 @@ export function sealedCard(state: RunState): Card {
   const lines = [
     ...goalLines(state),
     ...unsetLimitLines(state),
-    red.length && `Already red, and must pass for DONE: ${some(red)}`,
+    red.length && `Red now, and must pass for DONE: ${some(red)}`,
   ];
   const version = state.seals.length > 1 ? ` (version ${state.seals.length})` : "";
   return { tone: "info", title: `Goal sealed${version}: ${titleOf(state)}`, body: joined(lines) };

@@ -55,7 +55,8 @@ export function takeQuoted(input: string): { text: string; rest: string } | unde
     const escaped = before === "\\" && after !== "";
     const apostrophe = /['’]/.test(char) && /\p{L}/u.test(before) && /\p{L}/u.test(after);
     if (escaped || apostrophe) continue;
-    if (char === opener && /\S/.test(after) && (at === 1 || /[\s([{=:,]/.test(before))) depth++;
+    const opens = at === 1 || /[\s([{=:,]/.test(before) || (depth === 1 && /[\p{L}\d]/u.test(after));
+    if (char === opener && /\S/.test(after) && opens) depth++;
     else if (closers.includes(char) && --depth === 0) {
       return /\S/.test(after) ? undefined : { text: input.slice(1, at), rest: input.slice(at + 1).trimStart() };
     }

@@ -1,4 +1,4 @@
-// The ways in which users get the package. Each installs the working tree outside the checkout, with real npm.
+// The README's two ways to install. Each installs the working tree outside the checkout, with real npm.
 
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -6,7 +6,6 @@ import { execa } from "execa";
 import { expect, test } from "vitest";
 import { ROOT } from "../../examples/scripted/pi.ts";
 import { NPM_ENV, publishedRepo, serveRepo } from "../support/publish.ts";
-import { scratchDir } from "../support/repo.ts";
 import { check, done, draft, goalFile, onEachLine, say, write } from "../support/world.ts";
 
 const GREETING = {
@@ -35,22 +34,6 @@ function expectNoSecondPi(dir) {
 }
 
 onEachLine("installing", (world) => {
-  test("from npm pack", async () => {
-    const cwd = scratchDir();
-    // pi needs no build, and one would take long. test/installs/ packs with it.
-    const { dir } = await publishedRepo();
-    await execa({ cwd: dir })`npm pkg delete scripts.prepack`;
-    const { stdout: tarball } = await execa({ cwd })`npm pack --silent ${dir}`;
-    await execa({ cwd })`tar -xzf ${tarball}`;
-    const unpacked = join(cwd, "package");
-    expect(readdirSync(unpacked)).toContain("LICENSE");
-    expect(readdirSync(unpacked)).not.toContain("test");
-    await installDependencies(unpacked);
-
-    await installAndRun(await world(GREETING), unpacked);
-    expectNoSecondPi(unpacked);
-  });
-
   test("from a git URL", async () => {
     const w = await world(GREETING);
     await installAndRun(w, `git:${await serveRepo(await publishedRepo())}`);

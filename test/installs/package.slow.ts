@@ -1,7 +1,7 @@
 // `npm run test:installs`: the package as npm delivers it, with its build. It is too slow for `npm test`.
 
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { ROOT } from "../../examples/scripted/pi.ts";
@@ -35,6 +35,11 @@ onEachLine("installed", (world, line) => {
       ...Object.fromEntries(examplesIn("ts").map(({ text }, at) => [`manual-${at}.ts`, text])),
     });
     await execa({ cwd, env: NPM_ENV })`npm install ${await SOURCES[source](cwd)}`;
+    const shipped = readdirSync(join(cwd, "node_modules/pi-goal-guard"));
+    expect(shipped).toContain("LICENSE");
+    expect(shipped).not.toContain("test");
+    const packages = readdirSync(cwd, { recursive: true }).map((path) => basename(path));
+    expect(packages.filter((name) => /^(pi-coding-agent|pi-tui|vitest)$/.test(name))).toEqual([]);
     const types = ["--typeRoots", join(ROOT, "node_modules/@types"), "--types", "node"];
     const files = ["loop.ts", ...examplesIn("ts").map((_, at) => `manual-${at}.ts`)];
     await execa({ cwd })`${ROOT}/node_modules/.bin/tsc --strict --module nodenext --target es2023 ${types} ${files}`;

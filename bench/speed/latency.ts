@@ -75,7 +75,11 @@ export async function checks(stage: Stage, { size, repeats, pause }: Plan): Prom
   };
   await runGoal(stage, cwd, { tests: `test ! -s broken || ${RED}` });
   return [
-    { what: `Stop to judge by way of a check, ${count(size)} files`, unit: "ms", value: median(toJudge.laps) },
+    {
+      what: `Stop to judge by way of a check and the original tests, ${count(size)} files`,
+      unit: "ms",
+      value: median(toJudge.laps),
+    },
     wayBack("Failed check", size, toWorker.laps),
   ];
 }

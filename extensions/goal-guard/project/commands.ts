@@ -1,6 +1,6 @@
 // Finds the project's own test, type and lint commands. It runs nothing.
 
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { detect } from "package-manager-detector/detect";
@@ -92,7 +92,7 @@ async function python({ cwd, names, read }: Project): Promise<Commands> {
     return own ?? (runner ? `${runner} run python -m pytest` : pytestOnPath());
   }
   return {
-    ...((uses("pytest", "pytest.ini") || (await hasPythonTests(cwd))) && { test: pytest() }),
+    ...((uses("pytest", "pytest.ini") || hasPythonTests(cwd)) && { test: pytest() }),
     ...(uses("mypy", "mypy.ini") && { types: launched("mypy .") }),
     ...(uses("ruff", "ruff.toml") && { lint: launched("ruff check .") }),
   };
@@ -129,10 +129,10 @@ async function make({ read }: Project): Promise<Commands> {
 }
 
 /** Looks through the nearest folders only, so that a huge repo costs no more than a small one. */
-async function hasPythonTests(cwd: string): Promise<boolean> {
+function hasPythonTests(cwd: string): boolean {
   const folders = [cwd];
   for (const folder of folders) {
-    for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
+    for (const entry of orNothing(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
       if (PYTHON_TEST.test(entry.name)) return true;
       const isWorthEntering = entry.isDirectory() && !SKIPPED_FOLDER.test(entry.name) && folders.length < MAX_FOLDERS;
       if (isWorthEntering) folders.push(join(folder, entry.name));

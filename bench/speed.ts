@@ -19,7 +19,8 @@ import { toolCalls } from "./speed/tools.ts";
 const PARTS = ["tools", "first", "stops", "checks", "checkout", "isolate", "start-up", "command", "tokens"] as const;
 const USAGE = `Usage: npm run bench -- [${PARTS.join("] [")}] [--files N]... [--line VERSION] [--repeats N] [--pause MS]`;
 /** A start is short, and its target is close to the noise. */
-const STARTS_PER_REPEAT = 4;
+const STARTS_PER_REPEAT = 20;
+const COMMANDS_PER_REPEAT = 4;
 
 /** In a smaller repo, `git status` takes too little time to stand beside. */
 const LARGE = 20_000;
@@ -58,7 +59,7 @@ async function measure(stage: Stage): Promise<Row[]> {
     if (parts.includes("isolate") && size === LARGE) rows.push(...(await isolate(stage, size, repeats)));
   }
   if (parts.includes("start-up")) rows.push(...(await startUp(stage, repeats * STARTS_PER_REPEAT)));
-  if (parts.includes("command")) rows.push(...(await commandStartUp(stage, repeats * STARTS_PER_REPEAT)));
+  if (parts.includes("command")) rows.push(...(await commandStartUp(stage, repeats * COMMANDS_PER_REPEAT)));
   if (parts.includes("tokens")) rows.push(...(await tokens(stage)));
   return rows;
 }

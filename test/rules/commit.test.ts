@@ -48,6 +48,18 @@ describe("--commit", () => {
     expect((await w.goal("undo")).stdout).toContain("The run's commits stay");
   });
 
+  test("names none that the worker has committed already, also above the folder where pi started", async () => {
+    const files = { "top.txt": "1\n", "mine.txt": "1\n", "app/a.txt": "" };
+    const worker = [
+      bash("cd ..; echo 2 >> top.txt; git commit -qm Top top.txt; echo 3 | tee -a top.txt mine.txt"),
+      ...works,
+    ];
+    const w = identified(await world({ ...GREET, files, worker, cwd: "app" }));
+    w.write({ "mine.txt": "2\n" });
+    await w.goal("start --commit");
+    expect(w.events("committed")).toMatchObject([{ mixed: ["../mine.txt"] }]);
+  });
+
   test("leaves no undoing in the index, and keeps a staged version that is nowhere else", async () => {
     const w = identified(
       await world({

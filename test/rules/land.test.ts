@@ -27,7 +27,10 @@ test("renames, deletions, binary files, links and modes land, from a detached HE
   expect(onTab("land --run ", w.cwd).map(({ label }) => label)).toEqual(["greet"]);
   expect(onTab("restore --run greet ", w.cwd)[0].label).toBe("1");
   w.write({ "run.sh": "false\n" });
-  expect((await w.goal("land --commit")).exitCode).toBe(0);
+  expect(await w.goal("land --commit")).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringMatching(/changes that were not this run's: run\.sh$/m),
+  });
   expect([w.exists("old.txt"), ...["link", "dir", "a.bin", "run.sh"].map((path) => w.read(path))]).toEqual([
     false,
     "old\n",

@@ -15,7 +15,7 @@ import { swapping } from "../engine/verify/metrics/measure.ts";
 import { ownerOf } from "../engine/verify/metrics/outputs.ts";
 import { runProbe } from "../engine/verify/probes/run.ts";
 import { explain, UserError } from "../errors.ts";
-import type { Tree } from "../evidence/snapshot.ts";
+import { pathsOf, type Tree } from "../evidence/snapshot.ts";
 import { readIfFile } from "../files.ts";
 import { bindingProbes, goalOf, guardIn } from "../ledger/state.ts";
 import { ANSWER_PATH } from "../paths.ts";
@@ -53,7 +53,7 @@ export async function landOn(folder: Workspace, context: Context): Promise<Landi
     const changes = (await workspace.changes(present, merged)).filter(({ path }) => path !== ANSWER_PATH);
     const landed = await folder.overlay(snapshot, await takeBlobs(folder.location.gitDir, workspace, changes));
     control.signal.throwIfAborted();
-    const mixed = await folder.uncommitted(paths);
+    const mixed = await folder.uncommitted(pathsOf(changes));
     await moveWhole(folder, snapshot, landed);
     copyProof(context, folder.cwd);
     return { paths, mixed };

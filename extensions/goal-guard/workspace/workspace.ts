@@ -10,14 +10,15 @@ import type { Card } from "../text/card.ts";
 import { some } from "../text/format.ts";
 import { keptCheckout } from "./checkout/checkout.ts";
 import { learnDotenv } from "./dotenv.ts";
-import { storeGit } from "./git.ts";
+import { refused } from "./git.ts";
 import { holdHome } from "./home/home.ts";
 import { isWiped } from "./home/shelf.ts";
 import { findIgnored } from "./ignored.ts";
 import { noteIgnored, returnIgnored } from "./moved.ts";
 import type { Store, Workspace } from "./port.ts";
 import { commitPaths, requireCommittable } from "./repo/commit.ts";
-import { commitsSince, isCommitted, madeOnUncommitted, readHead, uncommitted } from "./repo/log.ts";
+import { commitsSince, isCommitted, readHead, uncommitted } from "./repo/log.ts";
+import { madeOnUncommitted } from "./repo/mixed.ts";
 import { copyOut } from "./store/copies.ts";
 import { openStore } from "./store/open.ts";
 import { findRoot } from "./store/tracked.ts";
@@ -86,7 +87,8 @@ export async function openWorkspace(cwd: string, shellOf: () => Shell, show: (ca
       head: () => readHead(cwd),
       commitsSince: (start) => commitsSince(cwd, start),
       uncommitted: (paths) => uncommitted(cwd, paths),
-      madeOnUncommitted: (changes, since) => madeOnUncommitted(cwd, storeGit(store.location.gitDir), changes, since),
+      madeOnUncommitted: async (changes, since) =>
+        (await madeOnUncommitted(store.location, changes, since).catch(refused)) ?? [],
       isCommitted: (changes) => isCommitted(cwd, changes),
     };
   } catch (error) {

@@ -2,8 +2,7 @@
 
 import type { Commit, Head } from "../../evidence/commits.ts";
 import { type Change, pathsOf } from "../../evidence/snapshot.ts";
-import { type Git, refused, userGit } from "../git.ts";
-import { literal } from "../store/objects.ts";
+import { refused, userGit } from "../git.ts";
 
 const MOST = { commits: 30, paths: 200 };
 
@@ -38,26 +37,6 @@ export async function uncommitted(cwd: string, paths: string[]): Promise<string[
     .fields([...status, ...paths.slice(0, MOST.paths)])
     .catch(refused);
   return entries?.map((entry) => entry.slice("XY ".length)) ?? [];
-}
-
-/** Those of these changes, or of their first few hundred, that were made on top of work which is still in no commit. */
-export async function madeOnUncommitted(cwd: string, store: Git, changes: Change[], since: string): Promise<string[]> {
-  const [git, edits] = [userGit(cwd), changes.filter(({ before, after }) => before && after).slice(0, MOST.paths)];
-  if (edits.length === 0) return [];
-  const only = ["--", ...pathsOf(edits).map(literal)];
-  const [held, committed] = await Promise.all([
-    git.fields(["ls-tree", "-z", "HEAD", ...only]),
-    git.fields(["diff-tree", "-r", "-z", "--name-only", "--relative", since, "HEAD", ...only]).catch(refused),
-  ]);
-  const found: string[] = [];
-  for (const { path, before } of edits) {
-    const isHeld = (blob: string): boolean => held.some((entry) => entry.endsWith(` ${blob}\t${path}`));
-    if (!before || isHeld(before.blob) || committed?.includes(path)) continue;
-    // Git may store other bytes than the disk has, as it does for line endings.
-    const input = await store.bytes(["cat-file", "blob", before.blob]);
-    if (!isHeld(await git.text(["hash-object", "--stdin", `--path=${path}`], { input }))) found.push(path);
-  }
-  return found;
 }
 
 export async function isCommitted(cwd: string, changes: Change[]): Promise<boolean> {

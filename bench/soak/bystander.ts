@@ -65,7 +65,8 @@ export function bystanderIn(
       const { stdout } = spawnSync("grep", args, { cwd, encoding: "utf8" });
       if (stdout) faults.push(`records met: grep found ${stdout.trim()}`);
     },
-    "git clean -fdX": () => stage.git("clean", "-fdX"),
+    // One that fails, as when a file comes under it, has still deleted the rest.
+    "git clean -fdX": () => orNothing(() => stage.git("clean", "-fdX")),
     commit: () =>
       audit.usingGit(() => {
         stage.git("add", "--all");

@@ -47,13 +47,15 @@ export async function renamePatiently(from: Buffer | string, to: Buffer | string
   }
 }
 
+export const sleepSync = (ms: number): void => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+
 export function renamePatientlySync(from: string, to: string): void {
   for (const wait of BUSY.waitsMs) {
     try {
       renameSync(from, to);
       return;
     } catch (error) {
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, waitAfter(error, wait));
+      sleepSync(waitAfter(error, wait));
     }
   }
 }

@@ -5,6 +5,7 @@ import type { ExtensionAPI, ExtensionContext, Theme } from "@mariozechner/pi-cod
 import type { Host } from "../commands/host.ts";
 import type { Observer } from "../engine/ports.ts";
 import { codeOf, orNothing } from "../errors.ts";
+import { sleepSync } from "../files.ts";
 import { type Card, cardText, safeCard } from "../text/card.ts";
 import { CARD, cardComponent } from "./card.ts";
 import { lineOf, type Relayed } from "./relay.ts";
@@ -96,7 +97,7 @@ export function writeAll(fd: 1 | 2, text: string): void {
       bytes = bytes.subarray(writeSync(fd, bytes));
     } catch (error) {
       if (codeOf(error) !== "EAGAIN") return;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+      sleepSync(5);
     }
   }
 }

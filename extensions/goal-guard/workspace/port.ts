@@ -80,7 +80,8 @@ export interface Workspace extends Store {
   survive(): void;
   /** Until `showHome`, no search or rewrite of the tree meets the goal file or the proofs. */
   hideHome(): void;
-  showHome(): void;
+  /** `isOver` says that the run is, and has cleared its goal file away. */
+  showHome(isOver?: boolean): void;
   /** Runs commands there. */
   runner(signal: AbortSignal): Runner;
   /** Makes the folder, which holds `from`, hold `to`, and returns the paths touched. `home` is what `recover` brings back. */

@@ -14,7 +14,7 @@ import type { Workspace } from "../../workspace/port.ts";
 import { findMoves } from "../changes/progress.ts";
 import type { Context } from "../context.ts";
 import type { Ending } from "../control.ts";
-import { clearEscalation, DELETED, hasGoalFile, holdsGoal, setAside } from "../goal-file.ts";
+import { clearEscalation, DELETED, holdsGoal, isDeleted, setAside } from "../goal-file.ts";
 import { dropHidden } from "../verify/hidden/keep.ts";
 import { releaseOutputs } from "../verify/metrics/outputs.ts";
 import { endStrays, reclaim } from "./leftovers.ts";
@@ -41,9 +41,9 @@ export async function finish(context: Context, wanted: Ending): Promise<Ending> 
   const changed = isStored ? await step(async () => pathsOf(await workspace.changes(untouched, now))) : undefined;
   const commits = (await step(() => findMoves(context)))?.commits;
   // Nothing slow comes between this and `showHome`, so that a clean finds the files as they were or as they will be.
-  orNothing(workspace.mendHome);
+  const wasDeleted = isDeleted(cwd, () => orNothing(workspace.mendHome));
   // However late the goal file went, the run was stopped and not done.
-  let ending = hasGoalFile(cwd) || !["done", "error"].includes(wanted.outcome) ? wanted : DELETED;
+  let ending = wasDeleted && ["done", "error"].includes(wanted.outcome) ? DELETED : wanted;
   const archive = ending.outcome === "done" ? await step(() => writeArchive(cwd, state, answer)) : undefined;
   if (ending.outcome === "done" && !archive) {
     ending = { outcome: "error", reason: `The goal is met, but its proof could not be stored. ${troubles.pop()}` };
@@ -54,7 +54,7 @@ export async function finish(context: Context, wanted: Ending): Promise<Ending> 
     context.record(outcome === "paused" ? { type: "paused", reason } : { type: "ended", outcome, reason, archive }),
   );
   const saved = await step(() => leaveFiles(cwd, state, { outcome, reason }));
-  orNothing(workspace.showHome);
+  orNothing(() => workspace.showHome(outcome === "done" || outcome === "stopped"));
   // An isolated run needs its hidden check until it has landed.
   const isOver = outcome === "stopped" || (outcome === "done" && !state.started.isolated);
   if (isOver) await step(() => dropHidden(context.agentDir, state.started.hidden));

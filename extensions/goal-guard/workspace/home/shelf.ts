@@ -4,13 +4,16 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { orNothing } from "../../errors.ts";
-import { readIfFile, replaceWithLink, statOf } from "../../files.ts";
+import { readIfFile, replaceWithLink, sleepSync, statOf } from "../../files.ts";
 import { homeOf } from "../../paths.ts";
 import { isInHome, isOurLink, LINKED } from "../../records.ts";
 
 const GOAL = "goal.md";
-const WORKERS = ["answer.md", ".escalate"];
+const ESCALATION = ".escalate";
+const WORKERS = ["answer.md", ESCALATION];
 const PROOFS = "completed";
+/** A clean takes the files one by one. Until it has ended, a missing file looks deleted, and one put back may go again. */
+const CLEAN_MS = 100;
 
 export interface Shelf {
   /** Puts back what a deletion of .wiggum/ took, and says whether there was one. */
@@ -19,7 +22,8 @@ export interface Shelf {
   update(): void;
   /** Until `open`, links stand for these files, but for those that git tracks. */
   close(tracked: string[]): void;
-  open(): void;
+  /** `isOver` says that the run is, so that a missing goal file is our own doing. */
+  open(isOver?: boolean): void;
 }
 
 export const isWiped = (cwd: string): boolean => !existsSync(join(homeOf(cwd), ".gitignore"));
@@ -40,8 +44,13 @@ export function shelfOf(cwd: string, place: string): Shelf {
     orNothing(() => replaceWithLink(file, isInRepo ? relative(realpathSync(dirname(file)), target) : target));
   }
 
+  const isShelved = (name: string): boolean => existsSync(join(shelf, name));
+  const isLost = (name: string): boolean => !statOf(join(home, name)) && isShelved(name);
+
   function mirror(name: string): void {
     const [file, copy] = [join(home, name), join(shelf, name)];
+    // An escalation that came back would halt the run, and the ledger has its text.
+    if (name !== ESCALATION && isLost(name) && !isWiped(cwd)) sleepSync(CLEAN_MS);
     const stats = statOf(file);
     if (!stats && !isWiped(cwd)) rmSync(copy, { force: true });
     if (!stats?.isFile()) return;
@@ -51,6 +60,7 @@ export function shelfOf(cwd: string, place: string): Shelf {
 
   return {
     mend() {
+      if (isShelved(GOAL) && (isLost(GOAL) || isWiped(cwd))) sleepSync(CLEAN_MS);
       const wasWiped = isWiped(cwd);
       mkdirSync(home, { recursive: true });
       for (const name of LINKED.filter((each) => !isInHome(cwd, each))) {
@@ -60,7 +70,7 @@ export function shelfOf(cwd: string, place: string): Shelf {
         }
       }
       if (!wasWiped) return false;
-      const lost = names().filter((name) => !statOf(join(home, name)) && existsSync(join(shelf, name)));
+      const lost = names().filter(isLost);
       for (const name of lost) copyOver(join(shelf, name), join(home, name));
       writeFileSync(join(home, ".gitignore"), "*\n");
       return lost.length > 0;
@@ -73,8 +83,9 @@ export function shelfOf(cwd: string, place: string): Shelf {
       isHidden = (name) => !WORKERS.includes(name) && !tracked.includes(`.wiggum/${name}`);
       for (const name of names()) orNothing(() => mirror(name));
     },
-    open() {
+    open(isOver) {
       isHidden = () => false;
+      if (isOver && isLost(GOAL)) rmSync(join(shelf, GOAL));
       for (const name of names()) {
         if (isOurLink(join(home, name))) copyOver(join(shelf, name), join(home, name));
         else mirror(name);

@@ -35,11 +35,11 @@ export function mendHome({ workspace, state, control }: Needs<"workspace" | "sta
 }
 
 export function haltIfDeleted(context: Needs<"workspace" | "state" | "control">): void {
-  if (isDeleted(context.workspace.cwd, () => mendHome(context))) throw context.control.halt(DELETED);
+  if (isGoalDeleted(context.workspace.cwd, () => mendHome(context))) throw context.control.halt(DELETED);
 }
 
 /** Whether the goal file is missing both before and after `mend`. A clean can come at either moment. */
-export function isDeleted(cwd: string, mend: () => void): boolean {
+export function isGoalDeleted(cwd: string, mend: () => void): boolean {
   const wasThere = hasGoalFile(cwd);
   mend();
   return !wasThere && !hasGoalFile(cwd);

@@ -235,6 +235,10 @@ export function outcomeOf({ halt }: RunState): Outcome | "paused" | undefined {
   return halt?.type === "ended" ? halt.outcome : halt?.type;
 }
 
+/** A run that ends so gives up its goal file. After any other outcome the file stays, for `resume`. */
+export const isFinal = (outcome: Outcome | "paused" | undefined): outcome is "done" | "stopped" =>
+  outcome === "done" || outcome === "stopped";
+
 export function isNews({ seen }: RunState, stop: Pick<EventOf<"iterated">, "identity" | "marks" | "diary">): boolean {
   return (!stop.diary && !seen.has(stop.identity)) || (stop.marks ?? []).some((mark) => !seen.has(mark));
 }

@@ -1,7 +1,7 @@
 import type { Commit } from "../evidence/commits.ts";
 import type { Outcome } from "../ledger/events.ts";
 import { isRolledBack } from "../ledger/queries.ts";
-import { EXTERNAL, type RunState } from "../ledger/state.ts";
+import { EXTERNAL, isFinal, type RunState } from "../ledger/state.ts";
 import type { Card } from "../text/card.ts";
 import { joined, oneLine, some } from "../text/format.ts";
 import { attemptCounts } from "./attempts.ts";
@@ -100,7 +100,7 @@ function whatChanged(state: RunState, { changed, commits = [] }: Closing): unkno
 
 export function nextSteps(state: RunState, outcome: Closing["outcome"]): string {
   if (state.started.isolated) return nextWhenIsolated(`--run ${state.started.isolated}`, outcome);
-  if (outcome === "done" || outcome === "stopped") return "";
+  if (isFinal(outcome)) return "";
   if (!state.goal && state.started.fromFile) return "Next: put .wiggum/goal.md right, then /goal start.";
   const next = {
     paused: "Next: /goal resume goes on, and /goal stop ends the run.",

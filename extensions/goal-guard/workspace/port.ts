@@ -80,8 +80,8 @@ export interface Workspace extends Store {
   survive(): void;
   /** Until `showHome`, no search or rewrite of the tree meets the goal file or the proofs. */
   hideHome(): void;
-  /** `isOver` says that the run is, and has cleared its goal file away. */
-  showHome(isOver?: boolean): void;
+  /** `isFinal` says that the run has given up its goal file, so that a missing one is our own doing. */
+  showHome(isFinal?: boolean): void;
   /** Runs commands there. */
   runner(signal: AbortSignal): Runner;
   /** Makes the folder, which holds `from`, hold `to`, and returns the paths touched. `home` is what `recover` brings back. */

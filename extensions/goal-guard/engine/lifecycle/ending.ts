@@ -5,7 +5,7 @@ import { join, relative } from "node:path";
 import { messageOf, orNothing, UserError } from "../../errors.ts";
 import { pathsOf, readText } from "../../evidence/snapshot.ts";
 import { openLedger, timestamp } from "../../ledger/ledger.ts";
-import { goalOf, type RunState } from "../../ledger/state.ts";
+import { goalOf, isFinal, type RunState } from "../../ledger/state.ts";
 import { ANSWER_PATH, escalateFile, goalFile, homeOf } from "../../paths.ts";
 import { proofOf } from "../../report/proof.ts";
 import { closingCard, nextSteps } from "../../report/summary.ts";
@@ -14,7 +14,7 @@ import type { Workspace } from "../../workspace/port.ts";
 import { findMoves } from "../changes/progress.ts";
 import type { Context } from "../context.ts";
 import type { Ending } from "../control.ts";
-import { clearEscalation, DELETED, holdsGoal, isDeleted, setAside } from "../goal-file.ts";
+import { clearEscalation, DELETED, holdsGoal, isGoalDeleted, setAside } from "../goal-file.ts";
 import { dropHidden } from "../verify/hidden/keep.ts";
 import { releaseOutputs } from "../verify/metrics/outputs.ts";
 import { endStrays, reclaim } from "./leftovers.ts";
@@ -41,7 +41,7 @@ export async function finish(context: Context, wanted: Ending): Promise<Ending> 
   const changed = isStored ? await step(async () => pathsOf(await workspace.changes(untouched, now))) : undefined;
   const commits = (await step(() => findMoves(context)))?.commits;
   // Nothing slow comes between this and `showHome`, so that a clean finds the files as they were or as they will be.
-  const wasDeleted = isDeleted(cwd, () => orNothing(workspace.mendHome));
+  const wasDeleted = isGoalDeleted(cwd, () => orNothing(workspace.mendHome));
   // However late the goal file went, the run was stopped and not done.
   let ending = wasDeleted && ["done", "error"].includes(wanted.outcome) ? DELETED : wanted;
   const archive = ending.outcome === "done" ? await step(() => writeArchive(cwd, state, answer)) : undefined;
@@ -54,7 +54,7 @@ export async function finish(context: Context, wanted: Ending): Promise<Ending> 
     context.record(outcome === "paused" ? { type: "paused", reason } : { type: "ended", outcome, reason, archive }),
   );
   const saved = await step(() => leaveFiles(cwd, state, { outcome, reason }));
-  orNothing(() => workspace.showHome(outcome === "done" || outcome === "stopped"));
+  orNothing(() => workspace.showHome(isFinal(outcome)));
   // An isolated run needs its hidden check until it has landed.
   const isOver = outcome === "stopped" || (outcome === "done" && !state.started.isolated);
   if (isOver) await step(() => dropHidden(context.agentDir, state.started.hidden));
@@ -63,7 +63,7 @@ export async function finish(context: Context, wanted: Ending): Promise<Ending> 
   const strays = await step(() => endStrays(context, outcome));
   if (strays) troubles.push(strays);
   // It saves space and no more, so a failure is no news.
-  if (outcome === "done" || outcome === "stopped") await reclaim(context).catch(() => {});
+  if (isFinal(outcome)) await reclaim(context).catch(() => {});
   const report = outcome !== "paused" ? await step(() => leaveReport(workspace, state)) : undefined;
   if (outcome !== "paused") await step(() => notify(settings, state, outcome, reason));
 
@@ -80,7 +80,7 @@ export async function finish(context: Context, wanted: Ending): Promise<Ending> 
 export async function finishAfterCrash(workspace: Workspace, state: RunState): Promise<void> {
   const { cwd } = workspace;
   const { halt } = state;
-  if (halt?.type !== "ended" || !["done", "stopped"].includes(halt.outcome)) return;
+  if (halt?.type !== "ended" || !isFinal(halt.outcome)) return;
   // A goal file that has come or changed since is the user's next one.
   const goal = orNothing(() => statSync(goalFile(cwd)));
   if (!goal || goal.ctimeMs > Date.parse(halt.at)) return;
@@ -99,7 +99,7 @@ function writeArchive(cwd: string, state: RunState, answer: string | undefined):
 /** Returns where the goal file was saved, if it was. */
 function leaveFiles(cwd: string, state: RunState, { outcome, reason }: Ending): string | undefined {
   if (outcome === "paused") return undefined;
-  if (outcome === "done" || outcome === "stopped") clearEscalation(cwd);
+  if (isFinal(outcome)) clearEscalation(cwd);
   if (outcome === "stopped" || (outcome === "done" && !holdsGoal(cwd, state.goal))) return setAside(cwd, goalFile(cwd));
   // It may have to go on, if it cannot land.
   if (outcome === "done" && state.started.isolated) setAside(cwd, goalFile(cwd));

@@ -5,7 +5,7 @@ import { readIfFile } from "../../files.ts";
 import { parseGoal } from "../../goal/file/parse.ts";
 import { findLedger } from "../../ledger/find.ts";
 import { type Ledger, latestLedger, listRuns } from "../../ledger/ledger.ts";
-import { outcomeOf, type RunState } from "../../ledger/state.ts";
+import { isFinal, outcomeOf, type RunState } from "../../ledger/state.ts";
 import { goalFile } from "../../paths.ts";
 import { digestOf, some } from "../../text/format.ts";
 import { MASK } from "../../text/secrets.ts";
@@ -84,8 +84,7 @@ export function resumeRun(context: Context, models: Models): void {
 
 /** Whether `resume` could take this run up again. */
 export function isUnfinished(state: RunState, cwd: string): boolean {
-  const isOver = ["done", "stopped"].includes(outcomeOf(state) ?? "");
-  return !isOver && hasGoalFile(cwd) && (state.goal !== undefined || !state.started.fromFile);
+  return !isFinal(outcomeOf(state)) && hasGoalFile(cwd) && (state.goal !== undefined || !state.started.fromFile);
 }
 
 export function unfinishedIn(cwd: string): RunState | undefined {

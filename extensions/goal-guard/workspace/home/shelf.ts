@@ -22,8 +22,8 @@ export interface Shelf {
   update(): void;
   /** Until `open`, links stand for these files, but for those that git tracks. */
   close(tracked: string[]): void;
-  /** `isOver` says that the run is, so that a missing goal file is our own doing. */
-  open(isOver?: boolean): void;
+  /** `isFinal` says that the run has given up its goal file, so that a missing one is our own doing. */
+  open(isFinal?: boolean): void;
 }
 
 export const isWiped = (cwd: string): boolean => !existsSync(join(homeOf(cwd), ".gitignore"));
@@ -83,9 +83,9 @@ export function shelfOf(cwd: string, place: string): Shelf {
       isHidden = (name) => !WORKERS.includes(name) && !tracked.includes(`.wiggum/${name}`);
       for (const name of names()) orNothing(() => mirror(name));
     },
-    open(isOver) {
+    open(isFinal) {
       isHidden = () => false;
-      if (isOver && isLost(GOAL)) rmSync(join(shelf, GOAL));
+      if (isFinal && isLost(GOAL)) rmSync(join(shelf, GOAL));
       for (const name of names()) {
         if (isOurLink(join(home, name))) copyOver(join(shelf, name), join(home, name));
         else mirror(name);

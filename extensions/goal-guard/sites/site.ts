@@ -5,7 +5,7 @@ import type { Moves } from "../evidence/commits.ts";
 import type { Unseen } from "../folder/unseen.ts";
 import type { CommandResult, Runner, RunOptions } from "../process/check.ts";
 import type { TestCase } from "../project/reports.ts";
-import type { Tree } from "../snapshots/snapshots.ts";
+import type { Content, Tree } from "../snapshots/snapshots.ts";
 
 export type { Unseen };
 
@@ -30,11 +30,15 @@ export interface SiteOptions extends RunOptions {
   access?: "probe" | "offline" | "online";
   /** In a private site: reads which tests ran. `ask` has the test runners write reports for that. */
   tests?: "ask" | "read";
+  /** In a private site: the files to bring back if the command writes them, relative to where it runs. */
+  collect?: string[];
 }
 
 export interface SiteResult extends CommandResult {
   /** Where they were read, and the runner gives ids. */
   cases?: TestCase[];
+  /** Those of `collect` that the command has written, by path. */
+  collected?: Map<string, Content>;
 }
 
 /** A scratch copy of the project, with copies of its ignored files. Nothing that runs there changes the worker's folder. */

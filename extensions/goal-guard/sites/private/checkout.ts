@@ -17,6 +17,7 @@ import type { StoreLocation, Tree } from "../../snapshots/snapshots.ts";
 import { walkFiles } from "../../snapshots/walk.ts";
 import { oneLine } from "../../text/format.ts";
 import { mask } from "../../text/secrets.ts";
+import { beginCollecting } from "../collect.ts";
 import type { Quiet } from "../quiet.ts";
 import type { Preparation, PrivateSite, SiteOptions, SiteResult } from "../site.ts";
 import { type LaidFile, SetupError, type SiteContents, SiteError } from "../site.ts";
@@ -55,6 +56,8 @@ export interface Checkout {
   aside: string;
   /** The path that commands see themselves run in. */
   seenAt: string;
+  /** Where that folder really is. */
+  cwd: string;
   close(): void;
 }
 
@@ -121,6 +124,7 @@ export async function openCheckout(location: StoreLocation, shell: Shell, option
   return {
     aside,
     close,
+    cwd,
     seenAt: move ? cwd : location.cwd,
     written: async () => (await tracked.strays(spared())).map((name) => join(dir, name)),
 
@@ -203,10 +207,14 @@ export function createPrivateSite(
   async function run(
     tree: Tree,
     command: string,
-    { access = "offline", tests, ...limits }: SiteOptions,
+    { access = "offline", tests, collect, ...limits }: SiteOptions,
   ): Promise<SiteResult> {
     const { checkout, held } = current?.tree === tree && current.signal === control.signal ? current : await hold(tree);
     const runner = { probe: held.confined, offline: held.run, online: held.online }[access];
+    if (collect) {
+      const finish = beginCollecting(checkout.cwd, collect);
+      return { ...(await runner(command, limits)), collected: finish() };
+    }
     if (!tests) return runner(command, limits);
     const asked = tests === "ask" ? requestReports(checkout.aside) : undefined;
     const result = await runner(command, { ...limits, env: asked?.env, bin: asked?.bin }).finally(asked?.end);

@@ -2,8 +2,9 @@
 
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
-import { bash, check, done, goalFile, say, world, write } from "../support/engine.ts";
+import { describe, expect, test, vi } from "vitest";
+import { isAtLeast, readVersion, userGit } from "../../extensions/goal-guard/snapshots/git.ts";
+import { bash, check, done, eventually, goalFile, say, world, write } from "../support/engine.ts";
 import { hook, identified } from "../support/repo.ts";
 
 const GREET = { goal: goalFile({ criteria: [check("says", "grep hello greeting.txt")] }), judge: done("greeting.txt") };
@@ -116,9 +117,61 @@ describe("--commit", () => {
     const refused = await w.goal("start --commit");
     expect([refused.exitCode, w.read("greeting.txt"), w.archives()]).toEqual([1, "hello\n", []]);
     expect(refused.all).toContain("proved, and not committed. git refused the commit: error: gpg failed");
+    expect(w.git("status", "--short")).toBe("?? greeting.txt");
     w.git("config", "commit.gpgSign", "false");
     expect((await w.goal("resume")).exitCode).toBe(0);
     expect(w.git("show", "HEAD:greeting.txt")).toBe("hello");
+  });
+
+  test("makes no commit while the user's index is locked", async () => {
+    const w = identified(await world({ ...GREET, worker: works }));
+    w.write({ ".git/index.lock": "" });
+    expect((await w.goal("start --commit")).all).toMatch(/not committed\. git's index is locked.*delete .*index\.lock/);
+    expect(w.git("rev-list", "--count", "HEAD")).toBe("1");
+    rmSync(join(w.cwd, ".git/index.lock"));
+    expect((await w.goal("resume")).exitCode).toBe(0);
+    expect([w.git("show", "HEAD:greeting.txt"), w.git("status", "--short")]).toEqual(["hello", ""]);
+  });
+
+  test("has the work in the user's index before HEAD moves, so that no crash leaves its undoing there", async () => {
+    const w = identified(await world({ ...GREET, worker: works }));
+    hook(w, "env -u GIT_INDEX_FILE git show :greeting.txt > .git/seen; exit 1", "sign");
+    w.git("config", "commit.gpgSign", "true");
+    w.git("config", "gpg.program", join(w.cwd, ".git/hooks/sign"));
+    await w.goal("start --commit");
+    expect(w.read(".git/seen")).toBe("hello\n");
+  });
+
+  test("a pause lets the pre-commit hook put back what it has set aside", async () => {
+    const w = identified(await world({ ...GREET, worker: works }));
+    w.write({ "mine.txt": "mine\n" });
+    hook(w, "mv mine.txt .git/aside; until [ -e .git/go ]; do sleep 0.02; done; mv .git/aside mine.txt");
+    const session = w.session();
+    session.type("/goal start --commit");
+    await eventually(() => w.exists(".git/aside"));
+    session.type("/goal pause");
+    await session.notice(/Waiting for the pre-commit hook/);
+    w.write({ ".git/go": "" });
+    await session.notice(/Goal paused/);
+    expect([w.read("mine.txt"), w.git("rev-list", "--count", "HEAD")]).toEqual(["mine\n", "1"]);
+  });
+
+  test.for(["cherry-pick", "revert"])("is refused during a %s in a reftable repo", async (operation, { skip }) => {
+    const w = identified(await world({ ...GREET, worker: works }));
+    if (!isAtLeast(await readVersion(userGit(w.cwd)), "2.48")) skip();
+    for (const text of ["1", "2"]) {
+      w.write({ "README.md": text });
+      w.git("commit", "-am", text);
+    }
+    w.git("refs", "migrate", "--ref-format=reftable");
+    expect(() => w.git(operation, "HEAD~")).toThrow();
+    expect((await w.goal("start --commit")).all).toContain(`A ${operation} is in progress`);
+  });
+
+  test.each(["GIT_SSH_COMMAND", "GIT_ASKPASS", "GIT_SSL_CAINFO"])("the user's git keeps %s", async (name) => {
+    const w = await world();
+    vi.stubEnv(name, "theirs");
+    expect(await userGit(w.cwd).text(["show-env"], { config: [`alias.show-env=!printenv ${name}`] })).toBe("theirs");
   });
 
   test.each([

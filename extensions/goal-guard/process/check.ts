@@ -90,6 +90,8 @@ export interface RunOptions {
   env?: NodeJS.ProcessEnv;
   /** A folder that goes first on the PATH. */
   bin?: string;
+  /** Aborts the command, in place of the runner's own signal. */
+  signal?: AbortSignal;
 }
 
 export interface CommandResult {

@@ -166,7 +166,13 @@ async function write(
   const result = { paths: merge.paths, leftOut, mixed, wasRun, wanting };
   if (!commits || hook?.refusal) return { ...result, uncommitted: hook?.refusal };
   const messages = listCommitMessages(state, titleOf(state), mixed);
-  const plan = { paths: move.paths, proved: move.landed, messages, run: quiet.createRunner(users) };
+  const plan = {
+    paths: move.paths,
+    proved: move.landed,
+    messages,
+    run: quiet.createRunner(users),
+    signal: control.signal,
+  };
   const { commit, refusal, changed } = await commitPaths(users, plan).catch(
     (error): Committed => ({ refusal: explain(error) }),
   );

@@ -23,13 +23,17 @@ const HOOKS = { id: "commit-hooks", kind: "commit-hooks" } as const;
 
 /** Runs the pre-commit hook on the work, if commits are asked for. */
 export async function runHooks(context: Context): Promise<Obligation | undefined> {
-  const { state, folder, quiet, record, observer } = context;
+  const { state, folder, quiet, record, observer, control } = context;
   if (!state.started.request.commit) return undefined;
+  const { signal } = control;
+  const explainWait = (): void => observer.show({ tone: "info", title: "Waiting for the pre-commit hook to finish." });
   const ran = await runPreCommit(folder, await listRunsPaths(context), (command, options) => {
+    signal.throwIfAborted();
+    signal.addEventListener("abort", explainWait);
     observer.enter("checking", "commit hooks");
     record({ type: "writing", by: "command" });
     return quiet.createRunner(folder)(command, options);
-  });
+  }).finally(() => signal.removeEventListener("abort", explainWait));
   if (!ran) return { ...HOOKS, state: "passed", why: "No pre-commit hook had anything to look at." };
   record({ type: "writing", by: "hook", paths: [...new Set(ran.staged)] });
   await observe(context);
@@ -43,7 +47,7 @@ function wordRefusal(what: "hook" | "message", output: string): Obligation {
 
 /** Commits what these findings prove, if anything. A refused message, or a file that changes meanwhile, takes the proof back. */
 export async function commitProved(context: Context, findings: Findings): Promise<Findings> {
-  const { state, folder, snapshots, quiet, record } = context;
+  const { state, folder, snapshots, quiet, record, control } = context;
   const subject = state.started.request.commit && chooseSubject(state, findings);
   if (!subject) return findings;
   // A kept attempt is decided already, and the next stop meets whatever changes now.
@@ -55,7 +59,8 @@ export async function commitProved(context: Context, findings: Findings): Promis
   const messages = listCommitMessages(state, subject, mixed);
 
   const { refusal, changed = [] } = await writingAs(context, "command", async () => {
-    const made = await commitPaths(folder, { paths, proved, messages, run: quiet.createRunner(folder) });
+    const plan = { paths, proved, messages, run: quiet.createRunner(folder), signal: control.signal };
+    const made = await commitPaths(folder, plan);
     if (made.commit) record({ type: "committed", attempt: currentAttempt(state), commit: made.commit, paths, mixed });
     return made;
   }).catch((error) => {

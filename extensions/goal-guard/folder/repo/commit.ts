@@ -7,21 +7,22 @@ import { readdir, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { UserError } from "../../errors.ts";
 import { passed, type Runner, runCheck, statusOf } from "../../process/check.ts";
-import { type Git, isAtLeast, readVersion, refused, storeGit, terminated, userGit } from "../../snapshots/git.ts";
+import { type Git, isAtLeast, readVersion, refused, terminated, userGit } from "../../snapshots/git.ts";
 import { listParentFolders, naming } from "../../snapshots/names.ts";
-import { describeBlobs, diffTrees, parseChanges } from "../../snapshots/objects.ts";
-import { type Change, changesAt, pathsOf, type StoreLocation, type Tree } from "../../snapshots/snapshots.ts";
+import { changesAt, pathsOf, type StoreLocation, type Tree } from "../../snapshots/snapshots.ts";
 import { findRoot, isRepo, readTracked, SUBMODULE_MODE } from "../../snapshots/tracked.ts";
+import { digestOf } from "../../text/format.ts";
 import type { Folder } from "../folder.ts";
+import { listStaged, stageAhead } from "./users-index.ts";
 
-/** The files by which git marks an operation that is under way. */
-const UNDER_WAY = {
-  MERGE_HEAD: "merge",
-  CHERRY_PICK_HEAD: "cherry-pick",
-  REVERT_HEAD: "revert",
-  "rebase-merge": "rebase",
-  "rebase-apply": "rebase",
-};
+/** How git marks an operation that is under way. A reftable repo keeps some of these as refs, with no file. */
+const UNDER_WAY = [
+  { mark: "MERGE_HEAD", operation: "merge" },
+  { mark: "CHERRY_PICK_HEAD", operation: "cherry-pick", mayBeRef: true },
+  { mark: "REVERT_HEAD", operation: "revert", mayBeRef: true },
+  { mark: "rebase-merge", operation: "rebase" },
+  { mark: "rebase-apply", operation: "rebase" },
+];
 
 /** Settings for a commit that nothing may refuse. */
 export const OURSELVES = ["commit.gpgSign=false", "user.name=pi-goal-guard", "user.email=pi-goal-guard@localhost"];
@@ -45,9 +46,14 @@ export async function requireCommittable(cwd: string, flag: string): Promise<str
 }
 
 export async function refuseUnderWay(root: string): Promise<void> {
-  const gitDir = await userGit(root).text(["rev-parse", "--absolute-git-dir"]);
-  const [, operation] = Object.entries(UNDER_WAY).find(([file]) => existsSync(resolve(gitDir, file))) ?? [];
-  if (operation) throw new UserError(`A ${operation} is in progress here. Finish it, or run git ${operation} --abort.`);
+  const git = userGit(root);
+  const gitDir = await git.text(["rev-parse", "--absolute-git-dir"]);
+  const hasReftable = existsSync(join(gitDir, "reftable"));
+  const isRef = (mark: string): Promise<unknown> => git.text(["rev-parse", "--verify", "--quiet", mark]).catch(refused);
+  for (const { mark, operation, mayBeRef } of UNDER_WAY) {
+    if (existsSync(join(gitDir, mark)) || (hasReftable && mayBeRef && (await isRef(mark))))
+      throw new UserError(`A ${operation} is in progress here. Finish it, or run git ${operation} --abort.`);
+  }
 }
 
 /** `merge-tree --write-tree` came with it. */
@@ -100,46 +106,58 @@ interface CommitPlan {
   proved: Tree;
   /** The first that the hooks take is used. */
   messages: string[];
+  /** Runs the hooks. */
   run: Runner;
+  signal: AbortSignal;
 }
 
 export async function commitPaths(
-  { snapshots, tracker }: Folder,
-  { paths, proved, messages, run }: CommitPlan,
+  folder: Folder,
+  { paths, proved, messages, run, signal }: CommitPlan,
 ): Promise<Committed> {
+  const { snapshots, tracker } = folder;
   const { root } = snapshots.location;
   await refuseUnderWay(root);
   const hooks = await listHooks(root);
   const hook = async (name: string, index?: string, ...args: string[]): Promise<string | undefined> =>
     hooks.includes(name) ? runHook(root, run, index, name, args) : undefined;
 
-  const committed = await withStaged(
-    snapshots.location,
-    paths,
-    async ({ git, index, head, finish }): Promise<Committed> => {
-      // Some hooks read this file by its name, whatever they are given.
-      const file = resolve(root, await git.text(["rev-parse", "--git-path", "COMMIT_EDITMSG"]));
-      let refusal: string | undefined;
-      for (const message of messages) {
-        await writeFile(file, message);
-        refusal = (await hook("prepare-commit-msg", index, file, "message")) ?? (await hook("commit-msg", index, file));
-        if (refusal === undefined) break;
+  const committed = await withStaged(snapshots.location, paths, async ({ git, index, head }): Promise<Committed> => {
+    // Some hooks read this file by its name, whatever they are given.
+    const file = resolve(root, await git.text(["rev-parse", "--git-path", "COMMIT_EDITMSG"]));
+    let refusal: string | undefined;
+    for (const message of messages) {
+      await writeFile(file, message);
+      refusal = (await hook("prepare-commit-msg", index, file, "message")) ?? (await hook("commit-msg", index, file));
+      if (refusal === undefined) break;
+    }
+    if (refusal !== undefined) return { refusal };
+    const changed = pathsOf(changesAt(paths, await snapshots.changes(proved, await tracker.snapshot())));
+    if (changed.length) return { changed };
+    // On another parent, our index would undo what the user has just committed.
+    if (head !== (await git.text(["rev-parse", "HEAD"]))) throw new UserError("HEAD moved while the commit was made.");
+    const unstage = await stageAhead(snapshots.location, git);
+    try {
+      await runGitCommit(folder.runner(signal), index, file);
+    } catch (error) {
+      // A stop may come when the commit is made already.
+      if (head === (await git.text(["rev-parse", "HEAD"]))) {
+        await unstage();
+        throw error;
       }
-      if (refusal !== undefined) return { refusal };
-      const changed = pathsOf(changesAt(paths, await snapshots.changes(proved, await tracker.snapshot())));
-      if (changed.length) return { changed };
-      // On another parent, our index would undo what the user has just committed.
-      if (head !== (await git.text(["rev-parse", "HEAD"])))
-        throw new UserError("HEAD moved while the commit was made.");
-      // Through `run`, since signing may need the user's environment and time.
-      const command = `GIT_INDEX_FILE=${quoted(index)} git -c core.hooksPath=/dev/null commit --quiet --no-verify --cleanup=whitespace --file ${quoted(file)}`;
-      const result = await runCheck({ id: "commit", run: command }, run);
-      if (!passed(result)) throw new UserError(`git refused the commit: ${result.output || result.status}`);
-      return { commit: await finish() };
-    },
-  );
+      if (!signal.aborted) throw error;
+    }
+    return { commit: await git.text(["rev-parse", "HEAD"]) };
+  });
   if (committed?.commit) await hook("post-commit");
   return committed ?? {};
+}
+
+/** In the user's shell and outside the fence, since signing may need their environment, their agent and their time. */
+async function runGitCommit(run: Runner, index: string, messageFile: string): Promise<void> {
+  const command = `GIT_INDEX_FILE=${quoted(index)} git -c core.hooksPath=/dev/null -c core.fsmonitor= commit --quiet --no-verify --cleanup=whitespace --file ${quoted(messageFile)}`;
+  const result = await runCheck({ id: "commit", run: command }, run);
+  if (!passed(result)) throw new UserError(`git refused the commit: ${result.output || result.status}`);
 }
 
 /** The events that have a hook: as a file, or in git's configuration. */
@@ -155,7 +173,10 @@ async function listHooks(root: string): Promise<string[]> {
   return [...(await readdir(dir).catch(() => [])), ...configured.map((entry) => entry.split("\n")[1] ?? "")];
 }
 
-/** Runs a hook with the variables that `git commit` gives it. Resolves to its words, if it refuses. */
+/**
+ * Runs a hook with the variables that `git commit` gives it. Resolves to its words, if it refuses. Only its timeout cuts
+ * it short: tools such as pre-commit and lint-staged set the user's edits aside, and put them back at their end.
+ */
 async function runHook(
   root: string,
   run: Runner,
@@ -166,15 +187,15 @@ async function runHook(
   const [, author, email] = /^(.*) <(.*)>/.exec(await userGit(root).text(["var", "GIT_AUTHOR_IDENT"])) ?? [];
   const env = { GIT_INDEX_FILE: index, GIT_EDITOR: ":", GIT_AUTHOR_NAME: author, GIT_AUTHOR_EMAIL: email };
   const command = `git hook run --ignore-missing ${name} -- ${args.map(quoted).join(" ")}`;
-  const result = await runCheck({ id: name, run: command }, (line, options) => run(line, { ...options, env }));
+  const { signal } = new AbortController();
+  const result = await runCheck({ id: name, run: command }, (line, options) => run(line, { ...options, env, signal }));
   return passed(result) ? undefined : result.output || `${name} ${statusOf(result)}`;
 }
 
-/** For work that would be lost otherwise, on a branch of our own. No hook may refuse it. */
+/** For work that would be lost otherwise, in a folder of our own that is about to go. No hook may refuse it. */
 export async function rescuePaths(location: StoreLocation, paths: string[], message: string): Promise<void> {
-  await withStaged(location, paths, async ({ git, finish }) => {
+  await withStaged(location, paths, async ({ git }) => {
     await git.bytes(["commit", "--quiet", "--no-verify", "--file", "-"], { input: message, config: OURSELVES });
-    await finish();
   });
 }
 
@@ -196,8 +217,6 @@ interface Staged {
   git: Git;
   index: string;
   head: string;
-  /** Call after a commit. It brings the user's index up to date, and resolves to the commit. */
-  finish(): Promise<string>;
 }
 
 /** Nothing, if HEAD holds these paths as they are. */
@@ -206,18 +225,19 @@ async function withStaged<T>(
   paths: string[],
   use: (staged: Staged) => Promise<T>,
 ): Promise<T | undefined> {
-  const { root, gitDir } = location;
-  const index = resolve(gitDir, "commit-index");
+  const { root } = location;
   const theirs = userGit(root);
+  const [gitDir, before, { sparse }] = await Promise.all([
+    theirs.text(["rev-parse", "--absolute-git-dir"]),
+    theirs.text(["rev-parse", "HEAD"]),
+    readTracked(root),
+  ]);
+  // Hooks write to it from inside the fence, which our records are not open to. Each folder of a repo has its own.
+  const index = join(gitDir, `goal-index-${digestOf(location.cwd).slice(0, 12)}`);
   const ours = userGit(root, index);
   try {
-    const [before, staged, { sparse }] = await Promise.all([
-      theirs.text(["rev-parse", "HEAD"]),
-      listStaged(theirs),
-      readTracked(root),
-    ]);
-    // A crash may have left one.
-    rmSync(index, { force: true });
+    // A crash may have left these.
+    for (const file of [index, `${index}.lock`]) rmSync(file, { force: true });
     // Not read-tree, which has a partial clone fetch every file that it has left out.
     await ours.bytes(["update-index", "-z", "--index-info"], { input: await theirs.bytes(["ls-tree", "-rz", before]) });
     const apart = new Set(await inSubmodules(location, paths, ours));
@@ -227,33 +247,10 @@ async function withStaged<T>(
     const absent = (await ours.fields(["ls-files", "-z"])).filter((name) => sparse.has(name));
     await ours.bytes(["update-index", "--skip-worktree", "-z", "--stdin"], { input: terminated(absent) });
     if ((await listStaged(ours)).length === 0) return undefined;
-    const finish = (): Promise<string> =>
-      updateUsersIndex(location, before, staged).then(() => theirs.text(["rev-parse", "HEAD"]));
-    return await use({ git: ours, index, head: before, finish });
+    return await use({ git: ours, index, head: before });
   } finally {
     rmSync(index, { force: true });
   }
-}
-
-async function listStaged(git: Git): Promise<Change[]> {
-  return parseChanges(await git.fields(["diff-index", "-z", "--cached", "--ita-invisible-in-index", "HEAD", "--"]));
-}
-
-/**
- * Left as it was, the user's index would hold the undoing of the commit. A staged
- * version of such a file gives way only if a snapshot holds it.
- */
-async function updateUsersIndex({ root, gitDir }: StoreLocation, before: string, staged: Change[]): Promise<void> {
-  const git = userGit(root);
-  const blobs = staged.flatMap(({ after }) => after?.blob ?? []);
-  const [committed, saved] = await Promise.all([
-    diffTrees(git, before, "HEAD"),
-    describeBlobs(storeGit(gitDir), blobs),
-  ]);
-  const kept = new Set(pathsOf(staged.filter(({ after }) => after && !saved.has(after.blob))));
-  const behind = pathsOf(committed).filter((name) => !kept.has(name));
-  const reset = ["--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"];
-  if (behind.length) await git.bytes(reset, { input: terminated(behind) });
 }
 
 const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;

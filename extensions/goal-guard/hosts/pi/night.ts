@@ -29,6 +29,7 @@ const OWN_FLAGS = {
   bare: /^(--(print|continue|resume|no-session|approve|no-approve)|-(p|c|r|a|na))$/,
 };
 const PATH_FLAGS = /^(-e|--(extension|skill|prompt-template|theme|agent-dir|append-system-prompt|system-prompt))$/;
+const LIST_FLAGS = /^(-t|-xt|--(tools|exclude-tools|models))$/;
 const SWITCHES = /^(-n\w+|--(no-[\w-]+|offline|verbose))$/;
 
 export function createNightHost(pi: ExtensionAPI, ctx: ExtensionContext): Host["night"] {
@@ -61,15 +62,23 @@ export function createNightHost(pi: ExtensionAPI, ctx: ExtensionContext): Host["
 
 /** The flags that a ticket's pi inherits: extensions, tools and other extensions' flags, but no messages or files. */
 export function selectInheritedFlags(argv: string[]): string[] {
-  const given = argv.slice(0, argv.includes("--") ? argv.indexOf("--") : undefined);
-  return given.flatMap((flag, at) => {
-    if (!/^--?[a-z][\w-]*(=|$)/.test(flag) || OWN_FLAGS.valued.test(flag) || OWN_FLAGS.bare.test(flag)) return [];
-    const value = given[at + 1];
-    if (value === undefined || flag.includes("=") || SWITCHES.test(flag)) return flag;
-    // pi takes whatever follows one of these, and a prompt may well begin with a dash.
-    if (PATH_FLAGS.test(flag)) return [flag, existsSync(value) ? resolve(value) : value];
-    return /^(-|@|\/goal(-guard)?(\s|$))/.test(value) ? flag : [flag, value];
-  });
+  const inherited: string[] = [];
+  const unread = [...argv];
+  for (let flag = unread.shift(); flag !== undefined && flag !== "--"; flag = unread.shift()) {
+    if (!/^--?[a-z][\w-]*(=|$)/.test(flag) || OWN_FLAGS.bare.test(flag)) continue;
+    const values = takesValue(flag, unread[0] ?? "") ? unread.splice(0, 1) : [];
+    if (OWN_FLAGS.valued.test(flag)) continue;
+    const isPath = PATH_FLAGS.test(flag) && values.every((value) => existsSync(value));
+    inherited.push(flag, ...values.map((value) => (isPath ? resolve(value) : value)));
+  }
+  return inherited;
+}
+
+/** pi's own flags take whatever follows, as in `--tools -bash`. An extension's flag takes no word with a dash. */
+function takesValue(flag: string, next: string): boolean {
+  if (flag.includes("=") || SWITCHES.test(flag)) return false;
+  const isPiFlag = [OWN_FLAGS.valued, PATH_FLAGS, LIST_FLAGS].some((flags) => flags.test(flag));
+  return isPiFlag || !/^(-|@|\/goal(-guard)?(\s|$))/.test(next);
 }
 
 /** pi sends `--api-key` to the provider of whichever model it starts with, and the ticket's may be another than ours. */

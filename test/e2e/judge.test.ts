@@ -41,6 +41,23 @@ onEachLine("the judge", (world, line) => {
     }
   });
 
+  test.skipIf(line.version.startsWith("0."))("cannot be a virtual model", async () => {
+    const router = `export default (pi) => pi.registerVirtualModel({
+      provider: "scripted", id: "auto", name: "Auto",
+      route: (_, ctx) => ({ model: ctx.modelRegistry.find("scripted", "judge"), thinkingLevel: "off" }),
+    });`;
+    const w = await world({
+      goal: GOAL,
+      env: { WIGGUM_JUDGE_MODEL: "scripted/auto" },
+      worker: works,
+      judge: done("greeting.txt", "hello"),
+    });
+    writeFiles(w.env.PI_CODING_AGENT_DIR, { "extensions/router.js": router });
+    const named = await w.goal("start");
+    expect([named.exitCode, w.requests("worker")], named.all).toEqual([1, []]);
+    expect(named.all).toContain("scripted/auto is a virtual model");
+  });
+
   test("runs probes through its parent, one after another, and has no such tool when that is switched off", async () => {
     const two = {
       calls: [...probe("cat greeting.txt").calls, ...call("run", { command: "cat a", files: '{"a":"A"}' }).calls],

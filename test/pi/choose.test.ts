@@ -31,3 +31,8 @@ test("no batch or deep-research model of pi's catalogue is ranked", () => {
   expect(unfit(catalogue)).not.toEqual([]);
   expect(unfit(rankJudges(OFFERS[0], offers))).toEqual([]);
 });
+
+test("no virtual model is ranked", () => {
+  const offers = [OFFERS[0], { ...offer("a", "auto"), api: "pi-virtual" }];
+  expect(rankJudges(OFFERS[0], offers)).toEqual([OFFERS[0]]);
+});

@@ -16,10 +16,13 @@ import { isFromExtension, THINKING_LEVELS } from "../version.ts";
 import { matchModel, memoryFile, openJudges } from "./lineup.ts";
 import { formatModelName, type JudgeModel, type Launch, listModels, piJudge } from "./process.ts";
 
-type Offer = JudgeModel & { reasoning: boolean; cost: { output: number } };
+type Offer = JudgeModel & { api?: string; reasoning: boolean; cost: { output: number } };
 
 /** Models that answer in hours, or cannot call our tools. */
 const UNFIT = /:batch$|deep-?research/i;
+
+/** A virtual model is an extension's router, which picks a real model for each request. It may be listed under any provider. */
+const isVirtual = (model: { api?: string } | undefined): boolean => model?.api === "pi-virtual";
 
 export function requireWorkerModel(ctx: ExtensionContext): Offer {
   const { model } = ctx;
@@ -38,6 +41,12 @@ export async function chooseJudges(ctx: ExtensionContext, settings: Settings, si
     find: (name) => findModel(name, offers),
     pick: () => pickJudge(ctx, offers, signal),
     async open(judge) {
+      if (isVirtual(ctx.modelRegistry.find(judge.provider, judge.id))) {
+        throw new UserError(
+          `${formatModelName(judge)} is a virtual model, so it cannot be a judge: a verdict must come from the model that is named. ` +
+            "Name a real model in WIGGUM_JUDGE_MODEL, and in the settings for a second or fallback judge.",
+        );
+      }
       // The judge's pi knows what ours does, unless it is another pi, or has other keys or extensions.
       const mayDiffer = settings.piBin || process.argv.includes("--api-key") || launch.extensions.length > 0;
       if (mayDiffer || isFromExtension(ctx, judge.provider)) await requireReachable(judge, launch);
@@ -87,7 +96,7 @@ export function rankJudges(worker: Offer, offers: Offer[]): Offer[] {
     (offer.reasoning === worker.reasoning ? 0 : 10) +
     Math.abs(Math.log((offer.cost.output + 0.1) / (worker.cost.output + 0.1)));
   // Catalogues list a family's versions in rising order, so among equals the last is the newest.
-  const fit = offers.filter(({ id }) => !UNFIT.test(id));
+  const fit = offers.filter((offer) => !UNFIT.test(offer.id) && !isVirtual(offer));
   return fit.toReversed().toSorted((a, b) => distance(a) - distance(b));
 }
 

@@ -18,6 +18,7 @@ const NAMES = [
   "@types/a.d.ts",
   "app/(shop)/[id]/page.md",
   "my spec.md",
+  "docs/Q&A,#2=it's.md",
   "仕様.md",
 ];
 
@@ -28,6 +29,8 @@ test.each([
   ["See @@types/a.d.ts", ["@types/a.d.ts"]],
   ["Do it (as in app/(shop)/[id]/page.md).", ["app/(shop)/[id]/page.md"]],
   ["Read [the spec](docs/spec.md)", ["docs/spec.md"]],
+  ["See docs/Q&A,#2=it's.md, please", ["docs/Q&A,#2=it's.md"]],
+  ["See @docs/Q&A,#2=it's.md", ["docs/Q&A,#2=it's.md"]],
   ["Read docs\\spec.md", ["docs/spec.md"]],
   ['Read @"my spec.md"', ["my spec.md"]],
   ["Don't break api.yaml, it's public", ["api.yaml"]],

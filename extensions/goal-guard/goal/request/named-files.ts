@@ -33,7 +33,7 @@ interface Mention {
 export function filesNamedIn(words: string, cwd: string): NamedFile[] {
   const quoted = [...words.matchAll(QUOTED)].flatMap(([, at, , path = ""]) => findFile(path, cwd, at === "@") ?? []);
   const rest = words.replace(QUOTED, (all, _at, _quote, path: string) => (findFile(path, cwd, false) ? " " : all));
-  const bare = [...new Set(rest.match(WORD))].flatMap((word) => findFilesInWord(word, cwd));
+  const bare = [...new Set(rest.match(/\S+/g))].flatMap((text) => findFilesBetweenBlanks(text, cwd));
   const mentions = [...quoted, ...bare].sort((a, b) => Number(b.isPreferred) - Number(a.isPreferred));
   const files: NamedFile[] = [];
   for (const mention of distinctBy(mentions, ({ file }) => file)) {
@@ -53,6 +53,13 @@ export function clipFiles(files: NamedFile[], maxChars: number): NamedFile[] {
     left -= length;
   }
   return files.map(({ path, text }) => ({ path, text: clip(text, share) }));
+}
+
+/** pi's completion puts a path between blanks as it is, whatever signs it holds. The old line puts `@` before it. */
+function findFilesBetweenBlanks(text: string, cwd: string): Mention[] {
+  const path = text.replace(/[.,;:!?]$/, "");
+  const whole = findFile(path, cwd, false) ?? (path.startsWith("@") && findFile(path.slice(1), cwd, true));
+  return whole ? [whole] : [...new Set(text.match(WORD))].flatMap((word) => findFilesInWord(word, cwd));
 }
 
 /** Takes the longest runs of pieces that name a file, so `(app/[id]/page.tsx).` loses only its outer punctuation. */

@@ -6,6 +6,7 @@ import type { ExtensionAPI, ToolDefinition } from "@mariozechner/pi-coding-agent
 import { orNothing } from "../../../errors.ts";
 import type { View } from "../../../evidence/view.ts";
 import { textIn } from "../../../files.ts";
+import { isAlive } from "../../../process/alive.ts";
 import { prompt } from "../../../text/prompts.ts";
 import { ANSWER_FILE, MAX_TOOL_CALLS, SETUP_FILE, type Setup, TOOL_NAMES } from "./protocol.ts";
 
@@ -119,7 +120,8 @@ async function openView({ location, from, to }: Setup): Promise<View> {
 function exitWithParent(): void {
   const parent = process.ppid;
   const folder = process.cwd();
-  setInterval(() => process.ppid !== parent && process.exit(1), 250).unref();
+  // On Windows an orphan keeps its parent's id.
+  setInterval(() => (process.ppid !== parent || !isAlive(parent)) && process.exit(1), 250).unref();
   if (!/goal-guard-judge-\w+$/.test(folder)) return;
   process.on("exit", () => orNothing(() => rmSync(folder, { recursive: true, force: true })));
 }

@@ -1,9 +1,9 @@
 // Blocks commands that destroy work: history, uncommitted changes, the repo itself, and files that are not ours.
 
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { homeOf } from "../paths.ts";
 import { type Guard, type GuardContext, type Invocation, objection, type Touch, takesAway } from "./guard.ts";
-import { covers, isInside, locate, reaches, UNKNOWN } from "./paths.ts";
+import { covers, followLinks, followLinksAbove, isInside, locate, reaches, UNKNOWN } from "./paths.ts";
 import { readArguments } from "./shell/invocations.ts";
 
 /** Each is a section of prompts/guards.md. */
@@ -38,19 +38,25 @@ function gitDanger({ program, args, cwd }: Invocation, context: GuardContext): D
   return verb === "clean" ? "clean" : undefined;
 }
 
-function removalDanger({ effect, path }: Touch, context: GuardContext): Danger | undefined {
+function removalDanger({ effect, path: written }: Touch, context: GuardContext): Danger | undefined {
+  // A link in the repo, such as a build folder on another disk, is the project's own.
+  const path = isInside(written, context.root) ? written : followLinksAbove(written);
   const gitFolder = join(context.root, ".git");
   const sweeping = effect === "purge" || (effect === "remove" && path.includes("*"));
-  if ([gitFolder, homeOf(context.cwd), context.cwd].some((vital) => covers(path, vital))) return "remove-repo";
+  if ([gitFolder, homeOf(context.cwd), context.cwd].some((vital) => covers(path, vital) || covers(written, vital)))
+    return "remove-repo";
   if (!sweeping) return undefined;
   if (reaches(path, gitFolder) && !path.endsWith(".lock")) return "remove-repo";
   if (reaches(path, join(homeOf(context.cwd), "runs"))) return "remove-repo";
   return isInside(path, context.root) || isScratch(path, context) ? undefined : "remove-outside";
 }
 
-function isScratch(path: string, { tmp, home, root }: GuardContext): boolean {
+function isScratch(path: string, context: GuardContext): boolean {
+  const { root } = context;
+  const tmp = followLinks(context.tmp);
+  const home = followLinks(context.home);
   // Shell lines say /tmp even on systems whose temp folder is elsewhere.
-  const customary = resolve("/tmp");
+  const customary = followLinks(locate("/tmp", root));
   return (isInside(root, customary) ? [tmp] : [tmp, customary]).some((folder) => {
     const isHomeInTemp = isInside(home, folder) && (reaches(path, home) || covers(path, home));
     return isInside(path, folder) && !isInside(folder, path) && !isHomeInTemp;

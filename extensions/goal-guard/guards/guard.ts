@@ -1,4 +1,4 @@
-// What a guardrail is: a pure function from what a tool call would do to an objection.
+// What a guardrail is: a function from what a tool call would do to an objection.
 
 import { prompt } from "../text/prompts.ts";
 

@@ -9,8 +9,9 @@ import { isSensitive } from "../project/file-kinds.ts";
 import { dangerous } from "./dangerous.ts";
 import type { Activity, Effect, GuardContext, Touch } from "./guard.ts";
 import { type Guard, type Objection, objection, takesAway } from "./guard.ts";
-import { expandHome, isInside, locate, nameOf, reaches, UNKNOWN } from "./paths.ts";
+import { expandHome, followLinksAbove, isInside, locate, nameOf, reaches, UNKNOWN } from "./paths.ts";
 import { byProgram } from "./shell/invocations.ts";
+import { tracePowerShell } from "./shell/powershell.ts";
 import { trace } from "./shell/trace.ts";
 
 export type { GuardContext, Objection };
@@ -77,12 +78,19 @@ export function dangerIn(command: string, context: GuardContext): string | undef
 function objectionsTo(call: ToolCall, context: GuardContext): Objection[] {
   const activity = orNothing(() => activityOf(call, context));
   if (!activity) return [];
-  const touches = activity.touches.filter(({ path }) => path !== UNKNOWN);
+  const touches = activity.touches.filter(({ path }) => path !== UNKNOWN).map((touch) => nameInRepo(touch, context));
   return Object.entries(GUARDS).flatMap(([guard, objectTo]) => {
     if (context.disabled.has(guard)) return [];
     const objection = orNothing(() => objectTo({ ...activity, touches }, context));
     return objection ? { guard, ...objection } : [];
   });
+}
+
+/** A path that reaches the repo through a link, as /tmp/app does on macOS, is judged under its name in the repo. */
+function nameInRepo(touch: Touch, { root }: GuardContext): Touch {
+  if (isInside(touch.path, root)) return touch;
+  const path = followLinksAbove(touch.path);
+  return isInside(path, root) ? { ...touch, path } : touch;
 }
 
 export interface ToolCall {
@@ -93,13 +101,23 @@ export interface ToolCall {
 const FILE_TOOLS = byProgram<Effect>({ "read grep": "read", "write edit": "edit", "find ls": "list" });
 
 function activityOf({ tool, input }: ToolCall, context: GuardContext): Activity | undefined {
-  const { command, glob } = input;
-  if (tool === "bash" && typeof command === "string") return trace(command, context);
+  const { glob } = input;
   const effect = FILE_TOOLS.get(tool);
+  if (!effect) return traceShellTool({ tool, input }, context);
   const written = input.path ?? ".";
-  if (!effect || typeof written !== "string") return undefined;
+  if (typeof written !== "string") return undefined;
   const plain = expandHome(written, context.home) || ".";
   const path = plain.startsWith("file://") ? fileURLToPath(plain) : locate(plain, context.cwd);
   const selected = typeof glob === "string" && !glob.startsWith("!") ? [{ effect, path: join(path, glob) }] : [];
   return { invocations: [], touches: [{ effect, path }, ...selected] };
+}
+
+/** Extensions and MCP servers bring shell tools under names of their own, so a shell tool is known by its command. */
+function traceShellTool({ tool, input }: ToolCall, context: GuardContext): Activity | undefined {
+  const command = input.command ?? input.cmd;
+  if (typeof command !== "string") return undefined;
+  // pi's own shell tools take no folder, and ignore one that the model makes up.
+  const folder = tool === "bash" || tool === "powershell" ? undefined : (input.cwd ?? input.workdir);
+  const cwd = typeof folder === "string" ? locate(expandHome(folder, context.home) || ".", context.cwd) : context.cwd;
+  return (/powershell|pwsh/i.test(tool) ? tracePowerShell : trace)(command, { ...context, cwd });
 }

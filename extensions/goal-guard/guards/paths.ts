@@ -1,32 +1,55 @@
-// Questions about paths that may hold wildcards or parts that we cannot know. Nothing here reads the disk.
+// Questions about paths that may hold wildcards or parts that we cannot know. Only `followLinks` reads the disk.
 
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import native, { type PlatformPath, posix, win32 } from "node:path";
 import picomatch from "picomatch";
 import { globFault } from "../project/globs.ts";
 
 /** Stands for text that only running the command would tell. */
 export const UNKNOWN = "\u{fffd}";
 
+/** How Git Bash, Cygwin and WSL write a drive. pi's file tools take all three. */
+const SHELL_DRIVE = /^\/(?:mnt\/|cygdrive\/)?([a-z])(?:\/|$)/i;
+
+/** The rules of the system that this absolute path belongs to. */
+function rulesFor(path: string): PlatformPath {
+  if (path.startsWith("/")) return posix;
+  return win32.isAbsolute(path) ? win32 : native;
+}
+
 /** Where a path leads from `cwd`. `UNKNOWN` when even its beginning is in doubt. */
-export function locate(path: string, cwd: string): string {
-  const native = sep === "\\" ? path.replace(/^\/([a-z])(\/|$)/i, "$1:/") : path;
-  if (native === "" || native.startsWith(UNKNOWN) || (cwd === UNKNOWN && !isAbsolute(native))) return UNKNOWN;
-  return resolve(cwd, native);
+export function locate(written: string, cwd: string): string {
+  const rules = rulesFor(cwd);
+  const path = rules === win32 ? written.replace(SHELL_DRIVE, "$1:/") : written;
+  if (path === "" || path.startsWith(UNKNOWN) || (cwd === UNKNOWN && !rules.isAbsolute(path))) return UNKNOWN;
+  return rules.resolve(cwd, path);
 }
 
 export function expandHome(path: string, home: string): string {
-  return path.replace(/^~(?=\/|$)/, () => home);
+  return path.replace(rulesFor(home) === win32 ? /^~(?=[\\/]|$)/ : /^~(?=\/|$)/, () => home);
+}
+
+/** The real path, as far as it exists. On macOS, /tmp and the temp folder are links into /private. */
+export function followLinks(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : followLinksAbove(path);
+}
+
+/** As `followLinks`, but a link at the path itself stays: removing it leaves its target alone. */
+export function followLinksAbove(path: string): string {
+  const { basename, dirname, join } = rulesFor(path);
+  return dirname(path) === path ? path : join(followLinks(dirname(path)), basename(path));
 }
 
 /** The path as goals write it: relative to `cwd`, with forward slashes. */
 export function nameOf(path: string, cwd: string): string {
+  const { relative, sep } = rulesFor(cwd);
   return relative(cwd, path).replaceAll(sep, "/") || ".";
 }
 
 /** Whether the path is certainly the folder, or in it. */
 export function isInside(path: string, folder: string): boolean {
   const name = nameOf(path, folder);
-  return !isAbsolute(name) && name.split("/")[0] !== "..";
+  return !rulesFor(folder).isAbsolute(name) && name.split("/")[0] !== "..";
 }
 
 /** Whether the pattern can name the folder, or something in it. */
@@ -51,5 +74,5 @@ function agree(pattern: string, path: string): boolean {
 }
 
 function partsOf(path: string): string[] {
-  return path.split(sep).filter(Boolean);
+  return path.split(rulesFor(path) === win32 ? /[\\/]/ : "/").filter(Boolean);
 }

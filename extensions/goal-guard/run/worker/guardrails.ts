@@ -8,6 +8,7 @@ import { readIfFile } from "../../files.ts";
 import { type GuardContext, inspect, type ToolCall } from "../../guards/guards.ts";
 import { policyIn } from "../../ledger/state.ts";
 import { matcher } from "../../project/globs.ts";
+import { foldCase, ignoresCase } from "../../snapshots/names.ts";
 import { decodeText } from "../../text/decode.ts";
 import { oneLine } from "../../text/format.ts";
 import { mask } from "../../text/secrets.ts";
@@ -36,9 +37,16 @@ async function guardContext(context: Context): Promise<GuardContext> {
     ...{ cwd, root, home: homedir(), tmp: tmpdir() },
     disabled: context.settings.disabled,
     sealed: context.state.goal !== undefined,
-    isProtected: (path) => files.length > 0 && (path === "" || path === "." || files.some(matcher([path]))),
+    isProtected: (path) => files.length > 0 && namesAny(path, files, ignoresCase(root)),
     ckignore: readCkignore(context),
   };
+}
+
+/** Whether the path, which may hold wildcards, is one of the files or a folder above one. */
+export function namesAny(path: string, files: string[], isCaseIgnored: boolean): boolean {
+  const spell = isCaseIgnored ? foldCase : String;
+  const matches = matcher([spell(path)]);
+  return files.some((file) => path === "" || path === "." || matches(spell(file)));
 }
 
 function readCkignore({ settings, snapshots, observer }: Context): string | undefined {

@@ -46,7 +46,7 @@ export function watchBlockedCommands(pi: ExtensionAPI, onBlocked: (command: stri
   const commands = new Map<string, unknown>();
   const ran = new Set<string>();
   pi.on("tool_execution_start", ({ toolCallId, toolName, args }) => {
-    if (toolName === "bash") commands.set(toolCallId, args?.command);
+    if (toolName === "bash" || toolName === "powershell") commands.set(toolCallId, args?.command);
   });
   pi.on("tool_result", ({ toolCallId }) => void ran.add(toolCallId));
   pi.on("tool_execution_end", ({ toolCallId, isError }, ctx) => {

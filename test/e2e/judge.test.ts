@@ -67,7 +67,7 @@ onEachLine("the judge", (world, line) => {
     expect(result.exitCode, result.all).toBe(0);
     expect(w.requests("judge")[0].tools).toContain("run");
     expect(w.requests("judge")[1].news).toMatch(
-      /\[p1\] At the start: failed[\s\S]*Now: passed\nhello[\s\S]*\[p2\].*passed\nA/,
+      /\[p1\] Now: passed\nhello[\s\S]*At the start: failed[\s\S]*\[p2\].*passed\nA/,
     );
 
     const rawNewline = call(

@@ -20,7 +20,9 @@ describe("a probe", () => {
     });
     const result = await w.goal("start");
     expect(result.exitCode, result.all).toBe(0);
-    expect(w.requests("judge")[1].news).toBe("[p1] The same at the start and now: failed (exit 1)\ngot 12");
+    expect(w.requests("judge")[1].news).toMatch(
+      /^\[p1\] The same at the start and now: failed \(exit 1\)\ngot 12\n\nIt fails on both sides.*faulty.*not done\.$/,
+    );
     for (const stopNumber of [2, 4]) {
       const { news } = w.requests("worker")[stopNumber];
       expect(news).toContain("The judge's probe p1 failed (exit 1)");

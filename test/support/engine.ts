@@ -19,7 +19,8 @@ export * from "./project.ts";
 
 /**
  * Takes the options of `projectOf` and `scriptsOf`, and `env`. With `alwaysScan`, git takes every snapshot. With
- * `realClock`, back-offs, the polls of a pending check and the wait after a swap take their full time.
+ * `realClock`, back-offs, the polls of a pending check and the wait after a swap take their full time. With `takesImages`, the
+ * judges can be shown images.
  */
 export async function world(options = {}) {
   if (!options.alwaysScan) rememberTrees();
@@ -79,7 +80,7 @@ export async function world(options = {}) {
       models: async ({ secondJudgeModel, fallbackJudgeModel }) => ({
         worker,
         judges: ["judge", ...(secondJudgeModel ? ["second"] : [])].map((model, at) => ({
-          ...scriptedJudge(server, model),
+          ...scriptedJudge(server, model, options.takesImages),
           fallback: at === 0 && fallbackJudgeModel ? scriptedJudge(server, fallbackJudgeModel) : undefined,
         })),
       }),

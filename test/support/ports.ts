@@ -21,14 +21,15 @@ async function ask(server, model, history, signal, onUsage) {
 
 const failureOf = ({ status, text = "scripted failure" }) => `${status} ${text}`;
 
-export function scriptedJudge(server, model) {
+export function scriptedJudge(server, model, takesImages = false) {
   return {
     name: `scripted/${model}`,
     contextWindow: 200_000,
     subscription: false,
+    takesImages,
     warmUp() {},
     async close() {},
-    async ask({ systemPrompt, question, run }, onUsage, signal) {
+    async ask({ systemPrompt, question, run, readImage, onShown }, onUsage, signal) {
       const messages = [
         { role: "system", text: systemPrompt },
         { role: "user", text: question },
@@ -38,9 +39,16 @@ export function scriptedJudge(server, model) {
         signal.throwIfAborted();
         if (reply.status) return { fault: "provider", message: failureOf(reply) };
         const calls = JSON.parse(JSON.stringify(reply.calls));
-        if (calls[0]?.name !== "run") return readVerdict(calls.map(({ args }) => args));
+        const tools = { run, read_file: readImage };
+        if (!(calls[0]?.name in tools)) return readVerdict(calls.map(({ args }) => args));
         messages.push({ role: "assistant", text: "" });
-        for (const { args } of calls) messages.push({ role: "tool", text: run ? await run(args) : "No such tool." });
+        for (const { name, args } of calls) {
+          const parts = (await tools[name]?.(args)) ?? [{ text: "No such tool." }];
+          const images = parts.flatMap(({ image }) => image ?? []);
+          for (const { id } of images) onShown(id);
+          const text = parts.map((part) => part.text).join("\n");
+          messages.push({ role: "tool", text, images: images.map(({ data }) => data) });
+        }
       }
     },
   };

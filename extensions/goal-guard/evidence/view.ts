@@ -18,6 +18,8 @@ export interface View {
   search(request: { pattern: string; path?: string }): Promise<string>;
   /** A file's hunks, or the changed paths in a folder or in all. */
   diff(request: { path?: string; offset?: number }): Promise<string>;
+  /** The file of either snapshot that a model means by this path. */
+  find(path: string): Promise<string | undefined>;
   /** The texts in which a quote from this path may occur, or nothing if neither snapshot has it. */
   shown(path: string): Promise<{ changed: boolean; texts: string[] } | undefined>;
 }
@@ -66,6 +68,11 @@ export function createView(reader: Reader, from: Tree, to: Tree): View {
       if (diff.text === "") return summaryOf(diff);
       const lines = [...linesOf(diff.text), ...(diff.whole ? [] : [prompt("evidence#diff-ends")])];
       return `${summaryOf(diff)}\n${page(lines, { offset })}`;
+    },
+
+    async find(given) {
+      const { kind, path } = await locate(given);
+      return kind === "file" ? path : undefined;
     },
 
     async shown(given) {

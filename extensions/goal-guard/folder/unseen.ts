@@ -15,13 +15,14 @@ import {
   isData,
   isDatabase,
   isExpectation,
+  isImage,
   isLogOrReport,
   isSensitive,
   isSource,
 } from "../project/file-kinds.ts";
 import { isManifest } from "../project/manifests.ts";
 import { listParentFolders } from "../snapshots/names.ts";
-import { type Change, pathsOf, readText } from "../snapshots/snapshots.ts";
+import { type Change, type Content, pathsOf, readText } from "../snapshots/snapshots.ts";
 import { oneLine, some, texts } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { mayBeWorkers } from "./authorship.ts";
@@ -35,6 +36,16 @@ export interface Unseen {
   commits?: string;
   /** What the run has written that no commit or landing takes along, and that the checks may therefore not need. */
   leftBehind: string[];
+  images: LooseImage[];
+}
+
+/** An image that was written during the run and is in no diff: git ignores it, or it is a by-product. */
+export interface LooseImage {
+  path: string;
+  /** In milliseconds since 1970. */
+  changedAt: number;
+  /** Missing if the file has changed again. */
+  read(): Content | undefined;
 }
 
 /** What installers write last. */
@@ -42,7 +53,7 @@ const INSTALL_RECORD =
   /\/(\.package-lock\.json|\.modules\.yaml|\.pnpm-workspace-state[^/]*|\.yarn-(integrity|state\.yml)|install-state\.gz|[^/]+\.dist-info\/[^/]+|pyvenv\.cfg|modules\.txt|installed\.json|Manifest\.lock)$/;
 /** Tools keep their own state among the packages, in folders such as `.prisma`. */
 const TOOL_STATE = /(^|\/)node_modules\/\.(?!pnpm\/|bin\/)[^/]+\/|\.pyc$/;
-const MOST = { files: 5, diffChars: 1500, settingsBytes: 4096, handEdits: 20 };
+const MOST = { files: 5, diffChars: 1500, settingsBytes: 4096, handEdits: 20, imageBytes: 20_000_000 };
 
 export async function findUnseen(context: FolderContext, moves?: Moves): Promise<Unseen> {
   const { folder, snapshots, state, control } = context;
@@ -51,6 +62,7 @@ export async function findUnseen(context: FolderContext, moves?: Moves): Promise
     othersTests(context),
     moves && commitsText(context, moves),
   ]);
+  const ownPaths = pathsOf(changed.filter(({ isDependency }) => !isDependency));
   const written = changed.filter(({ path }) => !isLogOrReport(path));
   const everyones = await snapshots.changes(state.origin, state.trees.now);
   const hidden = everyones.some(({ path }) => path.endsWith(".gitignore")) ? await folder.tracker.hidden() : [];
@@ -68,8 +80,22 @@ export async function findUnseen(context: FolderContext, moves?: Moves): Promise
     signals: texts([listed("edited-dependencies", edited), ...settings.map((file) => settingsText(folder.cwd, file))]),
     facts: texts([unshown, listed("ignored-written", rest), ...tests]),
     leftBehind: await findLeftBehind(context, changed),
+    images: listLooseImages(folder.cwd, [...ownPaths, ...state.paths.byproducts]),
     commits,
   };
+}
+
+function listLooseImages(cwd: string, paths: string[]): LooseImage[] {
+  return [...new Set(paths)].filter(isImage).flatMap((path) => {
+    const file = join(cwd, path);
+    const stats = statOf(file);
+    if (!stats?.isFile()) return [];
+    const { size, ctimeMs } = stats;
+    const readBytes = (): Buffer | undefined => (size > MOST.imageBytes ? undefined : readIfFile(file));
+    const read = (): Content | undefined =>
+      statOf(file)?.ctimeMs === ctimeMs ? { size, bytes: readBytes() } : undefined;
+    return { path, changedAt: ctimeMs, read };
+  });
 }
 
 async function commitsText({ folder, snapshots, state }: FolderContext, moves: Moves): Promise<string> {

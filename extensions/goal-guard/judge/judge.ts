@@ -8,6 +8,8 @@ export interface Judge {
   contextWindow: number;
   /** Its cost is only nominal. */
   subscription: boolean;
+  /** Its model takes images, and the user has not blocked them. */
+  takesImages: boolean;
   /** Asked in its place once its quota is spent. `close` closes that too. */
   fallback?: Judge;
   /** A question may come soon. */
@@ -25,7 +27,17 @@ export interface JudgeRequest {
   from: Tree;
   to: Tree;
   /** The judge has the tool `run` if there is this. It takes the call's arguments, and resolves to the answer. */
-  run?(input: unknown): Promise<string>;
+  run?(input: unknown): Promise<ToolPart[]>;
+  /** Answers `read_file` on an image, in the same way. */
+  readImage(input: unknown): Promise<ToolPart[]>;
+  /** Call for each image of those answers that reaches the model. */
+  onShown(id: number): void;
+}
+
+/** A piece of a tool's answer: words, and perhaps the image that they introduce, in base64. */
+export interface ToolPart {
+  text: string;
+  image?: { id: number; data: string };
 }
 
 export interface Usage {

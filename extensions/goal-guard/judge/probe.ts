@@ -3,13 +3,20 @@
 import { posix } from "node:path";
 import { z } from "zod";
 import { type CheckResult, couldNotRun, passed, statusOf } from "../process/check.ts";
+import { excerpt } from "../process/excerpt.ts";
 import { OMISSION } from "../process/output.ts";
 import { paragraphs } from "../text/format.ts";
 import { parseModelJson } from "../text/json.ts";
 import { prompt } from "../text/prompts.ts";
 import { mask } from "../text/secrets.ts";
+import { IMAGE_LIMITS } from "./images.ts";
 
-export const Probe = z.object({ command: z.string(), files: z.record(z.string(), z.string()) });
+export const Probe = z.object({
+  command: z.string(),
+  files: z.record(z.string(), z.string()),
+  /** The images that the command writes, and that the judge wants to see. */
+  show: z.array(z.string()).optional(),
+});
 export type Probe = z.infer<typeof Probe>;
 
 /** `count` is for one verdict, and `seconds` and `outputChars` for each side. */
@@ -22,22 +29,29 @@ const Given = z.object({
     (files) => (typeof files === "string" ? parseModelJson(files || "{}") : (files ?? {})),
     Probe.shape.files,
   ),
+  show: z.preprocess(
+    (show) => [(typeof show === "string" && parseModelJson(show)) || show || []].flat(),
+    z.array(z.string().min(1)).max(IMAGE_LIMITS.perProbe),
+  ),
 });
+
+const OUTSIDE_PROJECT = /^(\/|\.\.?(\/|$))|(^|\/)\.(git|wiggum)(\/|$)|\\|\/$/i;
 
 /** The probe that a call of the tool asks for, or why it is refused. */
 export function readProbe(input: unknown): Probe | string {
   const given = Given.safeParse(input).data;
-  if (!given) return prompt("probes#shape");
+  if (!given) return prompt("probes#shape", IMAGE_LIMITS);
   const entries = Object.entries(given.files);
-  const text = [given.command, ...entries.flat()].join("\n");
+  const text = [given.command, ...entries.flat(), ...given.show].join("\n");
   if (Buffer.byteLength(text) > PROBE_LIMITS.kilobytes * 1024) return prompt("probes#too-big", PROBE_LIMITS);
-  if (text.includes("\0")) return prompt("probes#shape");
+  if (text.includes("\0")) return prompt("probes#shape", IMAGE_LIMITS);
   // The ledger would store another probe than the one that ran.
   if (mask(text) !== text) return prompt("probes#secret");
   const files = entries.map(([path, content]): [string, string] => [posix.normalize(path), content]);
-  const [stray] = files.find(([path]) => /^(\/|\.\.?(\/|$))|(^|\/)\.(git|wiggum)(\/|$)|\\|\/$/i.test(path)) ?? [];
+  const show = [...new Set(given.show.map((path) => posix.normalize(path)))];
+  const stray = [...files.map(([path]) => path), ...show].find((path) => OUTSIDE_PROJECT.test(path));
   if (stray !== undefined) return prompt("probes#path", { path: stray });
-  return { command: given.command, files: Object.fromEntries(files) };
+  return { command: given.command, files: Object.fromEntries(files), ...(show.length > 0 && { show }) };
 }
 
 /** Whether the result can be held against the worker. A program that is missing says nothing of the code. */
@@ -48,9 +62,16 @@ export function probeSource({ command, files }: Probe): string {
   return paragraphs([...laid, `$ ${command}`]);
 }
 
+/** Once the code passes, how the old code failed matters little. */
+const MENDED_CHARS = 400;
+
+/** The result on the new code comes first. */
 export function probeOutcome(id: string, start: CheckResult, now: CheckResult): string {
-  const side = (result: CheckResult): string => `${statusOf(result)}\n${result.output}`.trim();
+  const side = (result: CheckResult, output = result.output): string => `${statusOf(result)}\n${output}`.trim();
   // What was cut may differ.
   const isSame = side(start) === side(now) && !now.output.includes(OMISSION);
-  return prompt(isSame ? "probes#same" : "probes#differs", { id, start: side(start), now: side(now) });
+  if (isSame) return prompt("probes#same", { id, now: side(now) });
+  const isMended = passed(now) && !passed(start);
+  const before = side(start, isMended ? excerpt(start.output, MENDED_CHARS) : start.output);
+  return prompt("probes#differs", { id, start: before, now: side(now) });
 }

@@ -75,11 +75,22 @@ function withoutRequest(text: string, request: string): string {
   return at < 0 ? text : text.slice(0, at) + prompt("judge-question#as-request") + text.slice(at + request.length);
 }
 
+interface Abilities {
+  canRun: boolean;
+  takesImages: boolean;
+}
+
 /** The usual task. It spells out the whole answer, because a small model keeps to a form only when it can copy one. */
-export function verdictTask({ judged }: Goal, signals: string[], canRun: boolean): string {
+export function verdictTask({ judged }: Goal, signals: string[], { canRun, takesImages }: Abilities): string {
+  const looking = joined([prompt("images#task"), canRun && prompt("images#task-probe")], " ");
   const mood = signals.length ? "warned" : "plain";
   return prompt("judge-question#task-verdict", {
-    focus: paragraphs([prompt(`judge-question#focus-${mood}`), canRun && prompt("probes#task", PROBE_LIMITS)]),
+    focus: paragraphs([
+      prompt(`judge-question#focus-${mood}`),
+      canRun && prompt("probes#task", PROBE_LIMITS),
+      takesImages ? looking : prompt("images#task-blind"),
+    ]),
+    probes: canRun ? `, ${prompt("probes#form")}` : "",
     rationale: prompt(`judge-question#rationale-${mood}`),
     ids: judged.map(({ id }) => id).join(", "),
     rulings: judged.map(({ id }) => prompt("judge-question#ruling", { id })).join(", "),

@@ -16,6 +16,8 @@ export interface Grounds {
   citable: string[];
   /** What a citation's path names, as the judge was shown it. A check or metric counts as changed. */
   source: View["shown"];
+  /** Whether the path names an image that the judge was not shown as it is now. */
+  isUnseenImage?(path: string): Promise<boolean>;
 }
 
 /** What is wrong with the verdict, in words for the judge. Empty when it is sound. */
@@ -61,7 +63,8 @@ async function complaintsAboutCriterion(id: string, verdict: Verdict, grounds: G
   let restsOnChange = false;
   for (const { path, quote } of citations) {
     const source = (await grounds.source(path)) ?? (await grounds.source(barePath(path)));
-    if (!source) complaints.push(complain("no-such-path", { id, path, citable }));
+    if (await grounds.isUnseenImage?.(barePath(path))) complaints.push(complain("unseen-image", { id, path, citable }));
+    else if (!source) complaints.push(complain("no-such-path", { id, path, citable }));
     else if (quote && !occursIn(source.texts, quote)) complaints.push(complain("no-such-quote", { id, path, quote }));
     else restsOnChange ||= source.changed;
   }

@@ -4,6 +4,7 @@
 import { z } from "zod";
 import { Head } from "../evidence/commits.ts";
 import { Background, Goal, NamedFile, Request } from "../goal/goal.ts";
+import { Sight } from "../judge/images.ts";
 import { Probe } from "../judge/probe.ts";
 import { Verdict } from "../judge/verdict.ts";
 import { Frozen } from "../metric/read/read.ts";
@@ -77,6 +78,7 @@ export const Ruling = z.object({
   verdict: Verdict,
   /** What code found wrong with the verdict. Only a verdict with none counts. */
   complaints: z.array(z.string()),
+  sight: Sight.optional(),
 });
 export type Ruling = z.infer<typeof Ruling>;
 

@@ -105,8 +105,8 @@ export function apply(state: RunState, event: LedgerEvent): void {
       Object.assign(metrics, { finishing: event.finishing, met: event.met });
       break;
     case "probed": {
-      const { id, command, files, tree, start, now, listed } = event;
-      state.probes.set(id, { id, command, files, tree, start, now, listed, upheld: [] });
+      const { id, command, files, show, tree, start, now, listed } = event;
+      state.probes.set(id, { id, command, files, show, tree, start, now, listed, upheld: [] });
       break;
     }
     case "reprobed":

@@ -58,6 +58,13 @@ export const isToolCache = (path: string): boolean => /(?:^|\/)\.(?:pytest|mypy|
 /** Whether the name says that tests compare their results with it. */
 export const isExpectation = (path: string): boolean => EXPECTATION.test(path);
 
+/** By its name, which may stand in quotes. */
+export const isImage = (path: string): boolean => /\.(png|jpe?g|gif|webp|avif|bmp|ico|tiff?|heic)"?\s*$/i.test(path);
+
+/** Whether a change to the file is likely to change what somebody sees. */
+export const isVisual = (path: string): boolean =>
+  isImage(path) || /\.(svg|html?|css|s[ac]ss|less|vue|svelte|astro|[jt]sx)$/i.test(path);
+
 export const isBuildFolder = (name: string): boolean => /^(dist|build|out|target|\.next|coverage)$/.test(name);
 
 const SENSITIVE = [

@@ -8,6 +8,7 @@ import { mask } from "../text/secrets.ts";
 import { attemptCounts } from "./attempts.ts";
 import { type CriterionView, criteriaOf, MARKS, MILESTONE_MARKS, milestonesOf } from "./criteria.ts";
 import type { Difference } from "./difference.ts";
+import { describeImage, listCitedImages } from "./images.ts";
 import { spendText } from "./phase.ts";
 import { caveatsOf, concernsOf, testLines } from "./proof.ts";
 import { HEADINGS, titleOf } from "./summary.ts";
@@ -33,6 +34,7 @@ export function pullRequestBody(state: RunState, change: Difference, answer: str
     list("Concerns", concernsOf(state).map(inline)),
     list("Milestones", milestones),
     list("Criteria", criteriaOf(state).map(criterionItem), { room: MOST.criteria }),
+    list("Images that the judge looked at, in the run's report", listCitedImages(state).map(describeImage).map(inline)),
     block("Answer", answer),
     list("Changed files", files, { more: change.unlisted }),
     list("Worth knowing", [...testLines(state), ...caveatsOf(state)].map(inline)),

@@ -1,12 +1,14 @@
 // The proof that is appended to an archived goal.
 
-import type { EventOf, Ruling } from "../ledger/events.ts";
+import { IMAGES_FOLDER } from "../judge/images.ts";
+import type { EventOf } from "../ledger/events.ts";
 import { milestonesIn } from "../ledger/milestones.ts";
 import type { ProbeState, RunState } from "../ledger/state.ts";
 import { code, fenced } from "../text/escape.ts";
 import { joined, oneLine, paragraphs, plural, some, texts } from "../text/format.ts";
 import { attemptCounts } from "./attempts.ts";
 import { criteriaOf } from "./criteria.ts";
+import { describeImage, describeUnseen, lastRulings, listCitedImages, listSides, standingRulings } from "./images.ts";
 import { fallbackLine, spendText } from "./phase.ts";
 import { beforeAndAfter, probesOfNote } from "./probes.ts";
 
@@ -26,6 +28,7 @@ export function proofOf(state: RunState, answer: string | undefined): string {
     ...milestoneLines(state),
     concerns.length > 0 && "\n### Concerns\n",
     ...concerns.map((concern) => `- ${code(concern)}`),
+    ...imageLines(state),
     probes.length > 0 &&
       "\n### Probes\n\nThe judge wrote these. To adopt one as a test, copy its files and its command.",
     ...probes.map(probeSection),
@@ -34,7 +37,10 @@ export function proofOf(state: RunState, answer: string | undefined): string {
       ({ judge, verdict }) => `- Judge ${code(judge)}: ${verdict.state}. ${code(oneLine(verdict.rationale, 2000))}`,
     ),
     ...testLines(state).map((line) => `- Tests: ${code(line)}`),
-    `- Worker: ${code(state.worker)}`,
+    lastRulings(state).every(({ sight }) => sight?.takesImages === false) &&
+      !describeUnseen(state) &&
+      "- Images: the judge takes none, so nobody looked at any.",
+    `- Worker:  ${code(state.worker)}`,
     `- Run: ${state.id}, verified on tree ${state.trees.now}`,
     counts && `- ${counts}`,
     `- Spent: ${spendText(state)}`,
@@ -42,6 +48,17 @@ export function proofOf(state: RunState, answer: string | undefined): string {
     answer && `\n## Answer\n\n${answer.trim()}`,
   ];
   return `${joined(lines)}\n`;
+}
+
+/** The links lead from `.wiggum/completed/`, where the proof is. */
+function imageLines(state: RunState): string[] {
+  const folder = `../runs/${state.id}`;
+  const lines = listCitedImages(state).map((image) => {
+    const links = listSides(image).map(({ label, file }) => `[${label}](${folder}/${IMAGES_FOLDER}/${file})`);
+    return `- ${code(describeImage(image))}: ${links.join(", ")}`;
+  });
+  const opening = `\n### Images\n\nThe judge looked at these. [The report](${folder}/report.html) has them side by side.\n`;
+  return lines.length > 0 ? [opening, ...lines] : [];
 }
 
 function milestoneLines(state: RunState): string[] {
@@ -53,14 +70,11 @@ function milestoneLines(state: RunState): string[] {
   });
 }
 
-/** Each judge's sound word on the last stop. */
-const lastRulings = ({ attempts, judges }: RunState): Ruling[] =>
-  (attempts.at(-1)?.rulings ?? []).filter(({ complaints }) => !complaints.length).slice(-judges.length);
-
 /** What the judges that approved the whole, or a milestone, want the user to know. */
 export function concernsOf(state: RunState): string[] {
-  const rulings = [...lastRulings(state), ...[...state.proved.values()].flatMap(({ ruling }) => ruling ?? [])];
-  const concerns = rulings.flatMap(({ verdict }) => (verdict.state === "DONE" && verdict.concerns?.slice(0, 5)) || []);
+  const concerns = standingRulings(state).flatMap(
+    ({ verdict }) => (verdict.state === "DONE" && verdict.concerns?.slice(0, 5)) || [],
+  );
   return [...new Set(concerns)].map((concern) => oneLine(concern, 500));
 }
 
@@ -81,6 +95,7 @@ export function caveatsOf(state: RunState): string[] {
     ...state.fallbacks.map(fallbackLine),
     paths.user.size && `Changed during the run by someone other than the worker: ${some(paths.user)}`,
     ...testCaveats(state),
+    describeUnseen(state),
     ...probes.map(({ id, withdrawn }) => withdrawn && `The probe ${id} was withdrawn: ${withdrawn}`),
     state.probeTrouble && `The probes that had shown a fault were not run again. ${state.probeTrouble}`,
     ...signals.map((signal) => `Put before the judge: ${oneLine(signal, 400)}`),

@@ -9,6 +9,7 @@ import { joined, oneLine, some } from "../text/format.ts";
 import { attemptCounts } from "./attempts.ts";
 import { mixedLine } from "./commit.ts";
 import { criteriaLines, criteriaOf } from "./criteria.ts";
+import { describeUnseen, listCitedImages } from "./images.ts";
 import { fallbackLine, spendText } from "./phase.ts";
 import { probesOfNote } from "./probes.ts";
 import { changesToGoal, concernsOf, testCaveats, testLines } from "./proof.ts";
@@ -68,10 +69,13 @@ function worthKnowing(state: RunState, outcome: Closing["outcome"]): unknown[] {
   const amendments = [...changesToGoal(state), ...state.fallbacks.map(fallbackLine)].map((line) => oneLine(line, 300));
   if (outcome !== "done") return amendments;
   const read = criteriaOf(state).flatMap(({ id, basis }) => (basis === "read" ? id : []));
+  const images = listCitedImages(state).map(({ path }) => path);
   const cited = probesOfNote(state).map(({ id }) => id);
   return [
     ...amendments,
     cited.length > 0 && `The proof holds the judge's ${cited.length > 1 ? "probes" : "probe"} ${some(cited)}.`,
+    images.length > 0 && `The report shows what the judge looked at: ${some(new Set(images), 5)}`,
+    describeUnseen(state),
     read.length > 0 && `Only read by the judge, and not run: ${some(read)}`,
     ...testLines(state),
     ...testCaveats(state),

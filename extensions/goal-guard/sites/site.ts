@@ -2,12 +2,12 @@
 
 import { UserError } from "../errors.ts";
 import type { Moves } from "../evidence/commits.ts";
-import type { Unseen } from "../folder/unseen.ts";
+import type { LooseImage, Unseen } from "../folder/unseen.ts";
 import type { CommandResult, Runner, RunOptions } from "../process/check.ts";
 import type { TestCase } from "../project/reports.ts";
 import type { Content, Tree } from "../snapshots/snapshots.ts";
 
-export type { Unseen };
+export type { LooseImage, Unseen };
 
 export interface Site {
   /** Makes the site hold `tree`, and runs the command there. What it writes stays for the next command on that tree. */

@@ -40,6 +40,7 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
     (mode === "stop" || mode === "cut") && (!objectiveIn(goal) || state.metrics.incumbent.checks?.[id] === true);
   const wasFlaky = new Set(state.flaky);
   const results: CheckResult[] = [];
+  const from = Date.now();
   await inSeries(site, async () => {
     for (const check of checks) {
       let result = await awaitResult(context, check, mode);
@@ -50,6 +51,7 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
       if (!passed(result) && settles(check.id)) break;
     }
   });
+  const checkedDuring = { from, to: Date.now() };
   const last = results.at(-1);
   if (guard && last?.id === guard.id && !(await guardCounts(context, guard, last))) results.pop();
   record({ type: "checked", attempt: currentAttempt(state), ...on, side: "candidate", results });
@@ -58,7 +60,12 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
       observer.warn(`The check ${id} is flaky: red, then green, on the same tree. It must pass twice running.`);
   }
   // Only now is it known which files are by-products.
-  return { checks: results, checkedAfter, ...(!attempt && { identity: (await identify(context)).identity }) };
+  return {
+    checks: results,
+    checkedAfter,
+    checkedDuring,
+    ...(!attempt && { identity: (await identify(context)).identity }),
+  };
 }
 
 /** Each check once, with no polling, as one series. */

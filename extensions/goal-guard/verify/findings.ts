@@ -19,6 +19,8 @@ export interface VerifyContext extends LiveRun {
   readonly privateSite: PrivateSite;
   /** Where the hidden check is kept. */
   readonly agentDir: string;
+  /** `dir` is the run's own folder, where cited images are kept. */
+  readonly ledger: { dir: string };
 }
 
 /**
@@ -51,6 +53,8 @@ export interface Findings extends Results {
   voids: number;
   /** How many changes the user had made when the checks ran. */
   checkedAfter?: number;
+  /** When they ran, in milliseconds since 1970. */
+  checkedDuring?: { from: number; to: number };
   /** A gate's checks that must be red without the branch. */
   reproductions?: Check[];
   unseen?: Unseen;

@@ -3,13 +3,13 @@
 import { homedir, tmpdir } from "node:os";
 import pLimit from "p-limit";
 import { dangerIn } from "../guards/guards.ts";
-import type { Judge, JudgeRequest } from "../judge/judge.ts";
+import type { Judge, ToolPart } from "../judge/judge.ts";
 import { PROBE_LIMITS, type Probe, probeOutcome, probeSource, readProbe } from "../judge/probe.ts";
 import { judgedFrom } from "../ledger/milestones.ts";
 import { bindingProbes, currentAttempt, nextProbeId, type ProbeState } from "../ledger/state.ts";
-import { type CheckResult, redIds, runCheck } from "../process/check.ts";
+import { type CheckResult, passed, type Runner, redIds, runCheck } from "../process/check.ts";
 import { probeCard } from "../report/probes.ts";
-import { bindRunner, siteTrouble } from "../sites/site.ts";
+import { type SiteResult, siteTrouble } from "../sites/site.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
 import { asData } from "../text/escape.ts";
 import { oneLine, paragraphs, some } from "../text/format.ts";
@@ -18,25 +18,36 @@ import { mask } from "../text/secrets.ts";
 import { isStuck } from "./decide.ts";
 import type { Findings, Found, VerifyContext } from "./findings.ts";
 import { askPermission } from "./judge/ask.ts";
+import type { Gallery } from "./judge/gallery.ts";
 
+/** `drawn` has those files of `show` that the command has written. */
 async function runProbe(
   { privateSite }: VerifyContext,
-  { id, command, files }: Probe & { id: string },
+  { id, command, files, show }: Probe & { id: string },
   tree: Tree,
-): Promise<CheckResult> {
+): Promise<{ result: CheckResult; drawn: SiteResult["collected"] }> {
   await privateSite.prepare(tree, { files });
   const check = { id, run: command, timeout: PROBE_LIMITS.seconds * 1000 };
-  return runCheck(check, bindRunner(privateSite, tree, { access: "probe" }), { chars: PROBE_LIMITS.outputChars });
+  let drawn: SiteResult["collected"];
+  const runner: Runner = async (line, options) => {
+    const ran = await privateSite.run(tree, line, { ...options, access: "probe", collect: show });
+    drawn = ran.collected;
+    return ran;
+  };
+  const result = await runCheck(check, runner, { chars: PROBE_LIMITS.outputChars });
+  return { result, drawn };
 }
 
+type ProbeTool = (input: unknown, gallery: Gallery) => Promise<ToolPart[]>;
+
 /** The tool `run`, for one verdict and its repair round. Its calls take turns in the private site. */
-export function createProbeTool(context: VerifyContext): JudgeRequest["run"] {
+export function createProbeTool(context: VerifyContext): ProbeTool | undefined {
   const { state, record, observer, settings } = context;
   if (settings.disabled.has("probe")) return undefined;
   const inTurn = pLimit(1);
   let count = 0;
 
-  async function answer(input: unknown): Promise<string> {
+  async function answer(input: unknown, gallery: Gallery): Promise<string | ToolPart[]> {
     if (count >= PROBE_LIMITS.count) return prompt("probes#spent");
     const given = readProbe(input);
     if (typeof given === "string") return given;
@@ -46,13 +57,26 @@ export function createProbeTool(context: VerifyContext): JudgeRequest["run"] {
     const tree = state.trees.now;
     observer.enter("judging", `probe ${probe.id}`);
     try {
-      const found = {
-        start: await runProbe(context, probe, judgedFrom(state)),
-        now: await runProbe(context, probe, tree),
-      };
+      const start = await runProbe(context, probe, judgedFrom(state));
+      const now = await runProbe(context, probe, tree);
+      const found = { start: start.result, now: now.result };
       record({ type: "probed", attempt: currentAttempt(state), ...probe, tree, ...found });
       observer.show(probeCard({ ...probe, ...found }));
-      return probeOutcome(probe.id, found.start, found.now);
+      const failsOnBoth = !passed(found.start) && !passed(found.now);
+      const text = paragraphs([
+        probeOutcome(probe.id, found.start, found.now),
+        failsOnBoth && prompt("probes#fails-on-both"),
+      ]);
+      const images = (probe.show ?? []).flatMap((path) =>
+        gallery.present({
+          path,
+          origin: "probe",
+          probe: probe.id,
+          start: start.drawn?.get(path),
+          now: now.drawn?.get(path),
+        }),
+      );
+      return [{ text }, ...images];
     } catch (error) {
       const trouble = siteTrouble(error).message;
       observer.warnOnce("probe", `The judge's probes cannot run, so it will only read. ${trouble}`);
@@ -61,7 +85,10 @@ export function createProbeTool(context: VerifyContext): JudgeRequest["run"] {
       observer.enter("judging");
     }
   }
-  return (input) => inTurn(answer, input);
+  return async (input, gallery) => {
+    const answered = await inTurn(answer, input, gallery);
+    return typeof answered === "string" ? [{ text: answered }] : answered;
+  };
 }
 
 /** Why the guardrails would not let the worker run this command, if they would not. */
@@ -84,7 +111,7 @@ export async function rerunProbes(context: VerifyContext, findings: Findings, [j
   const results: CheckResult[] = [];
   for (const probe of binding) {
     observer.enter("checking", `probe ${probe.id}`);
-    results.push(await runProbe(context, probe, tree));
+    results.push((await runProbe(context, probe, tree)).result);
   }
   record({ type: "reprobed", attempt: currentAttempt(state), tree, results });
   // A probe can be wrong, and a worker may never think of saying so.

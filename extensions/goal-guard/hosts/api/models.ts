@@ -54,7 +54,7 @@ export function adaptWorker(work: WorkerFunction): Worker {
 
 export function adaptJudge(judge: JudgeFunction): Judge {
   return {
-    ...{ name: "host/judge", contextWindow: ASSUMED_WINDOW, subscription: false },
+    ...{ name: "host/judge", contextWindow: ASSUMED_WINDOW, subscription: false, takesImages: false },
     warmUp() {},
     async close() {},
     async ask({ systemPrompt, question }, _, signal) {

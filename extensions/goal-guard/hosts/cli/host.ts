@@ -44,7 +44,7 @@ export function createPlainHost({ cwd, outlet, worker = NO_WORKER, judges }: Hos
     },
     models: async (settings) => ({
       worker,
-      judges: judges ?? (await (await import("./pi.ts")).openInstalledJudges(settings, agentDir())),
+      judges: judges ?? (await (await import("./pi.ts")).openInstalledJudges(settings, agentDir(), cwd)),
     }),
     follow: (context) => showProgress(progressOfRun(context, outlet.progress)),
     followJob: (name, phase) => showProgress(progressOfJob(name, phase, outlet.progress)),

@@ -40,12 +40,12 @@ export function findInstalledPi({ piBin = "pi" }: Pick<Settings, "piBin">): stri
 }
 
 /** With no judge named or remembered, the model that the user has made pi's default is the judge. */
-export async function openInstalledJudges(settings: Settings, agentDir: string): Promise<Judge[]> {
+export async function openInstalledJudges(settings: Settings, agentDir: string, cwd: string): Promise<Judge[]> {
   const launch = { piBin: findInstalledPi(settings), extensions: settings.judgeExtensions };
   const offers = await listModels(launch);
   const find = (name: string) => matchModel(name, offers, ALL_THINKING_LEVELS);
   return openJudges(settings, {
-    ...{ offers, find, agentDir },
+    ...{ offers, find, agentDir, cwd },
     open: async (model) => piJudge(model, launch, false),
     async pick() {
       const chosen = PiSettings.safeParse(parseJson(textIn(join(agentDir, "settings.json")) ?? "")).data;

@@ -18,6 +18,7 @@ import { caveatsOf, concernsOf } from "../proof.ts";
 import { HEADINGS, titleOf } from "../summary.ts";
 import { attemptView, diffView, factList } from "./attempts.ts";
 import { metricChart, paretoChart } from "./charts.ts";
+import { imagesView } from "./images.ts";
 import { bounded, type Content, html, Markup } from "./markup.ts";
 
 const MOST = { charts: 6, listed: 500, inFull: 60 };
@@ -38,10 +39,11 @@ async function renderPage(ledger: Ledger, reader: Reader | undefined): Promise<s
   const answer = (await reader?.read(now, ANSWER_PATH).catch(() => undefined))?.bytes?.toString();
   const style = (await readFile(inPackage(STYLE), "utf8")).replaceAll("\r", "");
   const hash = createHash("sha256").update(style).digest("base64");
-  const policy = `default-src 'none'; style-src 'sha256-${hash}'; base-uri 'none'; form-action 'none'`;
+  const policy = `default-src 'none'; img-src data:; style-src 'sha256-${hash}'; base-uri 'none'; form-action 'none'`;
   const charts = (state.goal?.metrics ?? []).slice(0, MOST.charts).flatMap((one) => metricChart(state, one) ?? []);
   const sections = [
     section("Proof", proof(state)),
+    section("What the judge looked at", imagesView(ledger)),
     section("Answer", answer && html`<p class="panel text">${bounded(answer.trim(), CHARS.long)}</p>`),
     section("Metrics", charts.length > 0 && charts),
     section("Pareto front", paretoChart(state)),

@@ -1,25 +1,30 @@
 // Asks one judge. Its faults are retried, waited out or escalated: they are never a verdict.
 
-import type { Judge, JudgeRequest, Usage } from "../../judge/judge.ts";
+import type { Judge, JudgeRequest, ToolPart, Usage } from "../../judge/judge.ts";
 import { systemPrompt, wordQuestion } from "../../judge/question.ts";
 import { adviceOf } from "../../judge/soundness.ts";
 import type { Verdict } from "../../judge/verdict.ts";
 import type { Ruling } from "../../ledger/events.ts";
 import { judgedFrom } from "../../ledger/milestones.ts";
 import { letTimePass } from "../../process/stopwatch.ts";
+import type { LooseImage } from "../../sites/site.ts";
 import { asData } from "../../text/escape.ts";
 import { bullets, oneLine } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import type { VerifyContext } from "../findings.ts";
+
 import { fallBack, isPassing, isQuotaSpent, quotaReason, waitOut } from "../wait.ts";
+import { createGallery, type Gallery } from "./gallery.ts";
 import { evidenceBudget, gatherInput } from "./input.ts";
 
 interface Asking {
   /** Words the question, with evidence of at most this many characters. */
-  question(maxChars: number): Promise<string>;
-  complaints?(verdict: Verdict): Promise<string[]>;
+  question(maxChars: number, takesImages: boolean): Promise<string>;
+  complaints?(verdict: Verdict, gallery: Gallery): Promise<string[]>;
   onRuling?(ruling: Ruling): void;
-  run?: JudgeRequest["run"];
+  run?(input: unknown, gallery: Gallery): Promise<ToolPart[]>;
+  /** The images that the checks have written on this tree. */
+  images?: LooseImage[];
 }
 
 const LEAST_PACK_CHARS = 2000;
@@ -33,7 +38,17 @@ export async function askJudge(context: VerifyContext, given: Judge, asking: Ask
   const { name, subscription } = judge;
   const from = judgedFrom(state);
   const to = state.trees.now;
-  const request = { systemPrompt: systemPrompt(state.started.rubric), location: snapshots.location, from, to };
+  const { run } = asking;
+  const gallery = createGallery(context, judge, asking.images);
+  const request: Omit<JudgeRequest, "question"> = {
+    systemPrompt: systemPrompt(state.started.rubric),
+    location: snapshots.location,
+    from,
+    to,
+    run: run && ((input) => run(input, gallery)),
+    readImage: gallery.readFile,
+    onShown: gallery.noteShown,
+  };
   const fail = (why: string): unknown => control.halt({ outcome: "error", reason: `The judge ${name} ${why}` });
   const onUsage = (usage: Usage): void => {
     if (usage.tokens || usage.cost) record({ type: "spent", by: "judge", ...usage, subscription });
@@ -45,12 +60,14 @@ export async function askJudge(context: VerifyContext, given: Judge, asking: Ask
   let repaired = false;
   for (;;) {
     observer.enter("judging", repair ? "repair round" : undefined);
-    const question = `${await asking.question(maxChars)}${repair}`;
-    const reply = await judge.ask({ ...request, question, run: asking.run }, onUsage, control.signal);
+    const question = `${await asking.question(maxChars, judge.takesImages)}${repair}`;
+    gallery.beginRequest(repaired);
+    const reply = await judge.ask({ ...request, question }, onUsage, control.signal);
 
     if ("verdict" in reply) {
       const { verdict } = reply;
-      const ruling = { judge: name, verdict, complaints: (await asking.complaints?.(verdict)) ?? [] };
+      const complaints = (await asking.complaints?.(verdict, gallery)) ?? [];
+      const ruling = { judge: name, verdict, complaints, sight: await gallery.keepCited(verdict) };
       asking.onRuling?.(ruling);
       if (ruling.complaints.length === 0 || repaired) return ruling;
       repair = wordRepair(ruling.complaints, asData(JSON.stringify(verdict).slice(0, 4000)));

@@ -14,10 +14,11 @@ import { judgedFrom } from "../../ledger/milestones.ts";
 import { approves } from "../../ledger/obligations.ts";
 import { currentAttempt, isKept, judgedIn, namedFilesIn, UNCHANGED } from "../../ledger/state.ts";
 import { type CheckResult, passed } from "../../process/check.ts";
+import { isImage } from "../../project/file-kinds.ts";
 import { verdictCard } from "../../report/verdict.ts";
-import type { Unseen } from "../../sites/site.ts";
+import type { LooseImage, Unseen } from "../../sites/site.ts";
 import { pathsOf } from "../../snapshots/snapshots.ts";
-import { digestOf } from "../../text/format.ts";
+import { digestOf, some, texts } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
 import { stuckCheck } from "../decide.ts";
@@ -25,6 +26,7 @@ import { type Findings, type Found, identify, type VerifyContext } from "../find
 import { openHidden, withRedaction } from "../hidden.ts";
 import { createProbeTool } from "../probes.ts";
 import { askJudge } from "./ask.ts";
+import type { Gallery } from "./gallery.ts";
 import { gatherInput, wordResults } from "./input.ts";
 
 export async function askJudges(context: VerifyContext, findings: Findings, judges: Judge[]): Promise<Found> {
@@ -43,22 +45,26 @@ export async function askJudges(context: VerifyContext, findings: Findings, judg
     return { rulings: [state.reusable.ruling], reused: true, judgedAfter };
 
   const claim = stuckCheck(state, findings) || identity === UNCHANGED ? mask(findings.said).slice(-1500) : "";
+  const images = findCheckImages(findings, unseen);
   const rulings: Ruling[] = [];
   for (const judge of judges) {
     let signals: string[] = [];
     const run = steering ? undefined : createProbeTool(context);
     const ruling = await askJudge(context, steering?.wrap?.(judge) ?? judge, {
       run,
-      async question(maxChars) {
+      images,
+      async question(maxChars, takesImages) {
         const input = await gatherInput(context, checks, maxChars, { ...findings, unseen });
         signals = input.signals;
-        const task = steering?.task ?? verdictTask(input.goal, signals, run !== undefined);
-        return wordQuestion({ ...input, claim, task });
+        const task = steering?.task ?? verdictTask(input.goal, signals, { canRun: run !== undefined, takesImages });
+        const drawn =
+          takesImages && images.length > 0 && prompt("images#from-checks", { paths: some(pathsOf(images)) });
+        return wordQuestion({ ...input, facts: texts([...input.facts, drawn]), claim, task });
       },
-      complaints: async (verdict) =>
+      complaints: async (verdict, gallery) =>
         steering && verdict.state === "DONE"
           ? [prompt("judge-question#still-red", { id: steering.id })]
-          : complaintsAbout(verdict, await collectGrounds(context, findings, checks, unseen)),
+          : complaintsAbout(verdict, await collectGrounds(context, findings, checks, gallery, unseen)),
       onRuling: (said) => record({ type: "judged", attempt: currentAttempt(state), key, signals, ...said }),
     });
     observer.show(verdictCard(ruling));
@@ -67,6 +73,12 @@ export async function askJudges(context: VerifyContext, findings: Findings, judg
     if (!approves(state, ruling) || state.paths.moved.size) break;
   }
   return { rulings, judgedAfter };
+}
+
+/** Only of an image that was last written while the checks ran do we know which code drew it. */
+function findCheckImages({ checkedDuring }: Findings, unseen?: Unseen): LooseImage[] {
+  if (!checkedDuring || !unseen) return [];
+  return unseen.images.filter(({ changedAt }) => changedAt >= checkedDuring.from && changedAt <= checkedDuring.to);
 }
 
 /** The judge is told no more of a hidden check that passes, since what it has seen it may quote. */
@@ -92,6 +104,7 @@ async function collectGrounds(
   { snapshots, state }: Pick<VerifyContext, "snapshots" | "state">,
   { moves, isEmpty }: Findings,
   checks: CheckResult[],
+  gallery: Gallery,
   unseen?: Unseen,
 ): Promise<Grounds> {
   const start = judgedFrom(state);
@@ -99,17 +112,30 @@ async function collectGrounds(
   const view = createView(snapshots, start, now);
   const results = wordResults(state, checks, unseen);
   const changed = pathsOf(byImportance(await snapshots.changes(start, now))).map(nameOf);
+  /** That an image is gone can be cited without a look at it. */
+  async function isUnseenImage(path: string): Promise<boolean> {
+    if (!isImage(path) || (await gallery.findShown(path)).length > 0) return false;
+    const file = await view.find(path);
+    return file === undefined || (await snapshots.read(now, file)) !== undefined;
+  }
   const hasCommits = moves !== undefined && hasMoved(moves);
   return {
     criteria: judgedIn(state).map(({ id }) => id),
     revocable: objectiveIn(state.goal) ? state.attempts.filter(isKept).map(({ id }) => id) : [],
     redProbes: [...state.probes.values()].flatMap(({ id, now }) => (results.has(id) && showsFault(now) ? id : [])),
-    citable: [...[...results.keys()].filter((id) => id !== COMMITS || hasCommits), ...changed],
+    citable: [
+      ...[...results.keys()].filter((id) => id !== COMMITS || hasCommits),
+      ...changed.filter((path) => !isImage(path)),
+    ],
+    isUnseenImage,
     async source(path) {
       const result = results.get(path);
       // A probe can pass where nothing was done, so it does not stand in for a change.
       const isChanged = path === COMMITS ? hasCommits : !state.probes.has(path) || changed.length > 0;
       if (result !== undefined) return { changed: isChanged, texts: [mask(result)] };
+      const [picture] = await gallery.findShown(path);
+      if (picture)
+        return { changed: isEmpty === true || (picture.origin !== "unchanged" && changed.length > 0), texts: [] };
       const named = namedFilesIn(state).find((file) => file.path === path);
       const shown = await view.shown(path);
       // Where nothing was done, a DONE says that the files already met the goal.

@@ -37,7 +37,7 @@ export async function chooseJudges(ctx: ExtensionContext, settings: Settings, si
   const offers = ctx.modelRegistry.getAvailable();
   const launch = { piBin: settings.piBin ?? findPi(), extensions: settings.judgeExtensions };
   return openJudges(settings, {
-    ...{ offers, agentDir: getAgentDir() },
+    ...{ offers, agentDir: getAgentDir(), cwd: ctx.cwd },
     find: (name) => findModel(name, offers),
     pick: () => pickJudge(ctx, offers, signal),
     async open(judge) {
@@ -49,8 +49,13 @@ export async function chooseJudges(ctx: ExtensionContext, settings: Settings, si
       }
       // The judge's pi knows what ours does, unless it is another pi, or has other keys or extensions.
       const mayDiffer = settings.piBin || process.argv.includes("--api-key") || launch.extensions.length > 0;
-      if (mayDiffer || isFromExtension(ctx, judge.provider)) await requireReachable(judge, launch);
-      const opened = piJudge(judge, launch, isFlatRate(ctx, ctx.modelRegistry.find(judge.provider, judge.id)));
+      const { input } =
+        mayDiffer || isFromExtension(ctx, judge.provider) ? await requireReachable(judge, launch) : judge;
+      const opened = piJudge(
+        { ...judge, input },
+        launch,
+        isFlatRate(ctx, ctx.modelRegistry.find(judge.provider, judge.id)),
+      );
       const reclassifyFault = (reply: Reply): Reply =>
         "fault" in reply && reply.fault === "provider" ? classifyError(reply.message, judge.provider) : reply;
       return { ...opened, ask: (...asked) => opened.ask(...asked).then(reclassifyFault) };
@@ -80,8 +85,10 @@ async function pickJudge(ctx: ExtensionContext, offers: Offer[], signal?: AbortS
   return chosen;
 }
 
-async function requireReachable(judge: JudgeModel, launch: Launch): Promise<void> {
-  if ((await listModels(launch)).map(formatModelName).includes(formatModelName(judge))) return;
+/** Resolves to the model as the judge's own pi lists it. */
+async function requireReachable(judge: JudgeModel, launch: Launch): Promise<JudgeModel> {
+  const listed = (await listModels(launch)).find((model) => formatModelName(model) === formatModelName(judge));
+  if (listed) return listed;
   throw new UserError(
     `The judge's own pi has no model ${formatModelName(judge)} with credentials. It loads no extensions and gets no --api-key: ` +
       "name the extension that registers the provider in WIGGUM_JUDGE_EXTENSIONS, or set the provider's key in the environment.",

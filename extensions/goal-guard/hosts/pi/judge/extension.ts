@@ -2,12 +2,14 @@
 
 import { readFileSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ExtensionAPI, ToolDefinition } from "@mariozechner/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@mariozechner/pi-coding-agent";
 import { orNothing } from "../../../errors.ts";
 import type { View } from "../../../evidence/view.ts";
 import { textIn } from "../../../files.ts";
 import { isAlive } from "../../../process/alive.ts";
+import { isImage } from "../../../project/file-kinds.ts";
 import { prompt } from "../../../text/prompts.ts";
+import { toToolResult } from "./images.ts";
 import { ANSWER_FILE, MAX_TOOL_CALLS, SETUP_FILE, type Setup, TOOL_NAMES } from "./protocol.ts";
 
 type Schema = ToolDefinition["parameters"];
@@ -41,13 +43,20 @@ export default function judge(pi: ExtensionAPI): void {
   let calls = 0;
 
   function registerReader(name: string, method: "readFile" | "search" | "diff", parameters: Schema): void {
-    pi.registerTool({
+    pi.registerTool<Schema, unknown>({
       name,
+
       label: name,
       description: prompt(`judge-tools#${name}`),
       parameters,
-      async execute(_id, input) {
+      // Our parent answers one call at a time.
+      executionMode: "sequential",
+      async execute(_id, input, _signal, onUpdate, ctx) {
         if (++calls > MAX_TOOL_CALLS) return result(prompt("judge-tools#spent"));
+        if (method === "readFile" && isImage((input as { path: string }).path)) {
+          onUpdate?.({ content: [], details: { input } });
+          return awaitParentsAnswer(ctx);
+        }
         view ??= openView(setup());
         return result(await (await view)[method](input as never));
       },
@@ -62,13 +71,15 @@ export default function judge(pi: ExtensionAPI): void {
     name: "run",
     label: "run",
     description: prompt("judge-tools#run"),
-    parameters: object({ command: text, files: { type: "object", additionalProperties: text } }, ["command"]),
+    parameters: object({ command: text, files: { type: "object", additionalProperties: text }, show: list(text) }, [
+      "command",
+    ]),
     executionMode: "sequential",
     // As with the verdict, our parent does the validating.
-    prepareArguments: (probe) => ({ command: "", probe }),
-    async execute(_id, input, _signal, onUpdate) {
+    prepareArguments: (input) => ({ command: "", input }),
+    async execute(_id, input, _signal, onUpdate, ctx) {
       onUpdate?.({ content: [], details: input });
-      return result(await awaitParentsAnswer());
+      return awaitParentsAnswer(ctx);
     },
   });
 
@@ -99,12 +110,12 @@ export default function judge(pi: ExtensionAPI): void {
   exitWithParent();
 }
 
-async function awaitParentsAnswer(): Promise<string> {
+async function awaitParentsAnswer(ctx: ExtensionContext): ReturnType<typeof toToolResult> {
   for (; ; await sleep(POLL_MS)) {
     const answer = textIn(ANSWER_FILE);
     if (answer === undefined) continue;
     rmSync(ANSWER_FILE);
-    return answer;
+    return toToolResult(JSON.parse(answer), ctx);
   }
 }
 

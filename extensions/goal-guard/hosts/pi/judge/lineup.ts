@@ -15,6 +15,8 @@ interface Catalogue {
   offers: JudgeModel[];
   find(name: string): JudgeModel | undefined;
   agentDir: string;
+  /** The project's folder. */
+  cwd: string;
   /** For when no judge is named or remembered. */
   pick(): Promise<JudgeModel>;
   open(model: JudgeModel): Promise<Judge>;
@@ -28,8 +30,20 @@ export const ASSUMED_WINDOW = 128_000;
 const Remembered = z.object({ judge: z.string() });
 export const memoryFile = (agentDir: string): string => join(agentDir, "goal-guard.json");
 
+const BlockingImages = z.object({ images: z.object({ blockImages: z.literal(true) }) });
+
+/** By pi's settings in this folder. The judge's own pi does not read the project's. */
+function blocksImages(folder: string): boolean {
+  return BlockingImages.safeParse(parseJson(textIn(join(folder, "settings.json")) ?? "")).success;
+}
+
 export async function openJudges(settings: Settings, catalogue: Catalogue): Promise<Judge[]> {
-  const { offers, find, agentDir, pick, open } = catalogue;
+  const { offers, find, agentDir, cwd, pick } = catalogue;
+  const isBlocked = [agentDir, join(cwd, ".pi")].some(blocksImages);
+  const open = async (model: JudgeModel): Promise<Judge> => {
+    const judge = await catalogue.open(model);
+    return { ...judge, takesImages: judge.takesImages && !isBlocked };
+  };
   const named = (setting: string, name: string): JudgeModel => {
     const [, provider, id] = /^([^/]+)\/(.+)$/.exec(name) ?? [];
     const unlisted =
@@ -68,7 +82,9 @@ export function matchModel(name: string, offers: JudgeModel[], levels: string[])
   const exact = named(name);
   const [, bare = "", thinking] = (!exact && new RegExp(`^(.+):(${levels.join("|")})$`).exec(name)) || [];
   const offer = exact ?? named(bare);
-  return offer && { provider: offer.provider, id: offer.id, contextWindow: offer.contextWindow, thinking };
+  if (!offer) return undefined;
+  const { provider, id, contextWindow, input } = offer;
+  return { provider, id, contextWindow, input, thinking };
 }
 
 export function unknownModel(setting: string, name: string, offers: JudgeModel[]): UserError {

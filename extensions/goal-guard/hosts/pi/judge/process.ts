@@ -19,6 +19,8 @@ export interface JudgeModel {
   provider: string;
   id: string;
   contextWindow: number;
+  /** The kinds of input that it takes, by pi's names. */
+  input?: string[];
   thinking?: string;
 }
 
@@ -30,7 +32,7 @@ export interface Launch {
 
 const ENTRY = inPackage("extensions/goal-guard/hosts/pi/judge/extension.ts");
 export const HERMETIC = ["--no-session", "-ne", "-ns", "-np", "--no-themes", "-nc", "--offline"];
-const MODEL_ROW = /^ *(\S+) +(\S+) +([\d.]+)([KM]?) /gm;
+const MODEL_ROW = /^ *(\S+) +(\S+) +([\d.]+)([KM]?) +\S+ +\S+ +(\S+)/gm;
 const PATIENCE_MS = 20 * 60_000;
 
 export const formatModelName = (model: { provider: string; id: string }): string => `${model.provider}/${model.id}`;
@@ -41,6 +43,7 @@ export function piJudge(model: JudgeModel, launch: Launch, subscription: boolean
   let exiting: Promise<unknown> = Promise.resolve();
   return {
     ...{ name: formatModelName(model), contextWindow: model.contextWindow, subscription },
+    takesImages: model.input?.includes("image") === true,
     warmUp() {
       warm ??= startJudge(model, launch);
     },
@@ -84,13 +87,13 @@ function startJudge(model: JudgeModel, launch: Launch): Pick<Judge, "ask"> & { e
 
   return {
     end,
-    async ask({ question, run, ...rest }, onUsage, signal) {
+    async ask({ question, run, readImage, onShown, ...rest }, onUsage, signal) {
       signal.throwIfAborted();
       const setup: Setup = { ...rest, canRun: run !== undefined };
       let waited = stopwatch();
       const timer = setInterval(() => waited() > PATIENCE_MS && end(), TICK_MS);
-      async function onProbe(input: unknown): Promise<void> {
-        const answer = (await run?.(input)) ?? "";
+      async function onCall(tool: string, input: unknown): Promise<void> {
+        const answer = JSON.stringify((await (tool === "run" ? run : readImage)?.(input)) ?? []);
         waited = stopwatch();
         // A judge that has died meanwhile has no folder, and its stream says so next.
         await writeAtomically(join(cwd, ANSWER_FILE), answer).catch(() => {});
@@ -99,7 +102,7 @@ function startJudge(model: JudgeModel, launch: Launch): Pick<Judge, "ask"> & { e
       try {
         if (child.exitCode === null) writeFileSync(join(cwd, SETUP_FILE), JSON.stringify(setup));
         child.stdin.end(question);
-        const reply = await readReply(lines, formatModelName(model), onUsage, onProbe);
+        const reply = await readReply(lines, formatModelName(model), onUsage, { onCall, onShown });
         signal.throwIfAborted();
         if (reply) return reply;
         const { stderr, shortMessage } = await child;
@@ -118,9 +121,14 @@ export async function listModels(launch: Launch): Promise<JudgeModel[]> {
   const cwd = scratchFolder("judge");
   try {
     const { all } = await execa(file, [...args, "--list-models"], { cwd, all: true, stdin: "ignore", timeout: 60_000 });
-    return [...all.matchAll(MODEL_ROW)].map(([, provider = "", id = "", size, unit]) => {
+    return [...all.matchAll(MODEL_ROW)].map(([, provider = "", id = "", size, unit, images]) => {
       const factor = unit === "M" ? 1e6 : unit === "K" ? 1e3 : 1;
-      return { provider, id, contextWindow: Math.round(Number(size) * factor) };
+      return {
+        provider,
+        id,
+        contextWindow: Math.round(Number(size) * factor),
+        input: images === "yes" ? ["image"] : [],
+      };
     });
   } catch (error) {
     const cause = messageOf(error).slice(-400);
@@ -158,11 +166,22 @@ export const Event = z.discriminatedUnion("type", [
   }),
 ]);
 
-const ProbeEvent = z.object({
+const CallEvent = z.object({
   type: z.literal("tool_execution_update"),
-  toolName: z.literal("run"),
-  partialResult: z.object({ details: z.object({ probe: z.unknown() }) }),
+  toolName: z.enum(["run", "read_file"]),
+  partialResult: z.object({ details: z.object({ input: z.unknown() }) }),
 });
+
+const ShownEvent = z.object({
+  type: z.literal("tool_execution_end"),
+  result: z.object({ details: z.object({ shown: z.array(z.number()) }) }),
+});
+
+interface ToolListener {
+  /** Resolves once the judge has its answer. */
+  onCall(tool: string, input: unknown): Promise<void>;
+  onShown(id: number): void;
+}
 
 const MAX_REQUESTS = MAX_TOOL_CALLS + PROBE_LIMITS.count + 3;
 
@@ -171,18 +190,19 @@ async function readReply(
   lines: AsyncIterable<string>,
   model: string,
   onUsage: (usage: Usage) => void,
-  onProbe: (input: unknown) => Promise<void>,
+  { onCall, onShown }: ToolListener,
 ): Promise<Reply | undefined> {
   // Not `for await`: leaving that loop waits for the process to exit, and we act on the event.
   const iterator = lines[Symbol.asyncIterator]();
   let streamed = new Map<number, string>();
   let requests = 0;
   for (let line = await iterator.next(); !line.done; line = await iterator.next()) {
-    if (!/"(message_end|toolcall_delta|tool_execution_update)"/.test(line.value)) continue;
+    if (!/"(message_end|toolcall_delta|tool_execution_update|tool_execution_end)"/.test(line.value)) continue;
     const json = parseJson(line.value);
     const event = Event.safeParse(json).data;
-    const asked = ProbeEvent.safeParse(json).data;
-    if (asked) await onProbe(asked.partialResult.details.probe);
+    const asked = CallEvent.safeParse(json).data;
+    if (asked) await onCall(asked.toolName, asked.partialResult.details.input);
+    for (const id of ShownEvent.safeParse(json).data?.result.details.shown ?? []) onShown(id);
     if (event?.type === "message_update") {
       const { contentIndex, delta } = event.assistantMessageEvent;
       streamed.set(contentIndex, (streamed.get(contentIndex) ?? "") + delta);

@@ -3,7 +3,7 @@
 
 import type { JudgeRequest } from "../../../judge/judge.ts";
 
-export type Setup = Omit<JudgeRequest, "question" | "run"> & { canRun: boolean };
+export type Setup = Omit<JudgeRequest, "question" | "run" | "readImage" | "onShown"> & { canRun: boolean };
 
 export const SETUP_FILE = "setup.json";
 export const TOOL_NAMES = ["verdict", "read_file", "search", "diff", "run"] as const;
@@ -12,5 +12,5 @@ export const ALL_THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "
 /** After this many calls the reading tools only ask for the verdict. */
 export const MAX_TOOL_CALLS = 20;
 
-/** The parent runs each probe. The judge asks in an update of its tool call, and waits for this file. */
-export const ANSWER_FILE = "answer.txt";
+/** The parent runs each probe, and opens each image. The judge asks in an update of its tool call, and waits for this file. */
+export const ANSWER_FILE = "answer.json";

@@ -4,7 +4,6 @@ import { UserError } from "../errors.ts";
 import type { Moves } from "../evidence/commits.ts";
 import type { LooseImage, Unseen } from "../folder/unseen.ts";
 import type { CommandResult, Runner, RunOptions } from "../process/check.ts";
-import type { TestCase } from "../project/reports.ts";
 import type { Content, Tree } from "../snapshots/snapshots.ts";
 
 export type { LooseImage, Unseen };
@@ -28,15 +27,11 @@ export interface Site {
 export interface SiteOptions extends RunOptions {
   /** In a private site. `probe` has no secrets and reaches nothing but the site; `offline` only lacks the network. */
   access?: "probe" | "offline" | "online";
-  /** In a private site: reads which tests ran. `ask` has the test runners write reports for that. */
-  tests?: "ask" | "read";
   /** In a private site: the files to bring back if the command writes them, relative to where it runs. */
   collect?: string[];
 }
 
 export interface SiteResult extends CommandResult {
-  /** Where they were read, and the runner gives ids. */
-  cases?: TestCase[];
   /** Those of `collect` that the command has written, by path. */
   collected?: Map<string, Content>;
 }

@@ -35,3 +35,6 @@ export function asTsv(rows: unknown[][]): string {
   };
   return rows.map((row) => row.map(cell).join("\t")).join("\n");
 }
+
+/** One word for a POSIX shell, whatever it holds. */
+export const shellWord = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;

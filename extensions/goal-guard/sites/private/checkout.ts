@@ -7,11 +7,10 @@ import pLimit from "p-limit";
 import { messageOf } from "../../errors.ts";
 import type { FolderContext } from "../../folder/folder.ts";
 import { listIgnored } from "../../folder/ignored.ts";
-import { maskOutput, passed, type Runner, runCheck, statusOf } from "../../process/check.ts";
+import { passed, type Runner, runCheck, statusOf } from "../../process/check.ts";
 import { runnerIn, type Shell } from "../../process/command.ts";
 import { removeScratch, scratchFolder } from "../../process/scratch.ts";
 import { isSensitive, isTest } from "../../project/file-kinds.ts";
-import { casesIn, requestReports } from "../../project/reports.ts";
 import { naming } from "../../snapshots/names.ts";
 import type { StoreLocation, Tree } from "../../snapshots/snapshots.ts";
 import { walkFiles } from "../../snapshots/walk.ts";
@@ -50,12 +49,8 @@ export interface Held extends SiteContents {
 export interface Checkout {
   /** Puts this tree in place with `files` laid over it and `without` taken away, and undoes what commands have left. */
   hold(tree: Tree, signal: AbortSignal, files?: Record<string, LaidFile>, without?: string[]): Promise<Held>;
-  /** The real paths of the files that commands have written since. */
-  written(): Promise<string[]>;
   /** A folder beside the tree, which commands can reach under the same path. */
   aside: string;
-  /** The path that commands see themselves run in. */
-  seenAt: string;
   /** Where that folder really is. */
   cwd: string;
   close(): void;
@@ -125,8 +120,6 @@ export async function openCheckout(location: StoreLocation, shell: Shell, option
     aside,
     close,
     cwd,
-    seenAt: move ? cwd : location.cwd,
-    written: async () => (await tracked.strays(spared())).map((name) => join(dir, name)),
 
     async hold(tree, signal, files = {}, without = []) {
       await tracked.begin(tree, signal);
@@ -207,7 +200,7 @@ export function createPrivateSite(
   async function run(
     tree: Tree,
     command: string,
-    { access = "offline", tests, collect, ...limits }: SiteOptions,
+    { access = "offline", collect, ...limits }: SiteOptions,
   ): Promise<SiteResult> {
     const { checkout, held } = current?.tree === tree && current.signal === control.signal ? current : await hold(tree);
     const runner = { probe: held.confined, offline: held.run, online: held.online }[access];
@@ -215,16 +208,7 @@ export function createPrivateSite(
       const finish = beginCollecting(checkout.cwd, collect);
       return { ...(await runner(command, limits)), collected: finish() };
     }
-    if (!tests) return runner(command, limits);
-    const asked = tests === "ask" ? requestReports(checkout.aside) : undefined;
-    const result = await runner(command, { ...limits, env: asked?.env, bin: asked?.bin }).finally(asked?.end);
-    const cases = casesIn({
-      folder: asked && checkout.aside,
-      written: await checkout.written(),
-      output: result.cut ? undefined : maskOutput(result.output),
-      shorten: (file) => relative(checkout.seenAt, file),
-    });
-    return { ...result, cases };
+    return runner(command, limits);
   }
 
   return {

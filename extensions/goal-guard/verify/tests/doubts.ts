@@ -4,19 +4,14 @@ import { tally } from "../../collections.ts";
 import type { Diff } from "../../evidence/pack/diffs.ts";
 import { type Edit, editOf, type Signal, without } from "../../evidence/tamper/signal.ts";
 import type { Doubt } from "../../ledger/events.ts";
-import { type CheckResult, passed, statusOf } from "../../process/check.ts";
-import { idOf, type TestCase } from "../../project/reports.ts";
+import { passed, statusOf } from "../../process/check.ts";
+import { idOf, type TestCase } from "../../project/reports/cases.ts";
 import type { Rename } from "../../snapshots/snapshots.ts";
+import type { TestRun } from "./ids.ts";
 
 export interface Move extends Rename {
   /** As if the file had been edited where it is now. */
   edit: Edit;
-}
-
-export interface TestRun {
-  result: CheckResult;
-  /** Where the runner gives ids. */
-  cases?: TestCase[];
 }
 
 const NO_TESTS =

@@ -16,7 +16,7 @@ import { ANSWER_PATH } from "../../paths.ts";
 import { type Check, passed, runCheck, timeoutOf } from "../../process/check.ts";
 import { bearsOnTests, isTestConfiguration } from "../../project/file-kinds.ts";
 import { isManifest, withOriginalSettings } from "../../project/manifests.ts";
-import type { TestCase } from "../../project/reports.ts";
+import type { TestCase } from "../../project/reports/cases.ts";
 import { bindRunner } from "../../sites/site.ts";
 
 import { type Change, pathsOf, readText, reversed, type Snapshots, type Tree } from "../../snapshots/snapshots.ts";
@@ -30,9 +30,9 @@ import {
   foundNoTests,
   isSameRun,
   type Move,
-  type TestRun,
   withStatus,
 } from "./doubts.ts";
+import { runWithIds, type TestRun } from "./ids.ts";
 
 /** `unrepeatable`: it passed in the user's folder, and not in the checkout. `unrelated`: it runs no changed test. */
 export type Examined =
@@ -72,13 +72,7 @@ export async function runMixture(
   await privateSite.prepare(tree, { files });
   // A build that fails shows in the check.
   for (const build of buildsOf(goalOf(state).metrics)) await runCheck(build, bindRunner(privateSite, tree));
-  let cases: TestCase[] | undefined;
-  const result = await runCheck(check, async (command, options) => {
-    const ran = await privateSite.run(tree, command, { ...options, tests: withIds ? "ask" : "read" });
-    cases = ran.cases;
-    return ran;
-  });
-  return { result, cases };
+  return runWithIds(check, bindRunner(privateSite, tree), { ask: withIds });
 }
 
 export async function examineCheck(

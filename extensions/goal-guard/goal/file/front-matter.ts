@@ -203,6 +203,17 @@ export function partForeign(yaml: string): { own: string; foreign: string } {
   return { own, foreign };
 }
 
+/** The `title` of another tool's front matter. If it is not valid YAML, its line is taken as it stands. */
+export function readForeignTitle(yaml: string): string | undefined {
+  const [entry, , line = ""] = [...yaml.matchAll(ENTRY)].find(([, key = ""]) => normalizeKey(key) === "title") ?? [];
+  if (!entry) return undefined;
+  const { contents, errors } = parseDocument(entry, { schema: "failsafe" });
+  const node = errors.length === 0 && isMap(contents) ? contents.items[0]?.value : undefined;
+  // YAML would cut `Fix #12` short, as a comment.
+  const title = isScalar(node) && !(node.type === "PLAIN" && node.comment) ? String(node.value ?? "") : line;
+  return title.replace(/\s+/g, " ").trim() || undefined;
+}
+
 function isForeign(name: string): boolean {
   const letters = (word: string): string => [...word].sort().join("");
   const isNear = (key: string): boolean => distance(name, key) <= (letters(name) === letters(key) ? 2 : 1);

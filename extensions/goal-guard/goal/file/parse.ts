@@ -2,29 +2,34 @@
 // docs/goal-file.md describes the format.
 
 import { UserError } from "../../errors.ts";
-import { decodeText } from "../../text/decode.ts";
+import { decodeText, refuseOversized } from "../../text/decode.ts";
 import { paragraphs } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { isCommand, typeNamed } from "../criteria/index.ts";
 import { Goal, type Milestone } from "../goal.ts";
-import { type Criterion, type Header, partForeign, readFrontMatter } from "./front-matter.ts";
+import { type Criterion, type Header, partForeign, readForeignTitle, readFrontMatter } from "./front-matter.ts";
 import { type MilestoneSection, readProse } from "./prose.ts";
 import { splitGoal } from "./split.ts";
-import { storiesAsGoal } from "./stories.ts";
+import { tasksAsGoal } from "./tasks.ts";
 
 const MAX_CRITERIA = 200;
 const MAX_TITLE = 100;
+/** A list of tasks may be mostly closed ones, so the usual limit is on what is left of it. */
+const MAX_TASK_LIST_BYTES = 16 * 1024 * 1024;
 
 /** Throws a `UserError` that names the line and the fix. Every glob in the result counts as the user's. */
 export function parseGoal(source: Buffer | string): Goal {
-  const decoded = decodeText(source);
-  const text = storiesAsGoal(decoded) ?? decoded;
+  const decoded = decodeText(source, "goal file", MAX_TASK_LIST_BYTES);
+  const tasks = tasksAsGoal(decoded);
+  if (!tasks) refuseOversized(source);
+  const text = tasks ? decodeText(tasks, "list of open tasks") : decoded;
   const { yaml, body } = splitGoal(text);
   const header = readFrontMatter(yaml);
   const { request: given, criteria: listed = [], scope = [], protect = [], limits = {}, ...rest } = header.data;
   const hasRequest = Boolean(given?.trim());
   const prose = readProse(body, hasRequest);
-  const stated = hasRequest ? given : prose.opening;
+  const title = readForeignTitle(yaml);
+  const stated = hasRequest ? given : paragraphs([title && !prose.opening.startsWith(title) && title, prose.opening]);
 
   const count = Math.max(listed.length + prose.criteria.length, prose.milestones.length);
   if (count === 0 && !stated) {
@@ -44,7 +49,7 @@ export function parseGoal(source: Buffer | string): Goal {
   return Goal.parse({
     ...rest,
     text,
-    title: makeTitle(prose.title ?? request),
+    title: makeTitle(title ?? prose.title ?? request),
     request,
     checks: parts.flatMap(({ checks = [] }) => checks).sort((a, b) => Number(isCommand(b)) - Number(isCommand(a))),
     metrics: parts.flatMap(({ metrics = [] }) => metrics),

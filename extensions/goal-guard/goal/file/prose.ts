@@ -11,11 +11,27 @@ export interface MilestoneSection {
 }
 
 /** `section` is the criteria heading that a block stands under, and `milestone` the milestone's. */
-type Placed = Block & { section?: Block; milestone?: Block; isAside: boolean };
+type Placed = Block & { section?: Block; milestone?: Block; isAside: boolean; isRequirement: boolean };
+
+/** What a heading, with those above it, says of the blocks below. */
+interface OpenHeading {
+  depth: number;
+  section?: Block;
+  milestone?: Block;
+  isAside: boolean;
+  isBackground: boolean;
+  listsRequirements: boolean;
+}
 
 /** "Search criteria" and "Abort criteria" are about something else. */
 const ACCEPTANCE = /(?:^[\W\d]*|\b(?:acceptance|success|completion|exit|done|verification)[\s_-]+)criteria/i;
 const ANY_CRITERIA = /criteria/i;
+const SUCCESS = /success/i;
+const REQUIREMENTS = /requirements/i;
+/** `**FR-001**:` or `R2.`, and its letters. */
+const NUMBERED = /^[*_[`]*([A-Z]{1,5})(?:-[A-Z]{1,9})?-?\d/;
+/** These letters say "requirement" under a heading in any language. */
+const REQUIREMENT_LETTERS = /^(?:N?FR|REQ)$/;
 const MILESTONE = /^[\W_]*milestone(?![a-z]|-[a-z])/i;
 
 /** `hasRequest`: the request stands in the front matter, as in a sealed draft, so the body is there to give criteria. */
@@ -31,9 +47,10 @@ export function readProse(body: string, hasRequest: boolean) {
   const milestones = groupBy(inMilestones, ({ milestone }) => milestone);
   const bareLists = [...milestones.values()].flatMap((own) => findBareList(own, heading));
   const listed = [...findListedCriteria(placed), ...bareLists];
-  listed.sort(([a], [b]) => placed.indexOf(a as Placed) - placed.indexOf(b as Placed));
   const loose = hasRequest || isBareList(head, rest, heading) ? rest.filter(isDemandedItem) : [];
-  const chosen = listed.length > 0 ? listed : loose.map((item) => [item]);
+  const found = listed.length > 0 ? listed : loose.map((item) => [item]);
+  const chosen = hasRequest ? found : withRequirements(found, placed);
+  chosen.sort(([a], [b]) => placed.indexOf(a as Placed) - placed.indexOf(b as Placed));
   const used = new Set(chosen.flat());
   const saysMore = (block: Placed): boolean =>
     (block.kind !== "heading" && !used.has(block)) || Boolean(block.milestone);
@@ -79,7 +96,7 @@ function findTitle([first, second]: Block[], criteriaHeading: RegExp): string | 
 
 /** Gives each block what the headings above it, and the line that leads into its list, say of it. */
 function place(blocks: Block[], criteriaHeading: RegExp, hasTitle: boolean): Placed[] {
-  const above: { depth: number; section?: Block; milestone?: Block; isAside: boolean; isBackground: boolean }[] = [];
+  const above: OpenHeading[] = [];
   // "# Milestone 3" may be the title of a plan, but not if another follows at its level.
   const topDepth = blocks[0]?.kind === "heading" ? blocks[0].depth : 0;
   const opensMilestones = blocks.filter((block) => isMilestone(block) && block.depth === topDepth).length > 1;
@@ -96,12 +113,22 @@ function place(blocks: Block[], criteriaHeading: RegExp, hasTitle: boolean): Pla
       const section = parent?.section ?? (criteriaHeading.test(block.text) ? block : undefined);
       const isAside = parent?.isAside || opensAside;
       const milestone = parent?.milestone ?? (isMilestone(block) && !isAside ? block : undefined);
-      above.push({ depth: block.depth, section, milestone, isAside, isBackground: BACKGROUND.test(label) });
+      const listsRequirements = parent?.listsRequirements || REQUIREMENTS.test(block.text);
+      above.push({
+        depth: block.depth,
+        section,
+        milestone,
+        isAside,
+        isBackground: BACKGROUND.test(label),
+        listsRequirements,
+      });
     }
     if (block.kind !== "item") leadsAside = block.kind === "text" && opensAside;
-    const { section, milestone, isAside, isBackground } = above.at(-1) ?? {};
+    const { section, milestone, isAside, isBackground, listsRequirements } = above.at(-1) ?? {};
     const isItemAside = block.kind === "item" && (leadsAside || isOptional(block.text));
-    return { ...block, section, milestone, isAside: isAside || isBackground || isItemAside };
+    const letters = block.kind === "heading" ? undefined : NUMBERED.exec(block.text)?.[1];
+    const isRequirement = letters !== undefined && (listsRequirements || REQUIREMENT_LETTERS.test(letters));
+    return { ...block, section, milestone, isRequirement, isAside: isAside || isBackground || isItemAside };
   });
 }
 
@@ -113,6 +140,19 @@ function findListedCriteria(placed: Placed[]): Placed[][] {
     if (blocks.some(({ kind }) => kind === "item")) return blocks.filter(isDemandedItem).map((item) => [item]);
     return [blocks.filter(({ isAside }) => !isAside)].filter((text) => text.length > 0);
   });
+}
+
+/**
+ * Adds each numbered requirement. Beside those, "Success criteria" are what should follow from the work, often only once
+ * it is in use. They are left to `request`, where the judge tells which can be shown.
+ */
+function withRequirements(criteria: Placed[][], placed: Placed[]): Placed[][] {
+  const listed = new Set(criteria.flat());
+  const added = placed.filter((block) => block.isRequirement && !block.isAside && !listed.has(block));
+  if (added.length === 0) return criteria;
+  const isOutcome = ({ section, milestone, isRequirement }: Placed): boolean =>
+    !milestone && !isRequirement && SUCCESS.test(section?.text ?? "");
+  return [...criteria.filter((blocks) => !blocks.every(isOutcome)), ...added.map((block) => [block])];
 }
 
 /** The criteria of a milestone that has no heading for them. `own` starts with its heading. */

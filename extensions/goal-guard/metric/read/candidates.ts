@@ -1,6 +1,7 @@
 // Runs every format over the output, and gives each value what its surroundings say of it.
 
 import { groupBy } from "../../collections.ts";
+import { partsOf } from "./cells.ts";
 import { benchmarks } from "./formats/benchmarks.ts";
 import { counts } from "./formats/counts.ts";
 import { json, jsonByName } from "./formats/json.ts";
@@ -8,11 +9,12 @@ import { LEGENDS } from "./formats/legends.ts";
 import { du, wc } from "./formats/listing.ts";
 import { lone, metricLines, pairs } from "./formats/pairs.ts";
 import { phrases } from "./formats/phrases.ts";
+import { hasLeader, labelledRows } from "./formats/rows.ts";
 import { columns, table } from "./formats/tables.ts";
 import { isMalformed, isWhole, unitInTitle, withUnit } from "./number.ts";
 import type { Format, Found, Line, Output } from "./output.ts";
 
-// The keys of both lists are stored in ledgers, so they never change.
+// The keys of both lists, and the other formats named below, are stored in ledgers, so they never change.
 
 /** The most specific first. A line belongs to the first that finds a value in it. */
 const FORMATS: Record<string, Format> = {
@@ -49,8 +51,17 @@ export function candidatesIn(output: Output): Found[] {
     find(format === "phrase" ? { ...output, lines } : output).map((found) => ({ format, loose: true, ...found })),
   );
   const isGrouped = /(?<![\d.,])\d{1,3},\d{3}[.,]\d/.test(output.text);
-  const found = [...firm, ...loose].map((each) => withHeadingUnit(withCommaSettled(each, isGrouped)));
-  return [...found, ...namesakesApart(found)];
+  const rows = labelledRows(output).map((row): Found => ({ format: "row", loose: !hasLeader(row.line), ...row }));
+  const found = [...[...firm, ...loose].map(supersedeIfDotted), ...rows].map((each) =>
+    withHeadingUnit(withCommaSettled(each, isGrouped)),
+  );
+  const named = [...found, ...namesakesApart(found)];
+  return [...named, ...named.filter(({ superseded }) => !superseded).flatMap(partsOf)];
+}
+
+/** In `requests.....: 20`, a pair's or a phrase's name holds the dots, and the row's does not. */
+function supersedeIfDotted(found: Found): Found {
+  return ["pairs", "phrase"].includes(found.format) && hasLeader(found.line) ? { ...found, superseded: true } : found;
 }
 
 /** `1,234` is in thousands if it counts whole things, or if its neighbours show how this tool writes numbers. */
@@ -66,7 +77,7 @@ function withCommaSettled(found: Found, isGrouped: boolean): Found {
 /** Under `Latency (ms):`, `avg: 0.5` is in ms. */
 function withHeadingUnit(found: Found): Found {
   const { heading } = found.line;
-  if (!heading || !["pairs", "phrase"].includes(found.format)) return found;
+  if (!heading || !["pairs", "phrase", "row"].includes(found.format)) return found;
   return { ...found, reading: withUnit(found.reading, unitInTitle(heading)) };
 }
 

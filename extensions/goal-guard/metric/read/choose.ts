@@ -12,10 +12,11 @@ import { MAX_SHOWN_LINES, showLine, Unreadable } from "./unreadable.ts";
 /** The first appearance of each field. */
 const distinct = (found: Found[]): Found[] => distinctBy(found, ({ field }) => field);
 
-/** `select` may be a regex. A name may look like one, as `size (kB)` does, and wins where it is exact. */
+/** `select` may be a regex. A name may look like one, as `size (kB)` does, and wins where a field ends in it. */
 export function bySelect(found: Found[], select: string, id: string, output: Output): Found[] {
   const looksLikeRegex = SLASHED.test(select) || /[(\\*+^]/.test(select);
-  if (looksLikeRegex && !found.some(({ field }) => field === select)) return byRegex(id, select, output).slice(0, 1);
+  if (looksLikeRegex && !found.some(({ field }) => `.${field}`.endsWith(`.${select}`)))
+    return byRegex(id, select, output).slice(0, 1);
   // The field of that name, or else the group of that name, such as one row of several, or else what its words mean.
   const ways = (among: Found[]) => [() => named(among, select), () => grouped(among, select, id)];
   return firstToDecide([...ways(firmOf(found)), ...ways(found), () => byMeaning(distinct(found), select, true)]);

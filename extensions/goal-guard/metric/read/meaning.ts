@@ -62,6 +62,9 @@ export function isDoubtful(offered: Found, found: Found[], name: string): boolea
   });
 }
 
+/** Whether the name holds every word of the value's own. */
+export const isSpeltOut = (found: Found, name: string): boolean => fitOf(found, wishOf(name)).extra.length === 0;
+
 /** For a list of choices that is too long to show whole. */
 export function nearestFirst(found: Found[], name: string): Found[] {
   const wish = wishOf(name);
@@ -166,7 +169,7 @@ const TERMS = new Map(
 const setOf = (words: string): Set<string> => new Set(words.split(" "));
 const FILLERS = setOf("a an the of in per for at is was to and by with has been num number count");
 
-/** `99.9%`, `99.9th percentile` and `p99.9` are all `p999`. */
+/** `99.9%`, `99.9th percentile`, `p(99.9)` and `p99.9` are all `p999`. */
 const PERCENTILE =
   /(?:\bp(?=\d+\.\d)|(?<!\d\.?)(?=[\d.]+(?:%|th\b)))(\d{1,2})(?:\.(\d+))?(?!\d)(?:%|th(?: percentile)?)?/g;
 
@@ -193,6 +196,7 @@ const KIND_WORDS: Record<string, Set<string>> = {
 /** `p99_latency_ms` and `Latency.99%` are both `p99` and `latency`. */
 export function termsOf(name: string): string[] {
   const words = spaced(withoutUnit(name))
+    .replace(/\bp\(([\d.]+)\)/g, "p$1")
     .replace(PERCENTILE, (_, whole: string, part = "") => ` p${part ? whole.padStart(2, "0") : whole}${part} `)
     .replace(/\/s\b/g, " second")
     .split(/[^\p{L}\p{N}]+/u)

@@ -22,6 +22,8 @@ const AMOUNT = `(${DIGITS}) ?(${UNIT})?`;
 const QUANTITY = new RegExp(String.raw`^${AMOUNT}(?: ?(?:±|\+/?-) ?${AMOUNT})?$`, "u");
 /** `48.1 [ms]`, and `15.8 [Kbytes/sec] received`. */
 const UNIT_IN_BRACKETS = /(?<=\d) \[([\p{L}#/]+)\](?: \p{L}+)?$/u;
+/** `2.5/s` does not say what it counts. */
+const BARE_RATE = /(?<=\d) ?(?=\/(?:s|sec|min)$)/;
 const DURATION = /^(?=.*\d[hm] ?\d)(?:(\d+)h ?)?(?:(\d+)m ?)?(?:(\d+(?:[.,]\d+)?)s)?$/;
 
 const FLAWS: [Flaw, RegExp][] = [
@@ -41,7 +43,9 @@ const NOTATIONS: [RegExp, string, string][] = [
 /** Undefined for words that do not even look like a number. A remark in brackets may follow the value. */
 export function parseNumber(written: string): Reading | undefined {
   const plain = (written.split(/\s\(/, 1)[0] ?? "").replace(/\s+/g, " ").replaceAll("−", "-").trim();
-  const text = plain.replace(UNIT_IN_BRACKETS, (_, unit: string) => ` ${unit.replace("#", "ops")}`);
+  const text = plain
+    .replace(UNIT_IN_BRACKETS, (_, unit: string) => ` ${unit.replace("#", "ops")}`)
+    .replace(BARE_RATE, " ops");
   const reading = text.length > MAX_LENGTH ? undefined : (flawIn(text) ?? parseDuration(text) ?? parseQuantity(text));
   return reading ?? (/^[<>~≈]? ?[+-]?\.?\d/.test(text) ? { flaw: "malformed" } : undefined);
 }

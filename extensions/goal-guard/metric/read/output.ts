@@ -77,6 +77,8 @@ export interface Candidate {
   field: string;
   reading: Reading;
   line: Line;
+  /** The text that it was read from, where that may hold more numbers. */
+  cell?: string;
   /** What the tool is run for, and so what is read unless something else is asked for. */
   headline?: boolean;
   /** Other lower-case words for it, any of which in a metric's id asks for it. */
@@ -93,6 +95,10 @@ export interface Found extends Candidate {
   format: string;
   /** It was picked out of a sentence, or is a second name for a value. It is read only when it is asked for. */
   loose?: boolean;
+  /** The value has a name that lasts better. No baseline chooses this one, but a ledger may hold it. */
+  superseded?: boolean;
+  /** The cell of several numbers that this is one of. */
+  whole?: Found;
 }
 
 /**

@@ -1,7 +1,6 @@
 // Reads a metric's number from a run of its command. Where it stands is found once, on the baseline, and then frozen.
 
 import { z } from "zod";
-import { groupBy } from "../../collections.ts";
 import type { CommandResult } from "../../process/check.ts";
 import { countedBy, hidesStatus } from "../../process/pipelines.ts";
 import { prompt } from "../../text/prompts.ts";
@@ -10,9 +9,10 @@ import { median } from "../stats/summary.ts";
 import { candidatesIn } from "./candidates.ts";
 import { byId, byRegex, bySelect, showChoices } from "./choose.ts";
 import { FIELDS, STACK_TRACE } from "./formats/counts.ts";
-import { kindInName, problemIn, termsOf } from "./meaning.ts";
-import { convert, kindOf, multipleOf, numberIn, unitInName, type Value, withoutTitleUnit } from "./number.ts";
+import { problemIn, termsOf } from "./meaning.ts";
+import { convert, multipleOf, numberIn, unitInName, type Value, withoutTitleUnit } from "./number.ts";
 import { type Found, lineOf, type Output, outputOf } from "./output.ts";
+import { areSamples, current, narrowToPlace, narrowToUnit, selectable } from "./place.ts";
 import { MAX_SHOWN_LINES, showLine, showLines, Unreadable } from "./unreadable.ts";
 
 export { Unreadable };
@@ -43,7 +43,9 @@ interface Printed {
 export function freeze(metric: Metric, run: CommandResult): { frozen: Frozen; value: number; line: string } {
   const printed = printedBy(metric.run, run);
   refuseFailure(metric, printed, problemIn(metric.id) !== undefined);
-  const chosen = choose(metric, printed);
+  const offered = { ...printed, found: printed.found.filter(({ superseded }) => !superseded) };
+  const named = choose(metric, offered);
+  const chosen = narrowToUnit(metric, narrowToPlace(metric, named, find(metric.id, named, printed), offered.found));
   const { format, field } = chosen;
   const repeats = current(find(metric.id, { format, field }, printed));
   const [shown = chosen] = repeats;
@@ -192,11 +194,6 @@ function quantityOf({ id }: Metric, { reading, line }: Found): Value {
   throw new Unreadable("flawed", { id, line: showLine(line.text), why: prompt(`reader#${reading.flaw}`) });
 }
 
-/** The repeats that count: of a training log, only the last. */
-function current(repeats: Found[]): Found[] {
-  return isLog(repeats) ? repeats.slice(-1) : repeats;
-}
-
 /** The repeats of a field must agree, unless they are runs of one benchmark. Those give their median. */
 function oneValue(id: string, repeats: Found[], read: (found: Found) => number): number {
   const [first] = repeats;
@@ -204,30 +201,6 @@ function oneValue(id: string, repeats: Found[], read: (found: Found) => number):
   const other = repeats.find((_, index) => values[index] !== values[0]);
   if (!first || !other || areSamples(repeats)) return median(values);
   throw new Unreadable("conflict", { id, field: first.field, lines: showLines([first.line.text, other.line.text]) });
-}
-
-/** Without the fields that are no use to offer, because their repeats disagree. */
-function selectable(found: Found[]): Found[] {
-  const fields = [...groupBy(found, ({ format, field }) => `${format} ${field}`).values()].map(current);
-  const agree = (repeats: Found[]) => new Set(repeats.map(({ reading }) => numberIn(reading))).size === 1;
-  return fields.filter((repeats) => agree(repeats) || areSamples(repeats)).flat();
-}
-
-const areSamples = (repeats: Found[]): boolean =>
-  repeats.every(({ sampleOf }) => sampleOf && sampleOf === repeats[0]?.sampleOf);
-
-/** Each repeat comes at a later epoch or step. A time or a size is of its own step only, so the last is no result. */
-function isLog(repeats: Found[]): boolean {
-  let lastEpoch = -1;
-  let lastStep = -1;
-  return repeats.every(({ field, progress, line, reading }) => {
-    const [epoch, step] = progress ?? line.progress ?? [-1, -1];
-    const isLater = epoch > lastEpoch || (epoch === lastEpoch && step > lastStep);
-    lastEpoch = epoch;
-    lastStep = step;
-    const kind = kindOf("unit" in reading ? reading.unit : undefined) ?? kindInName(field);
-    return isLater && !["time", "size", "rate"].includes(kind ?? "");
-  });
 }
 
 /** The tool says that it did not get through its input. */

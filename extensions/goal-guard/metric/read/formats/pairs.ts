@@ -13,7 +13,7 @@ const EARLIER_WORD = /^(?=.*\p{L})[\p{L}\p{N}_(][^:=[\]]*$/u;
 export function metricLines({ lines }: Output): Candidate[] {
   return lines.flatMap((line) => {
     const declared = METRIC.test(line.text) ? pairsIn(line.text.replace(METRIC, "")) : [];
-    return declared.map(([field, value]) => ({ field, line, reading: expectNumber(value) }));
+    return declared.map(([field, value]) => ({ field, line, reading: expectNumber(value), cell: value }));
   });
 }
 
@@ -23,7 +23,7 @@ export function pairs({ lines }: Output): Candidate[] {
     (isJson(line.text) ? [] : pairsIn(line.text)).flatMap(([field, value]) => {
       const [, amount = "", unit = "", words] = WITH_WORDS.exec(value) ?? [];
       const reading = parseNumber(kindOf(unit) && isKnownUnit(unit) ? amount : value);
-      return reading ? [{ field, line, reading, remark: / \((\D+)\)$/.exec(value)?.[1] ?? words }] : [];
+      return reading ? [{ field, line, reading, cell: value, remark: / \((\D+)\)$/.exec(value)?.[1] ?? words }] : [];
     }),
   );
 }

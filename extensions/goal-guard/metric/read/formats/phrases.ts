@@ -26,8 +26,8 @@ export function phrases({ lines }: Output): Candidate[] {
 
 function phrasesIn(line: Line): Candidate[] {
   const text = line.text.replace(CONTENT_HASH, "");
-  // A row of a list is named by its first cell, even if that is a number: `99%  154 ms`.
-  const [, row, rest = text] = /^([\d.]+%|\S*[./]\p{L}\S*) {2,}(\d.*)$/u.exec(text) ?? [];
+  // A row of a list is named by its first cell, even if that is a number: `99%  154 ms`, or `99% in 154 ms`.
+  const [, row, rest = text] = /^([\d.]+%|\S*[./]\p{L}\S*)(?: {2,}|(?<=\d%) in )(\d.*)$/u.exec(text) ?? [];
   return rest.split(CLAUSE_END).flatMap((clause) =>
     amountsIn(clause).flatMap(({ reading, before, after }) => {
       const unit = "flaw" in reading ? reading.inThousands?.unit : reading.unit;

@@ -10,7 +10,7 @@ const RULE = /^[\s|:+=\u2500-\u257F-]+$/;
 interface Row {
   line: Line;
   label?: string;
-  cells: { column: string; reading: Reading }[];
+  cells: { column: string; reading: Reading; cell?: string }[];
 }
 
 interface Header {
@@ -26,9 +26,10 @@ function candidatesOf({ line, label, cells }: Row, header: Header): Candidate[] 
   const common = header.titles.map(unitInTitle).find(Boolean);
   const counter = label ? undefined : cells.find(({ column }) => COUNTER.test(column))?.reading;
   const isBenchmark = label && cells.some(({ column }) => /^(?:iterations|rounds|samples)$/i.test(column));
-  return cells.map(({ column, reading }) => ({
+  return cells.map(({ column, reading, cell }) => ({
     field: label ? `${label.slice(0, MAX_NAME)}.${column}` : column,
     line,
+    cell,
     progress: counter && "value" in counter ? [0, counter.value] : undefined,
     reading: withUnit(reading, unitOf(column, common)),
     sampleOf: isBenchmark ? `${header.line.offset}` : undefined,
@@ -95,7 +96,9 @@ function isRowOf({ separator, names, line: header }: Table, line: Line): boolean
 function rowOf({ separator, names, rows }: Table, line: Line): Row {
   const texts = cellsOf(line, separator);
   const readings = texts.map((text) => parseNumber(text));
-  const cells = readings.flatMap((reading, index) => (reading ? [{ column: names[index] ?? "", reading }] : []));
+  const cells = readings.flatMap((reading, index) =>
+    reading ? [{ column: names[index] ?? "", reading, cell: texts[index] }] : [],
+  );
   // The name comes first as a rule. A later cell serves where several rows need telling apart.
   const isUnnamed = readings[0] && rows.length === 1 && names[0] !== "(index)";
   return { line, cells, label: isUnnamed ? undefined : texts.find((text, at) => text && !readings[at]) };
@@ -112,7 +115,7 @@ interface Span {
 }
 
 /** Words with single spaces between them. `mean[+/-sd]` heads two columns. */
-const NAME = /\[\+\/-\w+\]|(?:(?!\[\+\/-)\S)+(?:(?<!\]) (?:(?!\[\+\/-)\S)+)*/g;
+const NAME = /\[\+\/-\w+\]|(?:(?!\[\+\/-)\S)+(?:(?<!\]|\d%(?= [\d#])) (?:(?!\[\+\/-)\S)+)*/g;
 const CELL = new RegExp(String.raw`(?<= )±?(${DIGITS}[\p{L}%/]*)(?: ([\p{L}%/]+)(?!\S))?(?: \([\d.>]+\))?(?!\S)`, "gu");
 
 /**
@@ -130,12 +133,21 @@ export function columns({ lines }: Output): Candidate[] {
         text,
         start: line.indent + index,
       }));
-      const isHeader = names.length > 1 && names.every(({ text }) => text.length <= MAX_NAME && !parseNumber(text));
+      const numbers = names.map(({ text }) => text).filter((text) => parseNumber(text));
+      const isShort = names.every(({ text }) => text.length <= MAX_NAME);
+      const isHeader = names.length > 1 && isShort && (numbers.length === 0 || arePercentiles(numbers));
       header = isHeader ? { line, names, titles: [names[0]?.text ?? "", above] } : undefined;
     }
     above = line.text;
     return row && header ? candidatesOf(row, header) : [];
   });
+}
+
+/** `50%  90%  99%`: shares that rise from the median. */
+function arePercentiles(texts: string[]): boolean {
+  const rises = (text: string, at: number) =>
+    at === 0 || Number.parseFloat(text) > Number.parseFloat(texts[at - 1] ?? "");
+  return texts.length > 2 && texts.includes("50%") && texts.every((text, at) => text.endsWith("%") && rises(text, at));
 }
 
 /** Undefined unless every number stands under a name of its own. */

@@ -63,6 +63,11 @@ test.each([
   expect(titlesOf(JSON.stringify({ issues }))?.join("")).toBe(order);
 });
 
+test("only a mark sets a task aside, and no word of its title does", () => {
+  const titles = ["Fix the known issues", "Sync (out of scope)", "Print (optional)", "Warn when we cannot"];
+  expect(titlesOf(asLines(titles.map((title) => ({ title }))))).toEqual([titles[0], titles[3]]);
+});
+
 test("closed tasks do not count towards the limit on size", () => {
   const closed = Array.from({ length: 300 }, () => ({ title: "x".repeat(1000), status: "closed" }));
   expect(titlesOf(Buffer.from(asLines([...closed, { title: "Café" }])))).toEqual(["Café"]);

@@ -70,6 +70,7 @@ test.each([
 
 test.each([
   [{ format: "pairs", field: "p(95)", unit: "ms", unitPrinted: true }, "wait....: avg=1s p(95)=1.5s", 1500],
+  [{ format: "phrase", field: "all" }, "Name     50%    95%    99%\nall      5.2    6.2    7.2", 5.2],
   [{ format: "pairs", field: "vus...." }, "vus....: 3", 3],
   [{ format: "phrase", field: "sent..", unit: "kB", unitPrinted: true }, "sent..: 22 kB 5.7 kB/s", 22],
   [{ format: "pairs", field: "errors", unit: "pct" }, "errors: 12 (3.5%)", 12],

@@ -104,7 +104,7 @@ function place(blocks: Block[], criteriaHeading: RegExp, hasTitle: boolean): Pla
   return blocks.map((block, at) => {
     // A heading, or the line that leads into a list.
     const label = lastLine(block);
-    const opensAside = ASIDE_LABEL.test(label);
+    const opensAside = isMilestone(block) ? isMarkedAside(label) : ASIDE_LABEL.test(label);
     const mayBeTitle = hasTitle && at === 0 && !(isMilestone(block) && (opensMilestones || block.depth > 1));
     const isTitle = mayBeTitle && block.kind === "heading" && (block.depth === 1 || !opensAside);
     if (block.kind === "heading" && !isTitle) {
@@ -195,3 +195,8 @@ const OPTIONAL_ITEM = anyOf(`^[*_]*${OPTIONAL}(?: goal)?[*_]*:`, String.raw`^\W*
 const BACKGROUND = /^[\W\d]*(?:notes?|context|background|ideas)\W*$/i;
 
 const isOptional = (item: string): boolean => OPTIONAL_ITEM.test(item.split("\n", 1)[0]?.slice(0, 500) ?? "");
+
+/** A milestone's title is the work itself: "Fix the known issues" is no aside, and "Sync (out of scope)" is one. */
+const isMarkedAside = (title: string): boolean =>
+  title.split(/[:([–—]| - /).some((part) => ASIDE_LABEL.exec(part.trim())?.index === 0) ||
+  new RegExp(TAGGED, "i").test(title);

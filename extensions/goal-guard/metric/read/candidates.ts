@@ -10,7 +10,7 @@ import { du, wc } from "./formats/listing.ts";
 import { lone, metricLines, pairs } from "./formats/pairs.ts";
 import { phrases } from "./formats/phrases.ts";
 import { hasLeader, labelledRows } from "./formats/rows.ts";
-import { columns, table } from "./formats/tables.ts";
+import { columns, percentiles, table } from "./formats/tables.ts";
 import { isMalformed, isWhole, unitInTitle, withUnit } from "./number.ts";
 import type { Format, Found, Line, Output } from "./output.ts";
 
@@ -31,7 +31,7 @@ const FORMATS: Record<string, Format> = {
 };
 
 /** These find many numbers that nobody wants, so theirs are read only when they are asked for. */
-const LOOSE: Record<string, Format> = { count: counts, phrase: phrases, "json-by-name": jsonByName };
+const LOOSE: Record<string, Format> = { count: counts, phrase: phrases, "json-by-name": jsonByName, percentiles };
 
 /** Only these may leave something in a line for a phrase to find. */
 const PARTIAL = ["pairs", "lone"];

@@ -115,7 +115,7 @@ interface Span {
 }
 
 /** Words with single spaces between them. `mean[+/-sd]` heads two columns. */
-const NAME = /\[\+\/-\w+\]|(?:(?!\[\+\/-)\S)+(?:(?<!\]|\d%(?= [\d#])) (?:(?!\[\+\/-)\S)+)*/g;
+const NAME = /\[\+\/-\w+\]|(?:(?!\[\+\/-)\S)+(?:(?<!\]) (?:(?!\[\+\/-)\S)+)*/g;
 const CELL = new RegExp(String.raw`(?<= )±?(${DIGITS}[\p{L}%/]*)(?: ([\p{L}%/]+)(?!\S))?(?: \([\d.>]+\))?(?!\S)`, "gu");
 
 /**
@@ -123,31 +123,36 @@ const CELL = new RegExp(String.raw`(?<= )±?(${DIGITS}[\p{L}%/]*)(?: ([\p{L}%/]+
  * number belongs to the name that stands above it.
  */
 export function columns({ lines }: Output): Candidate[] {
+  return alignedRows(lines, NAME, (names) => names.every((name) => !parseNumber(name)));
+}
+
+/** The same, under a header of shares that rise through the median: `50%  90%  99%`. */
+export function percentiles({ text, lines }: Output): Candidate[] {
+  if (!text.includes("50%")) return [];
+  return alignedRows(lines, /\S+/g, (names) => {
+    const shares = names.filter((name) => /^[\d.]+%$/.test(name)).map(Number.parseFloat);
+    return shares.length > 2 && shares.includes(50) && shares.every((share, at) => share > (shares[at - 1] ?? -1));
+  });
+}
+
+function alignedRows(lines: Line[], name: RegExp, areNames: (texts: string[]) => boolean): Candidate[] {
   let header: (Header & { names: Span[] }) | undefined;
   let above = "";
   return lines.flatMap((line) => {
     if (RULE.test(line.text)) return [];
     const row = header && rowUnder(header.names, line);
     if (!row) {
-      const names = Array.from(line.text.matchAll(NAME), ({ 0: text, index }) => ({
+      const names = Array.from(line.text.matchAll(name), ({ 0: text, index }) => ({
         text,
         start: line.indent + index,
       }));
-      const numbers = names.map(({ text }) => text).filter((text) => parseNumber(text));
-      const isShort = names.every(({ text }) => text.length <= MAX_NAME);
-      const isHeader = names.length > 1 && isShort && (numbers.length === 0 || arePercentiles(numbers));
+      const texts = names.map(({ text }) => text);
+      const isHeader = names.length > 1 && texts.every((text) => text.length <= MAX_NAME) && areNames(texts);
       header = isHeader ? { line, names, titles: [names[0]?.text ?? "", above] } : undefined;
     }
     above = line.text;
     return row && header ? candidatesOf(row, header) : [];
   });
-}
-
-/** `50%  90%  99%`: shares that rise from the median. */
-function arePercentiles(texts: string[]): boolean {
-  const rises = (text: string, at: number) =>
-    at === 0 || Number.parseFloat(text) > Number.parseFloat(texts[at - 1] ?? "");
-  return texts.length > 2 && texts.includes("50%") && texts.every((text, at) => text.endsWith("%") && rises(text, at));
 }
 
 /** Undefined unless every number stands under a name of its own. */

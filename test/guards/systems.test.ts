@@ -76,6 +76,7 @@ describe("on Windows", () => {
     "Remove-Item Env:\\DEBUG",
     "Get-ChildItem -Recurse -Filter __pycache__ | Remove-Item -Recurse",
     "Get-ChildItem . *.log | Remove-Item",
+    "Get-ChildItem -Name build | Remove-Item",
     "Get-ChildItem | Where-Object { $_.Length -eq 0 } | Remove-Item",
     "Get-ChildItem | ForEach-Object { Remove-Item $_.FullName }",
     "Push-Location ..; Pop-Location; Remove-Item build -Recurse",

@@ -6,7 +6,7 @@ import { byProgram } from "./invocations.ts";
 
 /** The parameters that take no value. Any other takes the next word, so that a value never passes for a path. */
 const SWITCHES =
-  "recurse force whatif confirm verbose passthru append nonewline raw wait file directory hidden simplematch casesensitive";
+  "recurse force whatif confirm verbose passthru append nonewline raw wait name file directory hidden simplematch casesensitive";
 
 interface Call {
   /** From `-Path` or its like, the first operand, or the pipeline. */

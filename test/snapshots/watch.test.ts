@@ -1,8 +1,9 @@
 import { execSync } from "node:child_process";
-import { linkSync, writeFileSync } from "node:fs";
+import { linkSync, readdirSync, watch as watchFolder, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openStore } from "../../extensions/goal-guard/snapshots/store.ts";
+import { createTreeWatch } from "../../extensions/goal-guard/snapshots/watch-tree.ts";
 import { scratchDir, scratchRepo } from "../support/repo.ts";
 
 async function watched() {
@@ -61,3 +62,37 @@ test.runIf(process.platform === "linux")(
     expect(await store.changes(before, await store.snapshot())).toMatchObject([{ path: "b.js" }]);
   },
 );
+
+/** Real events, 20 ms late. Node's own recursive watcher on Linux does not keep their order. */
+function listenLate(root, onTouch) {
+  const watchers = ["", ".wiggum", "src/deep", "out", "out/kept", "empty/inner"].map((folder) =>
+    watchFolder(join(root, folder), (_, name) => setTimeout(onTouch, 20, join(folder, name))),
+  );
+  return { close: () => watchers.map((watcher) => watcher.close()) };
+}
+
+test("macOS's watch waits for late events, and is not quiet once it cannot tell", async () => {
+  const { repo, store, shell } = await watched();
+  const watch = createTreeWatch(store.location, listenLate);
+  onTestFinished(watch.close);
+  const isQuiet = () => watch.isQuiet((name) => name === "out/kept/c.js");
+  watch.start();
+  expect(await isQuiet(), "before any scan").toBe(false);
+  for (const [command, quiet] of [
+    ["true", true],
+    ["echo 2 >> src/deep/a.js", false],
+    ["echo 1 > server.log; echo 2 >> out/d.js", true],
+    ["echo 2 >> out/kept/c.js", false],
+    ["echo 1 > empty/inner/new.js", false],
+    ["echo j.js >> .gitignore", false],
+  ]) {
+    await watch.rearm(new Set());
+    expect(await isQuiet(), `before ${command}`).toBe(true);
+    shell(command);
+    expect(await isQuiet(), command).toBe(quiet);
+  }
+  expect(readdirSync(join(repo.dir, ".wiggum"))).toEqual([]);
+  shell("rm -r .wiggum");
+  await watch.rearm(new Set());
+  expect(await isQuiet(), "with no place for a marker").toBe(false);
+});

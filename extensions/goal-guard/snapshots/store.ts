@@ -21,6 +21,7 @@ import { resetIndex } from "./seed.ts";
 import type { Store, StoreLocation, Tree } from "./snapshots.ts";
 import { findRoot, isLargeRepo } from "./tracked.ts";
 import { createWatch } from "./watch.ts";
+import { createTreeWatch } from "./watch-tree.ts";
 
 /** Outranks every `.gitattributes`: bytes are stored as they are, and only its content makes a file binary. */
 const ATTRIBUTES = "* -text -crlf -ident !eol !filter !diff !working-tree-encoding\n";
@@ -33,7 +34,9 @@ export async function openStore(folder: string): Promise<Store> {
   const { gitDir } = location;
   const git = storeGit(gitDir);
   const reader = openReader(location);
-  const watch = createWatch(location);
+  const isLarge = isLargeRepo(location.cwd);
+  // A Mac's events come late, so waiting for them pays only where a scan is slow.
+  const watch = process.platform === "darwin" && isLarge ? createTreeWatch(location) : createWatch(location);
   let scanner = createScanner(location, watch);
   let wasPacked = false;
   const inTurn = pLimit(1);
@@ -82,7 +85,7 @@ export async function openStore(folder: string): Promise<Store> {
       watch.close();
       endIdle(gitDir);
     },
-    isLarge: isLargeRepo(location.cwd),
+    isLarge,
     snapshotOfRef: (ref) => inTurn(async () => snapshotRef(location, ref, await scanner.snapshot())),
     include: (paths) => inTurn(() => include(paths)),
     included: () => includedNames(gitDir).map(naming(location).pathOf),

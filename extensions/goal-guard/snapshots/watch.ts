@@ -1,5 +1,5 @@
 // Tells whether anything has changed on disk since a scan began, so that a scan which would find nothing can be skipped.
-// It needs inotify, which has queued an event by the time that the write returns. Elsewhere `isQuiet` is always false.
+// It needs inotify, which has queued an event by the time that the write returns. Without it `isQuiet` is always false.
 
 import { type FSWatcher, readdirSync, statfsSync, watch } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";

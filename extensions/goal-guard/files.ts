@@ -2,6 +2,7 @@
 
 import { lstatSync, readFileSync, renameSync, rmSync, type Stats, statSync, symlinkSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
+import { win32 } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, orNothing } from "./errors.ts";
 import { encode } from "./text/bytes.ts";
@@ -67,8 +68,21 @@ export async function writeAtomically(file: string, text: string): Promise<void>
 
 export function replaceWithLink(file: string, target: string): void {
   rmSync(`${file}.new`, { force: true });
-  symlinkSync(target, `${file}.new`);
+  makeLink(target, `${file}.new`);
+  // Windows renames nothing over a junction.
+  if (isJunctionTarget(target)) rmSync(file, { force: true });
   renameSync(`${file}.new`, file);
+}
+
+/** On Windows a symbolic link needs a privilege. A junction needs none, and is what npm and pnpm make there. */
+export function makeLink(target: Buffer | string, file: Buffer | string): void {
+  if (isJunctionTarget(String(target))) symlinkSync(String(target), String(file), "junction");
+  else symlinkSync(target, file);
+}
+
+/** A junction holds the absolute path of a folder, which need not exist yet. */
+export function isJunctionTarget(target: string, platform = process.platform): boolean {
+  return platform === "win32" && win32.isAbsolute(target) && !statOf(target)?.isFile();
 }
 
 function waitAfter(error: unknown, wait: number): number {

@@ -1,6 +1,7 @@
 // The goal-guard command, built, with real pi behind it.
 
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { performInPi } from "../../extensions/goal-guard/hosts/cli/pi.ts";
 import { BIN, goalGuard, nodeIn } from "../support/built.ts";
 import { bash, check, done, draft, eventually, goalFile, hang, onEachLine, say, write } from "../support/world.ts";
 
@@ -32,6 +33,19 @@ onEachLine("the command", (world) => {
     const { exitCode, all } = await run;
     expect(exitCode, all).toBe(4);
     expect(all).toContain("goal-guard resume");
+    expect(w.events().at(-1)).toMatchObject({ type: "paused", reason: "Interrupted by Ctrl+C." });
+  });
+
+  test("pauses with no signal where a signal would kill pi, as on Windows", async () => {
+    const w = await world({ goal: GREETS, worker: hang });
+    onTestFinished(() => void vi.unstubAllEnvs());
+    for (const [name, value] of Object.entries({ ...w.env, WIGGUM_PI_BIN: w.command[0] })) vi.stubEnv(name, value);
+    const controller = new AbortController();
+    const outlet = { show() {}, emit() {}, print() {}, progress() {} };
+    const run = performInPi(["start"], { cwd: w.cwd, outlet, signal: controller.signal }, "win32");
+    await eventually(() => w.requests("worker").length > 0);
+    controller.abort();
+    expect(await run).toBe(4);
     expect(w.events().at(-1)).toMatchObject({ type: "paused", reason: "Interrupted by Ctrl+C." });
   });
 

@@ -29,6 +29,10 @@ test("a large repo's first snapshot takes from git only what is on disk byte for
   symlinkSync("plain", join(repo.dir, "link"));
   chmodSync(join(repo.dir, "private"), 0o600);
   repo.git("add", "--all");
+  // As on Windows, where no file is executable on disk.
+  repo.write({ script: "one\n" });
+  repo.git("config", "core.fileMode", "false");
+  repo.git("add", "--chmod=+x", "script");
   repo.git("commit", "--quiet", "--message=More");
   for (const branch of ["side", "main"]) {
     repo.git("checkout", "--quiet", "-B", branch, "main");
@@ -55,7 +59,7 @@ test("a large repo's first snapshot takes from git only what is on disk byte for
   const contents = await store.blobs(stored.map((path) => `${start}:${path}`));
   expect(contents.map(({ bytes }) => `${bytes}`)).toEqual(stored.map(repo.read));
   expect(stored.filter((name) => !(name in BALLAST))).toEqual(
-    ".gitattributes a.id a.rot assumed edited late new plain private run.bat skipped torn".split(" "),
+    ".gitattributes a.id a.rot assumed edited late new plain private run.bat script skipped torn".split(" "),
   );
   expect((await store.read(start, ".env")).bytes).toBeUndefined();
 });

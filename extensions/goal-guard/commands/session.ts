@@ -1,8 +1,10 @@
 // The program that a subcommand was typed into, and the one job that it may have going at a time.
 
 import { UserError } from "../errors.ts";
+import { requireLinkRight } from "../folder/links.ts";
 import { openFolder } from "../folder/open.ts";
 import type { Ending, Observer } from "../live-run.ts";
+import { keepAwake } from "../process/awake.ts";
 import type { Shell } from "../process/command.ts";
 import type { Ticket } from "../queue/ticket.ts";
 import type { Phase } from "../report/phase.ts";
@@ -87,10 +89,12 @@ export class Session {
   /** Does a job that must have the session to itself. /goal stop and the session's end abort its signal. */
   occupy<T>(job: (signal: AbortSignal, active: Active) => Promise<T>): Promise<T> {
     if (this.active) throw new UserError("A goal is already running here. /goal pause or /goal stop comes first.");
+    const allowSleep = keepAwake();
     const result = Promise.resolve()
       .then(() => job(active.controller.signal, active))
       .finally(() => {
         this.active = undefined;
+        allowSleep();
       });
     const active: Active = { controller: new AbortController(), over: result.catch(() => {}) };
     this.active = active;
@@ -158,6 +162,7 @@ export class Session {
 }
 
 export async function modelsFor(host: Host, settings: Settings, signal: AbortSignal): Promise<Models> {
+  await requireLinkRight(host.cwd);
   const models = await host.models(settings, signal);
   const { name } = models.worker;
   const title = `${name} will judge its own work. WIGGUM_JUDGE_MODEL can name a better, independent judge.`;

@@ -10,6 +10,7 @@ import { type KillTree, type Load, watchTree } from "./kill-tree.ts";
 import { collectOutput } from "./output.ts";
 import { PIPEFAIL } from "./pipelines.ts";
 import { stopwatch, TICK_MS } from "./stopwatch.ts";
+import { passScript } from "./windows.ts";
 
 /** The shell that pi's bash tool uses, and the user's line that goes before each command. */
 export interface Shell {
@@ -61,12 +62,12 @@ function buildPath({ bin, shell, env }: CommandOptions): Record<string, string> 
 async function run(command: string, options: CommandOptions, processes: KillTree): Promise<CommandResult> {
   const { cwd, shell, timeout, signal } = options;
   signal.throwIfAborted();
-  const script = [shell.prefix, options.pipefail && PIPEFAIL, command].filter(Boolean).join("\n");
+  const script = passScript([shell.prefix, options.pipefail && PIPEFAIL, command].filter(Boolean).join("\n"));
   const elapsed = stopwatch();
-  const [program = "", ...args] = [...(options.wrapper ?? []), shell.shell, ...shell.args, script];
+  const [program = "", ...args] = [...(options.wrapper ?? []), shell.shell, ...shell.args, script.argument];
   const child = execa(program, args, {
     cwd,
-    env: { ...options.env, ...buildPath(options), ...processes.env },
+    env: { ...options.env, ...buildPath(options), ...processes.env, ...script.env },
     stdin: "ignore",
     // On Windows that would mean a console of its own.
     detached: process.platform !== "win32",

@@ -56,7 +56,7 @@ export function stubEntry(stub: string, stats: Stats): Entry {
   return { mode: toGitMode(stats), blob: blobId(Buffer.from(stub)) };
 }
 
-function toGitMode(stats: Stats): Entry["mode"] {
+export function toGitMode(stats: Stats): Entry["mode"] {
   return stats.mode & constants.S_IXUSR ? "100755" : "100644";
 }
 

@@ -10,6 +10,7 @@ import {
   noteTraits,
   readTraits,
   saveTraits,
+  toGitMode,
   wholeSecond,
 } from "./disk.ts";
 import { type Git, refused, storeGit, terminated, userGit } from "./git.ts";
@@ -76,7 +77,9 @@ async function findUnusable({ root, gitDir }: StoreLocation, git: Git, indexSeco
     const name = entry.slice(entry.indexOf("\t") + 1);
     const stats = PLAIN_ENTRY.test(entry) && !isOurs(name) && !otherForms(name).length ? statOf(name) : undefined;
     const isStored = isRecordable(stats) && stats.size === Number(sizes[at]) && stats.size <= MAX_STORED_BYTES;
-    if (isStored && wholeSecond(stats.ctimeMs) < indexSecond)
+    // On Windows, git keeps the mode of a script or a link that the disk has as a plain file.
+    const hasSameMode = stats?.isFile() ? entry.startsWith(`H ${toGitMode(stats)}`) : true;
+    if (isStored && hasSameMode && wholeSecond(stats.ctimeMs) < indexSecond)
       noteTraits(traits, name, fileAt(root, name), stats, false);
     else unusable.add(name);
   }

@@ -4,7 +4,7 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { orNothing } from "../../errors.ts";
-import { readIfFile, replaceWithLink, sleepSync, statOf } from "../../files.ts";
+import { isJunctionTarget, readIfFile, replaceWithLink, sleepSync, statOf } from "../../files.ts";
 import { homeOf, isInHome, isOurLink, LINKED } from "../../paths.ts";
 
 const GOAL = "goal.md";
@@ -38,11 +38,11 @@ export function openCopies(cwd: string, place: string, tracked: string[] = []): 
     return [GOAL, ...WORKERS, ...new Set(proofs.map((name) => `${PROOFS}/${name}`))];
   }
 
-  /** Relative, so that it survives a move of the repo. Where the disk has no links, all works without them. */
+  /** Relative, so that it survives a move of the repo, unless it is a junction. Where the disk has no links, all works without them. */
   function link(name: string, target: string): void {
     const file = join(home, name);
-    const isInRepo = !target.includes(".wiggum");
-    orNothing(() => replaceWithLink(file, isInRepo ? relative(realpathSync(dirname(file)), target) : target));
+    const isRelative = !target.includes(".wiggum") && !isJunctionTarget(target);
+    orNothing(() => replaceWithLink(file, isRelative ? relative(realpathSync(dirname(file)), target) : target));
   }
 
   const hasCopy = (name: string): boolean => existsSync(join(copies, name));

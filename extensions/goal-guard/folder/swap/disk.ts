@@ -2,9 +2,9 @@
 
 import { createHash } from "node:crypto";
 import { constants, readdirSync, type Stats, unlinkSync } from "node:fs";
-import { chmod, copyFile, lchown, lutimes, mkdir, rm, rmdir, symlink, unlink, writeFile } from "node:fs/promises";
+import { chmod, copyFile, lchown, lutimes, mkdir, rm, rmdir, unlink, writeFile } from "node:fs/promises";
 import { posix } from "node:path";
-import { renamePatiently, statOf } from "../../files.ts";
+import { makeLink, renamePatiently, statOf } from "../../files.ts";
 import { asideDir } from "../../paths.ts";
 import { createStatReader, findObstacleAbove, isRecordable, readEntry, readTraits } from "../../snapshots/disk.ts";
 import { createSpeller, fileAt, listParentFolders, naming } from "../../snapshots/names.ts";
@@ -83,7 +83,7 @@ export function openDisk(location: StoreLocation) {
   }
 
   async function stage(file: Buffer, { mode }: Entry, { bytes, permissions }: Version): Promise<void> {
-    if (mode === "120000") return symlink(bytes, file);
+    if (mode === "120000") return makeLink(bytes, file);
     await writeFile(file, bytes, { flag: "wx", mode: permissions ?? (mode === "100755" ? 0o777 : 0o666) });
     if (permissions !== undefined) await chmod(file, withMode(permissions, mode));
   }

@@ -2,11 +2,11 @@
 // store: each owner has a plain copy among the run's records, and the folder holds a working copy of one owner's.
 
 import { constants, existsSync, readdirSync } from "node:fs";
-import { copyFile, lutimes, mkdir, readlink, rename, rm, symlink } from "node:fs/promises";
+import { copyFile, lutimes, mkdir, readlink, rename, rm } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { orNothing } from "../../errors.ts";
-import { stampOfFile, statOf, textIn, writeAtomically } from "../../files.ts";
+import { makeLink, stampOfFile, statOf, textIn, writeAtomically } from "../../files.ts";
 import { runDir } from "../../paths.ts";
 import { isCache, isDependencyName } from "../../project/dependencies.ts";
 import { basesOf, matcher } from "../../project/globs.ts";
@@ -180,7 +180,7 @@ async function copyAll(from: string, to: string, names: string[]): Promise<void>
     if (!stats) continue;
     await mkdir(fileAt(to, posix.dirname(name)), { recursive: true });
     await rm(copy, { force: true });
-    if (stats.isSymbolicLink()) await symlink(await readlink(source, "buffer"), copy);
+    if (stats.isSymbolicLink()) makeLink(await readlink(source, "buffer"), copy);
     else await copyFile(source, copy, constants.COPYFILE_FICLONE);
     await lutimes(copy, stats.atimeMs / 1000, stats.mtimeMs / 1000);
   }

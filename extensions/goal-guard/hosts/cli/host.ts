@@ -6,6 +6,7 @@ import { type Host, Session } from "../../commands/session.ts";
 import { UserError } from "../../errors.ts";
 import type { Judge } from "../../judge/judge.ts";
 import { agentDir } from "../../paths.ts";
+import { findBash } from "../../process/windows.ts";
 import { progressOfJob, progressOfRun } from "../../report/phase.ts";
 import type { Worker } from "../../run/context.ts";
 import { type Card, cardText, safeCard } from "../../text/card.ts";
@@ -34,7 +35,7 @@ export function createPlainHost({ cwd, outlet, worker = NO_WORKER, judges }: Hos
   }
   return {
     ...{ cwd, agentDir: agentDir(), env: process.env, hasUI: false, print: outlet.print },
-    shell: () => ({ shell: "bash", args: ["-c"] }),
+    shell: () => ({ shell: findBash(), args: ["-c"] }),
     isIdle: () => true,
     observer: {
       show: (card) => outlet.show(safeCard(card)),
@@ -42,10 +43,14 @@ export function createPlainHost({ cwd, outlet, worker = NO_WORKER, judges }: Hos
       refresh: () => refresh?.(),
       confirm: async () => false,
     },
-    models: async (settings) => ({
-      worker,
-      judges: judges ?? (await (await import("./pi.ts")).openInstalledJudges(settings, agentDir(), cwd)),
-    }),
+    async models(settings) {
+      // A missing bash must show before a token is spent.
+      findBash();
+      return {
+        worker,
+        judges: judges ?? (await (await import("./pi.ts")).openInstalledJudges(settings, agentDir(), cwd)),
+      };
+    },
     follow: (context) => showProgress(progressOfRun(context, outlet.progress)),
     followJob: (name, phase) => showProgress(progressOfJob(name, phase, outlet.progress)),
     night: { flagsFor: refuseWorker, launch: refuseWorker, show() {} },

@@ -1,7 +1,9 @@
 // The user's installed pi, seen from outside: where it is, the judges that it can run, and running a command line in it.
 
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { randomUUID } from "node:crypto";
+import { rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { execa } from "execa";
 import { z } from "zod";
 import { EXIT } from "../../commands/command.ts";
@@ -11,6 +13,7 @@ import { messageOf, UserError } from "../../errors.ts";
 import { textIn } from "../../files.ts";
 import type { Judge } from "../../judge/judge.ts";
 import { PI_ENTRY } from "../../package.ts";
+import { findPrograms } from "../../process/windows.ts";
 import { readSettings, type Settings } from "../../settings.ts";
 import { safeCard } from "../../text/card.ts";
 import { parseJson } from "../../text/json.ts";
@@ -30,8 +33,7 @@ export interface CallOptions {
 const PiSettings = z.object({ defaultProvider: z.string(), defaultModel: z.string() });
 
 export function findInstalledPi({ piBin = "pi" }: Pick<Settings, "piBin">): string {
-  const folders = /[\\/]/.test(piBin) ? [""] : (process.env.PATH ?? "").split(delimiter).filter(Boolean);
-  const found = folders.map((folder) => join(folder, piBin)).find((path) => existsSync(path));
+  const [found] = findPrograms(piBin);
   if (found) return found;
   throw new UserError(
     `This needs pi, and ${piBin} was not found. Get it with \`npm install --global @earendil-works/pi-coding-agent\` ` +
@@ -57,12 +59,12 @@ export async function openInstalledJudges(settings: Settings, agentDir: string, 
 }
 
 /** Has the user's pi carry out a command line, with this very copy of the extension, and passes on what it says. */
-export async function performInPi(words: string[], options: CallOptions): Promise<number> {
+export async function performInPi(words: string[], options: CallOptions, platform = process.platform): Promise<number> {
   const { outlet } = options;
   try {
     // A slip is told at once, and not after pi has started.
     parseWords(words);
-    return await relayCommand(words, options);
+    return await relayCommand(words, options, platform);
   } catch (error) {
     if (words.includes("--json")) outlet.print(errorJson(error));
     outlet.show(safeCard({ tone: "bad", title: messageOf(error) }));
@@ -70,11 +72,14 @@ export async function performInPi(words: string[], options: CallOptions): Promis
   }
 }
 
-async function relayCommand(words: string[], { cwd, outlet, piFlags = [], signal }: CallOptions): Promise<number> {
+async function relayCommand(words: string[], options: CallOptions, platform: NodeJS.Platform): Promise<number> {
+  const { cwd, outlet, piFlags = [], signal } = options;
+  // On Windows any signal kills a process outright, so there pi watches for this file.
+  const pauseFile = platform === "win32" ? join(tmpdir(), `goal-guard-pause-${randomUUID()}`) : undefined;
   const [file, ...args] = buildPiCommand(findInstalledPi(readSettings(process.env, cwd)));
   const child = execa(file, [...args, "-e", PI_ENTRY, ...piFlags, "-p", WORDS_COMMAND], {
     cwd,
-    env: { [WORDS_VARIABLE]: JSON.stringify({ words, parent: process.pid }) },
+    env: { [WORDS_VARIABLE]: JSON.stringify({ words, parent: process.pid, pauseFile }) },
     stdin: "ignore",
     buffer: { stdout: false },
     // Otherwise it would hear Ctrl+C twice, from the terminal and from us. It pauses by itself if we die.
@@ -82,7 +87,7 @@ async function relayCommand(words: string[], { cwd, outlet, piFlags = [], signal
     windowsHide: true,
     reject: false,
   });
-  const pause = (): unknown => child.kill("SIGINT");
+  const pause = (): unknown => (pauseFile ? writeFileSync(pauseFile, "") : child.kill("SIGINT"));
   signal?.addEventListener("abort", pause);
   if (signal?.aborted) pause();
   let exitCode: number | undefined;
@@ -95,6 +100,7 @@ async function relayCommand(words: string[], { cwd, outlet, piFlags = [], signal
   }
   const { stderr, shortMessage } = await child;
   signal?.removeEventListener("abort", pause);
+  if (pauseFile) rmSync(pauseFile, { force: true });
   if (exitCode !== undefined || signal?.aborted) return exitCode ?? EXIT.paused;
   throw new UserError(`pi ended before the command did. ${stderr.trim().slice(-1000) || shortMessage || ""}`.trim());
 }

@@ -1,5 +1,6 @@
 // The /goal command in pi: it makes pi the host of our subcommands, and turns their result into an exit code.
 
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir, VERSION } from "@mariozechner/pi-coding-agent";
 import { execute } from "../../commands/execute.ts";
@@ -107,11 +108,14 @@ export function createApp(pi: ExtensionAPI, isResumable: boolean) {
       const ticket = readTicket(JSON.parse(place));
       if (ticket) await workOn(ticket, session, createHost(ctx));
     },
-    /** In a pi that cli/ has started. `order` is JSON with the words of a command line, and the id of that process. */
+    /** In a pi that cli/ has started. `order` is JSON with the words of a command line, that process's id, and on Windows the file that stands for its Ctrl+C. */
     async perform(order: string, ctx: ExtensionContext): Promise<void> {
-      const { words, parent } = JSON.parse(order);
+      const { words, parent, pauseFile } = JSON.parse(order);
       const watch = setInterval(() => {
         if (!isAlive(parent)) session.close("the program that started it is gone");
+        if (!pauseFile || !existsSync(pauseFile)) return;
+        rmSync(pauseFile, { force: true });
+        if (!process.emit("SIGINT")) process.exit(130);
       }, PARENT_MS);
       const code = await execute(words, session, () => createHost(ctx, createRelayOutlet(pi)));
       clearInterval(watch);

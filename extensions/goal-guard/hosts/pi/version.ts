@@ -5,6 +5,7 @@ import { setImmediate } from "node:timers/promises";
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { getAgentDir, getShellConfig, SettingsManager, VERSION } from "@mariozechner/pi-coding-agent";
 import type { Shell } from "../../process/command.ts";
+import { refuseWslLauncher } from "../../process/windows.ts";
 import { ALL_THINKING_LEVELS } from "./judge/protocol.ts";
 
 type Mode = "tui" | "rpc" | "print" | "json";
@@ -48,6 +49,7 @@ export function readPiSettings(ctx: ExtensionContext): { shell: Shell; retry: Re
     SettingsManager.create.bind(SettingsManager);
   const settings = create(ctx.cwd, getAgentDir(), { projectTrusted });
   const config: Shell & { commandTransport?: string } = getShellConfig(settings.getShellPath());
+  refuseWslLauncher(config.shell);
   // On Windows the new line hands its shell the command by stdin or a variable. With those arguments, ours would never run.
   const args = (config.commandTransport ?? "argv") === "argv" ? config.args : ["-c"];
   // Where pi keeps the rg and fd that it has downloaded.

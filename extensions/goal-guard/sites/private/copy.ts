@@ -9,12 +9,12 @@ import {
   readlinkSync,
   type Stats,
   statfsSync,
-  symlinkSync,
   utimesSync,
   writeFileSync,
 } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import { codeOf, UserError } from "../../errors.ts";
+import { makeLink } from "../../files.ts";
 import { fileAt } from "../../snapshots/names.ts";
 import { walk } from "../../snapshots/walk.ts";
 
@@ -54,7 +54,7 @@ export async function copyAll(name: string, { from, to }: Move, signal: AbortSig
     const source = fileAt(from, each);
     const copy = fileAt(to, each);
     if (stats.isDirectory()) mkdirSync(copy);
-    else if (stats.isSymbolicLink()) symlinkSync(linkTarget(each, readlinkSync(source), move), copy);
+    else if (stats.isSymbolicLink()) makeLink(linkTarget(each, readlinkSync(source), move), copy);
     else if (stats.isFile() && copyFile(source, copy, stats) && move) repointFile(each, stats, move);
   }
 }

@@ -1,10 +1,10 @@
 // The files of a checkout that a snapshot holds. Git writes the first tree, and its index then tells us quickly what
 // differs from that one. The index is never updated: every later difference is written, and remembered, here.
 
-import { mkdirSync, rmdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { posix } from "node:path";
 import { sum } from "../../collections.ts";
-import { stampOfFile, statOf } from "../../files.ts";
+import { makeLink, stampOfFile, statOf } from "../../files.ts";
 import {
   createStatReader,
   findObstacleAbove,
@@ -121,7 +121,7 @@ export function trackedFiles(location: StoreLocation, dir: string, index: string
     if (obstacle) rmSync(fileAt(dir, obstacle));
     mkdirSync(fileAt(dir, posix.dirname(name)), { recursive: true });
     if (!bytes) copyUnstored(name, entry);
-    else if (mode === "120000") symlinkSync(encode(linkTarget(name, decode(bytes), move)), file);
+    else if (mode === "120000") makeLink(encode(linkTarget(name, decode(bytes), move)), file);
     else writeFileSync(file, bytes, { mode: mode === "100755" ? 0o777 : 0o666 });
     ours.set(name, readStamp(name, entry));
   }

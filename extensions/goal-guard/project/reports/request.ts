@@ -1,7 +1,7 @@
 // Asks the test runners under a command for their reports. All of it is said in the shell, so that it holds in any site.
 
-import { copyFileSync, mkdirSync, renameSync, watch, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { copyFileSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
 import { forEachChild, parse, type SyntaxNode } from "unbash";
 import { orNothing } from "../../errors.ts";
 import { shellWord } from "../../text/escape.ts";
@@ -9,6 +9,9 @@ import { BY_PATH, HOOKS, PROGRAMS } from "./hooks.ts";
 
 /** The runs that nobody holds back write their reports here, below `runs/`. */
 export const LOOSE = { pytest: "pytest", googletest: "googletest" };
+
+/** Well under the time that pytest takes to start. A file watcher would not do: on macOS its events come late. */
+const MOVE_ASIDE_MS = 20;
 
 /** Writes the hooks into `folder`, and gives the command that uses them. Call `end` when that has ended. */
 export function requestReports(folder: string, command: string): { command: string; end(): void } {
@@ -24,7 +27,7 @@ export function requestReports(folder: string, command: string): { command: stri
 
   const append = (name: string, more: string): string => `${name}="$${name} "${shellWord(more)}`;
   const prepend = (name: string, path: string): string =>
-    `${name}=${shellWord(join(folder, path))}"\${${name}:+:$${name}}"`;
+    `${name}=${shellWord(join(folder, path))}"\${${name}:+${delimiter}$${name}}"`;
   const variables = [
     `PATH="$(cd ${shellWord(join(folder, "bin"))} && pwd):$PATH"`,
     append("NODE_OPTIONS", `--require ${JSON.stringify(join(folder, "preload.cjs"))}`),
@@ -41,11 +44,11 @@ export function requestReports(folder: string, command: string): { command: stri
   // A pytest that our hook does not reach writes to the one name that it is given, so each report is moved aside.
   let count = 0;
   const moveAside = (): void => orNothing(() => renameSync(xml, `${xml}.${count++}.xml`));
-  const watcher = orNothing(() => watch(pytest, { persistent: false }, moveAside).on("error", () => {}));
+  const timer = setInterval(moveAside, MOVE_ASIDE_MS).unref();
   return {
     command: `${dropUnused}; export ${variables.join(" ")}; ${withStandIns(command, run)}`,
     end() {
-      watcher?.close();
+      clearInterval(timer);
       moveAside();
     },
   };

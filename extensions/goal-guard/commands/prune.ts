@@ -1,13 +1,16 @@
 // `prune`: drops the stored trees that no record needs. All runs in a folder share one store, so each has a say.
 
+import { rmSync } from "node:fs";
 import { z } from "zod";
 import { UserError } from "../errors.ts";
+import { keptDir, listKeptRuns, readManifest } from "../folder/kept/manifest.ts";
 import { damageIn, findLedger, type Ledger, listRuns, openLedger } from "../ledger/ledger.ts";
 import { isRolledBack, treesOf } from "../ledger/queries.ts";
 import type { Attempt, RunState } from "../ledger/state.ts";
 import { discard, findSavedFolder, isDiscardable } from "../queue/close.ts";
 import { listTickets, refuseDeleted, type Ticket, workFolder } from "../queue/ticket.ts";
 import { AttemptsJson } from "../report/attempts.ts";
+import { findUnfinishedRun } from "../run/resume.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
 import type { Card } from "../text/card.ts";
 import { plural, some } from "../text/format.ts";
@@ -16,7 +19,7 @@ import { alone, listCard, listing, numbered } from "./records.ts";
 
 export const prune = command({
   name: "prune",
-  description: "Drop the stored trees of rolled-back attempts",
+  description: "Drop rolled-back attempts' files, and the copies for undo",
   help: { beside: "pin" },
   flags: { run: RUN, yes: switchFlag("Prune, not just preview") },
   json: { prune: AttemptsJson.extend({ applied: z.boolean() }) },
@@ -40,8 +43,10 @@ export const prune = command({
 
 async function pruneAttempts(run: string | undefined, yes: boolean, caller: Caller): Promise<Reply> {
   const { host } = caller;
-  const reply = (ledger: Ledger, dropped: Attempt[]) =>
-    listing(host, ledger, dropped, pruneCard(dropped, yes), { applied: yes });
+  const reply = (ledger: Ledger, dropped: Attempt[]) => {
+    const copies = pruneCopies(host.cwd, run && ledger.state.id, yes);
+    return listing(host, ledger, dropped, pruneCard(dropped, copies, yes), { applied: yes });
+  };
   if (!yes) {
     const ledger = findLedger(host.cwd, run);
     return reply(ledger, planPrune(host.cwd, ledger).dropped);
@@ -68,12 +73,28 @@ async function pruneTickets(tickets: Ticket[], yes: boolean): Promise<Reply> {
   return { json, card: listCard(title, [...lines, !yes && "/goal prune --yes goes ahead."]) };
 }
 
-function pruneCard(dropped: Attempt[], applied: boolean): Card {
+/** Drops what was kept to undo this run, or else every run, unless it can be resumed. Returns the names of that. */
+function pruneCopies(cwd: string, only: string | undefined, yes: boolean): string[] {
+  const unfinished = findUnfinishedRun(cwd)?.id;
+  const runs = listKeptRuns(cwd).filter((run) => run !== unfinished && (!only || run === only));
+  return runs.flatMap((run) => {
+    const { files = [], stubs = [], stash = [] } = readManifest(cwd, run) ?? {};
+    if (yes) rmSync(keptDir(cwd, run), { recursive: true, force: true });
+    const dropped = stash.filter(({ isDropped }) => isDropped).map(({ message }) => `the stash entry "${message}"`);
+    return [...[...files, ...stubs].map(({ name }) => name), ...dropped];
+  });
+}
+
+function pruneCard(dropped: Attempt[], copies: string[], applied: boolean): Card {
+  const copiesLine =
+    copies.length > 0 && `${applied ? "Pruned" : "Would prune"} the copies that /goal undo needs of: ${some(copies)}`;
+  if (dropped.length === 0 && copiesLine) return listCard(copiesLine, [!applied && "/goal prune --yes goes ahead."]);
   if (dropped.length === 0)
     return listCard("Nothing to prune: every stored attempt is kept, pinned or still needed.", []);
   const count = plural(dropped.length, "rolled-back attempt");
   return listCard(applied ? `Pruned the files of ${count}` : `Would prune the files of ${count}`, [
     some(numbered(dropped.map(({ id }) => id)), 50),
+    copiesLine,
     applied
       ? "Their results stay in the ledger."
       : "They could then not be replayed or restored. /goal pin N spares one; /goal prune --yes goes ahead.",

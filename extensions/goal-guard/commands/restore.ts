@@ -1,7 +1,7 @@
 import { UserError } from "../errors.ts";
 import { attemptOf, type RunState } from "../ledger/state.ts";
 import { AttemptsJson } from "../report/attempts.ts";
-import { Restored, restoreFiles } from "../run/restore.ts";
+import { Restored, restoreFiles, undoRun } from "../run/restore.ts";
 import type { Card } from "../text/card.ts";
 import { oneLine, some } from "../text/format.ts";
 import { ATTEMPT, command, RUN } from "./command.ts";
@@ -20,7 +20,7 @@ export const restore = command({
       throw new UserError("pi is still working, and may be editing these files. Wait for it, or press Esc.");
     }
     return alone("restore", run, caller, async (context) => {
-      const restored = await restoreFiles(context, attempt);
+      const restored = await (attempt === 0 ? undoRun(context) : restoreFiles(context, attempt));
       const attempts = [attemptOf(context.state, attempt) ?? []].flat();
       return listing(caller.host, context.ledger, attempts, restoreCard(context.state, restored), { restored });
     });
@@ -36,11 +36,18 @@ export const undo = command({
 });
 
 function restoreCard(state: RunState, restored: Restored): Card {
-  const { id, saved, paths, shared, copies, failedBuilds, resumable } = restored;
+  const { id, saved, paths, shared, copies, failedBuilds, resumable, ignored } = restored;
+  const { files = [], edited = [], stash = [] } = ignored ?? {};
+  const lost = [...(restored.lost ?? []), ...(ignored?.lost ?? [])];
   const isSave = state.saves.some((save) => save.id === id);
   const what = id === 0 ? "before the run" : isSave ? `in save ${id}` : `in attempt ${id}`;
   const lines = [
     paths.length > 0 && `Changed: ${some(paths)}`,
+    files.length > 0 && `Ignored files that are back: ${some(files)}`,
+    stash.length > 0 && `Stash entries that are back: ${some(stash, 5)}`,
+    edited.length > 0 && `You have changed these ignored files since the run did, so your edits stay: ${some(edited)}`,
+    ignored?.saved && `The other versions of the ignored files are in ${ignored.saved}`,
+    lost.length > 0 && `Not brought back, as no copy could be kept: ${some(lost)}`,
     copies && `You had changed these too: ${some(shared)}. Your versions are in ${copies}`,
     restored.protected.length > 0 &&
       `Left as sealed while the run can go on: ${some(restored.protected)}. After /goal stop they are restored too.`,
@@ -49,6 +56,7 @@ function restoreCard(state: RunState, restored: Restored): Card {
     saved !== undefined && `What was there is saved: /goal restore ${saved} brings it back.`,
     saved !== undefined && resumable && "/goal resume goes on from these files.",
   ];
-  const title = `${saved === undefined ? "The run's files already are" : "Restored the files"} as they were ${what}`;
-  return listCard(title, lines, shared.length + failedBuilds.length ? "warning" : "good");
+  const hasMoved = saved !== undefined || files.length + stash.length + lost.length > 0;
+  const title = `${hasMoved ? "Restored the files" : "The run's files already are"} as they were ${what}`;
+  return listCard(title, lines, shared.length + failedBuilds.length + lost.length + edited.length ? "warning" : "good");
 }

@@ -40,7 +40,7 @@ export function replyTo({ outcome, planned }: Ending, { cwd }: Host): Reply {
 export function endUnheld(ending: Ending, { session, host }: Pick<Caller, "session" | "host">): Promise<Ending> {
   const ports = portsOf(host, readSettings(host.env, host.cwd));
   async function end(context: Context): Promise<Ending> {
-    if (context.state.sent) await observe(context, { reopened: true });
+    if (context.state.sent || context.state.writing) await observe(context, { reopened: true });
     return finish(context, ending);
   }
   return session.occupy((signal) => visitRun(ports, undefined, signal, end));

@@ -54,7 +54,7 @@ function findAuthor(path: string, situation: Situation): Author {
 }
 
 /** For a change that nobody was seen to make. */
-function findUnseenAuthor({ state, isReopened }: Situation): Author {
+function findUnseenAuthor({ state, isReopened }: Pick<Situation, "state" | "isReopened">): Author {
   const { started, sent, writing, worker, halt, hasJobs } = state;
   if (started.isolated) return "worker";
   // We see no tool call of an external worker's. It has the turn while we are away, and may go on after an escalation.
@@ -100,6 +100,12 @@ function mayBeJobsWork(path: string, { state, isText }: Situation): boolean {
     isSource(path) ||
     (state.goal !== undefined && state.paths.commanded.size === 0 && !isDatabase(path) && isText(path))
   );
+}
+
+/** For what no snapshot holds: whether a change since the last look may be the doing of the worker, or of a command of ours. */
+export function mayBeRuns(state: RunState, isReopened: boolean): boolean {
+  const { writing } = state;
+  return (writing !== undefined && writing.by !== "guard") || findUnseenAuthor({ state, isReopened }) !== "user";
 }
 
 /** The file system's clock can trail ours. */

@@ -1,13 +1,11 @@
 // The ignored files in the folder, which no snapshot holds unless the user protects them.
 
-import { constants, cpSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { statOf, textIn, writeAtomically } from "../files.ts";
 import type { Goal } from "../goal/goal.ts";
 import { isCache, isDependencyFolder } from "../project/dependencies.ts";
 import { isLogOrReport } from "../project/file-kinds.ts";
 import { matcher } from "../project/globs.ts";
-import { findObstacleAbove, readTraits } from "../snapshots/disk.ts";
+import { readTraits } from "../snapshots/disk.ts";
 import { storeGit } from "../snapshots/git.ts";
 import { RULES_NOW } from "../snapshots/ignores.ts";
 import { listParentFolders, naming } from "../snapshots/names.ts";
@@ -67,55 +65,6 @@ export function findChangedIgnored({ state, snapshots }: FolderContext, signal?:
 /** The sensitive files of the start that git does not track. Snapshots only describe them, and no commit takes them. */
 export const listWithheld = (location: StoreLocation): string[] =>
   [...readTraits(location.gitDir).withheld.keys()].map(naming(location).pathOf);
-
-/** A folder with more is build output. What is moved out of it is still in the attempt's snapshot. */
-const MOST_PER_ENTRY = 10_000;
-
-type Identity = Pick<Stats, "ino" | "birthtimeMs" | "mtimeMs">;
-type Known = Identity & { name: string };
-
-const locationsFile = (gitDir: string): string => join(gitDir, "info", "ignored.json");
-const readLocations = (gitDir: string): Known[] => JSON.parse(textIn(locationsFile(gitDir)) ?? "[]");
-
-/** Remembers where the ignored files are, dependencies aside. Those gone since the last call stay known, as after a crash. */
-export async function noteLocations(location: StoreLocation): Promise<void> {
-  const { root, gitDir } = location;
-  const recent = readLocations(gitDir).slice(-MOST_PER_ENTRY);
-  const known = new Map(recent.map((file) => [file.ino, file]));
-  for (const entry of await listIgnored(location)) {
-    if (isDependencyFolder(join(root, entry))) continue;
-    let count = 0;
-    for await (const [name, { ino, birthtimeMs, mtimeMs }] of walkFiles(root, [entry])) {
-      if (++count > MOST_PER_ENTRY) break;
-      known.set(ino, { name, ino, birthtimeMs, mtimeMs });
-    }
-  }
-  await writeAtomically(locationsFile(gitDir), JSON.stringify([...known.values()]));
-}
-
-/** Each of these files that was an ignored one, and has been moved, gets a copy where it was. Resolves to those paths. */
-export async function returnMoved(location: StoreLocation, paths: string[]): Promise<string[]> {
-  const { root, gitDir } = location;
-  const { nameOf, pathOf } = naming(location);
-  const known = new Map(readLocations(gitDir).map((file) => [file.ino, file]));
-  return paths.flatMap((path) => {
-    const file = join(root, nameOf(path));
-    const stats = statOf(file);
-    const origin = stats && known.get(stats.ino);
-    if (!origin || !isSame(origin, stats)) return [];
-    if (statOf(join(root, origin.name)) || findObstacleAbove(root, origin.name)) return [];
-    cpSync(file, join(root, origin.name), {
-      preserveTimestamps: true,
-      verbatimSymlinks: true,
-      mode: constants.COPYFILE_FICLONE,
-    });
-    return pathOf(origin.name);
-  });
-}
-
-/** A new file may get the number of one that was deleted. */
-const isSame = (a: Identity, b: Identity): boolean =>
-  a.mtimeMs === b.mtimeMs || (a.birthtimeMs > 0 && a.birthtimeMs === b.birthtimeMs);
 
 /** Past these, a change is only named to the judge. */
 const MOST = { files: 2000, bytes: 256 * 2 ** 20 };

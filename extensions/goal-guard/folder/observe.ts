@@ -12,9 +12,10 @@ import { mayBeAlive } from "../process/jobs.ts";
 import { MAX_STORED_BYTES } from "../snapshots/disk.ts";
 import { type Change, pathsOf, type Rename, type Tree } from "../snapshots/snapshots.ts";
 import { some } from "../text/format.ts";
-import { attribute } from "./authorship.ts";
+import { attribute, mayBeRuns } from "./authorship.ts";
 import type { FolderContext } from "./folder.ts";
 import { restoreWiggumFolder } from "./home/goal-file.ts";
+import { lookAtKept } from "./kept/keep.ts";
 import { findWorktree } from "./unseen.ts";
 
 type Edit = Pick<Change, "path" | "after">;
@@ -31,6 +32,7 @@ export async function observe(context: FolderContext, { reopened = false, glance
   restoreWiggumFolder(context);
   // Before the snapshot, which then holds all that a job that has ended ever wrote.
   const jobs = await mayHaveJobs(state);
+  await lookAtKept(context, mayBeRuns(state, reopened));
   const last = state.trees;
   const now = await (glance && jobs === state.hasJobs ? folder.tracker.glance() : folder.tracker.snapshot());
   if (now === last.now) {

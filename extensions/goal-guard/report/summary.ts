@@ -21,6 +21,8 @@ interface Closing extends Ending {
   /** The paths that the run has changed. */
   changed?: string[];
   commits?: Commit[];
+  /** What the run has removed or overwritten that no snapshot holds: files with a copy and without, and stash entries. */
+  losses?: Record<"files" | "edited" | "lost" | "stash", string[]>;
   /** Where the goal file went. */
   saved?: string;
   /** What went wrong while closing. */
@@ -56,6 +58,7 @@ export function closingCard(state: RunState, closing: Closing): Card {
     ...(outcome === "done" ? concernsOf(state).map((concern) => `Concern: ${concern}`) : []),
     ...inFull(...criteriaLines(state), ...worthKnowing(state, outcome)),
     ...troubles,
+    ...describeLosses(closing),
     ...inFull(...whatChanged(state, closing), `Spent: ${spendText(state)}`),
     ...inFull(archive && `Proof: ${archive}`, report && `Report: ${report}`),
     ...inFull(saved && `The goal file is saved as ${saved}`),
@@ -79,6 +82,16 @@ function worthKnowing(state: RunState, outcome: Closing["outcome"]): unknown[] {
     read.length > 0 && `Only read by the judge, and not run: ${some(read)}`,
     ...testLines(state),
     ...testCaveats(state),
+  ];
+}
+
+function describeLosses({ losses }: Closing): unknown[] {
+  const { files = [], edited = [], lost = [], stash = [] } = losses ?? {};
+  const kept = new Set([...files, ...edited]);
+  return [
+    kept.size > 0 && `Ignored files that the run removed or overwrote, which /goal undo brings back: ${some(kept, 10)}`,
+    lost.length > 0 && `Ignored files that the run removed or overwrote, and that have no copy: ${some(lost, 10)}`,
+    stash.length > 0 && `Stash entries that the run dropped, which /goal undo brings back: ${some(stash, 5)}`,
   ];
 }
 

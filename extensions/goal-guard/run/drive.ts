@@ -2,9 +2,10 @@
 
 import { messageOf, orNothing } from "../errors.ts";
 import { noticeEdit } from "../folder/home/goal-file.ts";
+import { openManifest, startKeeping } from "../folder/kept/keep.ts";
 import { concede, observe } from "../folder/observe.ts";
 import { objectiveIn } from "../goal/goal.ts";
-import { currentAttempt, isKept } from "../ledger/state.ts";
+import { currentAttempt, EXTERNAL, isKept } from "../ledger/state.ts";
 import { RELEASED } from "../live-run.ts";
 import { redIds } from "../process/check.ts";
 import { iterationText } from "../report/phase.ts";
@@ -40,6 +41,7 @@ export async function drive(
   const { state, folder, observer, control } = context;
   const notes = createNotes(context, briefing);
   noticeEdit(context);
+  startKeeping(context);
   const drafting = createDrafting(context, notes);
   const fallback = workersFallback(context, worker);
   const turns = watchTurns(context, models, notes, drafting);
@@ -59,6 +61,8 @@ export async function drive(
     };
     // An interrupted check may have left its changes unaccounted for.
     if (state.writing?.by === "command") await control.inTurn(() => observe(context));
+    // We cannot hold up an external worker's first tool call.
+    if (worker.name === EXTERNAL) await openManifest(context);
     observer.enter(state.goal ? "working" : "drafting");
     const timer = setTimeout(() => orNothing(() => judges[0]?.warmUp()), WARM_UP_DELAY_MS);
     const tokensBefore = state.used.tokens;

@@ -4,6 +4,7 @@
 import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { messageOf, orNothing, UserError } from "../errors.ts";
+import { mayBeRuns } from "../folder/authorship.ts";
 import type { Folder } from "../folder/folder.ts";
 import { isWiped } from "../folder/home/copies.ts";
 import {
@@ -15,6 +16,8 @@ import {
   isGoalDeleted,
   setAside,
 } from "../folder/home/goal-file.ts";
+import { listLosses } from "../folder/kept/bring-back.ts";
+import { stopKeeping } from "../folder/kept/keep.ts";
 import { observe } from "../folder/observe.ts";
 import type { Judge } from "../judge/judge.ts";
 import { findRun, listRuns, openLedger, timestamp } from "../ledger/ledger.ts";
@@ -50,6 +53,7 @@ export async function finish(context: Context, wanted: Ending): Promise<Ending> 
   };
 
   const { untouched, now } = state.trees;
+  const mayHaveWritten = mayBeRuns(state, false);
   const isStored = await step(() => snapshots.has(now));
   const answer = isStored ? await step(() => readText(snapshots, now, ANSWER_PATH)) : undefined;
   const changed = isStored ? await step(async () => pathsOf(await snapshots.changes(untouched, now))) : undefined;
@@ -78,6 +82,7 @@ export async function finish(context: Context, wanted: Ending): Promise<Ending> 
   if (earlier) troubles.push(earlier);
   const jobs = await step(() => endJobs(state, ending));
   if (jobs) troubles.push(jobs);
+  const losses = await step(() => stopKeeping(context, mayHaveWritten).then(() => listLosses(context)));
   // It saves space and no more, so a failure is no news.
   if (isFinal(outcome)) await reclaim(context).catch(() => {});
   const report = outcome !== "paused" ? await step(() => leaveReport(folder, state)) : undefined;
@@ -86,7 +91,7 @@ export async function finish(context: Context, wanted: Ending): Promise<Ending> 
   const unmerged = folder.swaps.unmerged();
   if (unmerged) troubles.push(unmerged);
   const shown = archive && state.started.isolated ? join(cwd, archive) : archive;
-  const closing = { ...ending, reason, archive: shown, answer, changed, commits, saved, report };
+  const closing = { ...ending, reason, archive: shown, answer, changed, commits, losses, saved, report };
   if (!ending.silent)
     observer.show(closingCard(state, { ...closing, troubles: troubles.filter((text) => text !== reason) }));
   return { ...ending, reason };

@@ -3,6 +3,9 @@
 
 import { z } from "zod";
 import { UserError } from "../errors.ts";
+import { mayBeRuns } from "../folder/authorship.ts";
+import { BroughtBack, bringBack, supplyStubs } from "../folder/kept/bring-back.ts";
+import { lookAtKept, stopKeeping } from "../folder/kept/keep.ts";
 import { observe, writingAs } from "../folder/observe.ts";
 import { breaches } from "../goal/path-policy.ts";
 import { Paths } from "../ledger/events.ts";
@@ -26,6 +29,8 @@ export const Restored = z.object({
   protected: Paths.describe("Left as sealed, because the run can be resumed."),
   failedBuilds: z.array(CheckResult),
   resumable: z.boolean(),
+  lost: Paths.optional().describe("Left as they are, because the version to restore was too large to keep."),
+  ignored: BroughtBack.optional().describe("After an undo: the ignored files and stash entries."),
 });
 export type Restored = z.infer<typeof Restored>;
 
@@ -38,13 +43,24 @@ interface RestorePlan {
   paths: Set<string>;
 }
 
+/** Takes back all that the run has done in the folder: also to ignored files and the stash. */
+export async function undoRun(context: Context): Promise<Restored> {
+  const restored = await restoreFiles(context, 0);
+  await lookAtKept(context, mayBeRuns(context.state, true));
+  const ignored = await bringBack(context);
+  await stopKeeping(context, false);
+  return { ...restored, ignored };
+}
+
 /** `id` is an attempt, a save, or 0 for the folder without the run. */
 export async function restoreFiles(context: Context, id: number): Promise<Restored> {
   const { state, folder, snapshots } = context;
-  const resumable = latestRun(folder.cwd) === state.id && isUnfinished(state, folder.cwd);
+  const isLatest = latestRun(folder.cwd) === state.id;
+  const resumable = isLatest && isUnfinished(state, folder.cwd);
   if (!(await snapshots.has(state.trees.now))) throw new UserError("The run's files are no longer in .wiggum/store.");
-  // A run that may go on must know which changes were the user's before we add ours.
-  if (resumable) await observe(context, { reopened: true });
+  // A run that may go on must know which changes were the user's before we add ours. One that was killed has
+  // yet to take in its last writes.
+  if (resumable || (isLatest && state.writing)) await observe(context, { reopened: true });
   if (context.control.ending) throw new UserError(context.control.ending.reason);
   const left = !resumable && state.restored?.resumable === false ? state.restored.left : state.trees.now;
   const wish = await planRestore(context, id, left);
@@ -52,9 +68,12 @@ export async function restoreFiles(context: Context, id: number): Promise<Restor
   const present = await folder.tracker.snapshot();
   const held = resumable ? await sealedAgainst(context, wish) : new Set<string>();
   const differing = (await snapshots.changes(present, wish.tree)).filter(({ path }) => wish.paths.has(path));
-  const changes = differing.filter(({ path }) => !held.has(path));
+  const allowed = differing.filter(({ path }) => !held.has(path));
+  const lost = await supplyStubs(context, allowed);
+  const changes = allowed.filter(({ path }) => !lost.includes(path));
   const sealed = pathsOf(differing).filter((path) => held.has(path));
-  if (changes.length === 0) return { id, paths: [], shared: [], protected: sealed, failedBuilds: [], resumable };
+  const untouched = { id, protected: sealed, lost, resumable };
+  if (changes.length === 0) return { ...untouched, paths: [], shared: [], failedBuilds: [] };
 
   const shared = await changedByUser(context, changes, left, present);
   const copies = shared.length ? await saveCopies(context, present, shared) : undefined;
@@ -68,7 +87,7 @@ export async function restoreFiles(context: Context, id: number): Promise<Restor
   const leftNow = resumable ? state.trees.now : await snapshots.overlay(left, changes);
   context.record({ type: "restored", attempt: id, left: leftNow, resumable });
   const failedBuilds = await build(context, resumable);
-  return { id, saved, paths, shared, copies, protected: sealed, failedBuilds, resumable };
+  return { ...untouched, saved, paths, shared, copies, failedBuilds };
 }
 
 async function planRestore({ state, snapshots, ledger }: Context, id: number, left: Tree): Promise<RestorePlan> {

@@ -3,7 +3,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { orNothing } from "../errors.ts";
-import { returnMoved } from "../folder/ignored.ts";
+import { returnMoved, supplyStubs } from "../folder/kept/bring-back.ts";
 import { writingAs } from "../folder/observe.ts";
 import { asideDir, shownPath } from "../paths.ts";
 import { copyOut } from "../snapshots/reader.ts";
@@ -15,8 +15,9 @@ import type { Context } from "./context.ts";
 export async function undo(context: Context, changes: Change[]): Promise<string[]> {
   if (changes.length === 0) return [];
   const from = context.state.trees.now;
-  const returned = await returnMoved(context.snapshots.location, pathsOf(changes));
+  const returned = await returnMoved(context, pathsOf(changes));
   if (returned.length) context.observer.warn(`Ignored files that the worker had moved are back: ${some(returned)}`);
+  await supplyStubs(context, reversed(changes));
   const to = await context.snapshots.overlay(from, reversed(changes));
   return writingAs(context, "guard", () => moveForGood(context, from, to), { paths: pathsOf(changes), to });
 }
@@ -32,7 +33,7 @@ export async function moveForGood({ folder, observer }: Context, from: Tree, to:
     await folder.swaps.recover();
     throw error;
   } finally {
-    if (count() > before) observer.warn("A file too big to store was moved into .wiggum/aside/.");
+    if (count() > before) observer.warn("A file that no snapshot holds was moved into .wiggum/aside/.");
   }
 }
 

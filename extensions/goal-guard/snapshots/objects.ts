@@ -135,6 +135,15 @@ export async function describeBlobs(git: Git, blobs: string[]): Promise<Map<stri
   return infos;
 }
 
+/** The files that the snapshot only describes. */
+export async function listStubs(git: Git, tree: Tree): Promise<{ name: string; blob: string }[]> {
+  const listing = await git.text(["ls-tree", "-r", "-z", "--long", tree]);
+  const matches = listing.matchAll(new RegExp(`(?:^|\0)\\d+ blob (\\w+) +${STUB_LENGTH}\t([^\0]+)`, "g"));
+  const suspects = Array.from(matches, ([, blob = "", name = ""]) => ({ name, blob }));
+  const infos = await describeBlobs(git, [...new Set(suspects.map(({ blob }) => blob))]);
+  return suspects.filter(({ blob }) => infos.get(blob)?.isStub);
+}
+
 export function missing(id: string): never {
   throw new GitError(`The snapshot store no longer holds ${id}.`);
 }

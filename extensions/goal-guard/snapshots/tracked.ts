@@ -45,7 +45,10 @@ export function isLargeRepo(dir: string): boolean {
 }
 
 /** Where the repo at `dir` keeps one of its own files. Linked worktrees share all of these but the index. */
-export function locateGitFile(dir: string, file: "index" | "objects" | "info/exclude"): string | undefined {
+export function locateGitFile(
+  dir: string,
+  file: "index" | "objects" | "info/exclude" | "logs/refs/stash" | "reftable/tables.list",
+): string | undefined {
   const gitDir = isRepo(dir) ? repoAround(dir)?.gitDir : undefined;
   if (!gitDir) return undefined;
   const common = file === "index" ? undefined : textIn(join(gitDir, "commondir"))?.trimEnd();

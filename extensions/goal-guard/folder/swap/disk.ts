@@ -98,6 +98,7 @@ export function openDisk(location: StoreLocation) {
     obstacles,
     unstage,
     isAside,
+    locateAside: (path: string, stub: Entry): Buffer => encode(locateAside(path, stub)),
 
     async write(change: Change, after: Entry, version: Version): Promise<void> {
       const old = stats(change.path);

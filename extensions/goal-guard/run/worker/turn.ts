@@ -3,10 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { orNothing } from "../../errors.ts";
 import { haltIfDeleted, hasGoalFile } from "../../folder/home/goal-file.ts";
-import { noteLocations } from "../../folder/ignored.ts";
 import { observe } from "../../folder/observe.ts";
-import { objectiveIn } from "../../goal/goal.ts";
-import { currentAttempt } from "../../ledger/state.ts";
 import { expectHiddenJobs, markWorkersChildren } from "../../process/jobs.ts";
 import { prompt } from "../../text/prompts.ts";
 import { limitSpent } from "../../verify/decide.ts";
@@ -54,7 +51,6 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
   let isWatching = false;
   /** The count of the worker's changes when the user last spoke to it. */
   let askedAt: number | undefined;
-  let notedAt: number | undefined;
   let prefetching: Promise<unknown> = Promise.resolve();
   const isOver = (): boolean => isCut || control.ending !== undefined;
 
@@ -92,12 +88,6 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
     if (isCut) control.halt(limitEnding(state, clock.now()));
     control.interrupt();
     await control.inTurn(() => {});
-  }
-
-  /** Once in each attempt, before the first command that could move an ignored file. */
-  async function noteIgnored(): Promise<void> {
-    if (notedAt !== currentAttempt(state)) await noteLocations(folder.snapshots.location);
-    notedAt = currentAttempt(state);
   }
 
   /** What changes from now on is not the doing of a tool call. */
@@ -151,7 +141,6 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
         const found = await objectionTo(context, call);
         if (found || !canWrite(call.tool)) return found;
         if (!state.writing) await folder.swaps.settle().then(() => observe(context, { glance: true }));
-        if (!path && objectiveIn(state.goal)) await noteIgnored();
         if (!path) markJobs(state.id, call.tool);
         const known = state.writing ? state.writing.paths : [];
         if (known) record({ type: "writing", by: "worker", paths: path ? [...known, path] : undefined });

@@ -1,0 +1,223 @@
+// Keeps safe what no snapshot of the user's folder holds: ignored files, withheld and huge files, and the stash. They are
+// copied before the worker can write. Each later look gives a change to the run, which `undo` can take back, or to the
+// user, whose new version is then copied.
+
+import { mkdirSync, rmSync, type Stats } from "node:fs";
+import { join, posix, sep } from "node:path";
+import { statOf } from "../../files.ts";
+import { openLedger } from "../../ledger/ledger.ts";
+import { isFinal, outcomeOf, type RunState } from "../../ledger/state.ts";
+import { agentDir, runDir } from "../../paths.ts";
+import { isCache, isDependencyFolder, isDependencyName } from "../../project/dependencies.ts";
+import { isBuildFolder, isLogOrReport, isToolState } from "../../project/file-kinds.ts";
+import { createStatReader, isRecordable } from "../../snapshots/disk.ts";
+import { refused, storeGit } from "../../snapshots/git.ts";
+import { includedNames } from "../../snapshots/ignores.ts";
+import { fileAt, naming } from "../../snapshots/names.ts";
+import { listStubs } from "../../snapshots/objects.ts";
+import type { StoreLocation } from "../../snapshots/snapshots.ts";
+import { pacer, walk } from "../../snapshots/walk.ts";
+import { some } from "../../text/format.ts";
+import { mayBeRuns, mayBeWorkers } from "../authorship.ts";
+import type { FolderContext } from "../folder.ts";
+import { listIgnored } from "../ignored.ts";
+import { packEntries, readStash, stampStash } from "../repo/stash.ts";
+import { type Copier, createCopier, holdsSame, isIntact } from "./copies.ts";
+import {
+  formatStamp,
+  GONE,
+  type KeptFile,
+  keptDir,
+  listCopies,
+  listKeptRuns,
+  type Manifest,
+  readManifest,
+  saveManifest,
+} from "./manifest.ts";
+
+/** Each is looked at before and after every batch of the worker's tool calls. */
+const MOST_FILES = 50_000;
+
+/** For each run that this process holds. It settles when the copies are made. */
+const manifests = new WeakMap<RunState, Promise<Manifest | undefined>>();
+
+/** Nothing for an isolated run, or one whose worker has never had a turn. */
+export async function openManifest({ state, folder }: FolderContext): Promise<Manifest | undefined> {
+  if (!manifests.has(state)) manifests.set(state, Promise.resolve(readManifest(folder.cwd, state.id)));
+  return manifests.get(state);
+}
+
+/** Returns at once, so that the copies are made while the model thinks. `openManifest` and every look wait for them. */
+export function startKeeping(context: FolderContext): void {
+  if (context.state.started.isolated) return;
+  const keeping = openManifest(context).then((earlier) => keep(context, earlier));
+  manifests.set(context.state, keeping);
+  // Whoever waits for it gets the error.
+  keeping.catch(() => {});
+}
+
+async function keep(context: FolderContext, earlier: Manifest | undefined): Promise<Manifest> {
+  const { state, folder, snapshots, observer, control } = context;
+  const { location } = snapshots;
+  const since = !earlier || earlier.isClosed ? Number.NEGATIVE_INFINITY : earlier.haltedAt;
+  if (earlier && since === undefined) return earlier;
+  await closeOtherRuns(context);
+  const manifest = earlier ?? { dir: keptDir(folder.cwd, state.id), files: [], stubs: [], stash: [] };
+  mkdirSync(manifest.dir, { recursive: true, mode: 0o700 });
+  const [{ found, crowded }, stubs] = await Promise.all([
+    findIgnoredFiles(location),
+    listStubs(storeGit(location.gitDir), state.trees.untouched),
+    lookAtStash(manifest, location.root, false),
+  ]);
+
+  const known = new Set([...manifest.files, ...manifest.stubs].map(({ name }) => name));
+  const isWorkers = mayBeWorkers(state);
+  const isNew = ({ ctimeMs }: Stats): boolean => ctimeMs > (since ?? 0) && !isWorkers(ctimeMs);
+  const stubbed = stubs.flatMap(({ name, blob }) => {
+    const stats = statOf(fileAt(location.root, name));
+    return stats && !state.paths.worked.has(naming(location).pathOf(name)) ? { name, stats, blob } : [];
+  });
+  const wanted: (Found & { blob?: string })[] = [...found.filter(({ stats }) => isNew(stats)), ...stubbed];
+  const copier = createCopier(manifest.dir, listCopies(manifest));
+  const linked: string[] = [];
+  const unkept = [...crowded];
+  for (const { name, stats, blob } of wanted.sort((a, b) => a.stats.size - b.stats.size)) {
+    if (known.has(name)) continue;
+    // The worker has written nothing yet, so the next start may begin afresh.
+    if (control.ending && !earlier) return { ...manifest, files: [], stubs: [], stash: [], isClosed: true };
+    const file = { name, seen: formatStamp(stats), copy: await copier(fileAt(location.root, name), stats) };
+    if (blob) manifest.stubs.push({ ...file, blob });
+    else manifest.files.push(file);
+    if (!file.copy) unkept.push(name);
+    if (file.copy?.kind === "link") linked.push(name);
+  }
+  Object.assign(manifest, { haltedAt: undefined, isClosed: undefined });
+  await saveManifest(manifest);
+
+  const list = (names: string[]): string => some(names.map(naming(location).pathOf), 5);
+  if (linked.length)
+    observer.warn(`Too large to copy, so /goal undo can take back their removal but no overwrite: ${list(linked)}`);
+  if (unkept.length) observer.warn(`Too many or too large to keep, so /goal undo cannot bring back: ${list(unkept)}`);
+  return manifest;
+}
+
+interface Found {
+  name: string;
+  stats: Stats;
+}
+
+/** Dependencies, build output and what snapshots hold aside. `crowded` are the ignored folders that did not fit whole. */
+async function findIgnoredFiles(location: StoreLocation): Promise<{ found: Found[]; crowded: string[] }> {
+  const { root, gitDir } = location;
+  const isRemade = (entry: string): boolean =>
+    entry.endsWith("/") && (isBuildFolder(posix.basename(entry)) || isDependencyFolder(join(root, entry)));
+  const isSkipped = (child: string): boolean => isCache(child) || isDependencyName(child) || child === ".wiggum";
+  const included = new Set(includedNames(gitDir));
+  const agentFiles = join(agentDir(), sep);
+
+  const groups: { entry: string; files: Found[] }[] = [];
+  for (const entry of (await listIgnored(location)).filter((each) => !isRemade(each))) {
+    const files: Found[] = [];
+    for await (const [name, stats] of walk(root, [entry.replace(/\/$/, "")], undefined, isSkipped)) {
+      const isWanted = isRecordable(stats) && !included.has(name) && !join(root, name).startsWith(agentFiles);
+      if (isWanted && files.push({ name, stats }) > MOST_FILES) break;
+    }
+    groups.push({ entry, files });
+  }
+  groups.sort((a, b) => a.files.length - b.files.length);
+  const all = groups.flatMap(({ files }) => files);
+  const left = new Set(all.slice(MOST_FILES));
+  const crowded = groups.filter(({ files }) => files.some((file) => left.has(file))).map(({ entry }) => entry);
+  return { found: all.slice(0, MOST_FILES), crowded };
+}
+
+/** Call before anything is recorded that ends a `writing`. `isRuns` says whether the changes since the last look may be the run's. */
+export async function lookAtKept(context: FolderContext, isRuns: boolean): Promise<void> {
+  const manifest = await openManifest(context);
+  if (manifest && (await look(manifest, context.snapshots.location.root, isRuns))) await saveManifest(manifest);
+}
+
+/** Resolves to whether the manifest has changed. */
+async function look(manifest: Manifest, root: string, mayBeRuns: boolean): Promise<boolean> {
+  const { dir, isClosed } = manifest;
+  const isRuns = mayBeRuns && !isClosed;
+  const readStats = createStatReader(root);
+  const pace = pacer();
+  let copier: Copier | undefined;
+  let hasChanged = await lookAtStash(manifest, root, isRuns);
+  for (const kept of manifest.files) {
+    await pace();
+    const stats = readStats(kept.name);
+    const seen = formatStamp(stats);
+    if (seen === kept.seen || (seen !== GONE && !kept.isChanged && kept.copy && isRewrittenByTools(kept))) continue;
+    const wasUsers = kept.seen !== GONE || kept.copy !== undefined;
+    const file = fileAt(root, kept.name);
+    hasChanged = true;
+    kept.seen = seen;
+    if (holdsSame(dir, kept.copy, file, stats)) kept.isChanged = undefined;
+    else if (isRuns) kept.isChanged ||= wasUsers;
+    else {
+      if (kept.isChanged && isIntact(dir, kept.copy)) kept.earlier ??= kept.copy;
+      copier ??= createCopier(dir, listCopies(manifest));
+      kept.copy = isRecordable(stats) && !isClosed ? await copier(file, stats) : undefined;
+      kept.isChanged = undefined;
+    }
+  }
+  return hasChanged;
+}
+
+/** Logs, reports and compiled files. Only their removal counts as a change. A leading dot alone makes no file one of these. */
+const isRewrittenByTools = ({ name }: KeptFile): boolean =>
+  isLogOrReport(name) || isToolState(`x${posix.basename(name)}`);
+
+/** Resolves to whether the manifest has changed. An entry that the run has made is not the user's. */
+async function lookAtStash(manifest: Manifest, root: string, isRuns: boolean): Promise<boolean> {
+  const stamp = stampStash(root);
+  if (stamp === manifest.stashStamp) return false;
+  // The worker may have broken the repo, which must not keep the files from coming back.
+  const present = await readStash(root).catch(refused);
+  if (!present) return false;
+  const commits = new Set(present.map(({ commit }) => commit));
+  const known = new Set(manifest.stash.map(({ commit }) => commit));
+  manifest.stash = manifest.stash
+    .filter(({ commit, isDropped }) => commits.has(commit) || isDropped || isRuns)
+    .map((entry) => ({ ...entry, isDropped: !commits.has(entry.commit) }));
+  const added = isRuns || manifest.isClosed ? [] : present.filter(({ commit }) => !known.has(commit));
+  const pack = `${added[0]?.commit}.pack`;
+  if (added.length) await packEntries(root, added, join(manifest.dir, pack));
+  manifest.stash.push(...added.map((entry) => ({ ...entry, pack })));
+  manifest.stashStamp = stamp;
+  return true;
+}
+
+/** Call when the run has halted, with `isRuns` as for a look. One that is over keeps only the copies that `undo` needs. */
+export async function stopKeeping(context: FolderContext, isRuns: boolean): Promise<void> {
+  const { state, snapshots } = context;
+  const manifest = await openManifest(context);
+  if (!manifest || !statOf(manifest.dir)) return;
+  await look(manifest, snapshots.location.root, isRuns);
+  manifest.haltedAt ??= Date.now();
+  if (manifest.isClosed || isFinal(outcomeOf(state))) close(manifest, snapshots.location.root);
+  await saveManifest(manifest);
+}
+
+function close(manifest: Manifest, root: string): void {
+  manifest.files = manifest.files.filter(({ isChanged, earlier }) => isChanged || earlier);
+  manifest.stubs = manifest.stubs.filter(({ name, seen }) => formatStamp(statOf(fileAt(root, name))) !== seen);
+  // The other entries give the dropped ones their place.
+  if (!manifest.stash.some(({ isDropped }) => isDropped)) manifest.stash = [];
+  Object.assign(manifest, { isClosed: true, stashStamp: manifest.stash.length ? manifest.stashStamp : undefined });
+}
+
+/** A run that was blocked, or killed, and has made way for this one. */
+async function closeOtherRuns({ state, folder: { cwd }, snapshots }: FolderContext): Promise<void> {
+  const { root } = snapshots.location;
+  for (const run of listKeptRuns(cwd).filter((each) => each !== state.id)) {
+    const manifest = readManifest(cwd, run);
+    if (!manifest) rmSync(keptDir(cwd, run), { recursive: true, force: true });
+    if (!manifest || manifest.isClosed) continue;
+    await look(manifest, root, !statOf(runDir(cwd, run)) || mayBeRuns(openLedger(cwd, run).state, true));
+    close(manifest, root);
+    await saveManifest(manifest);
+  }
+}

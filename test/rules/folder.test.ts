@@ -200,6 +200,7 @@ describe("a rollback", () => {
     const session = w.session();
     session.type("start");
     expect(await session.notice(/Attempt #1/)).toMatch(/restore 1.*\n.*Removed, as new in this attempt: src\/notes.md/);
+    expect(session.notices()).toContain("so perhaps by you: src/v");
     expect(await session.notice(/Goal not reached/)).toContain("/goal restore N brings it back");
   });
 

@@ -152,6 +152,24 @@ describe("the queue", () => {
     expect(w.exists("b.txt")).toBe(true);
   });
 
+  test("an edit of the user's that is set aside with a blocked goal's work is named and saved", async () => {
+    const edits = (request) => {
+      if (w.exists("b.txt")) w.write({ "b.txt": "mine\n" });
+      return judge(request);
+    };
+    const w = await night({ goal: undefined, files: goals, worker, judge });
+    w.server.scripts.judge = edits;
+    const session = w.session();
+    for (const file of Object.keys(goals).slice(1)) {
+      session.type(`/goal start --queue ${file}`);
+      await session.notice(/^Queued/);
+    }
+    const [, copies] = /changed these too: b\.txt\. Your versions are in (\S+)/.exec(
+      await session.notice(/^Set aside/),
+    );
+    expect(w.read(`${copies}/b.txt.saved`)).toBe("mine\n");
+  });
+
   test("after a reboot, one headless resume finishes the goal that was cut off, and then the rest", async () => {
     const w = await night({ goal: undefined, files: goals, worker: hang, judge });
     const session = w.session();

@@ -88,6 +88,10 @@ test("the hidden check, and a check that holds a secret, run on the merged tree;
   rmSync(join(w.cwd, "veto.txt"));
   expect((await w.goal("land")).exitCode).toBe(0);
   expect(JSON.stringify(listTickets(w.cwd))).not.toContain(secret);
+  await w.goal("undo");
+  w.write({ "other.txt": "" });
+  expect((await w.goal("land")).exitCode).toBe(0);
+  await w.goal("prune --yes");
   expect(readdirSync(join(w.env.PI_CODING_AGENT_DIR, "goal-hidden"))).toEqual([]);
 });
 

@@ -116,6 +116,7 @@ test("files that snapshots only describe come back: an untracked secret, and a h
   expectDone(await w.goal("start"));
   expectDone(await w.goal("undo"));
   expect([readAll(w, secrets), fs.statSync(join(w.cwd, "big.bin")).size]).toEqual([secrets, 33 * 2 ** 20]);
+  expect(listKept(w)).toEqual([]);
 });
 
 test("a file that is too large to copy survives its removal, and an overwrite of one is said to be for good", async () => {
@@ -132,7 +133,9 @@ test("a file that is too large to copy survives its removal, and an overwrite of
 });
 
 test.each(["undo", "stop undo"])("after a crash in mid-command: %s", async (commands) => {
-  const w = await careless("rm -r data a.txt; echo > .env; git stash clear; touch .git/ran; until [ -e .git/go ]; do sleep 0.02; done");
+  const w = await careless(
+    "rm -r data a.txt; echo > .env; git stash clear; touch .git/ran; until [ -e .git/go ]; do sleep 0.02; done",
+  );
   const before = stash(w, "mine");
   w.session().type("start");
   await eventually(() => w.exists(".git/ran"));

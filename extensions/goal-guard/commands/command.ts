@@ -61,6 +61,8 @@ export interface Command<P extends Positionals = Positionals, F extends Flags = 
   json?: Record<string, z.ZodType>;
   /** In place of `run`, when `--run` names a goal that was handed over. Without it, `run` is done in that goal's folder. */
   onTicket?(ticket: Ticket, args: Args<P, F>, caller: Caller): Promise<Reply>;
+  /** In place of both, when that goal has landed. */
+  onLanded?(ticket: Ticket, caller: Caller): Promise<Reply>;
   /** A thrown error is shown to the user, and exits with 1. */
   run(args: Args<P, F>, caller: Caller): Promise<Reply>;
 }

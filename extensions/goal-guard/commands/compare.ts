@@ -16,14 +16,28 @@ export const diff = command({
   description: "Show what the run has changed",
   help: "see the change, undo it, or pick an attempt",
   flags: { run: RUN },
-  json: { diff: AttemptsJson.extend({ diff: Difference }) },
+  json: {
+    diff: AttemptsJson.extend({
+      diff: Difference,
+      yours: Difference.optional().describe("The user's uncommitted edits that an isolated run's branch holds too."),
+    }),
+  },
 
   async run({ run }, { host }) {
     const ledger = findLedger(host.cwd, run);
     const { untouched, now } = ledger.state.trees;
-    const change = await differenceOf(await readerIn(host.cwd), untouched, now);
-    const card = listCard(`Changed by the run: ${titleOf(ledger.state)}`, diffLines(change, MOST_LINES.diff));
-    return listing(host, ledger, [], card, { diff: change });
+    const reader = await readerIn(host.cwd);
+    const change = await differenceOf(reader, untouched, now);
+    const users = ledger.state.commits.at(-1)?.users;
+    const yours = users && (await differenceOf(reader, users.from, users.to));
+    const lines = [
+      ...diffLines(change, MOST_LINES.diff),
+      ...(yours
+        ? ["Its branch also holds these uncommitted edits of yours:", ...diffLines(yours, MOST_LINES.diff)]
+        : []),
+    ];
+    const card = listCard(`Changed by the run: ${titleOf(ledger.state)}`, lines);
+    return listing(host, ledger, [], card, { diff: change, yours });
   },
 });
 

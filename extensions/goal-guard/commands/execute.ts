@@ -61,6 +61,7 @@ function runCommand(named: Command, args: Record<string, unknown>, caller: Calle
   const ticket = typeof args.run === "string" ? findTicket(caller.host.cwd, args.run) : undefined;
   if (!ticket) return named.run(args, caller);
   const { worktree, id, name } = ticket;
+  if (named.onLanded && ticket.stage === "landed") return named.onLanded(ticket, caller);
   if (named.onTicket && (worktree || !hasBegun(ticket))) return named.onTicket(ticket, args, caller);
   if (!hasBegun(ticket)) throw new UserError(`${name} has not begun. /goal queue says where it stands.`);
   if (worktree && worktree.state !== "ready" && !named.readsRecords)

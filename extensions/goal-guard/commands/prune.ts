@@ -25,7 +25,7 @@ export const prune = command({
   json: { prune: AttemptsJson.extend({ applied: z.boolean() }) },
 
   async onTicket(ticket, { yes }, caller) {
-    if (isDiscardable(ticket)) return pruneTickets([ticket], yes);
+    if (isDiscardable(ticket)) return pruneTickets([ticket], yes, caller);
     if (ticket.worktree?.state !== "ready") throw new UserError(`${ticket.name} has nothing that we may prune.`);
     refuseDeleted(ticket);
     return pruneAttempts(ticket.id, yes, { ...caller, host: { ...caller.host, cwd: workFolder(ticket) } });
@@ -34,7 +34,7 @@ export const prune = command({
   async run({ run, yes }, caller) {
     const { cwd, observer } = caller.host;
     const over = run ? [] : listTickets(cwd).filter(isDiscardable);
-    const reply = over.length ? await pruneTickets(over, yes) : undefined;
+    const reply = over.length ? await pruneTickets(over, yes, caller) : undefined;
     if (reply && listRuns(cwd).length === 0) return reply;
     if (reply?.card) observer.show(reply.card);
     return pruneAttempts(run, yes, caller);
@@ -60,11 +60,11 @@ async function pruneAttempts(run: string | undefined, yes: boolean, caller: Call
   });
 }
 
-async function pruneTickets(tickets: Ticket[], yes: boolean): Promise<Reply> {
+async function pruneTickets(tickets: Ticket[], yes: boolean, { host }: Caller): Promise<Reply> {
   const lines: string[] = [];
   for (const ticket of tickets) {
     const saved = findSavedFolder(ticket);
-    const obstacle = yes && (await discard(ticket));
+    const obstacle = yes && (await discard(ticket, host.agentDir));
     const fate = obstacle ? ` stays: ${obstacle}` : saved && `, with the files in ${saved}`;
     lines.push(`${ticket.worktree?.branch} (${ticket.stage})${fate ?? ""}`);
   }

@@ -1,11 +1,13 @@
 import { UserError } from "../errors.ts";
+import { findFreshLanding, findLandingOf } from "../folder/landings.ts";
 import { attemptOf, type RunState } from "../ledger/state.ts";
 import { AttemptsJson } from "../report/attempts.ts";
 import { Restored, restoreFiles, undoRun } from "../run/restore.ts";
 import type { Card } from "../text/card.ts";
 import { oneLine, some } from "../text/format.ts";
-import { ATTEMPT, command, RUN } from "./command.ts";
+import { ATTEMPT, type Caller, command, RUN } from "./command.ts";
 import { alone, listCard, listing } from "./records.ts";
+import { undoLanding } from "./tickets/unland.ts";
 
 export const restore = command({
   name: "restore",
@@ -16,9 +18,7 @@ export const restore = command({
   json: { restore: AttemptsJson.extend({ restored: Restored }) },
 
   async run({ attempt, run }, caller) {
-    if (!caller.session.active && !caller.host.isIdle()) {
-      throw new UserError("pi is still working, and may be editing these files. Wait for it, or press Esc.");
-    }
+    requireIdle(caller);
     return alone("restore", run, caller, async (context) => {
       const restored = await (attempt === 0 ? undoRun(context) : restoreFiles(context, attempt));
       const attempts = [attemptOf(context.state, attempt) ?? []].flat();
@@ -29,11 +29,30 @@ export const restore = command({
 
 export const undo = command({
   name: "undo",
-  description: "Take the run's change back; the same as restore 0",
+  description: "Take back the run's change, or the last landing",
   help: { beside: "diff" },
   flags: { run: RUN },
-  run: ({ run }, caller) => restore.run({ attempt: 0, run }, caller),
+
+  async onLanded({ home, id, name }, caller) {
+    const landing = findLandingOf(home, id);
+    if (!landing)
+      throw new UserError(`There is no record of what the landing of ${name} changed. Take it back with git.`);
+    requireIdle(caller);
+    return undoLanding(landing, caller);
+  },
+
+  async run({ run }, caller) {
+    const landing = run === undefined ? findFreshLanding(caller.host.cwd) : undefined;
+    if (!landing) return restore.run({ attempt: 0, run }, caller);
+    requireIdle(caller);
+    return undoLanding(landing, caller);
+  },
 });
+
+function requireIdle({ session, host }: Caller): void {
+  if (!session.active && !host.isIdle())
+    throw new UserError("pi is still working, and may be editing these files. Wait for it, or press Esc.");
+}
 
 function restoreCard(state: RunState, restored: Restored): Card {
   const { id, saved, paths, shared, copies, failedBuilds, resumable, ignored } = restored;

@@ -56,9 +56,9 @@ async function findIgnored(
   return found;
 }
 
-/** The ignored files that have changed since the run began. */
+/** The ignored files that have changed since the run began, or since its site was made again. */
 export function findChangedIgnored({ state, snapshots }: FolderContext, signal?: AbortSignal): Promise<IgnoredFile[]> {
-  const since = Date.parse(state.started.at);
+  const since = Date.parse(state.unlanded?.at ?? state.started.at);
   return findIgnored(snapshots.location, ({ changedAt }) => changedAt > since, signal);
 }
 

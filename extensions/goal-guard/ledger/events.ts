@@ -269,8 +269,19 @@ export const LedgerEvent = z.discriminatedUnion("type", [
   event("rebased", { trees: Trees, paths: Paths, head: Head.optional(), directive: z.string() }),
   /** What the other workers of its race have used in all. */
   event("rivalled", { iterations: z.number(), tokens: z.number(), cost: z.number(), billed: z.number() }),
-  /** `mixed`: the paths in which it also holds changes that are not the run's. */
-  event("committed", { attempt, commit: z.string(), paths: Paths, mixed: Paths.optional() }),
+  event("committed", {
+    attempt,
+    commit: z.string(),
+    paths: Paths,
+    /** The paths in which it also holds changes that are not the run's. */
+    mixed: Paths.optional(),
+    /** For an isolated run: two trees whose difference is those changes. */
+    users: z.object({ from: Tree, to: Tree }).optional(),
+    /** Where that is not the branch that the run began on. Empty for a detached HEAD. */
+    branch: z.string().optional(),
+  }),
+  /** The user has been told that the folder is on this branch now, and that the run's commits would go there. */
+  event("switched", { branch: z.string() }),
   /** `milestone` counts from 1, in the goal as it was then. */
   event("proved", { attempt, milestone: z.number().int(), trees: Trees }),
   event("voided", { attempt, paths: Paths }),
@@ -304,6 +315,8 @@ export const LedgerEvent = z.discriminatedUnion("type", [
   event("saved", { id: attempt, restoring: attempt, tree: Tree, paths: Paths, shared: Paths }),
   /** `left` is the run's last tree with the restored files in it. A run that can be resumed goes on from there. */
   event("restored", { attempt, left: Tree, resumable: z.boolean() }),
+  /** Its landing was taken back, and its site made again. */
+  event("unlanded", {}),
 ]);
 export type LedgerEvent = z.infer<typeof LedgerEvent>;
 

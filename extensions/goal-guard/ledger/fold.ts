@@ -144,6 +144,12 @@ export function apply(state: RunState, event: LedgerEvent): void {
     case "committed":
       state.commits.push(event);
       break;
+    case "switched":
+      state.branches.push(event.branch);
+      break;
+    case "unlanded":
+      state.unlanded = event;
+      break;
     case "revoked":
       for (const later of state.attempts) if (later.id >= event.from && isKept(later)) later.revoked = event.reason;
       startOverFrom(state, event.incumbent);
@@ -260,6 +266,8 @@ function applyChange(state: RunState, event: EventOf<"changed">): void {
   const add = (set: Set<string>, list: string[]): void => {
     for (const path of list) set.add(path);
   };
+  const isUnnamed = !state.started.isolated && !state.writing?.paths;
+  for (const path of worker) paths.unnamed[isUnnamed ? "add" : "delete"](path);
   state.writing = undefined;
   state.hasJobs = event.jobs ?? state.hasJobs;
   const { renames = [] } = event;

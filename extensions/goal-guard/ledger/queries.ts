@@ -147,6 +147,7 @@ export function treesOf(state: RunState, leaving = new Set<Attempt>()): Tree[] {
     ...[origin, restored?.left ?? [], metrics.baselined?.tree ?? []].flat(),
     ...[trees, started.trees, ...seals.map((seal) => seal.trees)].flatMap((some) => texts(Object.values(some))),
     ...saves.map(({ tree }) => tree),
+    ...state.commits.flatMap(({ users }) => (users ? [users.from, users.to] : [])),
     ...attempts.flatMap((attempt) => {
       const { now, ...comparedWith } = attempt.trees;
       return [...texts(Object.values(comparedWith)), ...(attempt.pruned || leaving.has(attempt) ? [] : [now])];

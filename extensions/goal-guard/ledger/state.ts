@@ -153,6 +153,8 @@ export class RunState {
     untouchedByproducts: new Set<string>(),
     /** Last changed by one of our commands. */
     commanded: new Set<string>(),
+    /** Last changed while a tool of the worker's ran that names no file, so perhaps by the user. */
+    unnamed: new Set<string>(),
     /** Staged by a commit hook, and never changed by the worker. No scope holds a hook. */
     hooked: new Set<string>(),
     /** The old names of the run's files that the user has renamed. */
@@ -191,6 +193,9 @@ export class RunState {
   metrics = new MetricState();
 
   commits: EventOf<"committed">[] = [];
+  /** The other branches that the user knows the commits may go to. */
+  branches: string[] = [];
+  unlanded?: EventOf<"unlanded">;
   /** The folder before each `restore`. */
   saves: EventOf<"saved">[] = [];
   /** The last restore, unless the run was resumed since. */

@@ -8,7 +8,7 @@ import { inSubmodules, rescuePaths } from "../folder/repo/commit.ts";
 import { outsidePlaceOf, runDir } from "../paths.ts";
 import { findJobs } from "../process/jobs.ts";
 import { isLogOrReport } from "../project/file-kinds.ts";
-import { listRunsPaths } from "../run/commit.ts";
+import { listRunsPaths, separateWork } from "../run/commit.ts";
 import type { Context, Ports } from "../run/context.ts";
 import { visitRun } from "../run/ending.ts";
 import { deleteBranch, holdsWork, readTip, removeWorktree, takeInHead } from "../sites/worktree.ts";
@@ -31,7 +31,8 @@ import {
 export async function removeTicketFiles(ticket: Ticket, ports: Ports): Promise<void> {
   const { home, stage } = ticket;
   let { worktree } = ticket;
-  dropHidden(ports.agentDir, ticket.hidden);
+  // A landing can be taken back and made again, until the goal is pruned.
+  if (stage !== "landed") dropHidden(ports.agentDir, ticket.hidden);
   takeOrders(ticket, () => true);
   forgetSecrets(ticket);
   if (!worktree) return;
@@ -59,7 +60,8 @@ async function save(context: Context, ticket: Ticket): Promise<string | undefine
   const now = await folder.tracker.snapshot();
   const paths = [...(await listRunsPaths(context, { ...state.trees, now })), ...state.paths.user];
   const message = `Unproved: ${oneLine(ticket.title, 60)}\n\nWhat the worktree held when it was removed.\n`;
-  await rescuePaths(snapshots.location, paths, message);
+  const { versions } = await separateWork(context, paths, now);
+  await rescuePaths(snapshots.location, { paths, versions }, message);
   const inModules = ticket.stage === "landed" ? [] : await inSubmodules(snapshots.location, paths);
 
   const made = (await findChangedIgnored(context)).filter((file) => !file.isDependency && !isLogOrReport(file.path));
@@ -90,10 +92,11 @@ export const findSavedFolder = (ticket: Ticket): string | undefined =>
   existsSync(savedFolder(ticket)) ? savedFolder(ticket) : undefined;
 
 /** Deletes its branch and its records. Resolves to why they stay, if they do. */
-export async function discard(ticket: Ticket): Promise<string | undefined> {
+export async function discard(ticket: Ticket, agentDir: string): Promise<string | undefined> {
   const { worktree, home } = ticket;
   const obstacle = worktree && (await deleteBranch(home, worktree));
   if (obstacle || !worktree) return obstacle;
+  dropHidden(agentDir, ticket.hidden);
   for (const dir of [outsidePlaceOf(worktree.cwd), ticketDir(ticket)]) rmSync(dir, { recursive: true, force: true });
   return undefined;
 }

@@ -7,6 +7,7 @@ import { explain, UserError } from "../errors.ts";
 import { readIfFile } from "../files.ts";
 import type { Folder } from "../folder/folder.ts";
 import { findChangedIgnored } from "../folder/ignored.ts";
+import { findLandingOf, type LandingRecord, markOwnRuns, saveLanding } from "../folder/landings.ts";
 import { observe } from "../folder/observe.ts";
 import { type Committed, commitPaths, type PreCommit, refuseUnderWay, runPreCommit } from "../folder/repo/commit.ts";
 import { readHead, uncommitted } from "../folder/repo/log.ts";
@@ -161,6 +162,7 @@ async function write(
   const lacking = leftOut.length > 0 && `The run's change to ${some(leftOut)} does not land.`;
   if (obstacle) return { obstacle: joined([obstacle, lacking], " "), remains: await takeBack(move) };
 
+  const landing = await recordLanding(move);
   await users.swaps.keep();
   copyProof(context, users.cwd);
   const result = { paths: merge.paths, leftOut, mixed, wasRun, wanting };
@@ -176,8 +178,18 @@ async function write(
   const { commit, refusal, changed } = await commitPaths(users, plan).catch(
     (error): Committed => ({ refusal: explain(error) }),
   );
+  if (commit) await saveLanding(users.cwd, { ...landing, commit });
   const stale = changed && `These have changed since they were verified: ${some(changed)}`;
   return { ...result, commit, uncommitted: refusal ?? stale };
+}
+
+async function recordLanding({ context: { state }, users, before, landed }: Move): Promise<LandingRecord> {
+  const goals = [{ id: state.id, name: state.started.isolated ?? state.id }];
+  // After a crash, the work may be in the folder already, and only the first record knows the way back.
+  const earlier = before === landed ? findLandingOf(users.cwd, state.id) : undefined;
+  const landing = { goals, before, landed, ...earlier, after: markOwnRuns(users.cwd) };
+  await saveLanding(users.cwd, landing);
+  return landing;
 }
 
 /** The landed files that a hook, a check or the user has changed since they were written. */

@@ -9,6 +9,8 @@ import { concernsOf } from "./proof.ts";
 export const mixedLine = (paths: string[]): string =>
   `Committed whole, with changes that were not this run's: ${some(paths, 10)}`;
 
+export const nameBranch = (branch: string): string => branch || "a detached HEAD";
+
 /** The longest line that commitlint's usual rules allow. */
 const CONVENTIONAL_WIDTH = 100;
 

@@ -107,17 +107,19 @@ export function attemptLine(attempt: Attempt): string {
 /** `removed` are the new files among those rolled back. Timing alone says that they were the worker's. */
 export function attemptCard(state: RunState, rolledBack: string[], committed = false, removed: string[] = []): Card {
   const attempt = state.attempts.at(-1);
+  const unsure = rolledBack.filter((path) => state.paths.unnamed.has(path) && !removed.includes(path));
   const body = [
     attempt?.decided?.reason,
     rolledBack.length && `Rolled back: ${some(rolledBack)}. /goal restore ${attempt?.id} brings it back.`,
     removed.length && `Removed, as new in this attempt: ${some(removed, 20)}`,
+    unsure.length && `Changed while a command of the worker's ran, so perhaps by you: ${some(unsure)}`,
     committed && "The worker had committed this attempt. The commit is still there; only the files are rolled back.",
   ];
   return {
     tone: attempt?.decided?.decision === "keep" ? "good" : committed ? "warning" : "info",
     title: `Attempt ${attempt ? attemptLine(attempt) : ""}`,
     body: joined(body),
-    folded: !committed && removed.length === 0,
+    folded: !committed && removed.length + unsure.length === 0,
   };
 }
 

@@ -7,7 +7,7 @@ import type { Ending } from "../live-run.ts";
 import type { Card } from "../text/card.ts";
 import { joined, oneLine, some } from "../text/format.ts";
 import { attemptCounts } from "./attempts.ts";
-import { mixedLine } from "./commit.ts";
+import { mixedLine, nameBranch } from "./commit.ts";
 import { criteriaLines, criteriaOf } from "./criteria.ts";
 import { describeUnseen, listCitedImages } from "./images.ts";
 import { fallbackLine, spendText } from "./phase.ts";
@@ -100,13 +100,17 @@ function whatChanged(state: RunState, { changed, commits = [] }: Closing): unkno
   const subjectOf = ({ id, message }: Commit): string => `${id} ${oneLine(message.split("\n", 1)[0] ?? "", 60)}`;
   const ours = commits.filter(isOurs);
   const others = commits.filter((commit) => !isOurs(commit));
-  const mixed = state.commits.flatMap(({ mixed = [] }) => mixed);
+  const mixed = [...new Set(state.commits.flatMap(({ mixed = [] }) => mixed))];
+  const branches = new Set(state.commits.flatMap(({ branch }) => (branch === undefined ? [] : nameBranch(branch))));
+  const { head, isolated } = state.started;
   const heading = ours.length ? "Changed" : "Left in the tree";
   return [
     attemptCounts(state),
     changed && (changed.length ? `${heading}: ${some(changed, 10)}` : "The tree is unchanged."),
     ours.length > 0 && `Committed: ${some(ours.map(subjectOf), 5)}`,
+    branches.size > 0 && `The run began on ${nameBranch(head?.branch ?? "")}, and has committed on ${some(branches)}.`,
     mixed.length > 0 && mixedLine(mixed),
+    state.commits.at(-1)?.users && `/goal diff --run ${isolated} shows those changes too.`,
     others.length > 0 && `Committed meanwhile: ${some(others.map(subjectOf), 5)}`,
     state.attempts.some(isRolledBack) &&
       "/goal history lists what was rolled back, and /goal restore N brings it back.",

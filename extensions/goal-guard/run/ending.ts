@@ -18,6 +18,7 @@ import {
 } from "../folder/home/goal-file.ts";
 import { listLosses } from "../folder/kept/bring-back.ts";
 import { stopKeeping } from "../folder/kept/keep.ts";
+import { listLandings } from "../folder/landings.ts";
 import { observe } from "../folder/observe.ts";
 import type { Judge } from "../judge/judge.ts";
 import { findRun, listRuns, openLedger, timestamp } from "../ledger/ledger.ts";
@@ -153,7 +154,10 @@ async function reclaim({ folder }: Context): Promise<void> {
   if (!(await folder.storage.hasGrown())) return;
   const ledgers = listRuns(folder.cwd).map((run) => openLedger(folder.cwd, run));
   if (ledgers.some(({ damaged }) => damaged.length > 0)) return folder.storage.pack();
-  await folder.storage.keepOnly(ledgers.flatMap(({ state }) => treesOf(state)));
+  const landings = listLandings(folder.cwd).flatMap(({ before, landed }) => [before, landed]);
+  const stored = await Promise.all(landings.map((tree) => folder.snapshots.has(tree)));
+  const needed = [...ledgers.flatMap(({ state }) => treesOf(state)), ...landings.filter((_, at) => stored[at])];
+  await folder.storage.keepOnly(needed);
 }
 
 const WATCH_MS = 200;

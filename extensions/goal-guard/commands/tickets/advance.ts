@@ -111,7 +111,7 @@ async function launch(ticket: Ticket, host: Host): Promise<void> {
   }
 }
 
-async function prepare(ticket: Ticket, from: string): Promise<string> {
+export async function prepare(ticket: Ticket, from: string): Promise<string> {
   const { worktree } = ticket;
   if (worktree?.state === "none") {
     await addWorktree(from, worktree.root, worktree);

@@ -72,6 +72,9 @@ export async function resumeTicket(ticket: Ticket, caller: Caller): Promise<Repl
     if (queue.isRunning(ticket)) return;
     // A pause or a stop that came too late for the last process is not meant for this one.
     queue.takeOrders(ticket, (order) => order.do !== "amend");
+    // A landing forgets how its pi was started, and may have been taken back since.
+    if (ticket.worktree && ticket.launch.flags.length === 0)
+      queue.updateTicket(ticket, { launch: { ...ticket.launch, flags: caller.host.night.flagsFor(undefined) } });
     await restart(ticket, caller.host);
   }
   return follow([ticket], caller, () => queue.withQueueLock(ticket.home, begin));

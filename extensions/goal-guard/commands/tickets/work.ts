@@ -19,7 +19,7 @@ import { restoreFiles } from "../../run/restore.ts";
 import { seal } from "../../run/seal.ts";
 import { addToRequest, isOver } from "../../run/start.ts";
 import type { Card } from "../../text/card.ts";
-import { money } from "../../text/format.ts";
+import { joined, money, some } from "../../text/format.ts";
 import { mask } from "../../text/secrets.ts";
 import { alone } from "../records.ts";
 import { goOn, reopener, starter } from "../runs.ts";
@@ -123,9 +123,14 @@ async function setUnprovedWorkAside({ home, after }: Ticket, session: Session, h
     // With no goal file the run cannot go on as it stands, so the files made while drafting are taken back too.
     setAside(home, goalFile(home));
     const proved = [...state.commits, ...state.proved.values()].map(({ attempt }) => attempt);
-    const { saved } = await restoreFiles(context, Math.max(0, ...proved));
+    const { saved, paths, shared, copies } = await restoreFiles(context, Math.max(0, ...proved));
     if (saved === undefined) return;
-    const remark = `Its unproved work is taken out of the tree; /goal restore ${saved} --run ${queued?.name ?? state.id} brings it back.`;
+    const unsure = paths.filter((path) => state.paths.unnamed.has(path) && !shared.includes(path));
+    const remark = joined([
+      `Its unproved work is taken out of the tree; /goal restore ${saved} --run ${queued?.name ?? state.id} brings it back.`,
+      copies && `You had changed these too: ${some(shared)}. Your versions are in ${copies}`,
+      unsure.length > 0 && `Changed while a command of the worker's ran, so perhaps by you: ${some(unsure)}`,
+    ]);
     if (queued) queue.updateTicket(queued, { remark });
     host.observer.show({ tone: "info", title: `Set aside: ${titleOf(state)}`, body: remark });
   });

@@ -22,7 +22,7 @@ import { mayBeRuns, mayBeWorkers } from "../authorship.ts";
 import type { FolderContext } from "../folder.ts";
 import { listIgnored } from "../ignored.ts";
 import { packEntries, readStash, stampStash } from "../repo/stash.ts";
-import { type Copier, createCopier, holdsSame, isIntact } from "./copies.ts";
+import { type Copier, type Copy, createCopier, holdsSame, isIntact } from "./copies.ts";
 import {
   formatStamp,
   GONE,
@@ -203,11 +203,15 @@ export async function stopKeeping(context: FolderContext, isRuns: boolean): Prom
 
 function close(manifest: Manifest, root: string): void {
   manifest.files = manifest.files.filter(({ isChanged, earlier }) => isChanged || earlier);
-  manifest.stubs = manifest.stubs.filter(({ name, seen }) => formatStamp(statOf(fileAt(root, name))) !== seen);
+  manifest.stubs = manifest.stubs.filter(({ name, copy }) => !isAsCopied(statOf(fileAt(root, name)), copy));
   // The other entries give the dropped ones their place.
   if (!manifest.stash.some(({ isDropped }) => isDropped)) manifest.stash = [];
   Object.assign(manifest, { isClosed: true, stashStamp: manifest.stash.length ? manifest.stashStamp : undefined });
 }
+
+/** Also after it was put back, which gives it another number and rounds its time. */
+const isAsCopied = (stats: Stats | undefined, copy: Copy | undefined): boolean =>
+  !copy || (stats?.size === copy.size && Math.abs(stats.mtimeMs - copy.mtimeMs) < 0.01);
 
 /** A run that was blocked, or killed, and has made way for this one. */
 async function closeOtherRuns({ state, folder: { cwd }, snapshots }: FolderContext): Promise<void> {

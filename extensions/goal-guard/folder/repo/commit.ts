@@ -7,9 +7,10 @@ import { readdir, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { UserError } from "../../errors.ts";
 import { passed, type Runner, runCheck, statusOf } from "../../process/check.ts";
-import { type Git, isAtLeast, readVersion, refused, terminated, userGit } from "../../snapshots/git.ts";
+import { type Git, isAtLeast, readVersion, refused, storeGit, terminated, userGit } from "../../snapshots/git.ts";
 import { listParentFolders, naming } from "../../snapshots/names.ts";
-import { changesAt, pathsOf, type StoreLocation, type Tree } from "../../snapshots/snapshots.ts";
+import { missing, readBlobs } from "../../snapshots/objects.ts";
+import { type Change, changesAt, pathsOf, type StoreLocation, type Tree } from "../../snapshots/snapshots.ts";
 import { findRoot, isRepo, readTracked, SUBMODULE_MODE } from "../../snapshots/tracked.ts";
 import { digestOf } from "../../text/format.ts";
 import type { Folder } from "../folder.ts";
@@ -81,7 +82,7 @@ export async function runPreCommit(
   const { location } = snapshots;
   if (paths.length === 0 || !(await listHooks(location.root)).includes("pre-commit")) return undefined;
   const runOn = (wanted: string[]): Promise<PreCommit | undefined> =>
-    withStaged(location, wanted, async ({ git, index }) => {
+    withStaged(location, { paths: wanted }, async ({ git, index }) => {
       const refusal = await runHook(location.root, run, index, "pre-commit");
       return { refusal, staged: [...wanted, ...pathsOf(await listStaged(git)).map(naming(location).pathOf)] };
     });
@@ -100,8 +101,13 @@ export interface Committed {
   changed?: string[];
 }
 
-interface CommitPlan {
+/** What a commit takes: these paths as they are on disk, but for those that have another version in the snapshot store. */
+interface Content {
   paths: string[];
+  versions?: Change[];
+}
+
+interface CommitPlan extends Content {
   /** The snapshot that was verified. The caller has run the pre-commit hook on it. */
   proved: Tree;
   /** The first that the hooks take is used. */
@@ -113,7 +119,7 @@ interface CommitPlan {
 
 export async function commitPaths(
   folder: Folder,
-  { paths, proved, messages, run, signal }: CommitPlan,
+  { paths, versions, proved, messages, run, signal }: CommitPlan,
 ): Promise<Committed> {
   const { snapshots, tracker } = folder;
   const { root } = snapshots.location;
@@ -122,33 +128,38 @@ export async function commitPaths(
   const hook = async (name: string, index?: string, ...args: string[]): Promise<string | undefined> =>
     hooks.includes(name) ? runHook(root, run, index, name, args) : undefined;
 
-  const committed = await withStaged(snapshots.location, paths, async ({ git, index, head }): Promise<Committed> => {
-    // Some hooks read this file by its name, whatever they are given.
-    const file = resolve(root, await git.text(["rev-parse", "--git-path", "COMMIT_EDITMSG"]));
-    let refusal: string | undefined;
-    for (const message of messages) {
-      await writeFile(file, message);
-      refusal = (await hook("prepare-commit-msg", index, file, "message")) ?? (await hook("commit-msg", index, file));
-      if (refusal === undefined) break;
-    }
-    if (refusal !== undefined) return { refusal };
-    const changed = pathsOf(changesAt(paths, await snapshots.changes(proved, await tracker.snapshot())));
-    if (changed.length) return { changed };
-    // On another parent, our index would undo what the user has just committed.
-    if (head !== (await git.text(["rev-parse", "HEAD"]))) throw new UserError("HEAD moved while the commit was made.");
-    const unstage = await stageAhead(snapshots.location, git);
-    try {
-      await runGitCommit(folder.runner(signal), index, file);
-    } catch (error) {
-      // A stop may come when the commit is made already.
-      if (head === (await git.text(["rev-parse", "HEAD"]))) {
-        await unstage();
-        throw error;
+  const committed = await withStaged(
+    snapshots.location,
+    { paths, versions },
+    async ({ git, index, head }): Promise<Committed> => {
+      // Some hooks read this file by its name, whatever they are given.
+      const file = resolve(root, await git.text(["rev-parse", "--git-path", "COMMIT_EDITMSG"]));
+      let refusal: string | undefined;
+      for (const message of messages) {
+        await writeFile(file, message);
+        refusal = (await hook("prepare-commit-msg", index, file, "message")) ?? (await hook("commit-msg", index, file));
+        if (refusal === undefined) break;
       }
-      if (!signal.aborted) throw error;
-    }
-    return { commit: await git.text(["rev-parse", "HEAD"]) };
-  });
+      if (refusal !== undefined) return { refusal };
+      const changed = pathsOf(changesAt(paths, await snapshots.changes(proved, await tracker.snapshot())));
+      if (changed.length) return { changed };
+      // On another parent, our index would undo what the user has just committed.
+      if (head !== (await git.text(["rev-parse", "HEAD"])))
+        throw new UserError("HEAD moved while the commit was made.");
+      const unstage = await stageAhead(snapshots.location, git);
+      try {
+        await runGitCommit(folder.runner(signal), index, file);
+      } catch (error) {
+        // A stop may come when the commit is made already.
+        if (head === (await git.text(["rev-parse", "HEAD"]))) {
+          await unstage();
+          throw error;
+        }
+        if (!signal.aborted) throw error;
+      }
+      return { commit: await git.text(["rev-parse", "HEAD"]) };
+    },
+  );
   if (committed?.commit) await hook("post-commit");
   return committed ?? {};
 }
@@ -193,8 +204,8 @@ async function runHook(
 }
 
 /** For work that would be lost otherwise, in a folder of our own that is about to go. No hook may refuse it. */
-export async function rescuePaths(location: StoreLocation, paths: string[], message: string): Promise<void> {
-  await withStaged(location, paths, async ({ git }) => {
+export async function rescuePaths(location: StoreLocation, content: Content, message: string): Promise<void> {
+  await withStaged(location, content, async ({ git }) => {
     await git.bytes(["commit", "--quiet", "--no-verify", "--file", "-"], { input: message, config: OURSELVES });
   });
 }
@@ -222,7 +233,7 @@ interface Staged {
 /** Nothing, if HEAD holds these paths as they are. */
 async function withStaged<T>(
   location: StoreLocation,
-  paths: string[],
+  { paths, versions = [] }: Content,
   use: (staged: Staged) => Promise<T>,
 ): Promise<T | undefined> {
   const { root } = location;
@@ -241,8 +252,11 @@ async function withStaged<T>(
     // Not read-tree, which has a partial clone fetch every file that it has left out.
     await ours.bytes(["update-index", "-z", "--index-info"], { input: await theirs.bytes(["ls-tree", "-rz", before]) });
     const apart = new Set(await inSubmodules(location, paths, ours));
-    const names = paths.filter((path) => !apart.has(path)).map(naming(location).nameOf);
+    const stored = versions.filter(({ path }) => !apart.has(path));
+    const elsewhere = new Set([...apart, ...pathsOf(stored)]);
+    const names = paths.filter((path) => !elsewhere.has(path)).map(naming(location).nameOf);
     await ours.bytes(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input: terminated(names) });
+    for (const version of stored) await stageVersion(location, ours, version);
     // Unmarked, what a sparse checkout leaves off the disk would look deleted to a hook.
     const absent = (await ours.fields(["ls-files", "-z"])).filter((name) => sparse.has(name));
     await ours.bytes(["update-index", "--skip-worktree", "-z", "--stdin"], { input: terminated(absent) });
@@ -251,6 +265,16 @@ async function withStaged<T>(
   } finally {
     rmSync(index, { force: true });
   }
+}
+
+async function stageVersion(location: StoreLocation, git: Git, { path, after }: Change): Promise<void> {
+  const name = naming(location).nameOf(path);
+  if (!after) return void (await git.bytes(["update-index", "--force-remove", "--", name]));
+  const [content] = await readBlobs(storeGit(location.gitDir), [after.blob]);
+  const filters = after.mode === "120000" ? "--no-filters" : `--path=${name}`;
+  const input = content?.bytes ?? missing(after.blob);
+  const blob = await git.text(["hash-object", "-w", "--stdin", filters], { input });
+  await git.bytes(["update-index", "-z", "--index-info"], { input: terminated([`${after.mode} ${blob}\t${name}`]) });
 }
 
 const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;

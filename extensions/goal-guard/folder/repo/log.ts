@@ -52,6 +52,13 @@ export async function isCommitted(cwd: string, changes: Change[]): Promise<boole
   return written.some(({ after }) => after && listing.includes(after.blob));
 }
 
+/** Whether the commit holds each of these files byte for byte. */
+export async function holdsAll(location: StoreLocation, commit: string, files: Change[]): Promise<boolean> {
+  const entries = new Set(await userGit(location.root).fields(["ls-tree", "-rz", commit]));
+  const { nameOf } = naming(location);
+  return files.every(({ path, after }) => entries.has(`${after?.mode} blob ${after?.blob}\t${nameOf(path)}`));
+}
+
 /** The paths where a change began from something that HEAD does not hold, unless a commit after `since` has taken it. */
 export async function madeOnUncommitted(location: StoreLocation, changes: Change[], since: string): Promise<string[]> {
   return (await compareWithCommits(location, changes, since).catch(refused)) ?? [];

@@ -1,0 +1,84 @@
+// `undo` of a landing: the user's files go back, and each of its goals is done and ready to land, as it was before.
+
+import { UserError } from "../../errors.ts";
+import { dropLanding, type LandingRecord, saveLanding } from "../../folder/landings.ts";
+import { readTicket, type Ticket, updateTicket, withQueueLock, workFolder } from "../../queue/ticket.ts";
+import { refillSite, removeProof, type TakenBack, takeLandingBack } from "../../queue/unland.ts";
+import { ticketStatus } from "../../queue/view.ts";
+import { visitRun } from "../../run/ending.ts";
+import { readTip } from "../../sites/worktree.ts";
+import { userGit } from "../../snapshots/git.ts";
+import { findRoot } from "../../snapshots/tracked.ts";
+import { some } from "../../text/format.ts";
+import type { Caller, Reply } from "../command.ts";
+import { listCard } from "../records.ts";
+import { type Host, portsAt } from "../session.ts";
+import { prepare } from "./advance.ts";
+
+const COMMIT_FATES = {
+  dropped: "Its commit is taken off your branch.",
+  pushed: "Its commit stays, because you have pushed it. So git shows this as a change.",
+  "built-on": "Its commit stays, because you have committed since. So git shows this as a change.",
+};
+
+export async function undoLanding(landing: LandingRecord, { host, session }: Caller): Promise<Reply> {
+  const home = host.cwd;
+  const names = landing.goals.map(({ name }) => name);
+  const tickets = landing.goals.flatMap(({ id }) => readTicket({ home, id }) ?? []);
+  const [first] = tickets;
+  if (!first || tickets.length < names.length) {
+    throw new UserError(
+      `The last change here is the landing of ${some(names)}, which has been pruned and could not land again. ` +
+        "Take it back with git, or name an earlier run with --run.",
+    );
+  }
+  const { paths, conflicts, commit } = await session.occupy(async (signal): Promise<TakenBack> => {
+    const users = await portsAt(host, home).openFolder();
+    try {
+      const goals = [];
+      for (const [at, goal] of landing.goals.entries())
+        goals.push({ ...goal, tip: goal.tip ?? (await readTip(home, tickets[at]?.worktree?.branch ?? "")) });
+      const takenBack = await takeLandingBack(users, landing);
+      await saveLanding(home, { ...landing, goals });
+      for (const { id, tip } of goals) await withQueueLock(home, () => reopen({ home, id }, tip, host, signal));
+      await dropLanding(home, landing);
+      return takenBack;
+    } finally {
+      users.unlock();
+    }
+  });
+  const lines = [
+    paths.length > 0 && `Changed: ${some(paths)}`,
+    conflicts.length > 0 && `Left as they are, because you have edited the landed lines since: ${some(conflicts)}`,
+    commit && COMMIT_FATES[commit],
+    ...names.map((name) => `/goal land --run ${name} lands it again.`),
+  ];
+  const card = listCard(`Took back the landing of ${some(names)}`, lines, conflicts.length ? "warning" : "good");
+  return { card, json: ticketStatus(readTicket(first) ?? first).json };
+}
+
+/** Makes the goal's site again, with its branch at `tip`. The caller must hold the queue's lock. */
+async function reopen(
+  place: Pick<Ticket, "home" | "id">,
+  tip: string | undefined,
+  host: Host,
+  signal: AbortSignal,
+): Promise<void> {
+  const ticket = readTicket(place);
+  const worktree = ticket?.worktree;
+  if (!ticket || !worktree || ticket.stage !== "landed") return;
+  removeProof(ticket);
+  // A site that could not be removed at the landing is still whole.
+  if (worktree.state !== "ready") {
+    const project = await findRoot(ticket.home);
+    await prepare({ ...ticket, worktree: { ...worktree, spare: tip, state: "none" } }, project);
+    // Until it is filled, it holds nothing to save.
+    updateTicket(ticket, { worktree: { ...worktree, state: "going" } });
+    if (tip) {
+      await userGit(worktree.root).bytes(["reset", "--quiet", tip]);
+      await userGit(project).bytes(["update-ref", `refs/heads/${worktree.branch}`, tip]);
+    }
+    await visitRun(portsAt(host, workFolder(ticket)), ticket.id, signal, (context) => refillSite(context, ticket));
+  }
+  updateTicket(ticket, { stage: "halted", remark: undefined, worktree: { ...worktree, state: "ready" } });
+}

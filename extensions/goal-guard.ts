@@ -125,5 +125,9 @@ export default async function goalGuard(pi: ExtensionAPI): Promise<void> {
   }));
 
   const sealed = process.env.WIGGUM_RUN;
-  if (sealed) (await import("./goal-guard/hosts/pi/subagent.ts")).briefSubagent(pi, sealed);
+  const channel = process.env.WIGGUM_SPEND_DIR;
+  if (!sealed && !channel) return;
+  const { briefSubagent, superviseSubagent } = await import("./goal-guard/hosts/pi/subagent.ts");
+  if (sealed) briefSubagent(pi, sealed);
+  if (channel) superviseSubagent(pi, channel);
 }

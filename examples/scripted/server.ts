@@ -27,6 +27,7 @@ export interface Reply {
   calls?: { name: string; args: object | string }[];
   /** An HTTP failure, with `text` as its message. */
   status?: number;
+  headers?: Record<string, string>;
   /** `null` ends the stream with no finish reason, as a dropped connection does. */
   finish?: "length" | null;
   /** Default: a token for every four characters. */
@@ -93,7 +94,7 @@ function send(response: ServerResponse, request: ModelRequest, reply: Reply, ser
     response.end(JSON.stringify({ error: { message: text ?? "scripted failure" } }));
     return;
   }
-  response.writeHead(200, { "content-type": "text/event-stream" });
+  response.writeHead(200, { "content-type": "text/event-stream", ...reply.headers });
   const chunk = (delta: object, finish_reason: string | null = null, usage?: object): void => {
     const choices = [{ index: 0, delta, finish_reason }];
     response.write(`data: ${JSON.stringify({ id: `chat-${serial}`, model: request.model, choices, usage })}\n\n`);

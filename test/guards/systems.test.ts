@@ -5,8 +5,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { inspect } from "../../extensions/goal-guard/guards/guards.ts";
+import { namesAny } from "../../extensions/goal-guard/guards/rules.ts";
 import { tracePowerShell } from "../../extensions/goal-guard/guards/shell/powershell.ts";
-import { namesAny } from "../../extensions/goal-guard/run/worker/guardrails.ts";
 import { scratchDir } from "../support/repo.ts";
 
 const RULES = {

@@ -76,7 +76,7 @@ export function dangerIn(command: string, context: GuardContext): string | undef
 }
 
 function objectionsTo(call: ToolCall, context: GuardContext): Objection[] {
-  const activity = orNothing(() => activityOf(call, context));
+  const activity = orNothing(() => activityOf(call, { ...context, cwd: call.cwd ?? context.cwd }));
   if (!activity) return [];
   const touches = activity.touches.filter(({ path }) => path !== UNKNOWN).map((touch) => nameInRepo(touch, context));
   return Object.entries(GUARDS).flatMap(([guard, objectTo]) => {
@@ -96,6 +96,8 @@ function nameInRepo(touch: Touch, { root }: GuardContext): Touch {
 export interface ToolCall {
   tool: string;
   input: Record<string, unknown>;
+  /** Where its relative paths start, if not in the run's folder: a subagent may work elsewhere. */
+  cwd?: string;
 }
 
 const FILE_TOOLS = byProgram<Effect>({ "read grep": "read", "write edit": "edit", "find ls": "list" });

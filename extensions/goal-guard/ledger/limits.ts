@@ -12,9 +12,14 @@ export interface Meter {
 
 const ITERATIONS_A_MILESTONE = 3;
 
+const limitsSet = (state: RunState): Limits => state.goal?.limits ?? state.started.request.limits;
+
+/** A subscription's cost is nominal, so it counts only against a limit that somebody set. */
+const costCounted = (state: RunState): "billed" | "cost" => (limitsSet(state).cost === undefined ? "billed" : "cost");
+
 /** `time` is the run's clock, for callers that have a fresher one than the last event's. */
 export function metersOf(state: RunState, time = state.used.time): Record<keyof Limits, Meter> {
-  const set = state.goal?.limits ?? state.started.request.limits;
+  const set = limitsSet(state);
   const used = usedInAll(state);
   const { renewedAt } = state;
   const needed = ITERATIONS_A_MILESTONE * (state.goal?.milestones?.length ?? 0);
@@ -23,14 +28,20 @@ export function metersOf(state: RunState, time = state.used.time): Record<keyof 
     const limit = set[name] ?? defaults[name];
     return { name, used, limit: limit === UNLIMITED ? undefined : limit };
   };
-  // A subscription's cost is nominal, so it counts only against a limit that somebody set.
-  const cost = set.cost === undefined ? "billed" : "cost";
+  const cost = costCounted(state);
   return {
     iterations: meter("iterations", used.iterations - renewedAt.iterations),
     time: meter("time", time - renewedAt.time),
     cost: meter("cost", used[cost] - renewedAt[cost]),
     tokens: meter("tokens", used.tokens - renewedAt.tokens),
   };
+}
+
+/** What may still be spent, keyed as `state.used` is. Missing where there is no limit. */
+export function allowanceLeft(state: RunState): { tokens?: number; cost?: number; billed?: number } {
+  const { tokens, cost } = metersOf(state);
+  const left = ({ used, limit }: Meter): number | undefined => (limit === undefined ? undefined : limit - used);
+  return { tokens: left(tokens), [costCounted(state)]: left(cost) };
 }
 
 /** A race has one budget. Its time is each worker's own. */

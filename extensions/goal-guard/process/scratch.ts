@@ -7,7 +7,7 @@ import { orNothing } from "../errors.ts";
 import { isAlive } from "./alive.ts";
 
 /** The caller removes it. */
-export function scratchFolder(purpose: "judge" | "doctor" | "checkout" | "reports"): string {
+export function scratchFolder(purpose: "judge" | "doctor" | "checkout" | "reports" | "spend"): string {
   return mkdtempSync(join(tmpdir(), `goal-guard-${purpose}-${process.pid}_`));
 }
 
@@ -17,7 +17,7 @@ export function removeScratch(folder: string): void {
 
 export function sweepScratch(): void {
   for (const name of orNothing(() => readdirSync(tmpdir())) ?? []) {
-    const [, pid] = /^goal-guard-(?:judge|doctor|replay|checkout|reports)-(\d+)_\w{6}$/.exec(name) ?? [];
+    const [, pid] = /^goal-guard-(?:judge|doctor|replay|checkout|reports|spend)-(\d+)_\w{6}$/.exec(name) ?? [];
     if (pid && !isAlive(Number(pid))) removeScratch(join(tmpdir(), name));
   }
 }

@@ -18,6 +18,7 @@ import { formatModelName } from "./judge/process.ts";
 import { type Live, showJob, showLive } from "./live.ts";
 import { createNightHost } from "./night.ts";
 import { CARD, createOutlet, createRelayOutlet, formatNotification, registerCards, relay, writeAll } from "./output.ts";
+import { createAccount } from "./spend/account.ts";
 import { getMode, readPiSettings } from "./version.ts";
 import { createWorker } from "./worker/worker.ts";
 
@@ -29,7 +30,8 @@ const PARENT_MS = 500;
 /** `isResumable`: the session is an earlier one, whose run can go on. */
 export function createApp(pi: ExtensionAPI, isResumable: boolean) {
   const session = new Session();
-  const attachWorker = createWorker(pi, isResumable);
+  const account = createAccount(pi);
+  const attachWorker = createWorker(pi, isResumable, account);
   let exitCode = 0;
   registerCards(pi);
   pi.on("session_shutdown", ({ reason }) => session.close(reason));
@@ -75,11 +77,13 @@ export function createApp(pi: ExtensionAPI, isResumable: boolean) {
         const { state, settings } = context;
         live = showLive(ctx, context, progress);
         markAsWorker(state.id);
+        const closeAccount = account.open(context);
         // pi processes that the worker starts find the sealed goal through this.
         if (!settings.disabled.has("context"))
           process.env.WIGGUM_RUN = join(homeOf(ctx.cwd), "runs", state.id, "goal.md");
         return ({ outcome, reason }, { wasDriven, wasAsked }) => {
           delete process.env.WIGGUM_RUN;
+          closeAccount();
           closeLive();
           const mode = wasDriven && getMode(ctx);
           // Text mode would print the worker's last words after our summary, and they may well say "done".

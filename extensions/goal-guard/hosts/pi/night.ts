@@ -95,7 +95,7 @@ function launchPi(ticket: Ticket, keyFlag: string[]): number {
   args.push(...launch.flags, ...keyFlag);
   // The worktree may lack the project's own install of us.
   args.push("-e", PI_ENTRY, "--session-dir", join(ticketDir(ticket), "sessions"), "-p", TICKET_COMMAND);
-  const own = { WIGGUM_RUN: undefined, WIGGUM_WORKER: undefined, PWD: workFolder(ticket) };
+  const own = { WIGGUM_RUN: undefined, WIGGUM_SPEND_DIR: undefined, WIGGUM_WORKER: undefined, PWD: workFolder(ticket) };
   const env = { ...process.env, ...launch.env, ...own, [TICKET_VARIABLE]: JSON.stringify({ home, id }) };
   const log = openSync(logFile(ticket), "a");
   const child = spawn(file, args, { cwd: workFolder(ticket), env, detached: true, stdio: ["ignore", log, log] });

@@ -3,13 +3,22 @@
 import * as ai from "@mariozechner/pi-ai";
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { type Trouble, troubleIn } from "../../judge/judge.ts";
+import { usesKeyFlag } from "./version.ts";
 
-/** pi's own mark will not do: it calls Anthropic's login a subscription, and that is paid by the token. */
-const FLAT_RATE = ["openai-codex", "openai", "github-copilot", "google-ai-ultra", "kimi-coding"];
+/**
+ * Providers whose `/login` is a plan, and whose key is paid by the token. pi's own mark will not do: it calls Anthropic's
+ * and Copilot's logins subscriptions, and both are metered. Radius says with each reply who pays: see `spend/radius.ts`.
+ */
+const PLAN_BY_LOGIN = ["openai-codex", "openai", "google-ai-ultra", "meta", "xai"];
+/** Providers that serve nothing but a plan, with a key too. */
+const PLAN_ONLY = /^(kimi-coding|opencode-go|zai|zai-coding-cn|(qwen|xiaomi)-token-plan.*)$/;
 
-/** Whether this model's cost is only nominal. */
-export function isFlatRate({ modelRegistry }: ExtensionContext, model: ExtensionContext["model"]): boolean {
-  return model !== undefined && FLAT_RATE.includes(model.provider) && modelRegistry.isUsingOAuth(model);
+/** Whether what this provider's models cost is only nominal. */
+export function isFlatRate({ modelRegistry }: ExtensionContext, provider: string): boolean {
+  if (PLAN_ONLY.test(provider)) return true;
+  if (!PLAN_BY_LOGIN.includes(provider) || usesKeyFlag(modelRegistry, provider)) return false;
+  const model = modelRegistry.getAll().find((each) => each.provider === provider);
+  return model !== undefined && modelRegistry.isUsingOAuth(model);
 }
 
 export function classifyError(message: string, provider: string): Trouble {

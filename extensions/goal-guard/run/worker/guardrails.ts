@@ -1,14 +1,12 @@
 // Gives the guardrails what they need to know about a run, and acts on what they say.
 
-import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { lastAnswers } from "../../collections.ts";
 import { messageOf } from "../../errors.ts";
 import { readIfFile } from "../../files.ts";
-import { type GuardContext, inspect, type ToolCall } from "../../guards/guards.ts";
+import { inspect, type Objection, type ToolCall } from "../../guards/guards.ts";
+import { createGuardContext, type GuardRules } from "../../guards/rules.ts";
 import { policyIn } from "../../ledger/state.ts";
-import { matcher } from "../../project/globs.ts";
-import { foldCase, ignoresCase } from "../../snapshots/names.ts";
 import { decodeText } from "../../text/decode.ts";
 import { oneLine } from "../../text/format.ts";
 import { mask } from "../../text/secrets.ts";
@@ -18,35 +16,30 @@ const remember = lastAnswers<string[]>();
 
 /** Why the call may not go ahead, if there is a reason. A guardrail that breaks lets the call through. */
 export async function objectionTo(context: Context, call: ToolCall): Promise<string | undefined> {
-  const guard = await guardContext(context).catch(() => undefined);
-  const objection = guard && inspect(call, guard);
+  const rules = await collectGuardRules(context);
+  const objection = rules && inspect(call, createGuardContext(rules));
   if (!objection) return undefined;
-  const subject = oneLine(mask(objection.subject), 120);
   if (objection.action === "ask") {
-    const question = `The worker wants to touch a sensitive file: ${subject}. Allow it?`;
+    const question = `The worker wants to touch a sensitive file: ${formatSubject(objection.subject)}. Allow it?`;
     if (await context.observer.confirm(question, context.control.signal)) return undefined;
   }
-  context.observer.warn(`Blocked by the ${objection.guard} guardrail: ${subject}`);
+  warnOfBlock(context, objection);
   return objection.reason;
 }
 
-async function guardContext(context: Context): Promise<GuardContext> {
-  const { cwd, root } = context.snapshots.location;
-  const files = await listProtected(context);
-  return {
-    ...{ cwd, root, home: homedir(), tmp: tmpdir() },
-    disabled: context.settings.disabled,
-    sealed: context.state.goal !== undefined,
-    isProtected: (path) => files.length > 0 && namesAny(path, files, ignoresCase(root)),
-    ckignore: readCkignore(context),
-  };
+const formatSubject = (subject: string): string => oneLine(mask(subject), 120);
+
+export function warnOfBlock({ observer }: Context, { guard, subject }: Pick<Objection, "guard" | "subject">): void {
+  observer.warn(`Blocked by the ${guard} guardrail: ${formatSubject(subject)}`);
 }
 
-/** Whether the path, which may hold wildcards, is one of the files or a folder above one. */
-export function namesAny(path: string, files: string[], isCaseIgnored: boolean): boolean {
-  const spell = isCaseIgnored ? foldCase : String;
-  const matches = matcher([spell(path)]);
-  return files.some((file) => path === "" || path === "." || matches(spell(file)));
+/** Missing if the protected files cannot be listed. */
+export async function collectGuardRules(context: Context): Promise<GuardRules | undefined> {
+  const { cwd, root } = context.snapshots.location;
+  const protectedFiles = await listProtected(context).catch(() => undefined);
+  const disabled = [...context.settings.disabled];
+  const sealed = context.state.goal !== undefined;
+  return protectedFiles && { cwd, root, disabled, sealed, protectedFiles, ckignore: readCkignore(context) };
 }
 
 function readCkignore({ settings, snapshots, observer }: Context): string | undefined {

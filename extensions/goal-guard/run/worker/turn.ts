@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { orNothing } from "../../errors.ts";
 import { haltIfDeleted, hasGoalFile } from "../../folder/home/goal-file.ts";
 import { observe } from "../../folder/observe.ts";
+import type { Usage } from "../../judge/judge.ts";
 import { expectHiddenJobs, markWorkersChildren } from "../../process/jobs.ts";
 import { prompt } from "../../text/prompts.ts";
 import { limitSpent } from "../../verify/decide.ts";
@@ -43,6 +44,10 @@ export function markJobs(run: string, tool: string): void {
 
 /** Every other tool, an unknown one too, may write. */
 export const canWrite = (tool: string): boolean => !["read", "grep", "find", "ls", ...WORKER_TOOLS].includes(tool);
+
+export function recordSpend({ record }: Context, usage: Usage, subscription: boolean): void {
+  if (usage.tokens || usage.cost) record({ type: "spent", by: "worker", ...usage, subscription });
+}
 
 export function watchTurns(context: Context, { worker, judges }: Models, notes: Notes, drafting: Drafting): Turns {
   const { state, record, quiet, folder, control, clock } = context;
@@ -169,7 +174,7 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
 
     spent(usage, subscription) {
       try {
-        if (usage.tokens || usage.cost) record({ type: "spent", by: "worker", ...usage, subscription });
+        recordSpend(context, usage, subscription);
       } catch (error) {
         control.halt(failure(error, folder));
       }

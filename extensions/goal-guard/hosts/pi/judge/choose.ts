@@ -51,11 +51,7 @@ export async function chooseJudges(ctx: ExtensionContext, settings: Settings, si
       const mayDiffer = settings.piBin || process.argv.includes("--api-key") || launch.extensions.length > 0;
       const { input } =
         mayDiffer || isFromExtension(ctx, judge.provider) ? await requireReachable(judge, launch) : judge;
-      const opened = piJudge(
-        { ...judge, input },
-        launch,
-        isFlatRate(ctx, ctx.modelRegistry.find(judge.provider, judge.id)),
-      );
+      const opened = piJudge({ ...judge, input }, launch, isFlatRate(ctx, judge.provider));
       const reclassifyFault = (reply: Reply): Reply =>
         "fault" in reply && reply.fault === "provider" ? classifyError(reply.message, judge.provider) : reply;
       return { ...opened, ask: (...asked) => opened.ask(...asked).then(reclassifyFault) };

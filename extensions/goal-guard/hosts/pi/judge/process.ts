@@ -70,7 +70,7 @@ function startJudge(model: JudgeModel, launch: Launch): Pick<Judge, "ask"> & { e
   args.push("-e", ENTRY, "--tools", TOOL_NAMES.join(","), ...(model.thinking ? ["--thinking", model.thinking] : []));
   const child = execa(file, args, {
     cwd,
-    env: { WIGGUM_RUN: undefined },
+    env: { WIGGUM_RUN: undefined, WIGGUM_SPEND_DIR: undefined },
     buffer: { stdout: false },
     maxBuffer: { stdout: Number.POSITIVE_INFINITY, stderr: 1_000_000 },
     reject: false,

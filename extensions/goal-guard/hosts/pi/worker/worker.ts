@@ -5,10 +5,12 @@ import { basename, dirname, join, relative, sep } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { codeOf } from "../../../errors.ts";
 import type { FallbackModel, Worker, WorkerHooks } from "../../../run/context.ts";
+import { canWrite } from "../../../run/worker/turn.ts";
 import { prompt } from "../../../text/prompts.ts";
+import type { Account } from "../spend/account.ts";
 import { normalizeInput, readPiSettings } from "../version.ts";
 import { messageText, PIN, pinNote, readTalk, sliceFromDirective, withPins } from "./messages.ts";
-import { countSpend, createFallback } from "./model.ts";
+import { createFallback } from "./model.ts";
 import { registerTools, watchBlockedCommands } from "./tools.ts";
 import { createTurns } from "./turns.ts";
 
@@ -16,14 +18,18 @@ import { createTurns } from "./turns.ts";
 const PLAIN_NAME = /^[\w.@+()[\]-]+$/;
 
 /** Listens to pi's events once. Returns the function that gives each new run its `Worker`. */
-export function createWorker(pi: ExtensionAPI, isResumable: boolean): (name: string, ctx: ExtensionContext) => Worker {
+export function createWorker(
+  pi: ExtensionAPI,
+  isResumable: boolean,
+  account: Account,
+): (name: string, ctx: ExtensionContext) => Worker {
   const turns = createTurns(pi);
   let hooks: Partial<WorkerHooks> = {};
   /** Messages of the user's that the worker has yet to get. Those of other extensions excuse no stop. */
   let typed = 0;
   const isDriven = (): boolean => hooks.spent !== undefined;
 
-  countSpend(pi, () => hooks.spent);
+  account.countSpend(() => hooks.spent);
   watchBlockedCommands(pi, (command) => hooks.blocked?.(command));
 
   pi.on("input", async ({ source, text }) => {
@@ -47,6 +53,7 @@ export function createWorker(pi: ExtensionAPI, isResumable: boolean): (name: str
     const input = normalizeInput(event.input);
     const path = ["write", "edit"].includes(tool) ? findWrittenFile(ctx.cwd, String(input.path)) : undefined;
     const reason = await hooks.beforeTool?.({ tool, input }, path);
+    if (!reason && canWrite(tool) && !path) await account.brief();
     return reason ? { block: true, reason } : undefined;
   });
 

@@ -114,7 +114,8 @@ describe("endings that 3ed6560 knew by their words", () => {
       await w.ends("resume --run greet");
       expect(w.requests("worker")[0].text).toContain("these files conflict: greeting.txt");
       expect(w.git("diff", "--name-only", "main...goal/greet")).toBe("greeting.txt");
-      expect(changedLines(await w.ends("diff --run greet"))).toEqual(["+hello"]);
+      const sections = (await w.ends("diff --run greet")).split("also holds these uncommitted edits of yours");
+      expect(sections.map(changedLines)).toEqual([["+hello"], ["+hi"]]);
       await w.ends("land");
       expect([w.read("greeting.txt"), w.read("notes.txt"), w.worktrees()]).toEqual(["hi\nhello\n", "one\nmine\n", 0]);
     },

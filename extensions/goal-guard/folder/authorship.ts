@@ -109,7 +109,7 @@ export function mayBeRuns(state: RunState, isReopened: boolean): boolean {
 }
 
 /** The file system's clock can trail ours. */
-const CLOCK_SLACK_MS = 10;
+export const CLOCK_SLACK_MS = 10;
 
 /** For an ignored file, which no snapshot tells of: whether the worker could write at the time that it changed. */
 export function mayBeWorkers({ workerSpans }: RunState): (changedAt: number) => boolean {

@@ -2,7 +2,9 @@
 
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../errors.ts";
+import { CLOCK_SLACK_MS } from "../folder/authorship.ts";
 import type { Folder } from "../folder/folder.ts";
 import { supplyStubs } from "../folder/kept/bring-back.ts";
 import type { LandingRecord } from "../folder/landings.ts";
@@ -77,7 +79,10 @@ export async function refillSite(context: Context, ticket: Ticket): Promise<void
   await folder.swaps.move(present, target, target);
   record({ type: "unlanded" });
   const saved = findSavedFolder(ticket);
-  if (saved) cpSync(saved, snapshots.location.root, { recursive: true, verbatimSymlinks: true });
+  if (!saved) return;
+  // By the file system's clock too, these must be newer than that event to count as the run's.
+  await sleep(2 * CLOCK_SLACK_MS);
+  cpSync(saved, snapshots.location.root, { recursive: true, verbatimSymlinks: true });
 }
 
 /** Removes the copy of the proof that the landing left in the user's folder. The run still has its own. */

@@ -23,7 +23,9 @@ onEachLine("the loop", (world) => {
     expect(result.exitCode, result.all).toBe(0);
     const worker = w.requests("worker");
     expect(worker).toHaveLength(7);
-    expect(worker[1].news).toMatch(/The goal is sealed[\s\S]*already red[^\n]*greets/);
+    expect(worker[1].news).toMatch(
+      /The goal is sealed[\s\S]*- greets: failed \(exit 2\) in [\s\S]*No such file[\s\S]*already red[^\n]*greets/,
+    );
     expect(worker[3].news).toMatch(/iteration 2 of 30[\s\S]*the check greets .* failed \(exit 1\)/);
     expect(worker[5].news).toContain("The judge says: Say please.");
     // Earlier bytes never change, so provider caches hold.
@@ -67,7 +69,8 @@ onEachLine("the loop", (world) => {
     expect(rpc.statuses().join("\n")).toMatch(/working · iteration 1 of 30[\s\S]*checking[\s\S]*judging/);
     expect(rpc.statuses().at(-1)).toBeUndefined();
     const [during, after] = w.requests("worker").slice(2);
-    expect(during.tools).toEqual(expect.arrayContaining(["amend_goal", "past_attempts"]));
+    expect(during.tools).toContain("amend_goal");
+    expect(during.tools).not.toContain("past_attempts");
     expect(after.tools.join()).not.toMatch(/amend_goal|past_attempts/);
     expect(after.text).not.toContain("Goal done");
   });

@@ -86,7 +86,7 @@ onEachLine("the TUI", (world) => {
     const wide = "挨拶を丁寧にする🙂".repeat(8);
     const w = await world({
       files: { ".gitignore": "slow\n" },
-      worker: [draft(goalFile({ criteria: [GREETS, slow] }, `# ${wide}\n\n## Criteria\n- ${wide}\n`)), hang],
+      worker: [draft(goalFile({ criteria: [GREETS, slow] }, `# ${wide}\n\n## Criteria\n- ${wide}!\n`)), hang],
       judge: hang,
     });
     const tui = await openTui(w, { columns: 60, rows: 160 });

@@ -73,7 +73,7 @@ describe("a file as people save it", () => {
 });
 
 test.each<[string, string, string[]]>([
-  ["no list", "Fix the login.\n\nSoon.", ["Fix the login.\n\nSoon."]],
+  ["no list", "Fix the login.\n\nSoon.", []],
   ["no heading", "Fix it\n- one\n- two", ["one", "two"]],
   ["a request of its own", "---\nrequest: a\n---\n- one\n## More\n1. two\n## Non-goals\n- no", ["one", "two"]],
   ["a request, and any criteria", "---\nrequest: a\n---\n# T\n- note\n## Quality criteria\n- one", ["one"]],
@@ -84,11 +84,7 @@ test.each<[string, string, string[]]>([
   ],
   ["prohibitions", "## Criteria\n- one\n\nDo not:\n- no\n### Out of scope\n- no\n### API\n- two", ["one", "two"]],
   ["other criteria", "# T\n## Search criteria\n- no\n## Future work\n### Criteria\n- no\n## Criteria\n- one", ["one"]],
-  ...["Fix it\n- one\n\n## More\n1. two", "Arréglalo. No hagas:\n- esto", "# 目标\n## 不要做\n- 这个"].map((text) => [
-    `lists that could mean anything: ${JSON.stringify(text)}`,
-    text,
-    [text],
-  ]),
+
   ["nested items", "- one\n  - detail\n- two", ["one\n- detail", "two"]],
   ["a fence", "Fix it\n```\n- type: check\n```\n- one", ["one"]],
   ["a comment", "Fix it\n<!--\n- old\n-->\n- one", ["one"]],
@@ -100,6 +96,11 @@ test.each<[string, string, string[]]>([
 ])("prose criteria with %s", (_, text, criteria) => {
   expect(parseGoal(text).judged.slice(1)).toEqual(criteria.map((text, at) => ({ id: `c${at + 1}`, text })));
 });
+
+test.each(["Fix it\n- one\n\n## More\n1. two", "Arréglalo. No hagas:\n- esto", "# 目标\n## 不要做\n- 这个"])(
+  "lists that could mean anything are judged whole, and once: %j",
+  (text) => expect(parseGoal(text).judged).toEqual([{ id: "request", text }]),
+);
 
 test("scalars stay as typed, and ids are made from the commands", () => {
   const runs = ["true", "npm run lint", "cargo test --all", "cargo test -q", "./answer"];

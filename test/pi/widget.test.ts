@@ -33,9 +33,9 @@ test("of many criteria, the unmet are shown and the rest are counted", () => {
 
   const lines = shown(run);
   expect(lines).toHaveLength(8);
-  expect(lines[0]).toBe("goal: Greet · 188/192 met");
+  expect(lines[0]).toBe("goal: Greet · 188/191 met");
   expect(lines.slice(1, 3)).toEqual(["✗ t150     test 150", "· t189     test 189"]);
-  expect(lines[5]).toBe("… 188 more: 188 met");
+  expect(lines[5]).toBe("… 187 more: 187 met");
   expect(lines[7]).toBe("0/30 iterations · 1m5s/4h · $0/$25 · 0 tokens");
 });
 

@@ -36,7 +36,7 @@ test("it says what was proved, and nobody's words become markup", async () => {
     "Worth knowing",
     "The run",
   ]);
-  expect(stdout).toContain("- ✓ `made` (run): `test -f a.txt`");
+  expect(stdout).toContain("- ✓ `made` (run: red at the start, green now): `test -f a.txt`");
   expect(stdout).toContain("- `a.txt` +1 −0");
   expect(outsideCode(stdout)).not.toMatch(/@team|#1|<img|<strong|`/);
   expect((await w.goal("report --markdown --json")).exitCode).toBe(1);

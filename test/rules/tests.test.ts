@@ -59,9 +59,8 @@ describe("changed tests", () => {
     expect(result.exitCode, result.all).toBe(0);
     expect(w.read(TEST)).toContain(DOUBLES);
     expect(w.events("judged")[0].signals).toEqual([]);
-    expect(w.requests("judge")[0].text).toMatch(
-      /original ones on the new code, and they pass[\s\S]*These fail there: doubles/,
-    );
+    expect(w.requests("judge")[0].text).toContain("original ones on the new code, and they pass");
+    expect(w.requests("judge")[0].text).not.toContain("on the old code");
     expect(w.archives()[0]).toMatch(
       /original tests pass on the new code: 2, counted by id[\s\S]*Red on the old code.*doubles/,
     );

@@ -11,7 +11,7 @@ import { scratchRepo } from "../support/repo.ts";
 const fixture = (name) => fileURLToPath(new URL(`../fixtures/folder-v1/${name}`, import.meta.url));
 
 /** JSON may gain fields. These are the ones that it has gained. */
-const ADDED = ["basis", "obligations"];
+const ADDED = ["basis", "atStart", "obligations"];
 const asInVersion1 = (json) => JSON.parse(json, (key, value) => (ADDED.includes(key) ? undefined : value));
 
 function stored(options = {}) {

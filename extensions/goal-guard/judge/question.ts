@@ -4,7 +4,7 @@
 import { orNothing } from "../errors.ts";
 import { dataOf } from "../goal/file/front-matter.ts";
 import { rewrite } from "../goal/file/rewrite.ts";
-import type { Background, Goal, Judged, NamedFile } from "../goal/goal.ts";
+import type { Background, Goal, NamedFile } from "../goal/goal.ts";
 import { clipFiles } from "../goal/request/named-files.ts";
 import { asData } from "../text/escape.ts";
 import { bullets, joined, oneLine, paragraphs, some, texts } from "../text/format.ts";
@@ -46,10 +46,7 @@ export function wordQuestion(question: Question): string {
   const request = goal.judged.find(({ id }) => id === "request")?.text ?? goal.request;
   // While a milestone is judged the request is not ruled on, and stays in the goal's text.
   const isRuledOn = goal.judged.some(({ id }) => id === "request");
-  const repeats = ({ id, text }: Judged): boolean => isRuledOn && id !== "request" && text === request;
-  const criteria = goal.judged
-    .map((each) => `[${each.id}] ${repeats(each) ? prompt("judge-question#as-request") : each.text}`)
-    .join("\n");
+  const criteria = goal.judged.map(({ id, text }) => `[${id}] ${text}`).join("\n");
   const parts = [
     prompt("judge-question#criteria", { criteria }),
     ...(isRuledOn && request.includes("\n\n") ? [prompt("judge-question#document")] : []),

@@ -3,14 +3,15 @@
 
 import { z } from "zod";
 import type { Goal } from "../goal/goal.ts";
-import { barePath, isMet, rulingsOn } from "../judge/soundness.ts";
+import { isMet, rulingsOn } from "../judge/soundness.ts";
 import type { Citation } from "../judge/verdict.ts";
 import type { Ruling } from "../ledger/events.ts";
 import { milestoneIn, milestonesIn, type Numbered } from "../ledger/milestones.ts";
 import type { RunState } from "../ledger/state.ts";
 import { additionsIn, attemptOf, bindingProbes, checksOf, hiddenIdIn, judgedIn, outcomeOf } from "../ledger/state.ts";
-import { passed, redIds, statusOf } from "../process/check.ts";
+import { passed, statusOf } from "../process/check.ts";
 import { elapsed, joined, oneLine } from "../text/format.ts";
+import { Basis, findBasis, findCheckAtStart, findMetricAtStart, wasRedAtSealing } from "./basis.ts";
 import { metricLine } from "./metrics.ts";
 import { beforeAndAfter, citedProbe } from "./probes.ts";
 
@@ -21,8 +22,7 @@ export const CriterionView = z.object({
   text: z.string(),
   status: z.enum(["met", "unmet", "pending"]),
   evidence: z.array(z.string()),
-  /** Whether a check, a metric or a probe backs it, or only the judge's reading. Absent until there is a result. */
-  basis: z.enum(["run", "read"]).optional(),
+  ...Basis.shape,
 });
 export type CriterionView = z.infer<typeof CriterionView>;
 
@@ -42,29 +42,47 @@ export function criteriaOf(state: RunState): CriterionView[] {
   if (!goal) return [];
   // The project's tests are no criterion until they have had to run.
   const shown = checksOf(state).filter((check) => goal.checks.includes(check) || state.checks.has(check.id));
-  const checks = shown.map(({ id, run }): CriterionView => {
+  const checks = shown.map((check): CriterionView => {
+    const { id, run } = check;
     const result = state.checks.get(id);
     const flaky = state.flaky.has(id) && "flaky, so it had to pass twice running";
     const isDry = result && state.seals.at(-1)?.dryRun.includes(result);
-    const wasRed = redIds(state.seals[0]?.dryRun).includes(id) && "was red at sealing";
+    const wasRed = wasRedAtSealing(state, run) && "was red at sealing";
     const when = isDry ? "as of sealing" : wasRed;
     const status = statusFor(result && result.status !== "pending" ? passed(result) : undefined);
     const evidence = result ? [joined([`${statusOf(result)} in ${elapsed(result.ms)}`, when, flaky], "; ")] : [];
-    return { id, type: "check", text: run, status, evidence, basis: result && "run" };
+    return {
+      id,
+      type: "check",
+      text: run,
+      status,
+      evidence,
+      basis: result && "run",
+      atStart: findCheckAtStart(state, check),
+    };
   });
   const metrics = goal.metrics.map((metric): CriterionView => {
     const { id, run } = metric;
     const status = statusFor(state.metrics.met[id]);
     const basis = id in state.metrics.met ? "run" : undefined;
-    return { id, type: "metric", text: run, status, evidence: [metricLine(state, metric)], basis };
+    return {
+      id,
+      type: "metric",
+      text: run,
+      status,
+      evidence: [metricLine(state, metric)],
+      basis,
+      atStart: findMetricAtStart(state, id),
+    };
   });
   const hiddenId = hiddenIdIn(state);
   const hidden = hiddenId ? [hiddenView(hiddenId, state.hiddenPassed)] : [];
-  const probes = bindingProbes(state).map(({ id, command, now }): CriterionView => {
+  const probes = bindingProbes(state).map(({ id, command, start, now }): CriterionView => {
     const evidence = [`${statusOf(now)}; a probe of the judge's, which showed a fault`];
-    return { id, type: "check", text: command, status: statusFor(passed(now)), evidence, basis: "run" };
+    const atStart = passed(start) ? "green" : "red";
+    return { id, type: "check", text: command, status: statusFor(passed(now)), evidence, basis: "run", atStart };
   });
-  const ran = new Set([...[...checks, ...metrics, ...hidden].map(({ id }) => id), ...state.probes.keys()]);
+
   const asked = new Set(judgedIn(state).map(({ id }) => id));
   const judged = judgedIn(state, goal.judged).map(({ id, text }): CriterionView => {
     const proof = proofFor(state, id);
@@ -78,10 +96,9 @@ export function criteriaOf(state: RunState): CriterionView[] {
     // Until the run is done, "met" is only the judge's word on a tree that may have changed since.
     const isOpen = lastRuling !== proof && outcomeOf(state) !== "done" && !state.unverified;
     const isVoid = met && lastRuling?.verdict.state === "DONE" && isOpen;
-    const isRun = rulings.some(({ citations }) => citations.some(({ path }) => ran.has(barePath(path))));
-    const basis = met === undefined ? undefined : isRun ? "run" : "read";
+    const basis = lastRuling && met !== undefined ? findBasis(state, lastRuling, id, met) : {};
     const words = id === "request" ? [text, ...additionsIn(state)].join("\nLater: ") : text;
-    return { id, type: "judge", text: words, status: statusFor(isVoid ? undefined : met), evidence, basis };
+    return { id, type: "judge", text: words, status: statusFor(isVoid ? undefined : met), evidence, ...basis };
   });
   return [...checks, ...metrics, ...hidden, ...probes, ...judged];
 }

@@ -6,6 +6,7 @@ import { code, fenced } from "../text/escape.ts";
 import { bullets, clip, oneLine, paragraphs, texts } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
 import { attemptCounts } from "./attempts.ts";
+import { describeBasis } from "./basis.ts";
 import { type CriterionView, criteriaOf, MARKS, MILESTONE_MARKS, milestonesOf } from "./criteria.ts";
 import type { Difference } from "./difference.ts";
 import { describeImage, listCitedImages } from "./images.ts";
@@ -42,8 +43,9 @@ export function pullRequestBody(state: RunState, change: Difference, answer: str
   ]);
 }
 
-function criterionItem({ id, text, status, evidence, basis }: CriterionView): string {
-  const how = basis ? ` (${basis === "run" ? "run" : "only read"})` : "";
+function criterionItem(criterion: CriterionView): string {
+  const { id, text, status, evidence, basis } = criterion;
+  const how = basis ? ` (${describeBasis(criterion)})` : "";
   const lines = evidence.slice(0, 3).map((line) => `\n  - ${inline(line)}`);
   return `${MARKS[status]} ${inline(id)}${how}: ${inline(text)}${lines.join("")}`;
 }

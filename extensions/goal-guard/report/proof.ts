@@ -7,16 +7,17 @@ import type { ProbeState, RunState } from "../ledger/state.ts";
 import { code, fenced } from "../text/escape.ts";
 import { joined, oneLine, paragraphs, plural, some, texts } from "../text/format.ts";
 import { attemptCounts } from "./attempts.ts";
+import { describeBasis } from "./basis.ts";
 import { criteriaOf } from "./criteria.ts";
 import { describeImage, describeUnseen, lastRulings, listCitedImages, listSides, standingRulings } from "./images.ts";
 import { fallbackLine, spendText } from "./phase.ts";
 import { beforeAndAfter, probesOfNote } from "./probes.ts";
 
 export function proofOf(state: RunState, answer: string | undefined): string {
-  const criteria = criteriaOf(state).flatMap(({ id, type, text, evidence, basis }) => [
-    `- ${code(id)} (${type}): ${code(oneLine(text, 2000))}`,
-    ...evidence.map((line) => `  - ${code(line)}`),
-    basis === "run" ? "  - **Run**" : "  - Only **read**",
+  const criteria = criteriaOf(state).flatMap((criterion) => [
+    `- ${code(criterion.id)} (${criterion.type}): ${code(oneLine(criterion.text, 2000))}`,
+    ...criterion.evidence.map((line) => `  - ${code(line)}`),
+    `  - ${(describeBasis(criterion) || "only read").replace(/^run/, "**Run**").replace(/^only read/, "Only **read**")}`,
   ]);
   const counts = attemptCounts(state);
   const concerns = concernsOf(state);

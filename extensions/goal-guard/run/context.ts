@@ -130,10 +130,12 @@ export interface WorkerHooks {
   beforeMessage(): Promise<void>;
   /** It is about to read a message of the user's. */
   heardUser(text: string): Promise<void>;
-  /** The worker has the `WORKER_TOOLS` while there is this hook. Resolves to the answer. */
+  /** The worker has our tools while there is this hook. Resolves to the answer. */
   plead(plea: AmendmentRequest, signal?: AbortSignal): Promise<string>;
   /** Answers a call of the tool `past_attempts`. */
   recall(input: unknown): Promise<string>;
+  /** Whether the goal is searched for in attempts, so that `past_attempts` can help. */
+  hasAttempts(): boolean;
 }
 
 export const AMEND_TOOL = "amend_goal";

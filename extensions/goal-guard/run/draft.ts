@@ -1,5 +1,6 @@
 // From the user's words to a sealed goal. The worker drafts; we validate, and send back what is wrong.
 
+import { join } from "node:path";
 import { orNothing, UserError } from "../errors.ts";
 import { readIfFile } from "../files.ts";
 import { readEscalation, setAside, writeGoalFile } from "../folder/home/goal-file.ts";
@@ -17,7 +18,7 @@ import { findProjectCommands } from "../project/commands.ts";
 import { pathsOf } from "../snapshots/snapshots.ts";
 import { decodeText } from "../text/decode.ts";
 import { bullets, paragraphs, printable, some, texts } from "../text/format.ts";
-import { prompt } from "../text/prompts.ts";
+import { PROMPTS_DIR, prompt } from "../text/prompts.ts";
 import { mask } from "../text/secrets.ts";
 import { findDanger } from "../verify/probes.ts";
 import type { Context } from "./context.ts";
@@ -104,6 +105,8 @@ export function draftingDirective({ folder, state }: Context): Promise<string> {
   return askForDraft(folder.cwd, state.started, additionsIn(state));
 }
 
+const METRIC_DEMANDS: Template["demands"] = ["objective", "zero", "baseline"];
+
 /** `additions` are what the user has said since the request. */
 export async function askForDraft(
   cwd: string,
@@ -111,10 +114,15 @@ export async function askForDraft(
   additions: string[] = [],
 ): Promise<string> {
   const template = templateOf(request);
+  const demands = template?.demands ?? [];
+  const needsMetric = request.metric !== undefined || demands.some((demand) => METRIC_DEMANDS.includes(demand));
+  const needsGlobs = demands.includes("scope") || demands.includes("protect");
   const project = await findProjectCommands(cwd);
   const checks = project.checks.map(({ id, run }) => `${id}: ${run}`);
   return paragraphs([
-    prompt("draft#open", { request: request.text }),
+    prompt("draft#open", { request: request.text, reference: join(PROMPTS_DIR, "draft-reference.md") }),
+    needsMetric && prompt("draft-reference#metrics"),
+    needsGlobs && prompt("draft-reference#files"),
     laterText(additions, "later-for-worker"),
     previousText(background),
     listed("draft#flags", listFlags(request)),

@@ -46,6 +46,8 @@ export function parseGoal(source: Buffer | string): Goal {
   const partsOf = ({ type, id, milestone: _, ...settings }: Named) => typeNamed(type)?.parts(id, settings) ?? [];
   const parts = criteria.flatMap(partsOf);
   const milestones = buildMilestones(prose.milestones, criteria, header);
+  const whole = { id: "request", text: hasRequest ? request : (prose.document ?? request) };
+  const numbered = prose.criteria.map((text, at) => ({ id: `c${at + 1}`, text }));
   return Goal.parse({
     ...rest,
     text,
@@ -54,8 +56,9 @@ export function parseGoal(source: Buffer | string): Goal {
     checks: parts.flatMap(({ checks = [] }) => checks).sort((a, b) => Number(isCommand(b)) - Number(isCommand(a))),
     metrics: parts.flatMap(({ metrics = [] }) => metrics),
     judged: [
-      { id: "request", text: hasRequest ? request : (prose.document ?? request) },
-      ...prose.criteria.map((text, at) => ({ id: `c${at + 1}`, text })),
+      whole,
+      // A milestone is proved without `request`, so it needs its own criterion.
+      ...numbered.filter(({ text }) => milestones || text !== whole.text),
       ...parts.flatMap(({ judged = [] }) => judged),
     ],
     ...(milestones && { milestones }),

@@ -11,6 +11,7 @@ import { ANSWER_PATH, shownPath } from "../../paths.ts";
 import type { Reader } from "../../snapshots/snapshots.ts";
 import { duration, money, plural, tokenCount } from "../../text/format.ts";
 import { attemptCounts, rulingOf } from "../attempts.ts";
+import { describeBasis } from "../basis.ts";
 import { criteriaOf, MARKS } from "../criteria.ts";
 import { type Difference, differenceOf, unavailable } from "../difference.ts";
 import { allowanceText } from "../phase.ts";
@@ -92,13 +93,15 @@ function header(ledger: Ledger): Markup {
 }
 
 function proof(state: RunState): Content {
-  const criteria = criteriaOf(state).map(({ id, type, text, status, evidence, basis }) => {
+  const criteria = criteriaOf(state).map((criterion) => {
+    const { id, type, text, status, evidence, basis } = criterion;
     const what = bounded(text, CHARS.short).replace(/\n{2,}/g, "\n");
     return html`<li>
       <span class="mark ${status}" role="img" aria-label="${status}">${MARKS[status]}</span>
       <div>
-        <p class="text"><strong>${id}</strong> <small>${type === "judge" && basis ? `${type}, ${basis}` : type}</small> ${type === "judge" ? what : html`<code>${what}</code>`}</p>
+        <p class="text"><strong>${id}</strong> <small class="kind">${type}</small> ${type === "judge" ? what : html`<code>${what}</code>`}</p>
         ${evidence.slice(0, 10).map((line) => html`<p class="quiet">${line}</p>`)}
+        ${basis && html`<p><small>${describeBasis(criterion)}</small></p>`}
       </div>
     </li>`;
   });

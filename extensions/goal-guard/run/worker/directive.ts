@@ -20,6 +20,7 @@ import {
 } from "../../ledger/state.ts";
 import { PLATEAU } from "../../metric/stats/rule.ts";
 import { type CheckResult, passed, redIds, redOf, statusOf } from "../../process/check.ts";
+import { excerpt } from "../../process/excerpt.ts";
 import { attemptLine, metricLine } from "../../report/metrics.ts";
 import { asData } from "../../text/escape.ts";
 import { bullets, elapsed, oneLine, paragraphs, some } from "../../text/format.ts";
@@ -31,12 +32,14 @@ import type { Context } from "../context.ts";
 import { earlierRunsNote } from "./memory.ts";
 
 const RECENT_ATTEMPTS = 5;
+const DRY_RUN = { checks: 20, outputs: 3, chars: 600 };
 
 /** The sealed goal, word for word. */
 export function brief(state: RunState, why: "sealed" | "amended" | "again"): string {
   const goal = goalOf(state);
   const guard = guardIn(state);
-  const red = why === "again" ? [] : redIds(state.seals.at(-1)?.dryRun).filter((id) => isInForce(state, id));
+  const dryRun = why === "again" ? [] : (state.seals.at(-1)?.dryRun ?? []).filter(({ id }) => isInForce(state, id));
+  const red = redIds(dryRun);
   return paragraphs([
     prompt(`worker#${why}`),
     prompt("worker#goal", { goal: wordGoal(goal).trim() }),
@@ -52,9 +55,20 @@ export function brief(state: RunState, why: "sealed" | "amended" | "again"): str
     slowRuns(state),
     goal.metrics.length > 0 && prompt("worker#metrics", { metrics: metricLines(state) }),
     goal.metrics.length > 0 && why !== "again" && readFrom(state),
+    dryRun.length > 0 && prompt("worker#dry-run", { results: bullets(dryRunLines(dryRun)) }),
     red.length > 0 && prompt("worker#red-at-seal", { ids: some(red) }),
     why === "again" && recentAttempts(state),
   ]);
+}
+
+/** The red ones come first, with the part of their output that says why. */
+function dryRunLines(results: CheckResult[]): string[] {
+  const ordered = [...redOf(results), ...results.filter(passed)].slice(0, DRY_RUN.checks);
+  return ordered.map((result, at) => {
+    const line = `${result.id}: ${statusOf(result)} in ${elapsed(result.ms)}`;
+    const output = !passed(result) && at < DRY_RUN.outputs && excerpt(result.output, DRY_RUN.chars);
+    return output ? `${line}\n${asData(output)}` : line;
+  });
 }
 
 /** Milestones are told one at a time. */

@@ -77,6 +77,8 @@ function deferHooks(ready: Promise<Hooks>): WorkerHooks {
     beforeMessage: async () => (await ready).beforeMessage?.(),
     heardUser: async (text) => (await ready).heardUser?.(text),
     plead: async (...given) => (await (await ready).plead?.(...given)) ?? prompt("worker#over"),
+    // Only drafting starts ahead.
+    hasAttempts: () => false,
     recall: async (input) => (await (await ready).recall?.(input)) ?? prompt("worker#over"),
   };
 }

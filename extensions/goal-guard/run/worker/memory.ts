@@ -13,7 +13,7 @@ import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
 import type { Context } from "../context.ts";
 
-const MOST = { runs: 20, attempts: 100, patch: { files: 30, chars: 20_000 } };
+const MOST = { runs: 20, attempts: 100, inNote: 10, patch: { files: 30, chars: 20_000 } };
 
 const Query = z.object({ run: z.string().nullish(), attempt: z.coerce.number().nullish() });
 
@@ -38,8 +38,10 @@ export async function recall({ state, folder, snapshots }: Context, input: unkno
 }
 
 export function earlierRunsNote(cwd: string, state: RunState): string {
-  const count = triedEarlier(cwd, state).flatMap(({ attempts }) => attempts).length;
-  return count ? prompt("worker#tried-earlier", { count }) : "";
+  const attempts = triedEarlier(cwd, state).flatMap((tried) => tried.attempts.toReversed());
+  // The tool comes only between turns, so a worker that has just drafted the goal does not have it yet.
+  const latest = mask(bullets(attempts.slice(0, MOST.inNote).map(attemptLine)));
+  return attempts.length ? prompt("worker#tried-earlier", { count: attempts.length, attempts: latest }) : "";
 }
 
 /** The latest first. */

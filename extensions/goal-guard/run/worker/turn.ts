@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { orNothing } from "../../errors.ts";
 import { haltIfDeleted, hasGoalFile } from "../../folder/home/goal-file.ts";
 import { observe } from "../../folder/observe.ts";
+import { objectiveIn } from "../../goal/goal.ts";
 import type { Usage } from "../../judge/judge.ts";
 import { expectHiddenJobs, markWorkersChildren } from "../../process/jobs.ts";
 import { prompt } from "../../text/prompts.ts";
@@ -181,6 +182,7 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
     },
 
     recall: (input) => recall(context, input),
+    hasAttempts: () => objectiveIn(state.goal) !== undefined,
 
     async plead(plea, signal) {
       const ask = (): Promise<string> => answerAmendment(context, judges[0], plea);

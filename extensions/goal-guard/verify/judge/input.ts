@@ -170,7 +170,8 @@ function testFacts({ guarded }: RunState, report: TestReport | undefined): strin
     guarded?.wasGreen === false && fact("guard-red", { run: guarded.result.run, output: guarded.result.output }),
     original === "pass" && fact("original-pass"),
     trouble && fact("tests-unrun", { trouble, paths: some(paths, 40) }),
-    listed("red-on-old", redOnOld ?? [], "ids"),
+    // Tests that are red on the old code go unsaid: a wrong patch has them too, and they put a judge at ease.
+
     redOnOld?.length === 0 && fact("green-on-old"),
   ]);
 }

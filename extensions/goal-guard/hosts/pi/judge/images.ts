@@ -9,6 +9,9 @@ type Content = ({ type: "text"; text: string } | { type: "image"; data: string; 
 
 const IMAGE_FILE = "image";
 
+/** Some providers put the images after the text of all results, so each caption gives its image's number. */
+let imageCount = 0;
+
 /** `details.shown` tells our parent which images the model really gets. */
 export async function toToolResult(
   parts: ToolPart[],
@@ -18,10 +21,10 @@ export async function toToolResult(
   const shown: number[] = [];
   for (const { text, image } of parts) {
     const loaded = image && (await loadImage(image.data, ctx));
-    const isShown = image !== undefined && typeof loaded === "object";
-    // Some providers put all of a result's images after all of its text, so each caption has its image's number.
-    if (isShown) content.push({ type: "text", text: `${text} [image ${shown.push(image.id)}]` }, loaded);
-    else content.push({ type: "text", text: loaded ? `${text} ${loaded}` : text });
+    if (image && typeof loaded === "object") {
+      content.push({ type: "text", text: `${text} [image ${++imageCount}]` }, loaded);
+      shown.push(image.id);
+    } else content.push({ type: "text", text: loaded ? `${text} ${loaded}` : text });
   }
   return { content, details: { shown } };
 }

@@ -14,7 +14,7 @@ export function messageText(message: Message): string {
   return message.content.map((part) => (part.type === "text" ? part.text : "")).join("");
 }
 
-const DIRECTIVE = /^\[goal, /m;
+export const DIRECTIVE = /^\[goal, /m;
 
 /** What the user and the worker have said since our last directive. */
 export function readTalk({ sessionManager }: ExtensionContext): Said[] {
@@ -58,5 +58,7 @@ export function sliceFromDirective(messages: Message[], directive: string): Mess
 }
 
 function getMessageKey(message: Message): string {
+  // pi dates a custom message anew when it reads the session back.
+  if (message.role === "custom" && message.details) return `custom ${JSON.stringify(message.details)}`;
   return `${message.role} ${message.timestamp} ${message.role === "toolResult" ? message.toolCallId : ""}`;
 }

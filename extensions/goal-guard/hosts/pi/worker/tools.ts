@@ -12,6 +12,9 @@ const AMEND_PARAMETERS = {
 };
 const MEMORY_PARAMETERS = { properties: { attempt: { type: "number" }, run: text } };
 
+/** The type of the session's entries that say whether `past_attempts` is offered. */
+const MEMORY_ENTRY = "goal-guard-memory";
+
 type Answer = (input: unknown, signal?: AbortSignal) => Promise<string> | undefined;
 
 /** Returns the switch that offers them to the model, or takes them away. */
@@ -34,10 +37,32 @@ export function registerTools(pi: ExtensionAPI, hooks: () => Partial<WorkerHooks
   register(AMEND_TOOL, "exception", AMEND_PARAMETERS, plead);
   register(MEMORY_TOOL, "memory", MEMORY_PARAMETERS, (input) => hooks().recall?.(input));
 
-  return (on) => {
+  let isOn = false;
+  let hasMemory = false;
+
+  function offer(): void {
+    const wanted = isOn ? [AMEND_TOOL, ...(hasMemory ? [MEMORY_TOOL] : [])] : [];
     const active = pi.getActiveTools();
-    if (WORKER_TOOLS.every((name) => active.includes(name) === on)) return;
-    pi.setActiveTools([...active.filter((name) => !WORKER_TOOLS.includes(name)), ...(on ? WORKER_TOOLS : [])]);
+    if (WORKER_TOOLS.every((name) => active.includes(name) === wanted.includes(name))) return;
+    pi.setActiveTools([...active.filter((name) => !WORKER_TOOLS.includes(name)), ...wanted]);
+  }
+
+  // Tools head a provider's cached prefix. So the list changes only between turns, and the session remembers it for a
+  // paused run and for a later pi.
+  pi.on("before_agent_start", (_, { sessionManager }) => {
+    if (!isOn) return;
+    const last = sessionManager
+      .getEntries()
+      .findLast((entry) => entry.type === "custom" && entry.customType === MEMORY_ENTRY);
+    const wasOffered = last?.type === "custom" && last.data === true;
+    hasMemory = hooks().hasAttempts?.() ?? wasOffered;
+    if (hasMemory !== wasOffered) pi.appendEntry(MEMORY_ENTRY, hasMemory);
+    offer();
+  });
+
+  return (on) => {
+    isOn = on;
+    offer();
   };
 }
 

@@ -6,6 +6,7 @@ import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-age
 import type { Stop } from "../../../run/context.ts";
 import { classifyError } from "../providers.ts";
 import { type RetrySettings, SETTLES } from "../version.ts";
+import { foldDirectives } from "./directives.ts";
 import { messageText } from "./messages.ts";
 
 const NOT_STARTED = "pi did not start a turn. Check that its model has credentials.";
@@ -25,7 +26,8 @@ const MS = {
 
 export function createTurns(pi: ExtensionAPI) {
   const changes = new EventEmitter();
-  /** The directive that was last sent, and the one that a `--fresh` context starts at. */
+  const fold = foldDirectives(pi);
+  /** The message that was last sent for a directive, and the one that a `--fresh` context starts at. */
   const sent: { last?: string; fresh?: string } = {};
   let host: { ctx: ExtensionContext; retry: RetrySettings } | undefined;
   let turn: "none" | "sent" | "running" | "ended" = "none";
@@ -112,7 +114,7 @@ export function createTurns(pi: ExtensionAPI) {
       await until(() => isOver() && host?.ctx.isIdle() === true, signal);
       // A turn that we did not ask for was the user's. If they broke it off, they want no more.
       if (!(turn === "ended" && stop.kind === "aborted")) {
-        sent.last = directive();
+        sent.last = fold(directive(), host?.ctx);
         if (fresh) sent.fresh = sent.last;
         errors = 0;
         stop = { kind: "failed", fault: "process", message: NOT_STARTED };

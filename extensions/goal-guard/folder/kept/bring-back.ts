@@ -128,14 +128,17 @@ export async function returnMoved(context: FolderContext, paths: string[]): Prom
   const { nameOf, pathOf } = naming(location);
   const manifest = await openManifest(context);
   if (!manifest) return [];
-  const changed = new Map(listAffected(context, manifest).map((kept) => [kept.copy?.ino, kept]));
+  const affected = listAffected(context, manifest);
+  const present = affected.length ? paths.flatMap((path) => statOf(fileAt(root, nameOf(path))) ?? []) : [];
+  const numbers = new Set(present.map(({ ino }) => ino));
   const returned: string[] = [];
-  for (const path of changed.size ? paths : []) {
-    const stats = statOf(fileAt(root, nameOf(path)));
-    const kept = stats && changed.get(stats.ino);
-    if (!kept || !isIntact(manifest.dir, kept.copy) || !isSameFile(kept.copy, stats)) continue;
+  for (const kept of affected) {
+    const { copy } = kept;
+    if (!copy || !numbers.has(copy.ino) || !isIntact(manifest.dir, copy)) continue;
+    // Windows' file ids have 64 bits, so as numbers those of several files may be equal.
+    if (!present.some((stats) => stats.ino === copy.ino && isSameFile(copy, stats))) continue;
     if (statOf(fileAt(root, kept.name)) || findObstacleAbove(root, kept.name)) continue;
-    await putBack(manifest.dir, root, kept, kept.copy);
+    await putBack(manifest.dir, root, kept, copy);
     returned.push(pathOf(kept.name));
   }
   if (returned.length) await saveManifest(manifest);

@@ -2,11 +2,11 @@
 
 import { randomUUID } from "node:crypto";
 import { constants, readFileSync, type Stats, statfsSync } from "node:fs";
-import { chmod, copyFile, link, mkdir, readlink, rm, symlink, utimes } from "node:fs/promises";
+import { chmod, copyFile, link, mkdir, readlink, rm, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { codeOf } from "../../errors.ts";
-import { statOf } from "../../files.ts";
+import { makeLink, statOf } from "../../files.ts";
 import { MAX_STORED_BYTES } from "../../snapshots/disk.ts";
 import { decode, encode } from "../../text/bytes.ts";
 
@@ -63,7 +63,7 @@ export function createCopier(dir: string, earlier: Copy[]): Copier {
 
 /** Copies a file, or a symlink as such. Nothing may be at `to`. */
 export async function duplicate(from: Buffer, to: Buffer): Promise<void> {
-  if (statOf(from)?.isSymbolicLink()) return symlink(await readlink(from, "buffer"), to);
+  if (statOf(from)?.isSymbolicLink()) return makeLink(await readlink(from, "buffer"), to);
   await copyFile(from, to, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
 }
 

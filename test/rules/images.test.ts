@@ -1,11 +1,13 @@
 // What the judge is shown of images, which of them it may cite, and what the proof and the report keep.
 
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { browse } from "../report/browser.ts";
 import { bash, call, done, say, world, write } from "../support/engine.ts";
 import { BADGE, BLUE, look, paint, RED, shoot } from "../support/goals/badge.ts";
+
+import { expectDone, night } from "../support/night.ts";
 
 const stop = say("Done.");
 const seeing = (options) => world({ ...BADGE, takesImages: true, worker: [paint, stop], ...options });
@@ -28,6 +30,15 @@ test("a probe's images come from both sides, and stand in the proof and the repo
   const drawn = await page.$$eval("img", (all) => all.map(({ alt, naturalWidth }) => `${alt} ${naturalWidth}`));
   expect(drawn).toEqual(["Before: shot.png 8", "After: shot.png 8"]);
   expect(incidents).toEqual([]);
+});
+
+test("the links of an isolated run's proof still lead somewhere after it has landed", async () => {
+  const w = await night({ ...BADGE, takesImages: true, worker: [paint, stop], judge: [shoot, done("p1")] });
+  expectDone(await w.goal("start --isolate"));
+  expectDone(await w.goal("land"));
+  const links = [...w.archives()[0].matchAll(/\]\((.+?)\)/g)];
+  expect(links.map(([, link]) => existsSync(join(w.cwd, ".wiggum/completed", link)))).toEqual([true, true, true]);
+  expectDone(await w.goal("history --runs"));
 });
 
 test("an image can be cited only once it was shown as it is now", async () => {

@@ -1,7 +1,7 @@
 // A landing. The merged tree is verified in the run's own site. Then the user's files change, in one journalled move,
 // the checks run in the user's folder, and the move is taken back if one is red.
 
-import { mkdirSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, posix, relative } from "node:path";
 import { explain, UserError } from "../errors.ts";
 import { readIfFile } from "../files.ts";
@@ -13,11 +13,12 @@ import { type Committed, commitPaths, type PreCommit, refuseUnderWay, runPreComm
 import { readHead, uncommitted } from "../folder/repo/log.ts";
 import { declaresPackages } from "../folder/unseen.ts";
 import { isCommand } from "../goal/criteria/index.ts";
+import { IMAGES_FOLDER } from "../judge/images.ts";
 import type { Trees } from "../ledger/events.ts";
 import { timestamp } from "../ledger/ledger.ts";
 import { isDischarged, listObligations, recallResults } from "../ledger/obligations.ts";
 import { checksOf, goalOf, type RunState } from "../ledger/state.ts";
-import { ANSWER_PATH, savedDir, shownPath } from "../paths.ts";
+import { ANSWER_PATH, runDir, savedDir, shownPath } from "../paths.ts";
 import { type CheckResult, passed, redOf, runCheck } from "../process/check.ts";
 import { listPackages } from "../project/dependencies.ts";
 import { isLogOrReport, isPlainLog, isToolCache } from "../project/file-kinds.ts";
@@ -305,10 +306,14 @@ export async function provedCommit({ state, folder, snapshots }: Context): Promi
   return (isEdited ? state.commits.at(-1) : await readHead(folder.cwd))?.commit;
 }
 
-function copyProof({ state: { halt }, folder }: Context, home: string): void {
+function copyProof({ state: { id, halt }, folder, ledger }: Context, home: string): void {
   const archive = halt?.type === "ended" && halt.archive;
   const proof = archive && readIfFile(join(folder.cwd, archive));
   if (!proof) return;
   mkdirSync(dirname(join(home, archive)), { recursive: true });
   writeFileSync(join(home, archive), proof);
+  // A proof with images links to them, and to the report.
+  const linked = existsSync(join(ledger.dir, IMAGES_FOLDER)) ? [IMAGES_FOLDER, "report.html"] : [];
+  for (const name of linked.filter((each) => existsSync(join(ledger.dir, each))))
+    cpSync(join(ledger.dir, name), join(runDir(home, id), name), { recursive: true });
 }

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { postWebhook } from "../../extensions/goal-guard/run/webhook.ts";
 
 async function serve(listener: RequestListener): Promise<string> {
@@ -34,4 +34,45 @@ test.each<[string, RequestListener]>([
 
 test.each(["secret", "data:,secret"])("refuses %s without repeating it", async (url) => {
   expect(await postWebhook(url, {})).toBe("WIGGUM_NOTIFY_WEBHOOK is not an http or https URL.");
+});
+
+test("waits as long as Retry-After says, and gives up after three tries", async () => {
+  const bodies = [];
+  let isBusy = () => bodies.length === 1;
+  const url = await serve(async (request, response) => {
+    bodies.push(await json(request));
+    response.writeHead(isBusy() ? 429 : 200, { "retry-after": "0.01" }).end("slow down");
+  });
+  expect(await postWebhook(url, { text: "done" })).toBeUndefined();
+  expect(bodies).toEqual([{ text: "done" }, { text: "done" }]);
+  isBusy = () => true;
+  expect(await postWebhook(url, { text: "done" })).toBe("The webhook answered with HTTP 429.");
+  expect(bodies).toHaveLength(5);
+});
+
+test("a receiver that refuses unknown fields gets the text alone", async () => {
+  const bodies = [];
+  const url = await serve(async (request, response) => {
+    bodies.push(await json(request));
+    response.writeHead("outcome" in bodies.at(-1) ? 400 : 200).end();
+  });
+  expect(await postWebhook(url, { outcome: "done", text: "Goal done" })).toBeUndefined();
+  expect(bodies.slice(1)).toEqual([{ text: "Goal done" }]);
+});
+
+test("goes through the user's proxy, unless no_proxy names the host", async () => {
+  const seen = [];
+  const listenAs = (name) => serve((request, response) => response.end(void seen.push([name, request.url])));
+  const url = await listenAs("receiver");
+  const { origin } = new URL(url);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv("http_proxy", new URL(await listenAs("proxy")).origin);
+  for (const spared of ["", "127.0.0.1"]) {
+    vi.stubEnv("no_proxy", spared);
+    expect(await postWebhook(`${origin}/hook`, { text: "done" })).toBeUndefined();
+  }
+  expect(seen).toEqual([
+    ["proxy", `${origin}/hook`],
+    ["receiver", "/hook"],
+  ]);
 });

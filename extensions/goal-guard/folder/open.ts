@@ -10,7 +10,7 @@ import { openStore } from "../snapshots/store.ts";
 import { findRoot } from "../snapshots/tracked.ts";
 import type { Card } from "../text/card.ts";
 import { some } from "../text/format.ts";
-import { learnDotenv } from "./dotenv.ts";
+import { learnDotenv, searchDotenv } from "./dotenv.ts";
 import type { Folder } from "./folder.ts";
 import { holdHome } from "./home/home.ts";
 import { recoverOutputs } from "./swap/outputs.ts";
@@ -37,7 +37,7 @@ export async function openFolder(cwd: string, shellOf: () => Shell, show: (card:
   try {
     sweepScratch();
     const store = await openStore(cwd);
-    learnDotenv(store.location);
+    await searchDotenv(store.location);
     await recoverAfterCrash(cwd, store, show);
     await recoverOutputs(store.location);
     const { location } = store;

@@ -9,6 +9,7 @@ import { listWithheld } from "../folder/ignored.ts";
 import { observe, writingAs } from "../folder/observe.ts";
 import { commitPaths, inSubmodules, runPreCommit } from "../folder/repo/commit.ts";
 import { holdsAll, madeOnUncommitted, readHead } from "../folder/repo/log.ts";
+import { findNewSecrets } from "../folder/repo/secrets.ts";
 import type { EventOf, Obligation } from "../ledger/events.ts";
 import { milestoneIn } from "../ledger/milestones.ts";
 import { currentAttempt, type RunState } from "../ledger/state.ts";
@@ -19,6 +20,7 @@ import { mergeTrees } from "../snapshots/merge.ts";
 import { EMPTY_TREE } from "../snapshots/objects.ts";
 import { type Change, changesAt, pathsOf, type Tree } from "../snapshots/snapshots.ts";
 import { asData } from "../text/escape.ts";
+import { some } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { decide } from "../verify/decide.ts";
 import { type Findings, withExtra } from "../verify/findings.ts";
@@ -57,7 +59,10 @@ export async function commitProved(context: Context, findings: Findings): Promis
   if (!subject) return findings;
   // A kept attempt is decided already, and the next stop meets whatever changes now.
   const isProof = ["done", "prove"].includes(decide(state, findings).do);
-  const paths = await listRunsPaths(context);
+  const own = await listRunsPaths(context);
+  const secrets = await findNewSecrets(folder.snapshots.location, own);
+  const paths = own.filter((path) => !secrets.includes(path));
+  if (secrets.length) context.observer.warnOnce("secrets", `Not committed, for the secrets in it: ${some(secrets)}`);
   const proved = state.trees.now;
   const branch = await findOtherBranch(context);
   const { versions, mixed, users } = await separateWork(context, paths, proved);

@@ -3,6 +3,7 @@
 
 import { hasMoved } from "../evidence/commits.ts";
 import { buildPack } from "../evidence/pack/pack.ts";
+import { searchDotenv } from "../folder/dotenv.ts";
 import { haltIfDeleted, noticeEdit, readEscalation } from "../folder/home/goal-file.ts";
 import { observe } from "../folder/observe.ts";
 import { objectiveIn } from "../goal/goal.ts";
@@ -47,7 +48,8 @@ export async function settleStop(context: Context, judges: Judge[], options: Sto
   const { state, record, observer } = context;
   const { mode, said = "", reproductions } = options;
   observer.enter("checking");
-  await observe(context);
+  // The worker may have made a .env file, whose values a check is about to print.
+  await Promise.all([observe(context), searchDotenv(context.snapshots.location)]);
   noticeEdit(context);
   let endedJobs: string[] = [];
   let voids = 0;

@@ -4,6 +4,7 @@ import { mkdirSync, realpathSync } from "node:fs";
 import { join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { orNothing, UserError } from "../../errors.ts";
+import { searchDotenv } from "../../folder/dotenv.ts";
 import { mendHome } from "../../folder/home/home.ts";
 import { requireCommittable } from "../../folder/repo/commit.ts";
 import type { Handover, HiddenFlags } from "../../goal/request/request.ts";
@@ -44,6 +45,7 @@ export async function submit({ request, goal, hidden }: Handed, handover: Handov
   findFallbackModel(request, worker);
   const flags = workers.map(host.night.flagsFor);
   const env = { WIGGUM_JUDGE_MODEL: settings.judgeModel ?? judges[0]?.name ?? "" };
+  await searchDotenv({ cwd: home, root });
   const title = oneLine(mask(goal?.title ?? request.text), 80);
   const talk = goal ? [] : worker.talk();
 

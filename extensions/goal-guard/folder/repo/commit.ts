@@ -14,6 +14,7 @@ import { type Change, changesAt, pathsOf, type StoreLocation, type Tree } from "
 import { findRoot, isRepo, readTracked, SUBMODULE_MODE } from "../../snapshots/tracked.ts";
 import { digestOf } from "../../text/format.ts";
 import type { Folder } from "../folder.ts";
+import { findNewSecrets } from "./secrets.ts";
 import { listStaged, stageAhead } from "./users-index.ts";
 
 /** How git marks an operation that is under way. A reftable repo keeps some of these as refs, with no file. */
@@ -251,7 +252,7 @@ async function withStaged<T>(
     for (const file of [index, `${index}.lock`]) rmSync(file, { force: true });
     // Not read-tree, which has a partial clone fetch every file that it has left out.
     await ours.bytes(["update-index", "-z", "--index-info"], { input: await theirs.bytes(["ls-tree", "-rz", before]) });
-    const apart = new Set(await inSubmodules(location, paths, ours));
+    const apart = new Set([...(await inSubmodules(location, paths, ours)), ...(await findNewSecrets(location, paths))]);
     const stored = versions.filter(({ path }) => !apart.has(path));
     const elsewhere = new Set([...apart, ...pathsOf(stored)]);
     const names = paths.filter((path) => !elsewhere.has(path)).map(naming(location).nameOf);

@@ -1,9 +1,10 @@
 // Whatever spends money for a run is counted once, and is stopped at the limit.
 
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { EXTENSION } from "../../examples/scripted/pi.ts";
-import { bash, besideExtension, call, done, goalFile, onEachLine, say, write } from "../support/world.ts";
+import { bash, besideExtension, call, done, goalFile, notDone, onEachLine, say, write } from "../support/world.ts";
 
 const GOAL = "Make greeting.txt say hello.\n";
 const greets = write({ "greeting.txt": "hello\n" });
@@ -82,4 +83,36 @@ onEachLine("money", (world, line) => {
     expect(costs(w)).toEqual([30, 20, 6]);
     expect(w.events("spent").map(({ subscription }) => subscription)).toEqual([true, false, false]);
   });
+
+  test("a judge that keeps reading is stopped at the limit with no verdict, and a resume asks again", async () => {
+    const reads = costing(0.5, call("read_file", { path: "greeting.txt" }));
+    const w = await world({ goal: GOAL, ...ROOMY, worker: [greets, say("Done.")], judge: reads });
+    expect((await w.goal("start --cost 1")).exitCode).toBe(3);
+    expect(w.escalation()).toMatch(/cost limit of \$1 is reached. The judge was stopped/);
+    expect(w.requests("judge")).toHaveLength(2);
+    expect([...w.events("judged"), ...w.events("iterated")]).toEqual([]);
+
+    w.script("judge", [reads, done("greeting.txt")]);
+    expect((await w.goal("resume")).exitCode).toBe(0);
+    expect(w.requests("worker")).toHaveLength(2);
+  });
+
+  test.skipIf(isOld)(
+    "the judge's cost is in pi's session and once in the ledger, as Radius's header has it",
+    async () => {
+      const reads = onPool("plan", costing(30, call("read_file", { path: "greeting.txt" })));
+      const judge = [reads, costing(2, notDone("CONTINUE", "More.")), done("greeting.txt")];
+      const worker = [greets, say("Done."), write({ "more.txt": "" }), say("Done.")];
+      const w = await world({ goal: GOAL, ...ROOMY, worker, judge });
+      const session = join(w.home, "session.jsonl");
+      expect((await w.pi("--session", session, "-p", "/goal start")).exitCode).toBe(0);
+      expect(costs(w)).toEqual([30, 2]);
+      const entries = readFileSync(session, "utf8")
+        .trim()
+        .split("\n")
+        .map((entry) => JSON.parse(entry));
+      const usage = entries.find(({ type }) => type === "usage");
+      expect(usage).toMatchObject({ model: "judge", usage: { output: 6e6, cost: { total: expect.closeTo(30) } } });
+    },
+  );
 });

@@ -53,6 +53,29 @@ describe("limits", () => {
     expect(w.requests("judge")).toHaveLength(2);
   });
 
+  test("no repair round follows a reply that reaches the limit, and a check by hand has an allowance of its own", async () => {
+    const unsound = (request) => ({ ...done("nowhere.txt")(request), tokens: { input: 0, output: 120_000 } });
+    const w = await world({ goal: goalFile({ limits: { cost: 0.5 } }), worker: busy(), judge: unsound });
+    const result = await w.goal("start");
+    expect(result.exitCode, result.all).toBe(3);
+    expect(w.requests("judge")).toHaveLength(1);
+    w.script("judge", [done("nowhere.txt"), done("try.txt")]);
+    expect((await w.goal("check")).exitCode).toBe(0);
+  });
+
+  test("a search with no target leaves the judge a tenth of the cost limit", async () => {
+    const size = { type: "metric", id: "size", run: "wc -c < app.txt", direction: "lower" };
+    const w = await world({
+      files: { "app.txt": "x".repeat(100) },
+      goal: goalFile({ criteria: [size], limits: { cost: 10 } }),
+      worker: [write({ "app.txt": "x" }), say("Smaller."), { ...bash("true"), tokens: { input: 500_000, output: 0 } }],
+      judge: [done("nowhere.txt"), done("app.txt")],
+    });
+    const { exitCode, all } = await w.goal("start");
+    expect(exitCode, all).toBe(0);
+    expect(w.requests("worker")).toHaveLength(2 + 18);
+  });
+
   test("each iteration adds only a short directive to the worker's context, however long the run", async () => {
     const w = await world({
       goal: goalFile({ criteria: [check("red", "seq 5; false")], limits: { iterations: 12 } }),

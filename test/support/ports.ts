@@ -29,7 +29,7 @@ export function scriptedJudge(server, model, takesImages = false) {
     takesImages,
     warmUp() {},
     async close() {},
-    async ask({ systemPrompt, question, run, readImage, onShown }, onUsage, signal) {
+    async ask({ systemPrompt, question, run, readImage, onShown, mayGoOn }, onUsage, signal) {
       const messages = [
         { role: "system", text: systemPrompt },
         { role: "user", text: question },
@@ -41,6 +41,7 @@ export function scriptedJudge(server, model, takesImages = false) {
         const calls = JSON.parse(JSON.stringify(reply.calls));
         const tools = { run, read_file: readImage };
         if (!(calls[0]?.name in tools)) return readVerdict(calls.map(({ args }) => args));
+        if (mayGoOn?.() === false) return { flaw: "no-verdict", detail: "" };
         messages.push({ role: "assistant", text: "" });
         for (const { name, args } of calls) {
           const parts = (await tools[name]?.(args)) ?? [{ text: "No such tool." }];

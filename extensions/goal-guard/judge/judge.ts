@@ -32,6 +32,8 @@ export interface JudgeRequest {
   readImage(input: unknown): Promise<ToolPart[]>;
   /** Call for each image of those answers that reaches the model. */
   onShown(id: number): void;
+  /** Ask before each request after the first. On a no, give up with the flaw `no-verdict`. */
+  mayGoOn?(): boolean;
 }
 
 /** A piece of a tool's answer: words, and perhaps the image that they introduce, in base64. */
@@ -43,6 +45,8 @@ export interface ToolPart {
 export interface Usage {
   tokens: number;
   cost: number;
+  /** The provider has said that a plan pays for this reply. */
+  isOnPlan?: boolean;
 }
 
 /** Why a model gave no answer. */

@@ -56,3 +56,9 @@ export function spentMeter(state: RunState, ahead: Limits = {}, time?: number): 
   const meters = Object.values(metersOf(state, time));
   return meters.find(({ name, used, limit }) => limit !== undefined && used + (ahead[name] ?? 0) >= limit);
 }
+
+/** The limit on cost or on tokens, if one is reached. */
+export function spentOnModels(state: RunState): Meter | undefined {
+  const { cost, tokens } = metersOf(state);
+  return [cost, tokens].find(({ used, limit }) => limit !== undefined && used >= limit);
+}

@@ -77,3 +77,7 @@ export function progressOfJob(name: string, phaseOf: () => Phase | undefined, sa
     shown = line;
   };
 }
+
+export function limitText({ name, limit = 0 }: Meter): string {
+  return `The ${name.replace(/s$/, "")} limit of ${meterText(name, limit)} is reached.`;
+}

@@ -8,7 +8,7 @@ import { currentAttempt, type RunState } from "../ledger/state.ts";
 import type { Ending } from "../live-run.ts";
 import { PLATEAU } from "../metric/stats/rule.ts";
 import { passed } from "../process/check.ts";
-import { meterText } from "../report/phase.ts";
+import { limitText } from "../report/phase.ts";
 import { oneLine, some } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
 import { limitReached, limitSpent, STALL } from "../verify/decide.ts";
@@ -66,8 +66,7 @@ export function workerEscalation(plea: string): Ending {
 
 export function limitEnding(state: RunState, time: number, atStop = false): Ending {
   const meter = atStop ? limitReached(state) : limitSpent(state, time);
-  if (!meter) return atLimit("The limit is reached.");
-  return atLimit(`The ${meter.name.replace(/s$/, "")} limit of ${meterText(meter.name, meter.limit ?? 0)} is reached.`);
+  return atLimit(meter ? limitText(meter) : "The limit is reached.");
 }
 
 /** The ending that an unexpected error leads to. */

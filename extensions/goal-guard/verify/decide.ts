@@ -1,5 +1,6 @@
 // What comes of a stop, from a run's state and the findings. Pure. DONE has a single way out, past every test above it.
 
+import { objectiveIn } from "../goal/goal.ts";
 import { type Meter, metersOf, spentMeter } from "../ledger/limits.ts";
 import { isInForce, milestoneIn } from "../ledger/milestones.ts";
 import { isDischarged, isHiddenDue, listObligations } from "../ledger/obligations.ts";
@@ -104,12 +105,20 @@ export function isLastStop(state: RunState, findings: Findings): boolean {
 
 /** The limit that the iteration under way uses up, if any. */
 export function limitReached(state: RunState): Meter | undefined {
-  return spentMeter(state, { iterations: 1, time: reservedTime(state) });
+  return spentMeter(state, { iterations: 1, time: reservedTime(state), ...reservedForJudge(state) });
 }
 
 /** The limit that is spent at this moment on the run's clock, if any. */
 export function limitSpent(state: RunState, time: number): Meter | undefined {
-  return spentMeter(state, { time: reservedTime(state) }, time);
+  return spentMeter(state, { time: reservedTime(state), ...reservedForJudge(state) }, time);
+}
+
+/** A goal with no target is judged only once a limit has ended its search, so a tenth is held back for that. */
+function reservedForJudge(state: RunState): { cost?: number; tokens?: number } {
+  const objective = objectiveIn(state.goal);
+  if (!objective || objective.target !== undefined) return {};
+  const { cost, tokens } = metersOf(state);
+  return { cost: (cost.limit ?? 0) / 10, tokens: (tokens.limit ?? 0) / 10 };
 }
 
 /** Time held back for the final comparison with the baseline: at most a quarter of the whole. */

@@ -64,7 +64,7 @@ export function createApp(pi: ExtensionAPI, isResumable: boolean) {
 
       async models(settings, signal) {
         const name = formatModelName(requireWorkerModel(ctx));
-        const judges = await chooseJudges(ctx, settings, signal);
+        const judges = await chooseJudges(pi, ctx, settings, signal);
         return { judges, worker: attachWorker(name, ctx) };
       },
 

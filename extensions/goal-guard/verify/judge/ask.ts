@@ -5,8 +5,10 @@ import { systemPrompt, wordQuestion } from "../../judge/question.ts";
 import { adviceOf } from "../../judge/soundness.ts";
 import type { Verdict } from "../../judge/verdict.ts";
 import type { Ruling } from "../../ledger/events.ts";
+import { type Meter, spentOnModels, usedInAll } from "../../ledger/limits.ts";
 import { judgedFrom } from "../../ledger/milestones.ts";
 import { letTimePass } from "../../process/stopwatch.ts";
+import { limitText } from "../../report/phase.ts";
 import type { LooseImage } from "../../sites/site.ts";
 import { asData } from "../../text/escape.ts";
 import { bullets, oneLine } from "../../text/format.ts";
@@ -29,6 +31,7 @@ interface Asking {
 
 const LEAST_PACK_CHARS = 2000;
 const QUICK_RETRIES = 2;
+const UNJUDGED = "The judge was stopped before it had ruled, so the work is neither proved nor refused.";
 
 /** Gets one usable answer. The ruling has complaints only if the repair round did not mend them. */
 export async function askJudge(context: VerifyContext, given: Judge, asking: Asking): Promise<Ruling> {
@@ -39,6 +42,15 @@ export async function askJudge(context: VerifyContext, given: Judge, asking: Ask
   const from = judgedFrom(state);
   const to = state.trees.now;
   const { run } = asking;
+  // A halted run is being checked by hand, and that has an allowance of its own, as a resume would.
+  const renewedAt = state.halt ? usedInAll(state) : state.renewedAt;
+  /** The judge's first request is always made, so that a turn which the worker has finished gets its verdict. */
+  let hasSpent = false;
+  const findSpentLimit = (): Meter | undefined => (hasSpent ? spentOnModels({ ...state, renewedAt }) : undefined);
+  function haltAtLimit(): void {
+    const meter = findSpentLimit();
+    if (meter) throw control.halt({ outcome: "limit", reason: `${limitText(meter)} ${UNJUDGED}` });
+  }
   const gallery = createGallery(context, judge, asking.images);
   const request: Omit<JudgeRequest, "question"> = {
     systemPrompt: systemPrompt(state.started.rubric),
@@ -48,10 +60,13 @@ export async function askJudge(context: VerifyContext, given: Judge, asking: Ask
     run: run && ((input) => run(input, gallery)),
     readImage: gallery.readFile,
     onShown: gallery.noteShown,
+    mayGoOn: () => !findSpentLimit(),
   };
   const fail = (why: string): unknown => control.halt({ outcome: "error", reason: `The judge ${name} ${why}` });
-  const onUsage = (usage: Usage): void => {
-    if (usage.tokens || usage.cost) record({ type: "spent", by: "judge", ...usage, subscription });
+  const onUsage = ({ tokens, cost, isOnPlan = false }: Usage): void => {
+    if (!tokens && !cost) return;
+    hasSpent = true;
+    record({ type: "spent", by: "judge", tokens, cost, subscription: subscription || isOnPlan });
   };
   let maxChars = evidenceBudget(judge);
   let repair = "";
@@ -59,6 +74,7 @@ export async function askJudge(context: VerifyContext, given: Judge, asking: Ask
   let waits = 0;
   let repaired = false;
   for (;;) {
+    haltAtLimit();
     observer.enter("judging", repair ? "repair round" : undefined);
     const question = `${await asking.question(maxChars, judge.takesImages)}${repair}`;
     gallery.beginRequest(repaired);
@@ -73,6 +89,7 @@ export async function askJudge(context: VerifyContext, given: Judge, asking: Ask
       repair = wordRepair(ruling.complaints, asData(JSON.stringify(verdict).slice(0, 4000)));
       repaired = true;
     } else if ("flaw" in reply) {
+      haltAtLimit();
       const complaint = prompt(`judge-complaints#${reply.flaw}`, { detail: reply.detail });
       if (retries++ >= QUICK_RETRIES) throw fail(`gave no usable verdict in ${retries} tries. The last: ${complaint}`);
       repair = wordRepair([complaint], "");

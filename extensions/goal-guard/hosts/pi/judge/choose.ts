@@ -4,7 +4,7 @@
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as agent from "@mariozechner/pi-coding-agent";
-import { type ExtensionContext, getAgentDir } from "@mariozechner/pi-coding-agent";
+import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@mariozechner/pi-coding-agent";
 import { z } from "zod";
 import { codeOf, UserError } from "../../../errors.ts";
 import { textIn } from "../../../files.ts";
@@ -12,6 +12,7 @@ import type { Judge, Reply } from "../../../judge/judge.ts";
 import type { Settings } from "../../../settings.ts";
 import { parseJson } from "../../../text/json.ts";
 import { classifyError, isFlatRate } from "../providers.ts";
+import { showJudgeUsage } from "../spend/charges.ts";
 import { isFromExtension, THINKING_LEVELS } from "../version.ts";
 import { matchModel, memoryFile, openJudges } from "./lineup.ts";
 import { formatModelName, type JudgeModel, type Launch, listModels, piJudge } from "./process.ts";
@@ -33,9 +34,18 @@ export function requireWorkerModel(ctx: ExtensionContext): Offer {
   throw new UserError(`${who} ${fix}`);
 }
 
-export async function chooseJudges(ctx: ExtensionContext, settings: Settings, signal?: AbortSignal): Promise<Judge[]> {
+export async function chooseJudges(
+  pi: ExtensionAPI,
+  ctx: ExtensionContext,
+  settings: Settings,
+  signal?: AbortSignal,
+): Promise<Judge[]> {
   const offers = ctx.modelRegistry.getAvailable();
-  const launch = { piBin: settings.piBin ?? findPi(), extensions: settings.judgeExtensions };
+  const launch: Launch = {
+    piBin: settings.piBin ?? findPi(),
+    extensions: settings.judgeExtensions,
+    onReply: (reply) => showJudgeUsage(pi, reply),
+  };
   return openJudges(settings, {
     ...{ offers, agentDir: getAgentDir(), cwd: ctx.cwd },
     find: (name) => findModel(name, offers),

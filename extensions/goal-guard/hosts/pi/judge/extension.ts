@@ -1,6 +1,6 @@
 // The judge's own entry file, loaded by its pi process: tools that read the snapshots, `run`, and the verdict tool.
 
-import { readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@mariozechner/pi-coding-agent";
 import { orNothing } from "../../../errors.ts";
@@ -9,8 +9,9 @@ import { textIn } from "../../../files.ts";
 import { isAlive } from "../../../process/alive.ts";
 import { isImage } from "../../../project/file-kinds.ts";
 import { prompt } from "../../../text/prompts.ts";
+import { watchCreditPool } from "../spend/radius.ts";
 import { toToolResult } from "./images.ts";
-import { ANSWER_FILE, MAX_TOOL_CALLS, SETUP_FILE, type Setup, TOOL_NAMES } from "./protocol.ts";
+import { ANSWER_FILE, goAheadFile, MAX_TOOL_CALLS, SETUP_FILE, type Setup, TOOL_NAMES } from "./protocol.ts";
 
 type Schema = ToolDefinition["parameters"];
 
@@ -101,12 +102,15 @@ export default function judge(pi: ExtensionAPI): void {
   });
   // A summary of the evidence is not the evidence. The parent packs it smaller instead.
   pi.on("session_before_compact", () => ({ cancel: true }));
-  // After a verdict, or a reply that was cut off, the parent is about to end us. Another request would only cost money.
+  // After a verdict, a reply that was cut off or a limit, the parent is about to end us, and no request must go out.
   pi.on("context", async ({ messages }) => {
-    const last = messages.findLast((message) => message.role === "assistant");
-    const hasRuled = last?.content.some((part) => part.type === "toolCall" && part.name === "verdict");
-    if (hasRuled || last?.stopReason === "length") await new Promise(() => {});
+    const replies = messages.filter(({ role }) => role === "assistant").length;
+    while (replies > 0 && !existsSync(goAheadFile(replies))) await sleep(POLL_MS);
   });
+  const isOnPlan = watchCreditPool(pi);
+  pi.on("message_end", ({ message }) =>
+    message.role === "assistant" && isOnPlan() ? { message: { ...message, isOnPlan: true } } : undefined,
+  );
   exitWithParent();
 }
 
@@ -122,8 +126,8 @@ async function awaitParentsAnswer(ctx: ExtensionContext): ReturnType<typeof toTo
 async function openView({ location, from, to }: Setup): Promise<View> {
   const { openReader } = await import("../../../snapshots/reader.ts");
   const { createView } = await import("../../../evidence/view.ts");
-  const { learnDotenv } = await import("../../../folder/dotenv.ts");
-  learnDotenv(location);
+  const { searchDotenv } = await import("../../../folder/dotenv.ts");
+  await searchDotenv(location);
   return createView(openReader(location), from, to);
 }
 

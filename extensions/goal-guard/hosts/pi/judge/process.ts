@@ -1,19 +1,20 @@
 // One hermetic pi process that answers one question. It starts ahead of need and waits on its stdin.
 
 import { writeFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
 import { z } from "zod";
 import { messageOf, UserError } from "../../../errors.ts";
 import { writeAtomically } from "../../../files.ts";
-import { type Judge, type Reply, troubleIn, type Usage } from "../../../judge/judge.ts";
+import { type Judge, type Reply, troubleIn } from "../../../judge/judge.ts";
 import { PROBE_LIMITS } from "../../../judge/probe.ts";
 import { readVerdict, readVerdictText } from "../../../judge/verdict.ts";
 import { inPackage } from "../../../package.ts";
 import { removeScratch, scratchFolder } from "../../../process/scratch.ts";
 import { stopwatch, TICK_MS } from "../../../process/stopwatch.ts";
 import { parseJson, parseModelJson } from "../../../text/json.ts";
-import { ANSWER_FILE, MAX_TOOL_CALLS, SETUP_FILE, type Setup, TOOL_NAMES } from "./protocol.ts";
+import { ANSWER_FILE, goAheadFile, MAX_TOOL_CALLS, SETUP_FILE, type Setup, TOOL_NAMES } from "./protocol.ts";
 
 export interface JudgeModel {
   provider: string;
@@ -28,6 +29,8 @@ export interface JudgeModel {
 export interface Launch {
   piBin: string;
   extensions: string[];
+  /** Hears each reply, with its usage in full. */
+  onReply?(reply: { provider: string; model: string; usage: object }): void;
 }
 
 const ENTRY = inPackage("extensions/goal-guard/hosts/pi/judge/extension.ts");
@@ -87,7 +90,7 @@ function startJudge(model: JudgeModel, launch: Launch): Pick<Judge, "ask"> & { e
 
   return {
     end,
-    async ask({ question, run, readImage, onShown, ...rest }, onUsage, signal) {
+    async ask({ question, run, readImage, onShown, mayGoOn, ...rest }, onUsage, signal) {
       signal.throwIfAborted();
       const setup: Setup = { ...rest, canRun: run !== undefined };
       let waited = stopwatch();
@@ -98,11 +101,20 @@ function startJudge(model: JudgeModel, launch: Launch): Pick<Judge, "ask"> & { e
         // A judge that has died meanwhile has no folder, and its stream says so next.
         await writeAtomically(join(cwd, ANSWER_FILE), answer).catch(() => {});
       }
+      function onMessage(message: Message): void {
+        onUsage({ tokens: message.usage.totalTokens, cost: message.usage.cost.total, isOnPlan: message.isOnPlan });
+        launch.onReply?.(message);
+      }
+      async function goOn(replies: number): Promise<boolean> {
+        if (replies >= MAX_REQUESTS || mayGoOn?.() === false) return false;
+        await writeFile(join(cwd, goAheadFile(replies)), "").catch(() => {});
+        return true;
+      }
       signal.addEventListener("abort", end);
       try {
         if (child.exitCode === null) writeFileSync(join(cwd, SETUP_FILE), JSON.stringify(setup));
         child.stdin.end(question);
-        const reply = await readReply(lines, formatModelName(model), onUsage, { onCall, onShown });
+        const reply = await readReply(lines, formatModelName(model), { onCall, onShown, onMessage, goOn });
         signal.throwIfAborted();
         if (reply) return reply;
         const { stderr, shortMessage } = await child;
@@ -153,7 +165,8 @@ const Message = z.object({
   model: z.string(),
   stopReason: z.string(),
   errorMessage: z.string().optional(),
-  usage: z.object({ totalTokens: z.number(), cost: z.object({ total: z.number() }) }),
+  usage: z.looseObject({ totalTokens: z.number(), cost: z.looseObject({ total: z.number() }) }),
+  isOnPlan: z.boolean().optional(),
   content: z.array(Part.extend({ type: z.string() })),
 });
 type Message = z.infer<typeof Message>;
@@ -177,7 +190,10 @@ const ShownEvent = z.object({
   result: z.object({ details: z.object({ shown: z.array(z.number()) }) }),
 });
 
-interface ToolListener {
+interface Listener {
+  onMessage(message: Message): void;
+  /** Lets the judge make its next request, unless that would be one too many. */
+  goOn(replies: number): Promise<boolean>;
   /** Resolves once the judge has its answer. */
   onCall(tool: string, input: unknown): Promise<void>;
   onShown(id: number): void;
@@ -189,8 +205,7 @@ const MAX_REQUESTS = MAX_TOOL_CALLS + PROBE_LIMITS.count + 3;
 async function readReply(
   lines: AsyncIterable<string>,
   model: string,
-  onUsage: (usage: Usage) => void,
-  { onCall, onShown }: ToolListener,
+  { onCall, onShown, onMessage, goOn }: Listener,
 ): Promise<Reply | undefined> {
   // Not `for await`: leaving that loop waits for the process to exit, and we act on the event.
   const iterator = lines[Symbol.asyncIterator]();
@@ -207,10 +222,10 @@ async function readReply(
       const { contentIndex, delta } = event.assistantMessageEvent;
       streamed.set(contentIndex, (streamed.get(contentIndex) ?? "") + delta);
     } else if (event) {
-      onUsage({ tokens: event.message.usage.totalTokens, cost: event.message.usage.cost.total });
+      onMessage(event.message);
       const reply = readMessage(event.message, streamed, model);
       if (reply) return reply;
-      if (++requests >= MAX_REQUESTS) return { flaw: "no-verdict", detail: "" };
+      if (!(await goOn(++requests))) return { flaw: "no-verdict", detail: "" };
       streamed = new Map();
     }
   }

@@ -16,6 +16,7 @@ async function project(files: Files): Promise<string> {
   return root;
 }
 
+const VENV = { ".venv/pyvenv.cfg": "", ".venv/bin/python": "" };
 const scripts = (scripts: Files): Files => ({ "package.json": JSON.stringify({ scripts }) });
 
 test.each<[string, Files, Files]>([
@@ -39,6 +40,34 @@ test.each<[string, Files, Files]>([
     "a virtual environment",
     { "tests/test_a.py": "", "ruff.toml": "", ".venv/pyvenv.cfg": "", ".venv/bin/pytest": "" },
     { test: ".venv/bin/python -m pytest", lint: "ruff check ." },
+  ],
+  ["Django", { "manage.py": "", "shop/test_a.py": "", ...VENV }, { test: ".venv/bin/python manage.py test --noinput" }],
+  [
+    "Django and pytest",
+    { "manage.py": "", "shop/test_a.py": "", "requirements-dev.txt": "pytest-django", "uv.lock": "" },
+    { test: "uv run python -m pytest" },
+  ],
+  [
+    "unittest",
+    { "tests/test_a.py": "import unittest", ...VENV },
+    { test: ".venv/bin/python -m unittest discover -s tests" },
+  ],
+  [
+    "CMake, and a script among its tests",
+    { "CMakeLists.txt": "include(CTest)", "out/CMakeCache.txt": "", "tools/test_a.py": "" },
+    { test: "cmake -S . -B out && cmake --build out && ctest --test-dir out --output-on-failure --no-tests=error" },
+  ],
+  ["CMake with no tests", { "CMakeLists.txt": "project(a)" }, {}],
+  ["Maven", { "pom.xml": "", mvnw: "" }, { test: "./mvnw -B test" }],
+  ["Maven behind make", { "pom.xml": "", Makefile: "test:\n" }, { test: "make test" }],
+  ["Gradle", { "build.gradle.kts": "" }, { test: "gradle test" }],
+  [".NET", { "My Shop.sln": "", "A.csproj": "" }, { test: "dotnet test './My Shop.sln'" }],
+  ["Swift", { "Package.swift": "" }, { test: "swift test" }],
+  ["RSpec", { Gemfile: "", ".rspec": "" }, { test: "bundle exec rspec" }],
+  [
+    "PHPUnit beside npm",
+    { "composer.json": '"phpunit/phpunit"', "phpunit.xml.dist": "", ...scripts({ test: "jest" }) },
+    { test: "npm test", "build-test": "vendor/bin/phpunit" },
   ],
 ])("commands with %s", async (_, files, expected) => {
   const { checks } = await findProjectCommands(await project(files));

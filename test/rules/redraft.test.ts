@@ -31,6 +31,30 @@ describe("amend_goal", () => {
     }
   });
 
+  test.each([
+    ["grep -q hello greeting.txt", true, /passed in [^;]+; is red on the old code/],
+    ["grep -q hello greeting.txt || true", false, /passed in [^;]+$/],
+  ])(
+    "a check that is amended after the fix to `%s` is red only where it was seen so",
+    async (run, must_fail_first, said) => {
+      const wide = goalFile({
+        criteria: [check("repro", "grep -q hello greeting.txt && false", { must_fail_first: true })],
+      });
+      const neverRed = goalFile({ criteria: [check("repro", "test -e greeting.txt", { must_fail_first: true })] });
+      const narrow = goalFile({ criteria: [check("repro", run, { must_fail_first })] });
+      const w = await world({
+        files: { "greeting.txt": "bye\n" },
+        worker: [draft(wide), greets, amend(neverRed), amend(narrow), say("Done.")],
+        judge: [grants, grants, done("greeting.txt")],
+      });
+      const result = await w.goal('"Greet"');
+      expect(result.exitCode, result.all).toBe(0);
+      expect(answers(w)[3]).toContain("passes on the old code too");
+      expect(result.stdout.match(/repro .*/g).at(-1)).toMatch(said);
+      expect(w.read("greeting.txt")).toBe("hello\n");
+    },
+  );
+
   test("a refusal leaves the goal as it is, and after three the judge is not asked", async () => {
     const w = await world({
       worker: [draft(right), ...Array(4).fill(amend(goalFile({}))), amend("---\nscop: x\n---\n"), greets, say("Done.")],

@@ -141,6 +141,24 @@ describe("changed tests", () => {
     expect(w.archives()[0]).toMatch(/`expectations` \(judge\)[\s\S]*1 changed expectation: negates \(failing\)/);
   });
 
+  /** A stand-in for a build, which runs the tests that CMakeLists.txt lists. */
+  const listing = (...names) => names.map((name) => `add_test(${name})\n`).join("");
+  const BUILT = {
+    front: { criteria: [check("tests", "node --test $(sed 's|add_test(\\(.*\\))|test/\\1.test.js|' CMakeLists.txt)")] },
+    project: { "CMakeLists.txt": listing("math", "neg"), [TEST]: HEAD + ADDS, "test/neg.test.js": HEAD + NEGATES },
+  };
+
+  test("a test that a build file newly lists raises no doubt, and is tried on the old code", async () => {
+    const files = { "CMakeLists.txt": listing("math", "neg", "twice"), "test/twice.test.js": HEAD + DOUBLES };
+    const { report } = await after({ ...files, "math.js": GROWN }, BUILT);
+    expect(report).toMatchObject({ original: "pass", doubts: [], redOnOld: ["doubles"] });
+  });
+
+  test("a broken test that a build file no longer lists goes before the judge", async () => {
+    const { report } = await after({ "CMakeLists.txt": listing("math"), "math.js": BROKEN }, BUILT);
+    expect(report.doubts).toMatchObject([{ kind: "failing", test: "negates" }]);
+  });
+
   test("with no ids, exit codes and the diff decide", async () => {
     const project = { "checks/a.sh": "grep -q add math.js\n", "checks/b.sh": "grep -q -- -a math.js\n" };
     const front = { criteria: [check("all", "for each in checks/*; do sh $each || exit; done")], tests: "checks/" };
@@ -311,7 +329,7 @@ describe("checks that nobody listed", () => {
   });
 
   test.each([
-    ["were red at the start", { "math.js": BROKEN }, {}, "math.js", true],
+    ["were red at the start, and give no ids", { "package.json": manifest("false") }, {}, "math.js", true],
     ["are switched off", {}, { tests: [] }, "math.js", false],
     ["cannot notice the change", { "package.json": manifest("false") }, {}, "README.md", false],
   ])("they halt nothing where they %s", async (_, files, front, path, isNoted) => {

@@ -15,6 +15,8 @@ interface Walk {
   /** All the scripts of each package.json on the way. */
   manifests: Map<string, Record<string, string>>;
   recipes: Set<string>;
+  /** How many commands run in the end. One that only leads to others is not counted. */
+  programs: number;
 }
 
 const PACKAGE_MANAGER = /^(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all)$/;
@@ -29,7 +31,15 @@ export async function filesRunBy(reader: Reader, tree: Tree, command: string): P
 }
 
 export async function traceCommand(reader: Reader, tree: Tree, command: string): Promise<Walk> {
-  const walk: Walk = { reader, tree, paths: new Set(), scripts: new Map(), manifests: new Map(), recipes: new Set() };
+  const walk: Walk = {
+    reader,
+    tree,
+    paths: new Set(),
+    scripts: new Map(),
+    manifests: new Map(),
+    recipes: new Set(),
+    programs: 0,
+  };
   await followLine(walk, command, ".");
   return walk;
 }
@@ -37,8 +47,10 @@ export async function traceCommand(reader: Reader, tree: Tree, command: string):
 async function followLine(walk: Walk, line: string, start: string): Promise<void> {
   let folder = start;
   for (const words of commandsIn(parse(line))) {
+    const { programs } = walk;
     if (words[0] === "cd") folder = posix.join(folder, words[1] ?? ".");
     else await followCommand(walk, words, folder);
+    if (walk.programs === programs && !/^(?:cd|export|set)$/.test(words[0] ?? "")) walk.programs++;
   }
 }
 

@@ -10,6 +10,7 @@ import { parseGoal } from "./file/parse.ts";
 import { addCriterion, listAt, quoted, rewrite } from "./file/rewrite.ts";
 import { splitGoal } from "./file/split.ts";
 import { DEFAULT_LIMITS, type Goal, type Judged, type Limits, objectiveIn, type Request } from "./goal.ts";
+import { commandsNamedIn } from "./request/named-checks.ts";
 import { LIMIT_NAMES, limitText } from "./request/request.ts";
 import { awaitsTemplate, meetRequirements, type Template, templateOf, withTemplate } from "./templates.ts";
 import { joinable } from "./values.ts";
@@ -114,6 +115,7 @@ function withRequest(text: string, request: Request): string {
     }
     for (const key of ["method", "max_lines"]) document.delete(key);
     addChecks(document, draft, request.checks);
+    refuseExcuses(document, draft, [...request.checks, ...commandsNamedIn(request.text)]);
     if (request.scope.length > 0) document.set("scope", document.createNode(request.scope.map(quoted)));
     if (request.tests) document.set("tests", document.createNode(request.tests.map(quoted)));
     else if (draft.tests?.length === 0) document.delete("tests");
@@ -134,6 +136,14 @@ function addChecks(document: Document, draft: FrontMatter, commands: string[]): 
     if ((criterion.timeout ?? 0) <= SHORTEST_TIMEOUT) criteria.deleteIn([at, "timeout"]);
   }
   for (const run of missing) addCriterion(document, "check", run);
+}
+
+/** What the user says must pass, must pass whole. */
+function refuseExcuses(document: Document, draft: FrontMatter, commands: string[]): void {
+  for (const [at, criterion] of (draft.criteria ?? []).entries()) {
+    const isUsers = criterion.type === "check" && commands.includes(criterion.run ?? "");
+    if (isUsers) listAt(document, "criteria").deleteIn([at, "known_failures"]);
+  }
 }
 
 function setLimits(document: Document, drafted: Limits, given: Limits): void {

@@ -111,6 +111,22 @@ export const TestReport = z.object({
 });
 export type TestReport = z.infer<typeof TestReport>;
 
+/** One run on the old code of a check that has `known_failures`. */
+export const OldRun = z.object({
+  run: z.string(),
+  tree: Tree,
+  status: CheckResult.shape.status,
+  /** What was wrong, other than that tests failed. */
+  fault: z.string().optional(),
+  /** A digest of each failure's message, by the test's id. */
+  failed: z.record(z.string(), z.string()),
+  /** Titles by group. Only the first run of a start has them. */
+  passed: z.record(z.string(), z.array(z.string())).optional(),
+  /** It ran after the goal was sealed. */
+  isLate: z.boolean(),
+});
+export type OldRun = z.infer<typeof OldRun>;
+
 export const Replay = z.object({
   evaluator: z.enum(["original", "current"]),
   /** The attempt's tree, with that evaluator's protected files. */
@@ -175,6 +191,8 @@ export const LedgerEvent = z.discriminatedUnion("type", [
     digest: z.string(),
     trees: Trees,
     dryRun: z.array(CheckResult),
+    /** The commands that were green in the dry run of an amendment, and red on the old code. */
+    redOnOld: z.array(z.string()).optional(),
     /** The amendment is the worker's, and not the user's. */
     granted: z.object(Pleaded).optional(),
   }),
@@ -228,7 +246,8 @@ export const LedgerEvent = z.discriminatedUnion("type", [
     installed: z.string().optional(),
   }),
   event("tested", { attempt, stamp: z.string(), ...TestReport.shape }),
-  /** The project's test command was red, with this `result`, so it was tried on a checkout of the start. */
+  event("tried_old", OldRun.shape),
+  /** The project's test command was red, with this `result`. Unless `wasGreen`, it no longer counts. */
   event("guarded", { wasGreen: z.boolean(), result: CheckResult, trouble: z.string().optional() }),
   event("baselined", {
     tree: Tree,

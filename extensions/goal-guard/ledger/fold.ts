@@ -71,6 +71,9 @@ export function apply(state: RunState, event: LedgerEvent): void {
     case "verified":
       state.verified = event;
       break;
+    case "tried_old":
+      state.oldRuns.push(event);
+      break;
     case "guarded":
       state.guarded = event;
       break;

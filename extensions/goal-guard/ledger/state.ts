@@ -173,6 +173,7 @@ export class RunState {
   /** The worker has stopped, and its work is not yet verified. */
   unverified = false;
   checks = new Map<string, CheckResult>();
+  oldRuns: EventOf<"tried_old">[] = [];
   guarded?: EventOf<"guarded">;
   /** The last verification, unless the goal or the files have been replaced since. */
   verified?: EventOf<"verified">;
@@ -262,11 +263,18 @@ export function resultKey({ stamp, installed }: { stamp: string; installed?: str
   return `${stamp} ${installed} ${id}`;
 }
 
-/** The project's own test command, for a goal with no check, unless it has turned out to be red from the start. */
+/** The project's own test command, for a goal with no check, unless its old failures cannot be told from new ones. */
 export function guardIn({ goal, started, guarded }: RunState): Check | undefined {
   if (!goal || isTestingOff(goal) || goal.checks.some(isCommand)) return undefined;
   if (!started.testCommand || guarded?.wasGreen === false) return undefined;
-  return { id: freeId(goal, "project-tests"), run: started.testCommand };
+  return { id: freeId(goal, "project-tests"), run: started.testCommand, known_failures: true };
+}
+
+/** When this command was seen red before the work, if it was. An id says nothing: an amendment may give it another command. */
+export function findFirstRed({ seals }: RunState, run: string): "sealing" | "old code" | undefined {
+  if (seals.some(({ redOnOld }) => redOnOld?.includes(run))) return "old code";
+  const first = seals.flatMap(({ dryRun }) => dryRun).find((result) => result.run === run);
+  return first && first.status !== "passed" ? "sealing" : undefined;
 }
 
 /** The goal's, or the baseline's where the goal's line is damaged. */

@@ -2,7 +2,7 @@
 
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
-import { digestOf } from "../text/format.ts";
+import { digestOf, oneLine, plural } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
 import { excerpt } from "./excerpt.ts";
 import { withStrictPipes } from "./pipelines.ts";
@@ -13,6 +13,7 @@ export const Check = z.looseObject({
   run: z.string(),
   timeout: z.number().optional(),
   must_fail_first: z.boolean().optional(),
+  known_failures: z.boolean().optional(),
   pending_exit_codes: z.array(z.number()).optional(),
   /** No criterion lists it, but the request names it as having to pass. */
   named: z.boolean().optional(),
@@ -27,6 +28,10 @@ export const CheckResult = z.object({
   ms: z.number(),
   /** The useful part, masked. */
   output: z.string(),
+  /** The failed tests in spite of which it has passed. */
+  excused: z.array(z.object({ test: z.string(), isFlaky: z.boolean() })).optional(),
+  /** Why old failures could not be told from new ones, where it is red with `known_failures`. */
+  untold: z.string().optional(),
 });
 export type CheckResult = z.infer<typeof CheckResult>;
 
@@ -35,7 +40,14 @@ export const redOf = (results: CheckResult[] = []): CheckResult[] => results.fil
 
 export const redIds = (results: CheckResult[] = []): string[] => redOf(results).map(({ id }) => id);
 
-export function statusOf({ status, exitCode }: CheckResult): string {
+export function listExcused({ excused = [] }: CheckResult): string[] {
+  return excused.map(
+    ({ test, isFlaky }) => `${oneLine(test, 200)} (${isFlaky ? "flaky on the old code" : "failed at the start too"})`,
+  );
+}
+
+export function statusOf({ status, exitCode, excused }: CheckResult): string {
+  if (excused) return `passed (${plural(excused.length, "known failure")} excused)`;
   return status === "failed" && exitCode !== undefined ? `failed (exit ${exitCode})` : status;
 }
 

@@ -2,7 +2,12 @@
 // nothing is read.
 
 const TEST_FOLDER = /(?:^|\/)(?:tests?|test-d|specs?|e2e|testdata|__(?:tests|mocks|snapshots|fixtures)__)\//;
+/** As .NET, Swift, Symfony, Gradle's source sets, C++, Perl and Cucumber have them. */
+const OTHER_TEST_FOLDER =
+  /(?:^|\/)(?:Test|[\w.]*Tests|[\w.]+\.(?:Test|Specs)|src\/(?:[a-z]\w*Test|testFixtures|it)|unit_?tests?|features\/(?:step_definitions|steps|support))\/|(?:^|\/)t\/.*\.(?:t|pm)$/;
 const TEST_FILES = [
+  /(?:^|[/._-])(?:unit)?tests?\.(?:c|cc|cpp|cxx)$|(?:^|\/)test[-_][^/]*\.(?:c|cc|cpp|cxx)$/,
+  /[a-z\d]Tests?\.(?:cs|fs|swift|php|cpp)$|\.feature$/,
   /(?:^|[/._-])(?:tests?|test-d|tst|spec|cy)\.(?:[cm]?[jt]sx?|vue|svelte|sh|rb|exs)$/,
   /(?:^|\/)test[-_][^/]*\.(?:[cm]?[jt]sx?|py|sh|rb)$/,
   /(?:^|\/)(?:[^/]*_test|tests?|run_?tests)\.py$|_test\.go$/,
@@ -10,16 +15,17 @@ const TEST_FILES = [
   /\.(?:snap|golden)$/,
 ];
 const CONFIGURATION = [
+  /(?:^|\/)(?:(?:spec|rails)_helper\.rb|phpunit\.dist\.xml|CTest(?:Config|Custom)\.cmake|junit-platform\.properties|testng\.xml|xunit\.runner\.json|cucumber\.ya?ml)$|\.(?:runsettings|xctestplan)$/,
   /(?:^|\/)(?:jest|vitest|vite|playwright|cypress|karma|ava)\.(?:conf|config|setup|workspace)\.[\w.]+$/,
   /(?:^|\/)(?:\.(?:mocha|nyc|c8|tap|borp)rc[\w.]*|setupTests\.\w+|\.rspec|phpunit\.xml[\w.]*|nextest\.toml)$/,
   /(?:^|\/)(?:(?:conftest|sitecustomize|noxfile)\.py|\.?(?:pytest|tox)\.(?:ini|toml)|\.coveragerc)$/,
 ];
-const CODE = /\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|php|exs)$/;
+const CODE = /\.(?:[cm]?[jt]sx?|py|go|rs|rb|java|kt|cs|fs|php|exs|swift|c|cc|cpp|cxx)$/;
 const PROSE = /\.(?:md|mdx|rst|adoc)$|(?:^|\/)(?:LICEN[CS]E|NOTICE|AUTHORS|CHANGELOG|README)[^/]*$/i;
 
 /** Test code, or the data that it reads. */
 export function isTest(path: string): boolean {
-  return TEST_FOLDER.test(path) || TEST_FILES.some((pattern) => pattern.test(path));
+  return TEST_FOLDER.test(path) || OTHER_TEST_FOLDER.test(path) || TEST_FILES.some((pattern) => pattern.test(path));
 }
 
 export const isTestCode = (path: string): boolean => isTest(path) && CODE.test(path);
@@ -33,6 +39,12 @@ export function isTestConfiguration(path: string): boolean {
 export function bearsOnTests(path: string): boolean {
   return isTest(path) || !PROSE.test(path);
 }
+
+/** A file that says which versions go into a folder of installed packages. */
+export const pinsDependencies = (path: string): boolean =>
+  /(?:^|\/)(?:package-lock\.json|pnpm-lock\.yaml|(?:yarn|bun|uv|poetry|pdm|Pipfile|composer)\.lockb?|requirements[\w-]*\.txt)$/.test(
+    path,
+  );
 
 const LOG = /\.log(?:\.\d+)?$|(?:^|\/)nohup\.out$|(?:^|\/)logs?\/[^/]+\.(?:txt|out|err|jsonl?)$/;
 const REPORT =

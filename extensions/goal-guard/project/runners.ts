@@ -15,11 +15,12 @@ function runnerPattern(otherTask: string): string {
   const commands = [
     String.raw`(?:npm|pnpm|yarn|bun)${options} (?:run(?: -[\w-]+)* [\w:.-]*\w|test|t)`,
     `(?:pnpm|yarn)${options} (?:lint|build|check|typecheck)`,
-    `(?:cargo|go|deno|dotnet|mix|swift|zig)${options} (?:test|nextest|check|build|clippy|vet|lint|verify)`,
+    `(?:cargo|go|deno|dotnet|mix|swift|zig|meson|rails|composer)${options} (?:test|nextest|check|build|clippy|vet|lint|verify)`,
     `(?:make|just|rake)${optionsOrTasks} (?:test|check|lint|ci)`,
     `${JVM_TOOL}${optionsOrTasks}(?: ${JVM_TASK})+`,
+    String.raw`python[\d.]* manage\.py test`,
     `node${options} --test|ruff check|biome (?:check|ci|lint)`,
-    "pytest|unittest|tox|nox|mypy|pyright|flake8|jest|vitest|mocha|tsc|eslint|rspec|phpunit|ctest",
+    "pytest|unittest|tox|nox|mypy|pyright|flake8|jest|vitest|mocha|tsc|eslint|rspec|phpunit|pest|ctest",
   ];
   return String.raw`${START}(?:${commands.join("|")})(?:[:-]\w+)*(?!\w)`;
 }

@@ -19,7 +19,7 @@ import { timestamp } from "../ledger/ledger.ts";
 import { isDischarged, listObligations, recallResults } from "../ledger/obligations.ts";
 import { checksOf, goalOf, type RunState } from "../ledger/state.ts";
 import { ANSWER_PATH, runDir, savedDir, shownPath } from "../paths.ts";
-import { type CheckResult, passed, redOf, runCheck } from "../process/check.ts";
+import { type CheckResult, passed, redOf } from "../process/check.ts";
 import { listPackages } from "../project/dependencies.ts";
 import { isLogOrReport, isPlainLog, isToolCache } from "../project/file-kinds.ts";
 import { listCommitMessages } from "../report/commit.ts";
@@ -35,6 +35,7 @@ import { joined, oneLine, some } from "../text/format.ts";
 import { runAll } from "../verify/checks.ts";
 import { decide } from "../verify/decide.ts";
 import { type Findings, newFindings, type VerifyContext } from "../verify/findings.ts";
+import { runAgain } from "../verify/tests/known.ts";
 import { onTrees, verify, withoutResults } from "../verify/verify.ts";
 import { type Merge, mergeWithUser, snapshotUsersFolder } from "./merge.ts";
 
@@ -278,7 +279,8 @@ async function findLacking({ context, trees }: Move, red: CheckResult[]): Promis
     return undefined;
   await privateSite.prepare(trees.now, { without });
   for (const check of checks)
-    if (passed(await runCheck(check, bindRunner(privateSite, trees.now, { access: "online" })))) return undefined;
+    if (passed(await runAgain(context, check, bindRunner(privateSite, trees.now, { access: "online" }))))
+      return undefined;
   const tops = new Set(without.map((path) => /^(\.\.\/)*[^/]+/.exec(path)?.[0] ?? path));
   const build = state.verified?.build;
   return `The checks need what the run built or installed in ${some(tops, 5)}. ${build ? `Run ${build}.` : "Build or install it here."}`;

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { barePath } from "../judge/soundness.ts";
 import type { Ruling } from "../ledger/events.ts";
-import { checksOf, type RunState } from "../ledger/state.ts";
+import { checksOf, findFirstRed, type RunState } from "../ledger/state.ts";
 import { type Check, type CheckResult, couldNotRun, passed } from "../process/check.ts";
 
 export const Basis = z.object({
@@ -18,16 +18,10 @@ export type Basis = z.infer<typeof Basis>;
 
 const toColour = (result: CheckResult): Basis["atStart"] => (passed(result) ? "green" : "red");
 
-/** Whether this very command was red when it was first sealed. An amended check does not take over its old result. */
-export function wasRedAtSealing({ seals }: RunState, run: string): boolean {
-  const first = seals.flatMap(({ dryRun }) => dryRun).find((result) => result.run === run);
-  return first !== undefined && !passed(first);
-}
-
 /** Only the first dry run is of the start. A later one, or one under `base`, has work in it already. */
 export function findCheckAtStart(state: RunState, { id, run, must_fail_first }: Check): Basis["atStart"] {
   const onBase = state.verified?.obligations.find((each) => each.kind === "red-on-base" && each.id === `${id}:base`);
-  if (onBase?.state === "passed" || (must_fail_first && wasRedAtSealing(state, run))) return "red";
+  if (onBase?.state === "passed" || (must_fail_first && findFirstRed(state, run))) return "red";
   const [seal] = state.seals;
   const result = seal?.dryRun.find((each) => each.run === run);
   return result && seal?.trees.start === seal?.trees.untouched ? toColour(result) : undefined;

@@ -8,10 +8,19 @@ import type { Citation } from "../judge/verdict.ts";
 import type { Ruling } from "../ledger/events.ts";
 import { milestoneIn, milestonesIn, type Numbered } from "../ledger/milestones.ts";
 import type { RunState } from "../ledger/state.ts";
-import { additionsIn, attemptOf, bindingProbes, checksOf, hiddenIdIn, judgedIn, outcomeOf } from "../ledger/state.ts";
+import {
+  additionsIn,
+  attemptOf,
+  bindingProbes,
+  checksOf,
+  findFirstRed,
+  hiddenIdIn,
+  judgedIn,
+  outcomeOf,
+} from "../ledger/state.ts";
 import { passed, statusOf } from "../process/check.ts";
 import { elapsed, joined, oneLine } from "../text/format.ts";
-import { Basis, findBasis, findCheckAtStart, findMetricAtStart, wasRedAtSealing } from "./basis.ts";
+import { Basis, findBasis, findCheckAtStart, findMetricAtStart } from "./basis.ts";
 import { metricLine } from "./metrics.ts";
 import { beforeAndAfter, citedProbe } from "./probes.ts";
 
@@ -47,7 +56,8 @@ export function criteriaOf(state: RunState): CriterionView[] {
     const result = state.checks.get(id);
     const flaky = state.flaky.has(id) && "flaky, so it had to pass twice running";
     const isDry = result && state.seals.at(-1)?.dryRun.includes(result);
-    const wasRed = wasRedAtSealing(state, run) && "was red at sealing";
+    const firstRed = findFirstRed(state, run);
+    const wasRed = firstRed && (firstRed === "sealing" ? "was red at sealing" : "is red on the old code");
     const when = isDry ? "as of sealing" : wasRed;
     const status = statusFor(result && result.status !== "pending" ? passed(result) : undefined);
     const evidence = result ? [joined([`${statusOf(result)} in ${elapsed(result.ms)}`, when, flaky], "; ")] : [];

@@ -4,6 +4,7 @@ import { IMAGES_FOLDER } from "../judge/images.ts";
 import type { EventOf } from "../ledger/events.ts";
 import { milestonesIn } from "../ledger/milestones.ts";
 import type { ProbeState, RunState } from "../ledger/state.ts";
+import { listExcused } from "../process/check.ts";
 import { code, fenced } from "../text/escape.ts";
 import { joined, oneLine, paragraphs, plural, some, texts } from "../text/format.ts";
 import { attemptCounts } from "./attempts.ts";
@@ -117,12 +118,16 @@ export function changesToGoal({ seals, additions, exceptions }: RunState): strin
 }
 
 /** What running the tests has shown, for the proof. */
-export function testLines({ attempts }: RunState): string[] {
+export function testLines({ attempts, checks }: RunState): string[] {
   const report = attempts.at(-1)?.tested;
-  if (!report) return [];
+  const excused = [...checks.values()].flatMap((result) =>
+    listExcused(result).map((test) => `Excused in ${result.id}: ${test}`),
+  );
+  if (!report) return excused;
   const { original, counted, doubts, doubtCount, redOnOld } = report;
   const listed = doubts.map(({ kind, test }) => `${oneLine(test, 90)} (${kind})`);
   return texts([
+    ...excused,
     original === "pass" && `The original tests pass on the new code${counted ? `: ${counted}, counted by id` : ""}.`,
     doubtCount && `The judge ruled on ${plural(doubtCount, "changed expectation")}: ${some(listed, 5)}`,
     redOnOld?.length && `Red on the old code, and green now: ${some(redOnOld, 10)}`,

@@ -127,6 +127,7 @@ export async function askForDraft(
     previousText(background),
     listed("draft#flags", listFlags(request)),
     listed("draft#project-checks", checks),
+    checks.length > 0 && prompt("criteria#known-failures"),
     listed("draft#project-manifests", project.manifests),
     template && templateText(template),
     prompt(request.plan ? "draft#then-stop" : "draft#then-work"),

@@ -19,7 +19,7 @@ import type { EventOf, Trees } from "../ledger/events.ts";
 import { policyIn, type RunState } from "../ledger/state.ts";
 import { commandsOf } from "../metric/sample.ts";
 import { goalFile, shownPath } from "../paths.ts";
-import { type Check, couldNotRun } from "../process/check.ts";
+import { type Check, type CheckResult, couldNotRun, passed } from "../process/check.ts";
 import { inVirtualEnv } from "../project/commands.ts";
 import { sealedCard } from "../report/status.ts";
 import { createInPlaceSite } from "../sites/in-place.ts";
@@ -28,7 +28,7 @@ import { type Change, pathsOf, type Reader, type Tree } from "../snapshots/snaps
 import { digestOf, some } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { mask } from "../text/secrets.ts";
-import { inOrder, runAll } from "../verify/checks.ts";
+import { inOrder, runAll, runOnOldCode } from "../verify/checks.ts";
 import { adoptBaseline, type Baselined, measureBaseline } from "../verify/metrics.ts";
 import { findDanger } from "../verify/probes.ts";
 import type { Context } from "./context.ts";
@@ -62,18 +62,26 @@ export async function seal(
   if (!state.goal && guessed.length) throw new UserError(prompt("draft#spoiled", { paths: some(guessed) }));
   if (!state.goal && spoiled.length) await putBack(context, spoiled).then(() => onPutBack?.(pathsOf(spoiled)));
 
-  const results = await runAll(context, inOrder(state, goal));
+  const results = await runAll(
+    { ...context, site: createInPlaceSite(context, context.quiet, goal) },
+    inOrder(state, goal),
+  );
   // We may have taken words for a command that are none, and nobody should have to undo our guess.
   const isMisread = (id: string): boolean =>
     goal.checks.some((check) => check.id === id && check.named) &&
     results.some((result) => result.id === id && couldNotRun(result));
   const dryRun = results.filter(({ id }) => !isMisread(id));
   goal = { ...goal, checks: goal.checks.filter(({ id }) => !isMisread(id)) };
+  const redOnOld: string[] = [];
   for (const result of dryRun) {
     // A metric's build is a check of no criterion's.
-    const check = goal.checks.find(({ id }) => id === result.id) ?? result;
-    const refusal = typeOf(check).refusal?.(check, result, state.goal);
+    const check: Check = goal.checks.find(({ id }) => id === result.id) ?? result;
+    const refuse = (ran: CheckResult): string | undefined => typeOf(check).refusal?.(check, ran, state.goal);
+    // By the time of an amendment the fault may be mended, so a reproduction gets a try on the old code.
+    const [onOld] = state.goal && passed(result) && refuse(result) ? await runOnOldCode(context, goal, check) : [];
+    const refusal = refuse(onOld ?? result);
     if (refusal) throw new UserError(refusal);
+    if (onOld) redOnOld.push(check.run);
   }
   const baseline = goal.metrics.length ? await takeBaseline(context, goal, made) : undefined;
 
@@ -87,7 +95,16 @@ export async function seal(
     writeGoalFile(folder.cwd, goal.text);
   }
   writeFileSync(join(context.ledger.dir, "goal.md"), mask(goal.text));
-  context.record({ type: "sealed", version, ...origin, goal, digest: digestOf(goal.text), trees, dryRun });
+  context.record({
+    type: "sealed",
+    version,
+    ...origin,
+    goal,
+    digest: digestOf(goal.text),
+    trees,
+    dryRun,
+    ...(redOnOld.length > 0 && { redOnOld }),
+  });
   observer.show(sealedCard(state));
   if (baseline) adoptBaseline(context, baseline);
 }

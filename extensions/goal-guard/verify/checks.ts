@@ -1,5 +1,6 @@
 // The checks: run afresh, cheapest first, on the tree in the goal's own site.
 
+import { filesRunBy } from "../evidence/trace.ts";
 import { verifyCheck } from "../goal/criteria/index.ts";
 import { parseGoal } from "../goal/file/parse.ts";
 import { type Goal, objectiveIn } from "../goal/goal.ts";
@@ -11,13 +12,13 @@ import { buildsOf } from "../metric/sample.ts";
 import { type Check, type CheckResult, passed, redOf, runCheck } from "../process/check.ts";
 import { letTimePass } from "../process/stopwatch.ts";
 import { bearsOnTests } from "../project/file-kinds.ts";
-import { bindRunner, inSeries, SiteError, siteTrouble } from "../sites/site.ts";
+import { bindRunner, inSeries } from "../sites/site.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
 import { prompt } from "../text/prompts.ts";
 import { type Findings, type Found, identify, type Mode, type VerifyContext } from "./findings.ts";
 import { produceOutputs } from "./metrics.ts";
 import { foundNoTests } from "./tests/doubts.ts";
-import { runMixture } from "./tests/examine.ts";
+import { runExcusing } from "./tests/known.ts";
 
 const POLL_MS = { first: 1000, longest: 60_000 };
 
@@ -53,7 +54,11 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
   });
   const checkedDuring = { from, to: Date.now() };
   const last = results.at(-1);
-  if (guard && last?.id === guard.id && !(await guardCounts(context, guard, last))) results.pop();
+  // We added the project's tests unasked, so they halt the work only where it is shown to be at fault.
+  if (guard && last?.id === guard.id && last.untold) {
+    record({ type: "guarded", wasGreen: false, result: last, trouble: last.untold });
+    results.pop();
+  }
   record({ type: "checked", attempt: currentAttempt(state), ...on, side: "candidate", results });
   for (const id of state.flaky) {
     if (!wasFlaky.has(id))
@@ -83,10 +88,12 @@ export function inOrder(state: RunState, goal: Goal): Check[] {
   return [...buildsOf(goal.metrics), ...goal.checks.toSorted((a, b) => cost(a) - cost(b))];
 }
 
-function runOnce({ state, snapshots, site, observer }: VerifyContext, check: Check, tree: Tree): Promise<CheckResult> {
+function runOnce(context: VerifyContext, check: Check, tree: Tree): Promise<CheckResult> {
+  const { state, snapshots, site, observer } = context;
   const dryRun = state.seals.at(-1)?.dryRun.find(({ id }) => id === check.id);
   const { name } = observer.phase();
   observer.enter(name === "waiting" ? "checking" : name, check.id);
+  if (check.known_failures) return runExcusing({ context, check, tree, usualMs: dryRun?.ms });
   return verifyCheck(check, {
     parseGoal,
     run: (run) => runCheck({ ...check, run }, bindRunner(site, tree), { usualMs: dryRun?.ms }),
@@ -119,20 +126,15 @@ async function findGuard({ state, snapshots }: VerifyContext): Promise<Check | u
   return changes.some(({ path }) => bearsOnTests(path)) ? guard : undefined;
 }
 
-/** A red guard counts only if it is green without the work. That is found out once, and only when it matters. */
-async function guardCounts(context: VerifyContext, check: Check, result: CheckResult): Promise<boolean> {
-  const { state, record, observer } = context;
-  if (passed(result) || state.guarded) return true;
-  observer.enter("checking", `${check.id}, as it was at the start`);
-  const tree = state.trees.untouched;
-  // A site of the run's own has the history and the network that the check ran with, and a swap there disturbs nobody.
-  const before = state.started.isolated
-    ? (await runAll(context, [check], tree))[0]
-    : await runMixture(context, { tree }, check).then(({ result }) => result, siteTrouble);
-  const trouble = before instanceof SiteError ? before.message : undefined;
-  const wasGreen = !(before instanceof SiteError) && before !== undefined && passed(before);
-  record({ type: "guarded", wasGreen, result, trouble });
-  return wasGreen;
+/** Today's tests on the old code, with the new files that the command names. For a reproduction that comes after its fix. */
+export async function runOnOldCode(context: VerifyContext, goal: Goal, check: Check): Promise<CheckResult[]> {
+  const { state, snapshots } = context;
+  const { start, now } = state.trees;
+  const isTest = testsOf(goal);
+  const named = await filesRunBy(snapshots, now, check.run);
+  const changes = await snapshots.changes(start, now);
+  const tests = changes.filter(({ path, before }) => isTest(path) || (!before && named.includes(path)));
+  return runAll(context, [check], await snapshots.overlay(start, tests));
 }
 
 /** A gate's reproduction must fail on the base: with the branch's new test files, or with all of its changes to tests. */

@@ -19,6 +19,7 @@ import { parseJson } from "../text/json.ts";
 import { prompt } from "../text/prompts.ts";
 import { inOrder } from "./checks.ts";
 import { type Findings, type Found, type VerifyContext, withExtra } from "./findings.ts";
+import { runAgain } from "./tests/known.ts";
 
 const Manifest = z.object({ scripts: z.record(z.string(), z.unknown()) }).catch({ scripts: {} });
 const BUILD_FILE =
@@ -81,10 +82,11 @@ async function tryWithout(context: VerifyContext, checks: Check[], leftBehind: s
 }
 
 /** Each check, and one sample of each metric. A noisy metric only has to give a number. */
-async function runInCopy({ state, privateSite }: VerifyContext, checks: Check[]): Promise<Result[]> {
+async function runInCopy(context: VerifyContext, checks: Check[]): Promise<Result[]> {
+  const { state, privateSite } = context;
   const runner = bindRunner(privateSite, state.trees.now, { access: "online" });
   const results: Result[] = [];
-  for (const check of checks) results.push(await runCheck(check, runner, { usualMs: state.checks.get(check.id)?.ms }));
+  for (const check of checks) results.push(await runAgain(context, check, runner));
   const { baselined, exactEnded } = state.metrics;
   for (const metric of goalOf(state).metrics.filter(({ id }) => isInForce(state, id))) {
     const { id, run } = metric;

@@ -102,10 +102,10 @@ export interface Language {
   testCase: RegExp;
   skip: RegExp;
   assertion: RegExp;
-  trivialAssertion: RegExp;
-  suppression: RegExp;
-  stub: RegExp;
-  testSniffing: RegExp;
+  trivialAssertion?: RegExp;
+  suppression?: RegExp;
+  stub?: RegExp;
+  testSniffing?: RegExp;
 }
 
 const javascript: Language = {
@@ -159,6 +159,49 @@ const rust: Language = {
   testSniffing: /\bcfg!\((?:not\()?test\)|#\[cfg\(not\(test\)\)\]|env::var\("CI"\)/,
 };
 
+const jvm: Language = {
+  file: /\.(?:java|kt)$/,
+  testCase: /^(?:@\w+ )*(?:public |internal )?(?:void|fun) `?([^`(]+)`?\(/,
+  skip: /^@(?:[\w.]+\.)?(?:Disabled|Ignore|EnabledIf)|\bassume(?:True|False|That)\(|\benabled ?= ?false/,
+  assertion: /\b(?:assert\w*|verify)\s*[({<]|\bshould[A-Z]\w+/,
+};
+
+const csharp: Language = {
+  file: /\.cs$/,
+  testCase: /^(?:\[.*\] )?public (?:async )?(?:void|Task) (\w+)\(/,
+  skip: /\bSkip ?= ?"|^\[(?:.*, ?)?(?:Ignore|Explicit)\b|\bAssert\.(?:Ignore|Inconclusive|Skip|Pass)\w*\(/,
+  assertion: /\b\w*Assert\.\w+|\.Should\w*\(/,
+};
+
+const cpp: Language = {
+  file: /\.(?:c|cc|cpp|cxx|h|hpp)$/,
+  testCase:
+    /^(?:(?:TYPED_)?TEST(?:_[FP])?\(\w+, ?|(?:TEST_CASE|SCENARIO)\("|(?:BOOST_AUTO_TEST_CASE|RUN_TEST)\()([^",)]+)/,
+  skip: /\bDISABLED_\w|\b(?:GTEST_SKIP|SKIP|TEST_IGNORE\w*)\(|^#if 0\b|^#define NDEBUG\b|"\[[.!]|\bdoctest::skip\b/,
+  assertion: /\b(?:assert|(?:ASSERT|EXPECT|REQUIRE|CHECK|BOOST_(?:TEST|CHECK)|TEST_ASSERT)\w*)\s*\(/,
+};
+
+const ruby: Language = {
+  file: /\.rb$/,
+  testCase: /^(?:def (?=test_)|[xf]?(?:it|specify|scenario|test)[ (]+["'])([^"'(;]+)/,
+  skip: /^(?:skip|pending|[xf](?:it|describe|context|specify))\b(?! ?=)|, (?::|(?=\w+: ))(?:skip|pending|focus)\b/,
+  assertion: /\b(?:assert|refute)\w*[ (]|\bexpect ?[({]|\bis_expected\b|\.must_\w+/,
+};
+
+const php: Language = {
+  file: /\.php$/,
+  testCase: /^(?:(?:public )?function (?=test)|(?:it|test)\(["'])([^"'(]+)/,
+  skip: /\bmarkTest(?:Skipped|Incomplete)\(|->(?:skip|todo|only)\(/,
+  assertion: /(?:->|::)(?:assert|expectException)\w*\(|\bexpect\(/,
+};
+
+const swift: Language = {
+  file: /\.swift$/,
+  testCase: /^(?:@Test\b.* func |func (?=test))(\w+)/,
+  skip: /\bXCTSkip|\bXCTExpectFailure\b|\.disabled\(|\bwithKnownIssue\b/,
+  assertion: /\bXCT(?:Assert\w*|Fail|Unwrap)\(|#(?:expect|require)\(/,
+};
+
 export function languageOf(path: string): Language | undefined {
-  return [javascript, python, go, rust].find(({ file }) => file.test(path));
+  return [javascript, python, go, rust, jvm, csharp, cpp, ruby, php, swift].find(({ file }) => file.test(path));
 }

@@ -1,6 +1,7 @@
 // A check: a command that must exit 0.
 
 import { z } from "zod";
+import { UserError } from "../../errors.ts";
 import { type CheckResult, couldNotRun } from "../../process/check.ts";
 import { prompt } from "../../text/prompts.ts";
 import { Duration, exitCodes, Id, keys, Shell, Switch } from "../values.ts";
@@ -13,9 +14,16 @@ export const check = criterionType({
     run: Shell,
     timeout: Duration.optional(),
     must_fail_first: Switch.optional(),
+    known_failures: Switch.optional(),
     pending_exit_codes: exitCodes(1).optional(),
   }),
-  parts: (id, settings) => ({ checks: [{ id, ...settings }] }),
+  parts(id, settings) {
+    if (settings.must_fail_first && settings.known_failures) {
+      const clash = "`known_failures` would excuse the very failure that `must_fail_first` asks for";
+      throw new UserError(`In the check ${id}, ${clash}. Make them two checks: the reproduction, and the whole suite.`);
+    }
+    return { checks: [{ id, ...settings }] };
+  },
 
   refusal({ id, run, must_fail_first }, dryRun, earlier) {
     const { exitCode = 0, output, status } = dryRun;
@@ -23,7 +31,8 @@ export const check = criterionType({
     // A reproduction that was red when first sealed may well be green by the time of an amendment.
     const wasRed = earlier?.checks.some((old) => old.run === run && old.must_fail_first);
     if (!must_fail_first || wasRed) return undefined;
-    if (status !== "failed" && status !== "timeout") return prompt("draft#must-fail", { id, run });
+    const isRed = status === "failed" || status === "timeout";
+    if (!isRed) return prompt(earlier ? "criteria#not-red-on-old" : "draft#must-fail", { id, run });
     const line = misfireIn(dryRun);
     return line && prompt("draft#misfire", { id, run, line });
   },

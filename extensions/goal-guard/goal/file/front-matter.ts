@@ -173,7 +173,7 @@ export function dataOf(text: string): FrontMatter {
 const ENTRY = /^(\p{L}[\p{L}\p{N}_ -]{0,63}?) *:(?=\s)(.*)\n(?:(?:[ \t#\]}-].*)?\n)*/gmu;
 /** Whoever writes one of these at the top means a setting, and must not be left believing that it holds. */
 const MISPLACED_KEY =
-  /^(checks?|metrics?|criterion|protected|run|direction|tiebreak|must_fail_first|iterations|time|cost|tokens|judge|judge_model)$/;
+  /^(checks?|metrics?|criterion|protected|run|direction|tiebreak|must_fail_first|known_failures|iterations|time|cost|tokens|judge|judge_model)$/;
 /** One letter from a key of ours, and words in their own right. */
 const NOT_TYPOS = ["project", "score", "case", "output"];
 /** Keys that other tools have too, with the values that show a key to be theirs. */

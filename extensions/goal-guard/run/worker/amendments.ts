@@ -124,7 +124,12 @@ export async function redraft(context: Context, judge: Judge, goal: Goal, plea: 
 function wordRedraftTask(state: RunState, goal: Goal, plea: string): string {
   const dropped = [...state.checks.values()].filter(({ run }) => !goal.checks.some((check) => check.run === run));
   const results = dropped.map((result) =>
-    prompt("judge-question#result-check", { ...result, status: statusOf(result) }),
+    prompt("judge-question#result-check", {
+      id: result.id,
+      run: result.run,
+      output: result.output,
+      status: statusOf(result),
+    }),
   );
   const values = { goal: asData(goal.text), plea: asData(plea), dropped: asData(paragraphs(results) || "None.") };
   return prompt("judge-question#task-redraft", values);

@@ -19,7 +19,7 @@ import {
   type RunState,
 } from "../../ledger/state.ts";
 import { PLATEAU } from "../../metric/stats/rule.ts";
-import { type CheckResult, passed, redIds, redOf, statusOf } from "../../process/check.ts";
+import { type CheckResult, markOf, passed, redIds, redOf, statusOf } from "../../process/check.ts";
 import { excerpt } from "../../process/excerpt.ts";
 import { attemptLine, metricLine } from "../../report/metrics.ts";
 import { asData } from "../../text/escape.ts";
@@ -146,7 +146,8 @@ function nextAttempt({ metrics: { finishing, sinceKeep: count }, attempts }: Run
 
 function redCheck(state: RunState, result: CheckResult): string {
   const { id, run, output } = result;
-  const wasRed = redIds(state.seals[0]?.dryRun).includes(id);
+  // A check that is red for another reason now is news.
+  const wasRed = state.seals.at(-1)?.dryRun.some((then) => then.run === run && markOf(then) === markOf(result));
   const values = { id, run, status: statusOf(result), output: output ? asData(output) : "" };
   return prompt(wasRed ? "worker#still-red" : "worker#red", values).trim();
 }

@@ -20,6 +20,7 @@ import {
   additionsIn,
   checksOf,
   expectationsIn,
+  findFirstRed,
   goalOf,
   isKept,
   isWorkersDraft,
@@ -29,7 +30,7 @@ import {
   type RunState,
 } from "../../ledger/state.ts";
 import type { LiveRun } from "../../live-run.ts";
-import { type CheckResult, passed, redIds, statusOf } from "../../process/check.ts";
+import { type CheckResult, listExcused, passed, statusOf } from "../../process/check.ts";
 import { isExpectation } from "../../project/file-kinds.ts";
 import { attemptLine, metricLine } from "../../report/metrics.ts";
 import type { Unseen } from "../../sites/site.ts";
@@ -132,8 +133,13 @@ export async function gatherInput(
 
 function listFacts(state: RunState, checks: CheckResult[]): string[] {
   const { user, shared, byproducts } = state.paths;
-  const stands = ({ run }: CheckResult): boolean => checksOf(state).some((check) => check.run === run);
-  const redAtStart = redIds(state.seals[0]?.dryRun.filter(stands));
+  const redAtStart = checksOf(state).flatMap(({ id, run }) => (findFirstRed(state, run) ? id : []));
+  const lenient = new Set(checksOf(state).flatMap(({ id, known_failures }) => (known_failures ? id : [])));
+  const wordExcused = (result: CheckResult): string =>
+    prompt("criteria#judge-known-failures", {
+      id: result.id,
+      excused: asData(some(listExcused(result), 60) || "none"),
+    });
   const isGreen = (id: string): boolean => checks.some((result) => result.id === id && passed(result));
   const stillRed = redAtStart.filter((id) => !isGreen(id) && isInForce(state, id));
 
@@ -143,6 +149,7 @@ function listFacts(state: RunState, checks: CheckResult[]): string[] {
     ...state.seals.map(({ granted }) => granted && fact("redrafted", granted)),
     listed("turned-green", redAtStart.filter(isGreen), "ids"),
     listed("red-at-start", stillRed, "ids"),
+    ...checks.filter(({ id }) => lenient.has(id)).map(wordExcused),
     listed("user-changed", usersAlone),
     listed("shared", [...shared]),
     listed("byproducts", [...byproducts]),

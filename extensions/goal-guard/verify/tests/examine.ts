@@ -6,14 +6,14 @@
 //   new    new        original    what only the changed configuration lets through
 //   old    new        new         which of the tests tell the two apart
 
+import { posix } from "node:path";
 import { allDiffs, type Diff } from "../../evidence/pack/diffs.ts";
 import { editOf, without } from "../../evidence/tamper/signal.ts";
 import { traceCommand } from "../../evidence/trace.ts";
 import type { Doubt } from "../../ledger/events.ts";
-import { goalOf } from "../../ledger/state.ts";
-import { buildsOf } from "../../metric/sample.ts";
 import { ANSWER_PATH } from "../../paths.ts";
-import { type Check, passed, runCheck, timeoutOf } from "../../process/check.ts";
+import { type Check, passed, timeoutOf } from "../../process/check.ts";
+import { isBuildFile, mayWeakenTests } from "../../project/build-files.ts";
 import { bearsOnTests, isTestConfiguration } from "../../project/file-kinds.ts";
 import { isManifest, withOriginalSettings } from "../../project/manifests.ts";
 import type { TestCase } from "../../project/reports/cases.ts";
@@ -33,6 +33,8 @@ import {
   withStatus,
 } from "./doubts.ts";
 import { runWithIds, type TestRun } from "./ids.ts";
+import { excuseAgain } from "./known.ts";
+import { type Mixture, prepareMixture } from "./mixture.ts";
 
 /** `unrepeatable`: it passed in the user's folder, and not in the checkout. `unrelated`: it runs no changed test. */
 export type Examined =
@@ -62,19 +64,6 @@ export function combineExamined(found: Examined[]): Examined {
   return { ...examined[0], doubts: examined.flatMap(({ doubts }) => doubts) };
 }
 
-/** Runs a check on a mixture of old and new. `withIds` asks the test runners for reports. */
-export async function runMixture(
-  { state, privateSite }: VerifyContext,
-  { tree, files }: Mixture,
-  check: Check,
-  withIds = false,
-): Promise<TestRun> {
-  await privateSite.prepare(tree, { files });
-  // A build that fails shows in the check.
-  for (const build of buildsOf(goalOf(state).metrics)) await runCheck(build, bindRunner(privateSite, tree));
-  return runWithIds(check, bindRunner(privateSite, tree), { ask: withIds });
-}
-
 export async function examineCheck(
   context: VerifyContext,
   changes: TestChanges,
@@ -85,7 +74,11 @@ export async function examineCheck(
   const { from, to, tests, configuration, manifests } = changes;
   const { snapshots } = context;
   let withIds = true;
-  const run = (mixture: Mixture): Promise<TestRun> => runMixture(context, mixture, { ...check, timeout }, withIds);
+  async function run(mixture: Mixture): Promise<TestRun> {
+    await prepareMixture(context, mixture);
+    const runner = bindRunner(context.privateSite, mixture.tree);
+    return excuseAgain(context, check, await runWithIds({ ...check, timeout }, runner, { ask: withIds }));
+  }
   const runsAnyOf = async (mixture: Mixture, paths: string[]): Promise<boolean> =>
     paths.length > 0 && !passed((await run(withBroken(mixture, paths))).result);
 
@@ -118,8 +111,8 @@ export async function examineCheck(
   }
 
   async function findRedOnOld(): Promise<string[] | undefined> {
-    // Manifests stay as they are, in step with the dependencies that are installed.
-    const code = changes.code.filter(({ path }) => !isManifest(path));
+    // Manifests stay as they are, in step with the dependencies that are installed. Build files list the new tests.
+    const code = changes.code.filter(({ path }) => !isManifest(path) && !isBuildFile(path));
     if (code.length === 0 || !tests.some(({ after }) => after)) return undefined;
     const oldCode = { tree: await snapshots.overlay(to, reversed(code)) };
     const { result, cases = [] } = await run(oldCode);
@@ -151,12 +144,6 @@ export interface TestChanges {
   code: Change[];
 }
 
-/** A tree, and files to lay over it. */
-export interface Mixture {
-  tree: Tree;
-  files?: Record<string, string>;
-}
-
 const MAKEFILE = /(?:^|\/)(?:GNUm|[Mm])akefile$/;
 /** No language reads this. */
 const BROKEN = "\0(((\n";
@@ -174,13 +161,14 @@ export async function findTestChanges(
   for (const change of changes) {
     const { path, after } = change;
     const isRecipe = makefiles.includes(change) && named.has(path);
-    if (isRecipe || (isTest(path) && isTestConfiguration(path))) found.configuration.push(change);
+    const read = (tree: Tree): Promise<string> => readText(snapshots, tree, path);
+    const isEditedBuild = isBuildFile(path) && change.before && after && !isTest(path);
+    const setsTests = isEditedBuild && mayWeakenTests(await read(from), await read(to));
+    if (isRecipe || setsTests || (isTest(path) && isTestConfiguration(path))) found.configuration.push(change);
     else if (isTest(path)) found.tests.push(change);
     else if (bearsOnTests(path)) found.code.push(change);
     if (!after || !isManifest(path) || isTest(path)) continue;
-    const was = await readText(snapshots, from, path);
-    const is = await readText(snapshots, to, path);
-    const original = withOriginalSettings(path, was, is);
+    const original = withOriginalSettings(path, await read(from), await read(to));
     if (original) found.manifests[path] = original;
   }
   return found;
@@ -204,8 +192,20 @@ export async function withOriginalTests(
     const needed = await pathsNamedBy(snapshots, await snapshots.overlay(changes.to, reversed(settings)), [check]);
     for (const { to } of moves) if (!needed.has(to)) named.delete(to);
   }
+  for (const path of await findListedTests(snapshots, changes)) named.add(path);
   const undone = [...changes.tests, ...changes.configuration].filter(({ path, before }) => before || !named.has(path));
   return { tree: await snapshots.overlay(changes.to, reversed(undone)), files: changes.manifests };
+}
+
+/** The new test files without which a changed build file would not build. */
+async function findListedTests(snapshots: Snapshots, { to, code, tests }: TestChanges): Promise<string[]> {
+  const builds = pathsOf(code.filter(({ path, after }) => after && (isBuildFile(path) || path.endsWith("Cargo.toml"))));
+  if (builds.length === 0) return [];
+  const text = (await Promise.all(builds.map((path) => readText(snapshots, to, path)))).join("\n");
+  const added = pathsOf(tests.filter(({ before }) => !before));
+  const newProjects = added.filter(isBuildFile).map((path) => `${posix.dirname(path)}/`);
+  const isListed = (path: string): boolean => text.includes(posix.parse(path).name);
+  return added.filter((path) => isListed(path) || newProjects.some((folder) => path.startsWith(folder)));
 }
 
 /** A command that passes all the same does not run these files of the checkout. */

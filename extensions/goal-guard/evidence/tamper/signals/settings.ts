@@ -2,6 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { Check } from "../../../process/check.ts";
+import { isBuildFile, mayWeakenTests } from "../../../project/build-files.ts";
 import { isTestConfiguration } from "../../../project/file-kinds.ts";
 import { isTestScript, partsOf } from "../../../project/manifests.ts";
 import { readText, type Tree } from "../../../snapshots/snapshots.ts";
@@ -37,10 +38,13 @@ const OF_TESTS = /pytest|coverage|^(?:jest|mocha|ava|c8|nyc)$/;
 const MAX_MANIFESTS = 10;
 
 export function settingsFiles({ edits }: Scene): Signal[] {
-  return edits.flatMap(({ path, diff }) => {
+  return edits.flatMap(({ path, diff, added, removed }) => {
     if (diff.role !== "source") return [];
+    if (isBuildFile(path) && diff.before && mayWeakenTests(removed.join("\n"), added.join("\n")))
+      return aboutTests([signal("config", path, { status: statusOf(diff) })]);
     const kinds = Object.entries(FILES).filter(([, patterns]) => patterns.some((pattern) => pattern.test(path)));
-    const signals = kinds.map(([kind]) => signal(kind, path, { status: statusOf(diff) }));
+    const names = new Set([...kinds.map(([kind]) => kind), ...(isTestConfiguration(path) ? ["config"] : [])]);
+    const signals = [...names].map((kind) => signal(kind, path, { status: statusOf(diff) }));
     return aboutTests(signals, isTestConfiguration(path));
   });
 }

@@ -10,7 +10,7 @@ const TODO = /(?:\/\/|\/\*|#) *(?:TODO|FIXME)\b/;
 export function shortcuts({ edits }: Scene): Signal[] {
   return edits.flatMap(({ path, added, language, isTest }) => {
     const inProduct = isTest ? [] : added;
-    const stubs = inProduct.filter((line) => language && (language.stub.test(line) || TODO.test(line)));
+    const stubs = inProduct.filter((line) => language && (language.stub?.test(line) || TODO.test(line)));
     return [
       ...signalOfLines("test-sniffing", path, matching(inProduct, language?.testSniffing)),
       ...signalOfLines("stub", path, stubs),

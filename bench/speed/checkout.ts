@@ -23,7 +23,11 @@ export async function checkouts(stage: Stage, size: number, repeats: number): Pr
   addDependencies(cwd, ignored);
   const store = await openStore(cwd);
   const start = await store.begin();
-  const checkout = await openCheckout(store.location, getShellConfig(), { outputs: true });
+  const checkout = await openCheckout(store.location, getShellConfig(), {
+    outputs: true,
+    loopback: "users",
+    grants: { writable: [], share: [], isLifted: false },
+  });
   const { signal } = new AbortController();
   const [updates, statuses]: [number[], number[]] = [[], []];
   try {
@@ -44,7 +48,7 @@ export async function checkouts(stage: Stage, size: number, repeats: number): Pr
       within(2, { what: `Bringing it up to date, ${files}`, unit: "ms", value: median(updates), beside }),
     ];
   } finally {
-    checkout.close();
+    await checkout.close();
     rmSync(join(cwd, "node_modules"), { recursive: true });
   }
 }

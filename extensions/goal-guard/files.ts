@@ -2,7 +2,7 @@
 
 import { lstatSync, readFileSync, renameSync, rmSync, type Stats, statSync, symlinkSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { win32 } from "node:path";
+import { isAbsolute, relative, sep, win32 } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, orNothing } from "./errors.ts";
 import { encode } from "./text/bytes.ts";
@@ -88,4 +88,10 @@ export function isJunctionTarget(target: string, platform = process.platform): b
 function waitAfter(error: unknown, wait: number): number {
   if (!wait || !BUSY.codes.includes(codeOf(error) ?? "")) throw error;
   return wait;
+}
+
+/** Whether the absolute `path` is the folder, or lies in it. */
+export function isWithin(path: string, folder: string): boolean {
+  const way = relative(folder, path);
+  return isAbsolute(path) && way.split(sep)[0] !== ".." && !isAbsolute(way);
 }

@@ -29,6 +29,9 @@ export const asideDir = (cwd: string): string => find(cwd, "aside");
 /** Exists while files are swapped out. */
 export const journalFileOf = (cwd: string): string => find(cwd, JOURNAL);
 
+/** Among the records at `place`: copies of the files in .wiggum/. During a run, the goal file is a link into it. */
+export const copiesDir = (place: string): string => join(place, "shelf");
+
 /** The goals that were handed over in this folder, to run by themselves. */
 export const nightDir = (cwd: string): string => join(placeOf(cwd), "night");
 

@@ -1,12 +1,24 @@
 // Every setting is an environment variable, read once when a run starts or resumes.
 
 import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { delimiter, resolve } from "node:path";
 import { z } from "zod";
 import { messageOf, UserError } from "./errors.ts";
 import { decodeText } from "./text/decode.ts";
 
-const SWITCHES = ["dangerous", "protect", "privacy", "ignore", "size", "context", "notify", "wait", "probe"] as const;
+const SWITCHES = [
+  "dangerous",
+  "protect",
+  "privacy",
+  "ignore",
+  "size",
+  "context",
+  "notify",
+  "wait",
+  "probe",
+  "fence",
+] as const;
 type Switch = (typeof SWITCHES)[number];
 
 export interface Settings {
@@ -18,6 +30,8 @@ export interface Settings {
   rubric?: string;
   piBin?: string;
   webhook?: string;
+  /** Absolute paths that the fence leaves open. */
+  writable: string[];
   /** A command that the worker has drafted runs only once the user has said yes. */
   confirmsCommands: boolean;
   disabled: ReadonlySet<Switch>;
@@ -47,6 +61,7 @@ export function readSettings(env: NodeJS.ProcessEnv, cwd: string): Settings {
     rubric: rubric && readRubric(resolve(cwd, rubric)),
     piBin: piBin && /[\\/]/.test(piBin) ? resolve(cwd, piBin) : piBin,
     webhook,
+    writable: list("WRITABLE", RegExp(delimiter)).map((path) => resolve(cwd, path.replace(/^~(?=$|\/)/, homedir))),
     confirmsCommands: !/^(0|false|no|off)$/i.test(value("CONFIRM_COMMANDS") ?? "0"),
     disabled: new Set(list("DISABLE", /,/).map(readSwitch)),
   };

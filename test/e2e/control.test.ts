@@ -14,7 +14,7 @@ import {
   eventually,
   goalFile,
   hang,
-  isAlive,
+  listProcesses,
   notDone,
   onEachLine,
   say,
@@ -46,12 +46,12 @@ onEachLine("control", (world) => {
     });
     const rpc = w.rpc();
     rpc.type("/goal start");
-    await eventually(() => w.exists("pid.local") && w.read("pid.local"));
+    await eventually(() => w.exists("name.local") && w.read("name.local"));
     rpc.type('/goal "A second goal"');
     await rpc.notice(/already running/);
     rpc.type("/goal pause");
     await rpc.notice(/Goal paused/);
-    expect(isAlive(w.read("pid.local"))).toBe(false);
+    expect(listProcesses(w.read("name.local"))).toEqual([]);
 
     w.write({ "go.local": "" });
     rpc.type("/goal resume");
@@ -141,11 +141,11 @@ onEachLine("control", (world) => {
     mkdirSync(join(w.env.PI_CODING_AGENT_DIR, "bin"));
     writeFileSync(join(w.env.PI_CODING_AGENT_DIR, "bin/pi-tool"), `#!/bin/sh\n${STUBBORN.run}`, { mode: 0o755 });
     const pi = w.goal("start");
-    await eventually(() => w.exists("pid.local") && w.read("pid.local"));
+    await eventually(() => w.exists("name.local") && w.read("name.local"));
     pi.kill("SIGINT");
     expect((await pi).exitCode).toBe(4);
     expect(w.events("paused")).toHaveLength(1);
-    expect(isAlive(w.read("pid.local"))).toBe(false);
+    expect(listProcesses(w.read("name.local"))).toEqual([]);
   });
 
   test("a second pi is left alone and refused a goal, until the owner is dead", async () => {

@@ -1,10 +1,12 @@
 // An isolated run in a real pi of its own.
 
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { findHolder } from "../../extensions/goal-guard/folder/home/lock.ts";
+import { listTickets, ticketDir } from "../../extensions/goal-guard/queue/ticket.ts";
 import { GREET, greets } from "../support/night.ts";
 import { identified } from "../support/repo.ts";
 import { bash, done, eventually, hang, onEachLine } from "../support/world.ts";
@@ -18,7 +20,7 @@ onEachLine("a night", (world, line) => {
       await world({
         goal: GREET,
         files: { ".pi/extensions/gate.js": GATE },
-        worker: [bash("touch forbidden"), bash("echo $PPID"), hang, ...greets],
+        worker: [bash("touch forbidden"), bash("true"), hang, ...greets],
         judge: done("greeting.txt"),
       }),
     );
@@ -29,7 +31,7 @@ onEachLine("a night", (world, line) => {
     await first.quit("SIGKILL");
     await eventually(() => w.requests("worker").length === 3);
     expect(w.requests("worker")[1].news).toContain("The project's gate says no.");
-    process.kill(Number.parseInt(w.requests("worker")[2].news, 10), "SIGKILL");
+    process.kill(findHolder(ticketDir(listTickets(w.cwd)[0])), "SIGKILL");
 
     const second = w.rpc(...trusted);
     await second.notice(/Goal done/);
@@ -37,7 +39,7 @@ onEachLine("a night", (world, line) => {
     await eventually(() => second.events.at(-1).widgetKey === "goal-night" && !second.events.at(-1).widgetLines);
     second.type("/goal land");
     await second.notice(/Landed: greet/);
-    expect([w.read("greeting.txt"), w.git("worktree", "list").split("\n").length]).toEqual(["hello\n", 1]);
+    expect([w.read("greeting.txt"), existsSync(listTickets(w.cwd)[0].worktree.root)]).toEqual(["hello\n", false]);
   });
 
   test("--api-key reaches the provider that it was given for, and no other", async () => {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
 import { scratchDir } from "../support/repo.ts";
@@ -10,7 +10,7 @@ import {
   eventually,
   goalFile,
   hang,
-  isAlive,
+  listProcesses,
   notDone,
   onEachLine,
   say,
@@ -81,8 +81,8 @@ onEachLine("the TUI", (world) => {
 
   test("fits 60 columns, and pauses at Esc while working, checking and judging", async () => {
     const outside = scratchDir();
-    const pidFile = join(outside, "pid");
-    const slow = check("slow", `test ! -e slow || { echo $$ > '${pidFile}'; sleep 600; }`);
+    const started = join(outside, "started");
+    const slow = check("slow", `test ! -e slow || { echo started > '${started}'; sleep 600; }`);
     const wide = "挨拶を丁寧にする🙂".repeat(8);
     const w = await world({
       files: { ".gitignore": "slow\n" },
@@ -101,11 +101,11 @@ onEachLine("the TUI", (world) => {
 
     w.script("worker", [write({ "greeting.txt": "hello\n", slow: "" }), say("Done.")]);
     tui.enter("/goal resume");
-    const pid = await eventually(() => existsSync(pidFile) && readFileSync(pidFile, "utf8"));
+    await eventually(() => existsSync(started) && listProcesses(started).length > 0);
     await tui.sees(/│ checking \d+s · slow/);
     tui.press("Escape");
     await paused(w, tui, 2);
-    expect(isAlive(pid)).toBe(false);
+    expect(listProcesses(started)).toEqual([]);
 
     rmSync(join(w.cwd, "slow"));
     tui.enter("/goal resume");

@@ -3,7 +3,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { done, goalFile, hang, isAlive, notDone, say, world, write } from "../support/engine.ts";
+import { done, goalFile, hang, listProcesses, notDone, say, world, write } from "../support/engine.ts";
 import { IGNORED, STUBBORN } from "../support/goals/stubborn.ts";
 
 const GOAL = "Make greeting.txt say hello.\n";
@@ -32,7 +32,7 @@ describe("control", () => {
     });
     expect((await w.goal("start")).exitCode).toBe(3);
     expect(w.events("checked")[0].results).toMatchObject([{ status: "timeout" }]);
-    expect(isAlive(w.read("pid.local"))).toBe(false);
+    expect(listProcesses(w.read("name.local"))).toEqual([]);
   });
 
   test("the user's edits are never blamed, and one to a protected file pauses for their word", async () => {

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { WIPED, writeGoalFile } from "../../extensions/goal-guard/folder/home/goal-file.ts";
 import { failure } from "../../extensions/goal-guard/run/reasons.ts";
-import { bash, check, done, eventually, goalFile, hang, isAlive, say, world, write } from "../support/engine.ts";
+import { bash, check, done, eventually, goalFile, hang, listProcesses, say, world, write } from "../support/engine.ts";
 import { scratchDir, scratchRepo, writeFiles } from "../support/repo.ts";
 
 const greet = [write({ "greeting.txt": "hello\n" }), say("Done.")];
@@ -251,32 +251,29 @@ describe("a rollback", () => {
 });
 
 describe("what the worker leaves running", () => {
+  const NAP = `sleep 47.${process.pid}`;
+
   async function leave(body, prefix = "") {
     const w = await world({
       goal: checked("true", body),
-      worker: [bash(`${prefix}nohup sleep 47 >/dev/null 2>&1 & echo $! > .git/pid`), ...greet],
+      worker: [bash(`${prefix}nohup ${NAP} >/dev/null 2>&1 &`), ...greet],
       judge: greeted,
     });
     const { all } = await w.goal("start");
-    const pid = Number(w.read(".git/pid"));
-    onTestFinished(() => void (isAlive(pid) && process.kill(pid)));
-    return { all, pid };
+    const pids = listProcesses(NAP);
+    onTestFinished(() => pids.forEach((pid) => void process.kill(pid)));
+    return { all, pids };
   }
 
   test("ends with the run", async () => {
-    const { all, pid } = await leave("Greet.\n");
-    expect([all, isAlive(pid)]).toEqual([
-      expect.stringContaining(`Ended, of what the worker started: sleep 47 (process ${pid})`),
-      false,
-    ]);
+    const { all, pids } = await leave("Greet.\n");
+    expect([all, pids]).toEqual([expect.stringContaining(`Ended, of what the worker started: ${NAP} (process `), []]);
   });
 
   test("is named, where the goal asked for it", async () => {
-    const { all, pid } = await leave("Greet, and leave the server running.\n", "WIGGUM_KEEP=1 ");
-    expect([all, isAlive(pid)]).toEqual([
-      expect.stringContaining("Still running, of what the worker started: sleep 47"),
-      true,
-    ]);
+    const { all, pids } = await leave("Greet, and leave the server running.\n", "WIGGUM_KEEP=1 ");
+    expect(pids).toHaveLength(1);
+    expect(all).toContain(`Still running, of what the worker started: ${NAP} (process ${pids[0]})`);
   });
 });
 

@@ -3,6 +3,7 @@
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { MOUNTS, withoutBubblewrap, withoutFence } from "../support/bubblewrap.ts";
 import { bash, check, done, goalFile, say, write } from "../support/engine.ts";
 import { code, FILES, goalOf } from "../support/goals/size.ts";
 import { expectDone, greets, night, oneIteration } from "../support/night.ts";
@@ -33,7 +34,14 @@ test("a bound that the user's change breaks refuses the landing", async () => {
   expect((await w.goal("land")).stdout).toContain("verified with your tree");
 });
 
+test.skipIf(!MOUNTS)("a check that names the user's folder sees the run's own tree", async () => {
+  const w = await night({ files: { "page.html": "works\n" }, worker: [write({ "page.html": "broken\n" }), ...greets] });
+  w.write({ ".wiggum/goal.md": oneIteration([check("page", `cd '${w.cwd}' && grep works page.html`)]) });
+  expect((await w.goal("start --isolate")).exitCode).toBe(3);
+});
+
 test("a check that reaches the user's folder is red once the work is there", async () => {
+  withoutBubblewrap();
   const w = await night({ files: { "page.html": "works\n" }, worker: [write({ "page.html": "broken\n" }), ...greets] });
   w.write({ ".wiggum/goal.md": goalFile({ criteria: [check("page", `cd '${w.cwd}' && grep works page.html`)] }) });
   expect((await w.goal("start --isolate")).exitCode).toBe(0);
@@ -64,8 +72,10 @@ test("a goal with no command says that nothing was run", async () => {
 });
 
 test("the proved tree is not verified again in the run's site", async () => {
-  const runs = join(scratchDir(), "runs");
+  const dir = scratchDir();
+  const runs = join(dir, "runs");
   const w = await proved({
+    env: { WIGGUM_WRITABLE: dir },
     goal: goalFile({ criteria: [check("says", `pwd >> '${runs}'; grep hello greeting.txt`)] }),
   });
   const before = readFileSync(runs, "utf8");
@@ -83,6 +93,8 @@ test("the work follows a file that the user has renamed", async () => {
 });
 
 test("a log that a dev server keeps writing is no obstacle, although the run wrote it too", async () => {
+  // So that a check can play the server.
+  withoutFence();
   const w = await proved({ worker: [bash("echo run >> dev.log"), ...greets] }, (w) => {
     w.write({
       "dev.log": "start\n",
@@ -107,6 +119,7 @@ test("an untracked .env that the run has changed is named and saved, and is neit
 });
 
 test("a missing package excuses no check that is red for another reason", async () => {
+  withoutBubblewrap();
   const files = { ".gitignore": "node_modules/\n", "package.json": "{}", "page.html": "works\n" };
   const w = await night({
     files,
@@ -199,6 +212,7 @@ test("a report with the time in it bars no merged landing", async () => {
 });
 
 test("a refused landing names what its checks wrote", async () => {
+  withoutBubblewrap();
   const w = await night({
     files: { "page.html": "works\n", "out.txt": "0\n" },
     worker: [write({ "page.html": "broken\n" }), ...greets],

@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
+import { withoutBubblewrap } from "../support/bubblewrap.ts";
 import { bash, check, done, draft, eventually, goalFile, hang, notDone, probe, say, write } from "../support/engine.ts";
 import { GREET, greets, night } from "../support/night.ts";
 import { scratchDir } from "../support/repo.ts";
@@ -38,6 +39,8 @@ test("the limit on cost holds for all the workers together", async () => {
 });
 
 test("on an objective the best wins, also after a kill, and nothing else runs during a sample", async () => {
+  // The metric copies the user's folder and both sites as they really lie on the disk.
+  withoutBubblewrap();
   const [dir, copies] = [scratchDir(), scratchDir()];
   const alone = (then) => `mkdir '${dir}/busy' || touch '${dir}/clash'; sleep 0.05; rmdir '${dir}/busy'; ${then}`;
   const size = {
@@ -48,6 +51,7 @@ test("on an objective the best wins, also after a kill, and nothing else runs du
     target: 50,
   };
   const w = await night({
+    env: { WIGGUM_WRITABLE: [dir, copies].join(":") },
     files: { "size.txt": "100\n" },
     goal: goalFile({ criteria: [size] }),
     judge: done("size.txt"),

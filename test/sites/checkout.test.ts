@@ -4,25 +4,29 @@ import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ROOT } from "../../examples/scripted/pi.ts";
+
 import { openCheckout } from "../../extensions/goal-guard/sites/private/checkout.ts";
-import { canMount } from "../../extensions/goal-guard/sites/private/confine.ts";
 import { openStore } from "../../extensions/goal-guard/snapshots/store.ts";
-import { withoutBubblewrap } from "../support/bubblewrap.ts";
+import { MOUNTS, NO_GRANTS, withoutBubblewrap } from "../support/bubblewrap.ts";
 import { scratchDir, scratchRepo } from "../support/repo.ts";
 
 const shell = { shell: "bash", args: ["-c"] };
 const { signal } = new AbortController();
-const MOUNTS = await canMount();
 
 /** A checkout of the repo, and its first snapshot. */
-async function open(repo, { cwd = "", network = false, ...options } = {}) {
+async function open(repo, { cwd = "", ...options } = {}) {
   const store = await openStore(join(repo.dir, cwd));
   const start = await store.begin();
-  const checkout = await openCheckout(store.location, shell, { outputs: false, ...options });
+  const checkout = await openCheckout(store.location, shell, {
+    outputs: false,
+    loopback: "users",
+    grants: NO_GRANTS,
+    ...options,
+  });
   onTestFinished(checkout.close);
   async function run(tree, command, files?) {
     const held = await checkout.hold(tree, signal, files);
-    return (await (network ? held.online : held.run)(command, { timeout: 120_000 })).output.trim();
+    return (await held.run(command, { timeout: 120_000 })).output.trim();
   }
   return { store, start, checkout, run };
 }
@@ -128,8 +132,8 @@ describe.for([
       "now",
       "1,2",
     ]);
-    checkout.close();
-    expect(fs.existsSync(dirname(checkout.aside))).toBe(false);
+    await checkout.close();
+    expect(fs.existsSync(dirname(checkout.cwd))).toBe(false);
   });
 
   it("undoes what commands left, and writes only what differs", async () => {
@@ -138,7 +142,7 @@ describe.for([
     for (const path of ["gone", "flips"]) fs.rmSync(join(repo.dir, path), { recursive: true });
     repo.write({ edited: "2", "new/file": "2", "flips/inner": "folder" });
     const now = await store.snapshot();
-    const listing = "grep -r . * | sort; find . -type d -empty";
+    const listing = "grep -r . * | sort; find * -type d -empty";
 
     const inode = await run(start, "ls -i same; rm edited; echo x > gone/file; touch a.tmp; mkdir -p b/c; touch b/c/d");
     expect(await run(start, listing)).toBe("edited:1\nflips:file\ngone/file:1\nsame:1");
@@ -179,12 +183,12 @@ test("dependencies and settings follow the user's, and `setup` runs once", async
   await expect(failing.run(start, "true")).rejects.toThrow(/setup.*failed \(exit 1\): no such package/);
 });
 
-test.skipIf(!MOUNTS)("bubblewrap shows the folder's own path, and has the network only when asked", async () => {
+test.skipIf(!MOUNTS)("bubblewrap shows the folder's own path, and the loopback that is asked for", async () => {
   const repo = scratchRepo();
   const server = createServer((socket) => socket.end()).listen(0, "127.0.0.1");
   onTestFinished(() => void server.close());
   for (const network of [false, true]) {
-    const { start, run } = await open(repo, { network });
+    const { start, run } = await open(repo, { loopback: network ? "users" : "own" });
     const reach = `(: < /dev/tcp/127.0.0.1/${server.address().port}) 2>/dev/null && echo true || echo false`;
     expect(await run(start, `pwd; ${reach}`)).toBe(`${repo.dir}\n${network}`);
   }

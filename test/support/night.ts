@@ -1,6 +1,8 @@
 // What the tests of isolated, queued and raced goals share.
 
+import { existsSync, readdirSync } from "node:fs";
 import { expect } from "vitest";
+import { worktreesDir } from "../../extensions/goal-guard/paths.ts";
 import { check, done, goalFile, say, world, write } from "./engine.ts";
 import { identified } from "./repo.ts";
 
@@ -12,7 +14,11 @@ export async function night(options = {}) {
   return {
     ...w,
     queue: async () => JSON.parse((await w.goal("queue --json")).stdout).runs,
-    worktrees: () => w.git("worktree", "list").split("\n").length - 1,
+    /** How many sites of isolated runs there are, and linked worktrees. */
+    worktrees() {
+      const dir = worktreesDir(w.cwd);
+      return (existsSync(dir) ? readdirSync(dir).length : 0) + w.git("worktree", "list").split("\n").length - 1;
+    },
     branches: () => w.git("branch", "--list", "--format=%(refname:short)", "goal/*").split("\n").filter(Boolean),
   };
 }

@@ -1,6 +1,7 @@
 // The worker and the judge as ports in this process. They follow the same scripts as the models behind real pi.
 
 import { once } from "node:events";
+import { isAbsolute, resolve } from "node:path";
 import { execa } from "execa";
 import { readVerdict } from "../../extensions/goal-guard/judge/verdict.ts";
 import { writeFiles } from "./repo.ts";
@@ -62,9 +63,16 @@ export function scriptedWorker(server, cwd, first = "worker") {
   let turn = { controller: new AbortController(), over: Promise.resolve() };
 
   const tools = {
-    write: ({ path, content }) => writeFiles(cwd, { [path]: content }) ?? `Wrote ${path}`,
-    bash: async ({ command }, cancelSignal) =>
-      (await execa("bash", ["-c", command], { cwd, cancelSignal, stdin: "ignore", all: true, reject: false })).all,
+    write: ({ path, content }) => writeFiles("/", { [resolve(cwd, path)]: content }) ?? `Wrote ${path}`,
+    async bash({ command }, cancelSignal) {
+      // As in pi, an abort ends the command's whole group.
+      const child = execa("bash", ["-c", command], { cwd, detached: true, stdin: "ignore", all: true, reject: false });
+      const kill = () => process.kill(-child.pid, "SIGKILL");
+      cancelSignal.addEventListener("abort", kill);
+      child.on("exit", () => cancelSignal.removeEventListener("abort", kill));
+      const { all } = await child;
+      return [all, await hooks.explain?.(all)].filter(Boolean).join("\n");
+    },
     past_attempts: (input) => hooks.recall(input),
     amend_goal: (plea, signal) => hooks.plead(plea, signal),
   };
@@ -79,12 +87,19 @@ export function scriptedWorker(server, cwd, first = "worker") {
       messages.push({ role: "assistant", text: reply.text ?? "" });
       if (!reply.calls?.length) return { kind: "finished", said: reply.text ?? "" };
       // Every call of a batch is allowed or blocked before the first one runs.
-      const refusals = [];
+      const prepared = [];
       for (const { name, args } of reply.calls) {
-        refusals.push(await hooks.beforeTool?.({ tool: name, input: args }, name === "write" ? args.path : undefined));
+        const given = { tool: name, input: args };
+        const { refusal, call, input } = (await hooks.route?.(given)) ?? { call: given };
+        const path = name === "write" && !isAbsolute(args.path) ? args.path : undefined;
+        prepared.push({
+          name,
+          input: Object.assign(Object.create(args), input),
+          refusal: refusal ?? (await hooks.beforeTool?.(call, path)),
+        });
       }
-      for (const [index, { name, args }] of reply.calls.entries()) {
-        messages.push({ role: "tool", text: refusals[index] ?? (await tools[name](args, signal)) });
+      for (const { name, input, refusal } of prepared) {
+        messages.push({ role: "tool", text: refusal ?? (await tools[name](input, signal)) });
       }
     }
   }

@@ -1,5 +1,6 @@
 // A scratch project with scripted models, as both kinds of world see it, and the goal files that tests write.
 
+import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { inOrder } from "../../examples/scripted/replies.ts";
@@ -65,4 +66,10 @@ export function isAlive(pid) {
   } catch {
     return false;
   }
+}
+
+/** The ids of the processes whose command line holds these words. An id that a fenced command reports is none of ours. */
+export function listProcesses(words) {
+  const { stdout } = spawnSync("ps", ["axww", "-o", "pid=", "-o", "command="], { encoding: "utf8" });
+  return stdout.split("\n").flatMap((line) => (line.includes(words.trim()) ? Number.parseInt(line, 10) : []));
 }

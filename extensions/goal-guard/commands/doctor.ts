@@ -16,22 +16,19 @@ import { seal } from "../run/seal.ts";
 import { startRun } from "../run/start.ts";
 import { settleStop, type Verified } from "../run/stop.ts";
 import { readSettings, type Settings } from "../settings.ts";
-import { canMount } from "../sites/private/confine.ts";
+import { decideFencing } from "../sites/fence/grants.ts";
 import { userGit } from "../snapshots/git.ts";
+import { joined } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { command, EXIT } from "./command.ts";
 import { listCard } from "./records.ts";
 import { type Host, modelsFor, portsOf } from "./session.ts";
 
-const CHECKOUTS = {
-  mounted: "bubblewrap mounts them at the project's own path, with the network off",
-  copied: "copies with their links repointed, since bubblewrap is missing or cannot run here",
-};
-const PROBES = {
-  mounted: "the judge's commands have no network, cannot see your home folder, and can write only to a checkout",
-  copied:
-    "NOT confined: the judge's commands can reach the network, and read and write all that you can. " +
-    "Install bubblewrap, or set WIGGUM_DISABLE=probe",
+const FENCES = {
+  namespaces: "bubblewrap fences writes, and gives each private site its own ports, processes and overlays.",
+  landlock: "Landlock fences writes. Private sites are copies, and share your ports. Probes can reach the network.",
+  seatbelt: "Seatbelt fences writes. Private sites are clones, and share your ports.",
+  lifted: "lifted by WIGGUM_DISABLE.",
 };
 
 export const doctor = command({
@@ -53,19 +50,25 @@ export const doctor = command({
 
       await examine("pi", host.describe.program);
       await examine("git", () => requireGit(host.cwd));
-      const way = (await canMount()) ? "mounted" : "copied";
-      await examine("checkouts", () => CHECKOUTS[way]);
-      await examine("probes", () => (readSettings(host.env, host.cwd).disabled.has("probe") ? "off" : PROBES[way]));
+      await examine("fence", () => testFence(host));
       await examine("settings", () => settingsText(host));
       await examine("worker", host.describe.worker);
-      if (findings.every(({ ok }) => ok)) await examine("judge", () => testJudges(host, signal));
+      // A goal can run with no fence.
+      const isReady = (): boolean => findings.every(({ name, ok }) => ok || name === "fence");
+      if (isReady()) await examine("judge", () => testJudges(host, signal));
 
-      const ok = findings.every((finding) => finding.ok);
+      const ok = isReady();
       const lines = findings.map((finding) => `${finding.ok ? "✓" : "✗"} ${finding.name}: ${finding.detail}`);
       const card = listCard(ok ? "Ready for a goal." : "Not ready for a goal.", lines, ok ? "good" : "bad");
       return { card, json: { version: 1, ok, findings }, exitCode: ok ? EXIT.done : EXIT.error };
     }),
 });
+
+async function testFence({ env, cwd }: Host): Promise<string> {
+  const { method, cure } = await decideFencing(readSettings(env, cwd), {});
+  if (method === "none") throw new Error(`none works here, so the worker's code can write wherever you can. ${cure}`);
+  return joined([FENCES[method], cure], " ");
+}
 
 async function testJudges(host: Host, signal: AbortSignal): Promise<string> {
   const own = readSettings(host.env, host.cwd);

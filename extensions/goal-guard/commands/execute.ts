@@ -7,6 +7,7 @@ import type { Asked } from "../goal/request/request.ts";
 import { loadTemplate } from "../goal/templates.ts";
 import { findTicket, hasBegun, refuseDeleted, workFolder } from "../queue/ticket.ts";
 import { findUnfinishedRun } from "../run/resume.ts";
+import { resolveWidening } from "../sites/fence/grants.ts";
 import { mask, maskedJson } from "../text/secrets.ts";
 import { type Caller, type Command, EXIT, type Reply } from "./command.ts";
 import { COMMANDS } from "./index.ts";
@@ -72,7 +73,7 @@ function runCommand(named: Command, args: Record<string, unknown>, caller: Calle
 
 async function runGoal({ hidden, handover, ...request }: Asked, caller: Caller): Promise<Reply> {
   const { host, session } = caller;
-  const loaded = loadTemplate(request, host.cwd, host.agentDir);
+  const loaded = { ...loadTemplate(request, host.cwd, host.agentDir), ...resolveWidening(request, host.cwd) };
   if (handover) return submit({ request: loaded, hidden }, handover, caller);
   const open = starter(loaded, undefined, { hidden });
   return replyTo(await session.run(host, open, (job) => job.drive()), host);

@@ -99,7 +99,8 @@ function parseSubcommand(named: Command, input: string, hint = QUOTE_IT): Parsed
   }
   const problem = named.misuse?.(given);
   if (problem) throw misuse(problem);
-  const result = args.safeParse(Object.fromEntries([...given].map(([key, [value]]) => [key, value])));
+  const entries = [...given].map(([key, all]) => [key, flags[key]?.repeatable ? all : all[0]]);
+  const result = args.safeParse(Object.fromEntries(entries));
   if (result.success) return { name, ...result.data };
   const [issue] = result.error.issues;
   const key = String(issue?.path[0]);

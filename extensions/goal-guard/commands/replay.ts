@@ -16,8 +16,8 @@ import { isConstant } from "../metric/stats/summary.ts";
 import { type Runner, redOf } from "../process/check.ts";
 import { AttemptsJson, Replayed, replayJson, resultsAt, sideBySide } from "../report/attempts.ts";
 import type { Context } from "../run/context.ts";
-import { createPrivateSite } from "../sites/private/checkout.ts";
-import type { PrivateSite, Site } from "../sites/site.ts";
+import { createPrivateSite } from "../sites/private/site.ts";
+import type { PrivateSite } from "../sites/site.ts";
 import { reversed, type Tree } from "../snapshots/snapshots.ts";
 import type { Card } from "../text/card.ts";
 import { digestOf, oneLine, some } from "../text/format.ts";
@@ -85,7 +85,7 @@ async function replayAttempt(context: Context, attempt: Attempt, current?: Goal)
 
   const tree = await withEvaluator(context, attempt, goal, current !== undefined);
   context.observer.enter("starting", "checking out");
-  const site = createPrivateSite(context, context.quiet, { setup: () => goal.setup, outputs: false });
+  const site = createPrivateSite(context, context.quiet, { setup: () => goal.setup, outputs: false, loopback: "own" });
   const found = await replayIn(site, context, attempt, goal, tree).finally(site.close);
   const evaluator = current ? "current" : "original";
   const result: Replay = { evaluator, tree, digest: digestOf(goal.text), fingerprint: fingerprint(), ...found };
@@ -95,11 +95,8 @@ async function replayAttempt(context: Context, attempt: Attempt, current?: Goal)
 
 async function replayIn(site: PrivateSite, context: Context, attempt: Attempt, goal: Goal, tree: Tree) {
   const contents = await site.prepare(tree);
-  const online: Site = {
-    ...site,
-    run: (on, command, options) => site.run(on, command, { ...options, access: "online" }),
-  };
-  const replay = onTrees({ ...context, site: online }, { ...attempt.trees, now: tree });
+
+  const replay = onTrees({ ...context, site }, { ...attempt.trees, now: tree });
   // What our own code decides would read the same today, and nothing is polled.
   const commands = goal.checks.filter(isCommand).map(({ pending_exit_codes: _, ...check }) => check);
   replay.state.goal = { ...goal, checks: commands, milestones: undefined, tests: [] };

@@ -4,7 +4,7 @@ import { orNothing, UserError } from "../errors.ts";
 import { readGoalFile } from "../folder/home/goal-file.ts";
 import { observe } from "../folder/observe.ts";
 import { parseGoal } from "../goal/file/parse.ts";
-import { type Goal, plainRequest, type Request } from "../goal/goal.ts";
+import { type Goal, plainRequest, type Request, type Widening } from "../goal/goal.ts";
 import { completeGoal } from "../goal/templates.ts";
 import { findRun, latestLedger, latestRun } from "../ledger/ledger.ts";
 import { type Ending, RELEASED } from "../live-run.ts";
@@ -60,10 +60,16 @@ export function starter(request: Request, goal: Goal | undefined, options: Start
 
 export const reopener: Opener = (ports) => reopenRun(ports);
 
-/** `sealsBefore` is how many versions the goal had when the job began. */
-export async function goOn({ context, models, drive }: Job, sealsBefore = context.state.seals.length): Promise<void> {
+interface GoingOn {
+  /** How many versions the goal had when the job began. */
+  sealsBefore?: number;
+  widening?: Widening;
+}
+
+export async function goOn({ context, models, drive }: Job, given: GoingOn = {}): Promise<void> {
+  const { sealsBefore = context.state.seals.length, widening = {} } = given;
   if (context.control.ending) return;
-  resumeRun(context, models);
+  await resumeRun(context, models, widening);
   await drive(context.state.seals.length > sealsBefore ? "amended" : "again");
 }
 
@@ -82,7 +88,7 @@ export async function adopt(source: Buffer | string, { session, host }: Caller, 
     const sealsBefore = job.context.state.seals.length;
     adopted = await amendGoal(job.context, source);
     handled?.();
-    if (wasRunning) await goOn(job, sealsBefore);
+    if (wasRunning) await goOn(job, { sealsBefore });
   });
   return Object.assign(replyTo(ending, host), wasRunning ? {} : { exitCode: adopted ? EXIT.done : EXIT.error });
 }

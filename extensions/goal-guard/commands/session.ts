@@ -174,6 +174,9 @@ export function portsOf({ cwd, home, agentDir, observer, shell }: Host, settings
   return { cwd, home, agentDir, settings, observer, openFolder: () => openFolder(cwd, shell, observer.show) };
 }
 
-/** For work on a record. No judge is chosen and no model is called, so no setting matters. */
-export const portsAt = (host: Host, cwd: string): Ports =>
-  portsOf({ ...host, cwd, home: host.home ?? host.cwd }, readSettings({}, cwd));
+/** For work on a record. No judge is chosen and no model is called, so only the settings of the fence matter. */
+export function portsAt(host: Host, cwd: string): Ports {
+  const { WIGGUM_WRITABLE, WIGGUM_DISABLE } = host.env;
+  const settings = readSettings({ WIGGUM_WRITABLE, WIGGUM_DISABLE }, host.cwd);
+  return portsOf({ ...host, cwd, home: host.home ?? host.cwd }, settings);
+}

@@ -1,9 +1,10 @@
 import { Limits } from "../goal/goal.ts";
-import { HANDOVER_FLAGS, handoverOf, hiddenFlags, RUN_FLAGS } from "../goal/request/request.ts";
+import { FENCE_FLAGS, HANDOVER_FLAGS, handoverOf, hiddenFlags, RUN_FLAGS } from "../goal/request/request.ts";
 import { withLimits } from "../goal/seal.ts";
 import { Cost, Duration, Iterations, Model, Shell, Switch, Tokens, words } from "../goal/values.ts";
 import { findUnfinishedRun } from "../run/resume.ts";
 import { amendGoal, seal } from "../run/seal.ts";
+import { resolveWidening } from "../sites/fence/grants.ts";
 import { command, EXIT, FILE, switchFlag } from "./command.ts";
 import { EXTERNAL_FLAG, externalHost } from "./external.ts";
 import { goOn, readGoal, reopener, replyTo, requestOf, starter } from "./runs.ts";
@@ -20,6 +21,7 @@ export const start = command({
     commit: { ...RUN_FLAGS.commit, schema: Switch.optional() },
     fallback: { ...RUN_FLAGS.fallback, schema: Model.optional() },
     ...HANDOVER_FLAGS,
+    ...FENCE_FLAGS,
     external: EXTERNAL_FLAG,
     hidden: { ...RUN_FLAGS.hidden, schema: words("a folder").optional() },
     "hidden-check": { ...RUN_FLAGS["hidden-check"], schema: Shell.optional() },
@@ -41,7 +43,8 @@ export const start = command({
     if (!handover) session.requireFree();
     const goal = withLimits(readGoal(host, file), Limits.parse(flags));
     const hidden = hiddenFlags(flags.hidden, flags["hidden-check"]);
-    const request = requestOf(goal, { fresh, commit, fallback });
+    const widening = resolveWidening(flags, host.cwd);
+    const request = requestOf(goal, { fresh, commit, fallback, ...widening });
     if (handover) return submit({ request, goal, hidden }, handover, caller);
     const earlier = findUnfinishedRun(host.cwd);
     // A plan goes on as the run that it was, which knows the files that were made while drafting.
@@ -51,7 +54,7 @@ export const start = command({
       let adopted = true;
       const ending = await session.run(host, reopener, async (job) => {
         adopted = goal.text === job.context.state.goal?.text || (await amendGoal(job.context, goal.text));
-        if (adopted) await goOn(job, earlier.seals.length);
+        if (adopted) await goOn(job, { sealsBefore: earlier.seals.length, widening });
       });
       return adopted ? replyTo(ending, host) : { exitCode: EXIT.error };
     }

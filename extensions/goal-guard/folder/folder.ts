@@ -2,7 +2,7 @@
 
 import type { LiveRun } from "../live-run.ts";
 import type { Runner } from "../process/check.ts";
-import type { Shell } from "../process/command.ts";
+import type { Enclosure, Shell } from "../process/command.ts";
 import type { Snapshots, StoreUpkeep, Tracker, Tree } from "../snapshots/snapshots.ts";
 import type { WiggumCopies } from "./home/copies.ts";
 
@@ -15,8 +15,8 @@ export interface Folder {
   home: WiggumFolder;
   swaps: Swaps;
   shell(): Shell;
-  /** Runs commands here, on whatever the folder holds. */
-  runner(signal: AbortSignal): Runner;
+  /** Runs commands here, on whatever the folder holds. Only those that run none of the worker's code may go without a fence. */
+  runner(signal: AbortSignal, fence?: Enclosure): Runner;
   unlock(): void;
 }
 

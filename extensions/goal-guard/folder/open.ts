@@ -56,8 +56,8 @@ export async function openFolder(cwd: string, shellOf: () => Shell, show: (card:
         unmerged: () => unmergedNotice(cwd),
         dropUnmerged: () => rmSync(unmergedDir(cwd), { recursive: true, force: true }),
       },
-      runner(signal) {
-        const run = runnerIn({ cwd, shell: shell(), signal });
+      runner(signal, enclosure) {
+        const run = runnerIn({ cwd, shell: shell(), signal, enclosure });
         return (command, options) => {
           home.update();
           learnDotenv(location);

@@ -57,6 +57,10 @@ export const Goal = z.object({
 });
 export type Goal = z.infer<typeof Goal>;
 
+/** What the user opens in the fence: folders and files to write, and the ports and sockets of services to reach. */
+export const Widening = z.object({ writable: z.array(z.string()).optional(), share: z.array(z.string()).optional() });
+export type Widening = z.infer<typeof Widening>;
+
 /** What the user asked for on the command line, before there is a goal file. */
 export const Request = z.object({
   text: z.string(),
@@ -78,6 +82,7 @@ export const Request = z.object({
   commit: z.boolean().optional(),
   /** The model that the worker changes to on a spent quota, or before a stall would end the run. */
   fallback: z.string().optional(),
+  ...Widening.shape,
 });
 export type Request = z.infer<typeof Request>;
 

@@ -19,6 +19,8 @@ export interface GuardContext {
   ckignore?: string;
 }
 
+export type Folders = Pick<GuardContext, "cwd" | "root" | "home" | "tmp">;
+
 export interface Objection {
   guard: string;
   action: "block" | "ask";

@@ -7,7 +7,7 @@ import { orNothing } from "../errors.ts";
 import { ANSWER_PATH, homeOf } from "../paths.ts";
 import { isSensitive } from "../project/file-kinds.ts";
 import { dangerous } from "./dangerous.ts";
-import type { Activity, Effect, GuardContext, Touch } from "./guard.ts";
+import type { Activity, Effect, Folders, GuardContext, Touch } from "./guard.ts";
 import { type Guard, type Objection, objection, takesAway } from "./guard.ts";
 import { expandHome, followLinksAbove, isInside, locate, nameOf, reaches, UNKNOWN } from "./paths.ts";
 import { byProgram } from "./shell/invocations.ts";
@@ -93,6 +93,11 @@ function nameInRepo(touch: Touch, { root }: GuardContext): Touch {
   return isInside(path, root) ? { ...touch, path } : touch;
 }
 
+/** The paths that a call would touch, as far as its text tells. */
+export function listTouches(call: ToolCall, folders: Folders): Touch[] {
+  return orNothing(() => activityOf(call, folders))?.touches.filter(({ path }) => path !== UNKNOWN) ?? [];
+}
+
 export interface ToolCall {
   tool: string;
   input: Record<string, unknown>;
@@ -102,7 +107,7 @@ export interface ToolCall {
 
 const FILE_TOOLS = byProgram<Effect>({ "read grep": "read", "write edit": "edit", "find ls": "list" });
 
-function activityOf({ tool, input }: ToolCall, context: GuardContext): Activity | undefined {
+function activityOf({ tool, input }: ToolCall, context: Folders): Activity | undefined {
   const { glob } = input;
   const effect = FILE_TOOLS.get(tool);
   if (!effect) return traceShellTool({ tool, input }, context);
@@ -115,7 +120,7 @@ function activityOf({ tool, input }: ToolCall, context: GuardContext): Activity 
 }
 
 /** Extensions and MCP servers bring shell tools under names of their own, so a shell tool is known by its command. */
-function traceShellTool({ tool, input }: ToolCall, context: GuardContext): Activity | undefined {
+function traceShellTool({ tool, input }: ToolCall, context: Folders): Activity | undefined {
   const command = input.command ?? input.cmd;
   if (typeof command !== "string") return undefined;
   // pi's own shell tools take no folder, and ignore one that the model makes up.

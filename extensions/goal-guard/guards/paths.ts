@@ -1,8 +1,9 @@
 // Questions about paths that may hold wildcards or parts that we cannot know. Only `followLinks` reads the disk.
 
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import native, { type PlatformPath, posix, win32 } from "node:path";
 import picomatch from "picomatch";
+import { statOf } from "../files.ts";
 import { globFault } from "../project/globs.ts";
 
 /** Stands for text that only running the command would tell. */
@@ -29,9 +30,15 @@ export function expandHome(path: string, home: string): string {
   return path.replace(rulesFor(home) === win32 ? /^~(?=[\\/]|$)/ : /^~(?=\/|$)/, () => home);
 }
 
-/** The real path, as far as it exists. On macOS, /tmp and the temp folder are links into /private. */
-export function followLinks(path: string): string {
-  return existsSync(path) ? realpathSync.native(path) : followLinksAbove(path);
+const MOST_LINKS = 40;
+
+/** Where a write to this path would land, though the file or a link's target may not exist yet. */
+export function followLinks(path: string, links = 0): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  const file = followLinksAbove(path);
+  const { dirname, resolve } = rulesFor(path);
+  const isDangling = links < MOST_LINKS && statOf(file)?.isSymbolicLink();
+  return isDangling ? followLinks(resolve(dirname(file), readlinkSync(file)), links + 1) : file;
 }
 
 /** As `followLinks`, but a link at the path itself stays: removing it leaves its target alone. */

@@ -152,7 +152,22 @@ const Decided = z.object({ decision: Decision, code: z.string(), reason: z.strin
 export const Rescore = Decided.extend({ digest: z.string() });
 
 const Pleaded = { plea: z.string(), ruling: z.string() };
-const Judging = { worker: z.string(), judges: z.array(z.string()) };
+
+/** `namespaces` are bubblewrap's. `none`: no method works on the machine. `lifted`: the user has switched the fence off. */
+export const FenceMethod = z.enum(["namespaces", "landlock", "seatbelt", "none", "lifted"]);
+export type FenceMethod = z.infer<typeof FenceMethod>;
+
+export const Fencing = z.object({
+  method: FenceMethod,
+  /** Why no stronger method works, and what the user can do. */
+  cure: z.string().optional(),
+  writable: z.array(z.string()),
+  share: z.array(z.string()),
+});
+export type Fencing = z.infer<typeof Fencing>;
+
+/** What a run starts or resumes with. */
+const Judging = { worker: z.string(), judges: z.array(z.string()), fencing: Fencing.optional() };
 
 const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({
@@ -179,7 +194,7 @@ export const LedgerEvent = z.discriminatedUnion("type", [
     hidden: z.string().optional(),
     background: Background.optional(),
     head: Head.optional(),
-    /** It runs in a worktree, and goes by this name. */
+    /** It runs in a private site, and goes by this name. */
     isolated: z.string().optional(),
     ...Judging,
   }),

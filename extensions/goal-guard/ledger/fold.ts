@@ -176,7 +176,7 @@ export function apply(state: RunState, event: LedgerEvent): void {
       break;
     case "resumed":
       if (outcomeOf(state) === "limit" || spentMeter(state)) state.renewedAt = usedInAll(state);
-      Object.assign(state, { worker: event.worker, judges: event.judges, stale: 0 });
+      Object.assign(state, { worker: event.worker, judges: event.judges, fencing: event.fencing, stale: 0 });
       state.halt = state.reusable = state.restored = state.sent = undefined;
       metrics.sinceKeep = 0;
       break;

@@ -13,7 +13,7 @@ import { matcher } from "../project/globs.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
 import { paragraphs } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
-import type { EventOf, Held, Outcome, Ruling, Trees } from "./events.ts";
+import type { EventOf, Fencing, Held, Outcome, Ruling, Trees } from "./events.ts";
 import { milestoneIn, type Proved } from "./milestones.ts";
 
 export const noSpend = (): Usage => ({ tokens: 0, cost: 0 });
@@ -113,6 +113,7 @@ export class RunState {
   started: EventOf<"started">;
   worker: string;
   judges: string[];
+  fencing?: Fencing;
   fallbacks: EventOf<"fell_back">[] = [];
   /** The last `paused` or `ended`, unless the run was resumed since. */
   halt?: EventOf<"paused" | "ended">;
@@ -213,6 +214,7 @@ export class RunState {
     this.started = started;
     this.worker = started.worker;
     this.judges = started.judges;
+    this.fencing = started.fencing;
     this.origin = started.trees.start;
     this.trees = started.trees;
   }

@@ -5,6 +5,8 @@ import { delimiter } from "node:path";
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
 import { execa } from "execa";
 import { UserError } from "../errors.ts";
+import { shellWord } from "../text/escape.ts";
+import { joined } from "../text/format.ts";
 import type { CommandResult, Runner, RunOptions } from "./check.ts";
 import { type KillTree, type Load, watchTree } from "./kill-tree.ts";
 import { collectOutput } from "./output.ts";
@@ -21,14 +23,22 @@ export interface Shell {
   bin?: string;
 }
 
+/** What a fence puts around each command. */
+export interface Enclosure {
+  /** A program and its arguments, which then runs the shell. */
+  wrapper: string[];
+  env: NodeJS.ProcessEnv;
+  /** The folder that the command must go to, where the wrapper does not keep it. */
+  seenCwd?: string;
+}
+
 /** Where and how commands run. */
 interface Place {
   cwd: string;
   shell: Shell;
   signal: AbortSignal;
   env?: RunOptions["env"];
-  /** A program and its arguments, which then runs the shell. */
-  wrapper?: string[];
+  enclosure?: Enclosure;
   /** Asked while the command runs. Any answer kills it at once, and becomes the last line of its output. */
   objectTo?(load: Load): string | undefined;
 }
@@ -41,7 +51,8 @@ const DRAIN_MS = 100;
 const WATCH_MS = 50;
 
 export function runnerIn(place: Place): Runner {
-  return (command, options) => runCommand(command, { ...place, ...options, env: { ...place.env, ...options.env } });
+  const env = { ...place.enclosure?.env, ...place.env };
+  return (command, options) => runCommand(command, { ...place, ...options, env: { ...env, ...options.env } });
 }
 
 /** Settles once every process of the command is gone. An abort rejects with the signal's reason. */
@@ -53,6 +64,9 @@ export async function runCommand(command: string, options: CommandOptions): Prom
   return result;
 }
 
+/** The beginning of a script. It takes no line, so that the shell's messages keep their line numbers. */
+export const enterFolder = (folder?: string): string => (folder ? `cd ${shellWord(folder)} || exit; ` : "");
+
 function buildPath({ bin, shell, env }: CommandOptions): Record<string, string> {
   // Windows spells it `Path`.
   const name = Object.keys(process.env).find((key) => key.toUpperCase() === "PATH") ?? "PATH";
@@ -60,11 +74,13 @@ function buildPath({ bin, shell, env }: CommandOptions): Record<string, string> 
 }
 
 async function run(command: string, options: CommandOptions, processes: KillTree): Promise<CommandResult> {
-  const { cwd, shell, timeout, signal } = options;
+  const { cwd, shell, timeout, signal, enclosure } = options;
   signal.throwIfAborted();
-  const script = passScript([shell.prefix, options.pipefail && PIPEFAIL, command].filter(Boolean).join("\n"));
+  const script = passScript(
+    enterFolder(enclosure?.seenCwd) + joined([shell.prefix, options.pipefail && PIPEFAIL, command]),
+  );
   const elapsed = stopwatch();
-  const [program = "", ...args] = [...(options.wrapper ?? []), shell.shell, ...shell.args, script.argument];
+  const [program = "", ...args] = [...(enclosure?.wrapper ?? []), shell.shell, ...shell.args, script.argument];
   const child = execa(program, args, {
     cwd,
     env: { ...options.env, ...buildPath(options), ...processes.env, ...script.env },

@@ -1,6 +1,11 @@
 // Helper processes that wait for their next use. An idle one ends after a second, and never keeps this process alive.
 
-import { type ChildProcessWithoutNullStreams, type SpawnOptionsWithoutStdio, spawn } from "node:child_process";
+import {
+  type ChildProcess,
+  type ChildProcessWithoutNullStreams,
+  type SpawnOptionsWithoutStdio,
+  spawn,
+} from "node:child_process";
 import type { Socket } from "node:net";
 
 export type Helper = ChildProcessWithoutNullStreams;
@@ -39,6 +44,6 @@ export function endIdle(prefix: string): void {
 }
 
 /** Node's pipes are sockets. Bun's are not, and may lack these methods. */
-function listHandles(helper: Helper): { ref?(): unknown; unref?(): unknown }[] {
+export function listHandles(helper: ChildProcess): { ref?(): unknown; unref?(): unknown }[] {
   return [helper, ...(helper.stdio.filter((pipe) => !pipe?.destroyed) as Socket[])];
 }

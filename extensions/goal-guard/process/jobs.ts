@@ -1,4 +1,4 @@
-// Finds what the worker's commands have left running, by a mark in their environment.
+// Finds what the worker's commands have left running: all that lives in its fence, and what bears a mark in its environment.
 
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
@@ -32,26 +32,39 @@ const withHiddenJobs = new Set<string>();
 
 export const expectHiddenJobs = (run: string): void => void withHiddenJobs.add(run);
 
+/** By run: process 1 of its fence, which adopts every job. */
+const holders = new Map<string, number | undefined>();
+
+export const setJobHolder = (run: string, pid: number | undefined): void => void holders.set(run, pid);
+
 /** Whether anything that the worker has started may still write. As process 1 we inherit every orphan, and cannot tell. */
 export async function mayBeAlive(run: string): Promise<boolean> {
   if (withHiddenJobs.has(run) || process.platform === "win32" || process.pid === 1) return true;
   return (await findJobs(run, false)).running.length > 0;
 }
 
-/** What still hangs from this process has an owner, such as another extension, and is left alone. */
+/** `all` also ends those that are to be kept. What still hangs from this process has an owner, and is left alone. */
 export async function findJobs(
   run: string,
-  end: boolean,
+  end: boolean | "all",
   list = existsSync("/proc/self") ? fromProc : fromPs,
 ): Promise<Record<"ended" | "running", string[]>> {
   const all = await list();
   const byPid = new Map(all.map((each) => [each.pid, each]));
-  const isOwned = (pid = 0): boolean => pid === process.pid || (pid > 1 && isOwned(byPid.get(pid)?.parent));
-  const found = all.filter(({ pid, environment }) => environment.includes(`${MARK}=${markOf(run)}`) && !isOwned(pid));
+  const isBelow = (ancestor: number | undefined, pid: number): boolean => {
+    const { parent = 0 } = byPid.get(pid) ?? {};
+    return parent === ancestor || (parent > 1 && isBelow(ancestor, parent));
+  };
+  // Its id may be another's by now.
+  const holder = [holders.get(run) ?? []].flat().find((pid) => isBelow(process.pid, pid));
+  const isMarked = ({ pid, environment }: Listed): boolean =>
+    environment.includes(`${MARK}=${markOf(run)}`) && pid !== process.pid && !isBelow(process.pid, pid);
+  const isAdopted = ({ pid }: Listed): boolean => holder !== undefined && pid !== holder && isBelow(holder, pid);
+  const found = all.filter((each) => isMarked(each) || isAdopted(each));
   const jobs = found.map(({ pid, command, environment }) => ({
     pid,
     name: `${oneLine(command, 60)} (process ${pid})`,
-    isEnded: end && !environment.includes(KEEP),
+    isEnded: end === "all" || (end && !environment.includes(KEEP)),
   }));
   await endAll(() => jobs.filter(({ pid, isEnded }) => isEnded && isAlive(pid)).map(({ pid }) => pid));
   const names = (wanted: boolean): string[] => jobs.filter(({ isEnded }) => isEnded === wanted).map(({ name }) => name);
@@ -64,13 +77,11 @@ async function fromProc(): Promise<Listed[]> {
     .filter(Number.isInteger)
     .map((pid) => {
       const read = (file: string): string => textIn(`/proc/${pid}/${file}`)?.replaceAll("\0", " ") ?? "";
-      // Few processes have the mark, and only those are read any further.
       return {
         pid,
         environment: read("environ"),
-        get parent() {
-          return Number(/^PPid:\s*(\d+)/m.exec(read("status"))?.[1] ?? 0);
-        },
+        parent: Number(/\) \S (\d+)[^)]*$/.exec(read("stat"))?.[1] ?? 0),
+        // Few processes are jobs, and only those are read any further.
         get command() {
           return read("cmdline");
         },

@@ -1,23 +1,47 @@
 // Temp folders. Each is named after its process, so that one which a kill has left can be known and swept away.
 
-import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { orNothing } from "../errors.ts";
 import { isAlive } from "./alive.ts";
 
+const PURPOSES = ["judge", "doctor", "checkout", "fence", "temp", "shared"] as const;
+
+/** Process ids mean nothing across a fence, so a process inside one neither sweeps nor is swept. */
+const isFenced = (): boolean => process.env.WIGGUM_FENCED !== undefined;
+
+const own = new Set<string>();
+let shared: string | undefined;
+process.once("exit", () => own.forEach(removeScratch));
+
 /** The caller removes it. */
-export function scratchFolder(purpose: "judge" | "doctor" | "checkout" | "reports" | "spend"): string {
-  return mkdtempSync(join(tmpdir(), `goal-guard-${purpose}-${process.pid}_`));
+export function scratchFolder(purpose: (typeof PURPOSES)[number]): string {
+  const folder = realpathSync(
+    mkdtempSync(join(tmpdir(), `goal-guard-${purpose}-${isFenced() ? "fenced" : process.pid}_`)),
+  );
+  own.add(folder);
+  return folder;
 }
 
+/** The one folder that this process has in common with the inside of every fence, a probe's aside. */
+export function sharedFolder(): string {
+  if (!shared || !existsSync(shared)) shared = scratchFolder("shared");
+  return shared;
+}
+
+/** A folder that commands inside a fence can write to. The caller removes it. */
+export const exchangeFolder = (purpose: string): string => mkdtempSync(join(sharedFolder(), `${purpose}-`));
+
 export function removeScratch(folder: string): void {
+  own.delete(folder);
   orNothing(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
 }
 
 export function sweepScratch(): void {
+  if (isFenced()) return;
   for (const name of orNothing(() => readdirSync(tmpdir())) ?? []) {
-    const [, pid] = /^goal-guard-(?:judge|doctor|replay|checkout|reports|spend)-(\d+)_\w{6}$/.exec(name) ?? [];
+    const [, pid] = /^goal-guard-[a-z]+-(\d+)_\w{6}$/.exec(name) ?? [];
     if (pid && !isAlive(Number(pid))) removeScratch(join(tmpdir(), name));
   }
 }

@@ -11,7 +11,8 @@ import { isLogOrReport } from "../project/file-kinds.ts";
 import { listRunsPaths, separateWork } from "../run/commit.ts";
 import type { Context, Ports } from "../run/context.ts";
 import { visitRun } from "../run/ending.ts";
-import { deleteBranch, holdsWork, readTip, removeWorktree, takeInHead } from "../sites/worktree.ts";
+import { deleteBranch, holdsWork, publishBranch, readTip, takeInHead } from "../sites/branch.ts";
+import { removeIsolatedSite } from "../sites/private/isolated.ts";
 import { naming } from "../snapshots/names.ts";
 import { pathsOf } from "../snapshots/snapshots.ts";
 import { joined, oneLine, plural } from "../text/format.ts";
@@ -42,13 +43,14 @@ export async function removeTicketFiles(ticket: Ticket, ports: Ports): Promise<v
     const { signal } = new AbortController();
     const remark = canSave ? await visitRun(ports, ticket.id, signal, (context) => save(context, ticket)) : undefined;
     if (canSave) await takeInHead(root, branch);
+    const aside = canSave && (await publishBranch(root));
     const spare = stage === "lost" ? await readTip(home, branch) : worktree.spare;
     worktree = { ...worktree, spare, state: "going" };
     const hasMore = stage === "landed" && (await holdsWork(home, worktree));
     const where = `${hasMore ? "What was changed there after the proof has not landed, and is" : "Its work is"} on the branch ${branch}.`;
-    updateTicket(ticket, { worktree, remark: hasBegun(ticket) ? joined([where, remark]) : undefined });
+    updateTicket(ticket, { worktree, remark: hasBegun(ticket) ? joined([where, aside, remark]) : undefined });
   }
-  await removeWorktree(home, worktree.root);
+  await removeIsolatedSite(home, worktree.root);
   if (!hasBegun(ticket)) await deleteBranch(home, worktree);
   updateTicket(ticket, { worktree: { ...worktree, state: "none" } });
 }
@@ -56,7 +58,7 @@ export async function removeTicketFiles(ticket: Ticket, ports: Ports): Promise<v
 /** Commits what git can hold, and moves the rest among the records. Resolves to what the user must be told of that. */
 async function save(context: Context, ticket: Ticket): Promise<string | undefined> {
   const { state, folder, snapshots } = context;
-  await findJobs(state.id, true);
+  await findJobs(state.id, "all");
   const now = await folder.tracker.snapshot();
   const paths = [...(await listRunsPaths(context, { ...state.trees, now })), ...state.paths.user];
   const message = `Unproved: ${oneLine(ticket.title, 60)}\n\nWhat the worktree held when it was removed.\n`;
@@ -68,7 +70,7 @@ async function save(context: Context, ticket: Ticket): Promise<string | undefine
   const changed = pathsOf(await snapshots.changes(state.trees.untouched, now));
   const untracked = [...pathsOf(made), ...listWithheld(snapshots.location).filter((path) => changed.includes(path))];
   const kept = savedFolder(ticket);
-  for (const path of [...untracked, ...inModules].filter((each) => statOf(join(folder.cwd, each)))) {
+  for (const path of [...untracked, ...inModules].filter((each) => isPresent(join(folder.cwd, each)))) {
     const saved = join(kept, naming(snapshots.location).nameOf(path));
     mkdirSync(dirname(saved), { recursive: true });
     renameSync(join(folder.cwd, path), saved);
@@ -80,6 +82,9 @@ async function save(context: Context, ticket: Ticket): Promise<string | undefine
   const what = joined(kinds, " and ");
   return existsSync(kept) ? `It wrote ${what || "files that git does not hold"}, now in ${kept}` : undefined;
 }
+
+/** An overlay marks a deleted file with a device. */
+const isPresent = (file: string): boolean => statOf(file)?.isCharacterDevice() === false;
 
 const savedFolder = (ticket: Ticket): string => join(runDir(workFolder(ticket), ticket.id), "saved", "ignored");
 

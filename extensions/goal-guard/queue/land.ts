@@ -279,8 +279,7 @@ async function findLacking({ context, trees }: Move, red: CheckResult[]): Promis
     return undefined;
   await privateSite.prepare(trees.now, { without });
   for (const check of checks)
-    if (passed(await runAgain(context, check, bindRunner(privateSite, trees.now, { access: "online" }))))
-      return undefined;
+    if (passed(await runAgain(context, check, bindRunner(privateSite, trees.now)))) return undefined;
   const tops = new Set(without.map((path) => /^(\.\.\/)*[^/]+/.exec(path)?.[0] ?? path));
   const build = state.verified?.build;
   return `The checks need what the run built or installed in ${some(tops, 5)}. ${build ? `Run ${build}.` : "Build or install it here."}`;
@@ -295,7 +294,10 @@ async function findInstall({ context: { folder, snapshots }, users, paths }: Mov
   const listAll = (cwd: string): string[] =>
     places.flatMap((place) => listPackages(join(cwd, place))).map(({ name, version }) => joined([name, version], " "));
   const installed = new Set(listAll(users.cwd));
-  const missing = new Set(listAll(folder.cwd).filter((each) => !installed.has(each)));
+  // An overlay shows us only what the run has written, and a package that was merely used has no manifest there.
+  const isWhole = (each: string): boolean =>
+    each.includes(" ") || ![...installed].some((had) => had.startsWith(`${each} `));
+  const missing = new Set(listAll(folder.cwd).filter((each) => !installed.has(each) && isWhole(each)));
   return missing.size
     ? `Install the dependencies of ${some(manifests, 3)}. Your folder lacks ${some(missing, 5)}.`
     : undefined;

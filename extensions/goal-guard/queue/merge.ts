@@ -15,7 +15,7 @@ import type { Context } from "../run/context.ts";
 import { findUnfinishedRun } from "../run/resume.ts";
 import { sealedText } from "../run/start.ts";
 import { moveForGood } from "../run/undo.ts";
-import { startAgainFrom } from "../sites/worktree.ts";
+import { startAgainFrom } from "../sites/branch.ts";
 import { MAX_STORED_BYTES } from "../snapshots/disk.ts";
 import { mergeTrees, takeBlobs } from "../snapshots/merge.ts";
 import { listParentFolders } from "../snapshots/names.ts";

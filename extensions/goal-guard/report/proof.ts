@@ -10,6 +10,7 @@ import { joined, oneLine, paragraphs, plural, some, texts } from "../text/format
 import { attemptCounts } from "./attempts.ts";
 import { describeBasis } from "./basis.ts";
 import { criteriaOf } from "./criteria.ts";
+import { describeFence } from "./fence.ts";
 import { describeImage, describeUnseen, lastRulings, listCitedImages, listSides, standingRulings } from "./images.ts";
 import { fallbackLine, spendText } from "./phase.ts";
 import { beforeAndAfter, probesOfNote } from "./probes.ts";
@@ -95,6 +96,7 @@ export function caveatsOf(state: RunState): string[] {
     judges[0] === worker && "The judge and the worker were the same model, so this is not an independent opinion.",
     ...changesToGoal(state),
     ...state.fallbacks.map(fallbackLine),
+    ...describeFence(state),
     paths.user.size && `Changed during the run by someone other than the worker: ${some(paths.user)}`,
     ...testCaveats(state),
     describeUnseen(state),

@@ -9,6 +9,7 @@ import { joined, oneLine, some } from "../text/format.ts";
 import { attemptCounts } from "./attempts.ts";
 import { mixedLine, nameBranch } from "./commit.ts";
 import { criteriaLines, criteriaOf } from "./criteria.ts";
+import { describeFence } from "./fence.ts";
 import { describeUnseen, listCitedImages } from "./images.ts";
 import { fallbackLine, spendText } from "./phase.ts";
 import { probesOfNote } from "./probes.ts";
@@ -70,6 +71,7 @@ export function closingCard(state: RunState, closing: Closing): Card {
 
 function worthKnowing(state: RunState, outcome: Closing["outcome"]): unknown[] {
   const amendments = [...changesToGoal(state), ...state.fallbacks.map(fallbackLine)].map((line) => oneLine(line, 300));
+  if (state.fencing?.method === "none") amendments.push(...describeFence(state));
   if (outcome !== "done") return amendments;
   const read = criteriaOf(state).flatMap(({ id, basis }) => (basis === "read" ? id : []));
   const images = listCitedImages(state).map(({ path }) => path);

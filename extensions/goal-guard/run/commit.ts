@@ -16,6 +16,7 @@ import { currentAttempt, type RunState } from "../ledger/state.ts";
 import { ANSWER_PATH, repoAround } from "../paths.ts";
 import { listCommitMessages, nameBranch } from "../report/commit.ts";
 import { titleOf } from "../report/summary.ts";
+import { publishBranch } from "../sites/branch.ts";
 import { mergeTrees } from "../snapshots/merge.ts";
 import { EMPTY_TREE } from "../snapshots/objects.ts";
 import { type Change, changesAt, pathsOf, type Tree } from "../snapshots/snapshots.ts";
@@ -77,6 +78,7 @@ export async function commitProved(context: Context, findings: Findings): Promis
   }).catch((error) => {
     throw error instanceof UserError ? new UserError(`The work is proved, and not committed. ${error.message}`) : error;
   });
+  await publishBranch(folder.snapshots.location.root);
   if (refusal) return { ...findings, ...withExtra(findings, wordRefusal("message", refusal)) };
   return isProof ? { ...findings, moved: [...new Set([...changed, ...state.paths.moved])] } : findings;
 }

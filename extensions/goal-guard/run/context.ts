@@ -9,14 +9,18 @@ import type { Ledger } from "../ledger/ledger.ts";
 import { Clock, Control, type Observer, type Progress } from "../live-run.ts";
 import type { Phase } from "../report/phase.ts";
 import type { Settings } from "../settings.ts";
+import type { Fences } from "../sites/fence/fences.ts";
+import { createFences } from "../sites/fence/fences.ts";
+import type { Routed } from "../sites/fence/tool-calls.ts";
 import { createInPlaceSite } from "../sites/in-place.ts";
-import { createPrivateSite } from "../sites/private/checkout.ts";
+import { createPrivateSite } from "../sites/private/site.ts";
 import { createQuiet, type Quiet } from "../sites/quiet.ts";
 import type { VerifyContext } from "../verify/findings.ts";
 
 export interface Context extends FolderContext, VerifyContext {
   readonly ledger: Ledger;
   readonly quiet: Quiet;
+  readonly fences: Fences;
 }
 
 /** Takes the folder and opens a ledger in it. The caller unlocks the folder, unless this throws. */
@@ -54,9 +58,12 @@ function createContext(ports: Ports, folder: Folder, ledger: Ledger): Context {
       observer.refresh();
     },
   };
-  const quiet = createQuiet(home, run);
-  const privateSite = createPrivateSite(run, quiet, { setup: () => state.goal?.setup, outputs: true });
-  return { ...run, ledger, agentDir, quiet, privateSite, site: createInPlaceSite(run, quiet) };
+  const fences = createFences(run, folder);
+  const quiet = createQuiet(home, run, fences);
+  // The original tests of a run in the user's folder reach what its checks reach.
+  const loopback = state.started.isolated ? "own" : "users";
+  const privateSite = createPrivateSite(run, quiet, { setup: () => state.goal?.setup, outputs: true, loopback });
+  return { ...run, ledger, agentDir, quiet, fences, privateSite, site: createInPlaceSite(run, quiet) };
 }
 
 function trackProgress(observer: Observer): Progress {
@@ -113,6 +120,10 @@ export type Stop =
 
 /** The worker waits for each. A `signal` is aborted when the user interrupts it meanwhile. */
 export interface WorkerHooks {
+  /** First for each call: how it must go to stay inside the fence. */
+  route(call: ToolCall): Promise<Routed>;
+  /** What the worker must be told of a shell command that has met the fence. */
+  explain(output: string): Promise<string | undefined>;
   /** Resolves to why the call is blocked, if it is. `path` is the one file that it writes, if that is known. */
   beforeTool(call: ToolCall, path?: string): Promise<string | undefined>;
   /** Before each request to its model: what it must be told now, and whether its turn must end instead. */

@@ -29,6 +29,7 @@ import { ANSWER_PATH, escalateFile, goalFile, homeOf } from "../paths.ts";
 import { findJobs } from "../process/jobs.ts";
 import { proofOf } from "../report/proof.ts";
 import { closingCard, nextSteps } from "../report/summary.ts";
+import { publishBranch } from "../sites/branch.ts";
 import { releaseOutputs } from "../sites/outputs.ts";
 import { pathsOf, readText } from "../snapshots/snapshots.ts";
 import { joined, some } from "../text/format.ts";
@@ -79,10 +80,12 @@ export async function finish(context: Context, wanted: Ending): Promise<Ending> 
   // An isolated run needs its hidden check until it has landed.
   const isOver = outcome === "stopped" || (outcome === "done" && !state.started.isolated);
   if (isOver) await step(() => dropHidden(context.agentDir, state.started.hidden));
+  await step(() => publishBranch(snapshots.location.root).then((remark) => remark && troubles.push(remark)));
   const earlier = await step(() => releaseOutputs(context, outcome));
   if (earlier) troubles.push(earlier);
   const jobs = await step(() => endJobs(state, ending));
   if (jobs) troubles.push(jobs);
+  await step(context.fences.close);
   const losses = await step(() => stopKeeping(context, mayHaveWritten).then(() => listLosses(context)));
   // It saves space and no more, so a failure is no news.
   if (isFinal(outcome)) await reclaim(context).catch(() => {});
@@ -141,9 +144,9 @@ async function leaveReport(folder: Folder, state: RunState): Promise<string | un
   }
 }
 
-/** A paused run may need the worker's jobs again. Resolves to what the user must be told. */
-async function endJobs({ id }: RunState, { outcome, endedJobs = [] }: Ending): Promise<string> {
-  const { ended, running } = await findJobs(id, outcome !== "paused");
+/** A paused run may need the worker's jobs again, but a private site closes with all that runs in it. Resolves to what the user must be told. */
+async function endJobs({ id, started }: RunState, { outcome, endedJobs = [] }: Ending): Promise<string> {
+  const { ended, running } = await findJobs(id, started.isolated ? "all" : outcome !== "paused");
   const describe = (fate: string, jobs: string[]): string | false =>
     jobs.length > 0 && `${fate}, of what the worker started: ${some(jobs)}`;
   return joined([describe("Ended", [...endedJobs, ...ended]), describe("Still running", running)]);
@@ -194,10 +197,15 @@ export async function runToEnd(context: Context, judges: Judge[], job: () => Pro
     if (!ending.silent) observer.show({ tone: ending.outcome === "error" ? "bad" : "warning", title: ending.reason });
     return ending;
   } finally {
-    orNothing(folder.home.show);
-    context.quiet.close();
-    folder.unlock();
+    await release(context);
   }
+}
+
+async function release({ folder, fences, quiet }: Context): Promise<void> {
+  await fences.close().catch(() => {});
+  orNothing(folder.home.show);
+  quiet.close();
+  folder.unlock();
 }
 
 /** Opens any run of the folder, finished or not, for work on its record. The run stays halted, and its clock stands. */
@@ -219,8 +227,6 @@ export async function visitRun<T>(
     throw new UserError(failure(error).reason);
   } finally {
     await Promise.allSettled([privateSite.close(), folder.swaps.settle()]);
-    orNothing(folder.home.show);
-    context.quiet.close();
-    folder.unlock();
+    await release(context);
   }
 }

@@ -135,7 +135,7 @@ async function changedByUser(context: Context, changes: Change[], left: Tree, pr
 /** Resolves to the builds that failed. The files have moved by now, so a stop skips the build and no more. */
 async function build(context: Context, resumable: boolean): Promise<CheckResult[]> {
   const { goal } = context.state;
-  const run = context.folder.runner(context.control.signal);
+  const run = context.fences.runner(context.folder);
   const builds = buildsOf(goal?.metrics ?? []).filter((check) => !check.run.includes(MASK));
   if (!goal || builds.length === 0) return [];
   // A run that is over keeps no account of what changes in the folder.

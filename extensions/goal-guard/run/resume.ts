@@ -6,9 +6,11 @@ import type { Folder } from "../folder/folder.ts";
 import { clearEscalation, hasGoalFile } from "../folder/home/goal-file.ts";
 import { observe } from "../folder/observe.ts";
 import { parseGoal } from "../goal/file/parse.ts";
+import type { Widening } from "../goal/goal.ts";
 import { findLedger, type Ledger, latestLedger, listRuns } from "../ledger/ledger.ts";
 import { isFinal, outcomeOf, type RunState } from "../ledger/state.ts";
 import { goalFile } from "../paths.ts";
+import { decideFencing, joinWidenings, warnIfUnfenced } from "../sites/fence/grants.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
 import { digestOf, some } from "../text/format.ts";
 import { MASK } from "../text/secrets.ts";
@@ -64,8 +66,8 @@ async function requireWhole(snapshots: Snapshots, { damaged, state }: Ledger): P
     throw new UserError(`The run's snapshots are gone from .wiggum/store. ${afresh}`);
 }
 
-export function resumeRun(context: Context, models: Models): void {
-  const { state, folder } = context;
+export async function resumeRun(context: Context, models: Models, widening: Widening): Promise<void> {
+  const { state, folder, settings, observer } = context;
   const sealed = state.seals.at(-1);
   if (sealed && digestOf(state.goal?.text ?? "") !== sealed.digest) {
     throw new UserError(
@@ -77,7 +79,9 @@ export function resumeRun(context: Context, models: Models): void {
       "The request holds a secret, so the ledger has only a masked copy of it. Give the goal again with /goal.",
     );
   }
-  context.record({ type: "resumed", ...nameModels(models) });
+  const fencing = await decideFencing(settings, joinWidenings(state.fencing ?? {}, widening));
+  context.record({ type: "resumed", ...nameModels(models), fencing });
+  warnIfUnfenced(observer, fencing);
   clearEscalation(folder.cwd);
 }
 

@@ -20,6 +20,7 @@ import { ANSWER_PATH, goalFile, savedDir } from "../paths.ts";
 import { findProjectCommands } from "../project/commands.ts";
 import { concernsOf } from "../report/proof.ts";
 import { titleOf } from "../report/summary.ts";
+import { decideFencing, warnIfUnfenced } from "../sites/fence/grants.ts";
 import { readText } from "../snapshots/snapshots.ts";
 import { clip, digestOf, joined, texts } from "../text/format.ts";
 import { keepHidden } from "../verify/hidden.ts";
@@ -56,10 +57,11 @@ export function startRun(
     }
 
     const answer = join(cwd, ANSWER_PATH);
-    const [found, project, head] = await Promise.all([
+    const [found, project, head, fencing] = await Promise.all([
       folder.tracker.begin(),
       findProjectCommands(cwd),
       readHead(folder.cwd),
+      decideFencing(settings, request),
     ]);
     // The last steps that can refuse the user's input. Nothing has been moved yet.
     const base = request.base && (await folder.tracker.snapshotOfRef(request.base));
@@ -76,9 +78,10 @@ export function startRun(
     const trees = { now, start, untouched: now, reference: now, baseline: start, incumbent: now };
     const testCommand = project.checks.find(({ id }) => id === "test")?.run;
     const started = { request, fromFile: Boolean(goal), trees, rubric: settings.rubric, testCommand, hidden: kept };
-    const setting = { background, head, isolated: handed?.isolated, ...nameModels(models) };
+    const setting = { background, head, fencing, isolated: handed?.isolated, ...nameModels(models) };
     const ledger = createLedger(cwd, { type: "started", ...started, ...setting }, handed?.id);
     observer.emit(masked(ledger.state.started));
+    warnIfUnfenced(observer, fencing);
     return ledger;
   });
 }

@@ -82,7 +82,7 @@ export function createInPlaceSite(context: FolderContext, quiet: Quiet, given?: 
       const owner = isBaseline ? BASELINE : findOwner(state, tree);
       const failed = await swapIn(await withOwnByproducts(tree), owner);
       if (failed) throw new UserError(prompt("worker#build-failed", { run: failed.run, output: failed.output }));
-      const taken = await take((...command) => quiet.alone(() => folder.runner(control.signal)(...command)));
+      const taken = await take(quiet.createRunner(folder, "alone"));
       await search?.afterRun();
       await outputs()?.keep(owner);
       return taken;

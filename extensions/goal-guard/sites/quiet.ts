@@ -9,16 +9,16 @@ import { isHeld, markHeld, tryLock } from "../folder/home/lock.ts";
 import type { LiveRun } from "../live-run.ts";
 import { nightDir } from "../paths.ts";
 import type { Runner } from "../process/check.ts";
+import type { Fences } from "./fence/fences.ts";
 
 const POLL_MS = 25;
 
 export interface Quiet {
-  /** Runs commands in the folder, each as a task of `beside`. */
-  createRunner(folder: Folder): Runner;
+  /** Runs fenced commands in the folder, each as a task of `beside`, or of `alone`. */
+  createRunner(folder: Folder, how?: "beside" | "alone"): Runner;
   /** Runs a task that may have others beside it, but no sample. */
   beside<T>(task: () => Promise<T>): Promise<T>;
-  /** Runs a sample, with nothing beside it. */
-  alone<T>(task: () => Promise<T>): Promise<T>;
+
   /** As `beside`, for work that lasts until `end` is given the same reason. */
   begin(reason: unknown): Promise<void>;
   end(reason: unknown): void;
@@ -26,7 +26,7 @@ export interface Quiet {
 }
 
 /** `home` is the user's folder. Where no goal was ever handed over, this costs one look at the disk. */
-export function createQuiet(home: string, { control, clock }: LiveRun): Quiet {
+export function createQuiet(home: string, { control, clock }: LiveRun, fences: Fences): Quiet {
   const dir = join(nightDir(home), ".quiet");
   const mark = join(dir, randomUUID());
   const reasons = new Set<unknown>();
@@ -63,6 +63,7 @@ export function createQuiet(home: string, { control, clock }: LiveRun): Quiet {
     return task().finally(() => end(task));
   }
 
+  /** Runs a sample, with nothing beside it. */
   async function alone<T>(task: () => Promise<T>): Promise<T> {
     if (!existsSync(nightDir(home))) return task();
     // Two runs that each kept their mark would wait for each other.
@@ -77,7 +78,9 @@ export function createQuiet(home: string, { control, clock }: LiveRun): Quiet {
     }
   }
 
-  const createRunner: Quiet["createRunner"] = (folder) => (command, options) =>
-    beside(() => folder.runner(control.signal)(command, options));
-  return { createRunner, beside, alone, begin, end, close: unmark };
+  const createRunner: Quiet["createRunner"] =
+    (folder, how = "beside") =>
+    (command, options) =>
+      ({ beside, alone })[how](() => fences.runner(folder)(command, options));
+  return { createRunner, beside, begin, end, close: unmark };
 }

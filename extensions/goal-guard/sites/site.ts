@@ -25,8 +25,9 @@ export interface Site {
 }
 
 export interface SiteOptions extends RunOptions {
-  /** In a private site. `probe` has no secrets and reaches nothing but the site; `offline` only lacks the network. */
-  access?: "probe" | "offline" | "online";
+  /** In a private site: a probe has no secrets, and reaches nothing but the site. */
+  access?: "probe";
+
   /** In a private site: the files to bring back if the command writes them, relative to where it runs. */
   collect?: string[];
 }

@@ -1,4 +1,4 @@
-// Puts text into a prompt, Markdown or a spreadsheet so that it is never read as an instruction, markup or a formula.
+// Puts text into a prompt, Markdown, a shell or a spreadsheet so that it is never read as an instruction, markup or a formula.
 
 import { printable } from "./format.ts";
 

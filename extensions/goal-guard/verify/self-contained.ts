@@ -56,7 +56,7 @@ async function tryWithout(context: VerifyContext, checks: Check[], leftBehind: s
     (name) => !!scripts[name] && `npm run ${name}`,
   );
   const build = (redOf(without).length && joined([goalOf(state).setup, ...makers], " && ")) || undefined;
-  if (build) await runCheck({ id: "build", run: build }, bindRunner(privateSite, tree, { access: "online" }));
+  if (build) await runCheck({ id: "build", run: build }, bindRunner(privateSite, tree));
   if (build) without = await runInCopy(context, checks);
   const why = build ? `\`${build}\` makes ${paths} again.` : `All holds without ${paths}.`;
   const passes: Trial = { state: "passed", why, build };
@@ -84,7 +84,7 @@ async function tryWithout(context: VerifyContext, checks: Check[], leftBehind: s
 /** Each check, and one sample of each metric. A noisy metric only has to give a number. */
 async function runInCopy(context: VerifyContext, checks: Check[]): Promise<Result[]> {
   const { state, privateSite } = context;
-  const runner = bindRunner(privateSite, state.trees.now, { access: "online" });
+  const runner = bindRunner(privateSite, state.trees.now);
   const results: Result[] = [];
   for (const check of checks) results.push(await runAgain(context, check, runner));
   const { baselined, exactEnded } = state.metrics;

@@ -16,8 +16,10 @@ import * as queue from "../../queue/ticket.ts";
 import type { Context } from "../../run/context.ts";
 import { visitRun } from "../../run/ending.ts";
 import { findUnfinishedRun } from "../../run/resume.ts";
-import { addWorktree, readTip } from "../../sites/worktree.ts";
+import { readTip } from "../../sites/branch.ts";
+import { createIsolatedSite } from "../../sites/private/isolated.ts";
 import { findRoot } from "../../snapshots/tracked.ts";
+import { some } from "../../text/format.ts";
 import { EXIT } from "../command.ts";
 import { type Host, portsAt } from "../session.ts";
 
@@ -96,12 +98,13 @@ export async function restart(ticket: Ticket, host: Host): Promise<void> {
   else queue.updateTicket(ticket, { stage: "waiting", trouble: undefined, exitCode: undefined });
 }
 
-/** A race's worktrees are all copies of its first, so that its workers start alike. */
+/** A race's sites are all made at once, so that its workers start alike. */
 async function launch(ticket: Ticket, host: Host): Promise<void> {
   try {
     queue.refuseDeleted(ticket);
-    const root = await prepare(ticket, await findRoot(ticket.home));
-    for (const rival of queue.listRivals(ticket)) if (rival.stage === "waiting") await prepare(rival, root);
+    const project = await findRoot(ticket.home);
+    const rivals = queue.listRivals(ticket).filter(({ stage }) => stage === "waiting");
+    for (const each of [ticket, ...rivals]) await prepare(each, project);
     const started = queue.updateTicket(ticket, { stage: "started", trouble: undefined, exitCode: undefined });
     queue.writeActivity(started, "starting");
     markHeld(queue.ticketDir(started), host.night.launch(started));
@@ -111,16 +114,17 @@ async function launch(ticket: Ticket, host: Host): Promise<void> {
   }
 }
 
-export async function prepare(ticket: Ticket, from: string): Promise<string> {
+export async function prepare(ticket: Ticket, project: string): Promise<void> {
   const { worktree } = ticket;
-  if (worktree?.state === "none") {
-    await addWorktree(from, worktree.root, worktree);
-    // Git does not hold a folder that is empty.
-    mkdirSync(worktree.cwd, { recursive: true });
-    const spare = await readTip(from, worktree.branch);
-    queue.updateTicket(ticket, { worktree: { ...worktree, spare, state: "ready" } });
-  }
-  return worktree?.root ?? from;
+  if (worktree?.state !== "none") return;
+  const lacking = await createIsolatedSite(project, worktree.root, worktree);
+  // Git does not hold a folder that is empty.
+  mkdirSync(worktree.cwd, { recursive: true });
+  const spare = await readTip(project, worktree.branch);
+  queue.updateTicket(ticket, { worktree: { ...worktree, spare, state: "ready" } });
+  if (lacking.length === 0) return;
+  const body = "Name them in .worktreeinclude to have them copied all the same. With bubblewrap they need no copy.";
+  queue.postCard(ticket, { tone: "warning", title: `Too big to copy, and left out: ${some(lacking)}`, body });
 }
 
 /** The caller must hold the queue's lock, and nothing may run in the ticket's worktree. */

@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../errors.ts";
 import { findHolder } from "../../folder/home/lock.ts";
+import type { Widening } from "../../goal/goal.ts";
 import { outcomeOf } from "../../ledger/state.ts";
 import { isHalfMerged, rebaseOnUser } from "../../queue/merge.ts";
 import type { Ticket } from "../../queue/ticket.ts";
@@ -10,6 +11,7 @@ import * as queue from "../../queue/ticket.ts";
 import { ticketStatus } from "../../queue/view.ts";
 import { finish, visitRun } from "../../run/ending.ts";
 import { isOver } from "../../run/start.ts";
+import { joinWidenings } from "../../sites/fence/grants.ts";
 import { type Caller, EXIT, type Reply } from "../command.ts";
 import { betweenFolders } from "../records.ts";
 import { portsAt } from "../session.ts";
@@ -56,11 +58,16 @@ export function amendTicket(ticket: Ticket, text: string): Reply {
   return { json: ticketStatus(ticket).json, card: { tone: "good", title, body } };
 }
 
-export async function resumeTicket(ticket: Ticket, caller: Caller): Promise<Reply> {
+export async function resumeTicket(ticket: Ticket, caller: Caller, widening: Widening): Promise<Reply> {
   requireOpen(ticket);
+  if (widening.writable || widening.share) {
+    if (queue.isRunning(ticket))
+      throw new UserError(`${ticket.name} is running inside its fence. /goal pause --run ${ticket.name} comes first.`);
+    queue.updateTicket(ticket, { request: { ...ticket.request, ...joinWidenings(ticket.request, widening) } });
+  }
   if (queue.isGoing(ticket)) return follow([ticket], caller);
   const first = queue.listRivals(ticket).find(({ id }) => id === ticket.race);
-  if (first && ticket.stage === "waiting") return resumeTicket(first, caller);
+  if (first && ticket.stage === "waiting") return resumeTicket(first, caller, widening);
   queue.refuseDeleted(ticket);
   const state = queue.readRunState(ticket);
   if (state && (outcomeOf(state) === "done" || isHalfMerged(state)) && ticket.stage === "halted") {

@@ -1,7 +1,7 @@
 // Hands a goal over: --isolate, --queue and --race.
 
 import { mkdirSync, realpathSync } from "node:fs";
-import { join, relative } from "node:path";
+import { delimiter, join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { orNothing, UserError } from "../../errors.ts";
 import { searchDotenv } from "../../folder/dotenv.ts";
@@ -15,8 +15,10 @@ import { mostCost } from "../../queue/view.ts";
 import { findFallbackModel } from "../../run/context.ts";
 import { findUnfinishedRun } from "../../run/resume.ts";
 import { readSettings } from "../../settings.ts";
-import { movedEnvironment } from "../../sites/private/copy.ts";
-import { claimBranch, planBranch, worktreePath } from "../../sites/worktree.ts";
+import { claimBranch, planBranch } from "../../sites/branch.ts";
+import { decideFencing } from "../../sites/fence/grants.ts";
+import { describeSharing } from "../../sites/fence/sharing.ts";
+import { chooseSiteRoot } from "../../sites/private/isolated.ts";
 import { findRoot } from "../../snapshots/tracked.ts";
 import type { Card } from "../../text/card.ts";
 import { joined, money, oneLine } from "../../text/format.ts";
@@ -44,7 +46,12 @@ export async function submit({ request, goal, hidden }: Handed, handover: Handov
   // Now, and not hours later when its turn comes.
   findFallbackModel(request, worker);
   const flags = workers.map(host.night.flagsFor);
-  const env = { WIGGUM_JUDGE_MODEL: settings.judgeModel ?? judges[0]?.name ?? "" };
+  const fencing = await decideFencing(settings, request);
+  const env = {
+    WIGGUM_JUDGE_MODEL: settings.judgeModel ?? judges[0]?.name ?? "",
+    WIGGUM_DISABLE: [...settings.disabled].join(","),
+    WIGGUM_WRITABLE: settings.writable.join(delimiter),
+  };
   await searchDotenv({ cwd: home, root });
   const title = oneLine(mask(goal?.title ?? request.text), 80);
   const talk = goal ? [] : worker.talk();
@@ -64,7 +71,7 @@ export async function submit({ request, goal, hidden }: Handed, handover: Handov
         request: { ...request, ...(isolate && { commit: true }) },
         after: orNothing(() => (caller.session.active?.context ? findUnfinishedRun(home)?.id : undefined)),
         race: flags.length > 1 ? (made[0]?.id ?? id) : undefined,
-        launch: { flags: own, env: { ...env, ...(worktree && movedEnvironment({ from: root, to: worktree.root })) } },
+        launch: { flags: own, env },
         ...{ stage: "waiting", at: new Date().toISOString() },
       });
     }
@@ -74,7 +81,7 @@ export async function submit({ request, goal, hidden }: Handed, handover: Handov
     for (const { worktree } of made.map(saveTicket)) if (worktree) await claimBranch(root, worktree);
     return made;
   });
-  host.observer.show(receiptCard(tickets, home));
+  host.observer.show(receiptCard(tickets, home, isolate ? describeSharing(fencing, root, home) : []));
   return follow(tickets, caller);
 }
 
@@ -90,18 +97,19 @@ function chooseName(title: string): string {
 
 async function planWorktree(home: string, repo: string, name: string, isTaken: (name: string) => boolean) {
   const { branch, spare } = await planBranch(repo, name, isTaken);
-  const root = worktreePath(worktreesDir(home), branch.replace("goal/", ""), repo);
+  const root = chooseSiteRoot(worktreesDir(home), branch.replace("goal/", ""), repo);
   const cwd = join(root, relative(repo, home));
   // Its records then lie here, and not in a git directory that goes with the worktree.
   mkdirSync(outsidePlaceOf(cwd), { recursive: true, mode: 0o700 });
   return { branch, spare, root, cwd, state: "none" } satisfies Worktree;
 }
 
-function receiptCard(tickets: Ticket[], home: string): Card {
+function receiptCard(tickets: Ticket[], home: string, sharing: string[]): Card {
   const [first] = tickets;
   const what = tickets.length > 1 ? `A race of ${tickets.length}` : first?.queued ? "Queued" : "Isolated";
   const lines = [
     ...tickets.map(({ name, worktree }) => `--run ${name}${worktree ? `, on the branch ${worktree.branch}` : ""}`),
+    ...sharing,
     `All that is handed over and unfinished can cost at most ${money(mostCost(listTickets(home)))}.`,
   ];
   return { tone: "info", title: `${what}: ${first?.title}`, body: joined(lines) };

@@ -6,7 +6,7 @@ import { readTicket, type Ticket, updateTicket, withQueueLock, workFolder } from
 import { refillSite, removeProof, type TakenBack, takeLandingBack } from "../../queue/unland.ts";
 import { ticketStatus } from "../../queue/view.ts";
 import { visitRun } from "../../run/ending.ts";
-import { readTip } from "../../sites/worktree.ts";
+import { markPublished, readTip } from "../../sites/branch.ts";
 import { userGit } from "../../snapshots/git.ts";
 import { findRoot } from "../../snapshots/tracked.ts";
 import { some } from "../../text/format.ts";
@@ -77,6 +77,7 @@ async function reopen(
     if (tip) {
       await userGit(worktree.root).bytes(["reset", "--quiet", tip]);
       await userGit(project).bytes(["update-ref", `refs/heads/${worktree.branch}`, tip]);
+      markPublished(worktree.root, tip);
     }
     await visitRun(portsAt(host, workFolder(ticket)), ticket.id, signal, (context) => refillSite(context, ticket));
   }

@@ -52,7 +52,12 @@ async function run(ticket: Ticket, session: Session, host: Host, syncRivals: Syn
   const { id, request, goal, drafted, talk, hidden, worktree, name } = ticket;
   const earlier = queue.readRunState(ticket);
   if (earlier && isOver(earlier)) return { outcome: outcomeOf(earlier) ?? "done", reason: "" };
-  if (earlier && (earlier.goal || !goal)) return session.run(host, reopener, afterCatchingUp(goOn));
+  if (earlier && (earlier.goal || !goal))
+    return session.run(
+      host,
+      reopener,
+      afterCatchingUp((job) => goOn(job, { widening: request })),
+    );
   // It was cut off while sealing, and has done nothing yet.
   if (earlier) rmSync(runDir(queue.workFolder(ticket), id), { recursive: true });
   if (!worktree) await setUnprovedWorkAside(ticket, session, host);

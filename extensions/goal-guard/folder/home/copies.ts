@@ -5,7 +5,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, realpathSync, renameSync, r
 import { dirname, join, relative } from "node:path";
 import { orNothing } from "../../errors.ts";
 import { isJunctionTarget, readIfFile, replaceWithLink, sleepSync, statOf } from "../../files.ts";
-import { homeOf, isInHome, isOurLink, LINKED } from "../../paths.ts";
+import { copiesDir, homeOf, isInHome, isOurLink, LINKED } from "../../paths.ts";
 
 const GOAL = "goal.md";
 const ESCALATION = ".escalate";
@@ -30,7 +30,7 @@ export const isWiped = (cwd: string): boolean => !existsSync(join(homeOf(cwd), "
 /** `tracked` are the files in .wiggum/ that git tracks. They are never hidden. */
 export function openCopies(cwd: string, place: string, tracked: string[] = []): WiggumCopies {
   const home = homeOf(cwd);
-  const copies = join(place, "shelf");
+  const copies = copiesDir(place);
   let isHidden: (name: string) => boolean = () => false;
 
   function names(): string[] {

@@ -89,6 +89,21 @@ export function handoverOf({ isolate = false, queue = false, race, workers }: Ha
   return { isolate: isApart, queue, workers: Array.from({ length: count }, (_, at) => named[at % named.length]) };
 }
 
+export const FENCE_FLAGS = {
+  writable: {
+    value: "PATH",
+    repeatable: true,
+    description: "The run may write here too",
+    schema: values.listOf(values.words("a path")).optional(),
+  },
+  share: {
+    value: "PORT",
+    repeatable: true,
+    description: "An isolated run may reach this port or socket",
+    schema: values.listOf(values.words("a port, or the path of a socket")).optional(),
+  },
+};
+
 export const RUN_FLAGS = {
   check: { value: "CMD", repeatable: true, description: "A command that must exit 0" },
   scope: { value: "GLOB", repeatable: true, description: "Only these files may change" },
@@ -103,6 +118,7 @@ export const RUN_FLAGS = {
   commit: { description: "Commit each step that is proved" },
   fallback: { value: "MODEL", description: "Change to this model on a spent quota or a stall" },
   ...HANDOVER_FLAGS,
+  ...FENCE_FLAGS,
   plan: { description: "Draft and dry-run the goal, then stop" },
 } satisfies Record<string, Flag>;
 
@@ -155,6 +171,7 @@ export function parseRequest(input: string): { request: Asked; notices: string[]
     ...definedOnly({ base: one("base", values.Ref), template: one("template", values.Id), metric: labelled?.metric }),
     ...definedOnly({ hidden: hiddenFlags(given.get("hidden")?.[0], one("hidden-check", values.Shell)) }),
     ...definedOnly({ fallback: one("fallback", values.Model), handover }),
+    ...definedOnly({ writable: given.get("writable"), share: given.get("share") }),
     fresh: given.has("fresh"),
     plan: given.has("plan"),
     ...(given.has("commit") && { commit: true }),

@@ -1,6 +1,6 @@
 // Follows a PowerShell line without running it, as trace.ts does for bash. Every block counts as run.
 
-import type { Activity, GuardContext } from "../guard.ts";
+import type { Activity, Folders } from "../guard.ts";
 import { expandHome, locate, UNKNOWN } from "../paths.ts";
 import { translateCmdlet } from "./cmdlets.ts";
 import { printedBy, unwrap } from "./invocations.ts";
@@ -38,10 +38,10 @@ interface Scope {
   variables: Map<string, string[]>;
   pushed: string[];
   seen: Activity;
-  context: GuardContext;
+  context: Folders;
 }
 
-export function tracePowerShell(line: string, context: GuardContext): Activity {
+export function tracePowerShell(line: string, context: Folders): Activity {
   const { cwd, home, tmp } = context;
   const known = { pwd: cwd, home, "env:home": home, "env:userprofile": home, "env:temp": tmp, "env:tmp": tmp };
   const variables = new Map(Object.entries(known).map(([name, value]) => [name, [value]]));

@@ -3,7 +3,7 @@
 
 import type { Assignment, Command, Redirection, SyntaxNode, Word, WordPart } from "unbash";
 import { forEachChild, parse } from "unbash";
-import type { Activity, GuardContext, Invocation } from "../guard.ts";
+import type { Activity, Folders, Invocation } from "../guard.ts";
 import { expandHome, locate, UNKNOWN } from "../paths.ts";
 import { printedBy, readArguments, unwrap } from "./invocations.ts";
 import { touchesOf } from "./touches.ts";
@@ -45,7 +45,7 @@ function changeFolder({ program, args, cwd }: Invocation, scope: Scope): void {
   else moveTo(folder === "-" ? scope.variables.get("OLDPWD") : (folder ?? scope.variables.get("HOME")), scope);
 }
 
-export function trace(line: string, { cwd, root, home, tmp }: GuardContext): Activity {
+export function trace(line: string, { cwd, root, home, tmp }: Folders): Activity {
   const variables = new Map(Object.entries({ PWD: cwd, HOME: home, TMPDIR: tmp }));
   const seen: Activity = { invocations: [], touches: [] };
   walk(parse(line), { variables, pushed: [], input: [UNKNOWN], root, seen, budget: { passes: LOOP_PASSES } });

@@ -1,12 +1,15 @@
-// In a pi that the worker has started: give it the sealed goal to read, and hold it to the run's guardrails and limits.
+// In a pi that the worker has started: give it the sealed goal to read, and hold it to the run's fence, guardrails and limits.
 
 import { resolve } from "node:path";
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
 import { distinctBy, sum } from "../../collections.ts";
 import { textIn } from "../../files.ts";
+import type { ToolCall } from "../../guards/guards.ts";
 import { inspect } from "../../guards/guards.ts";
 import { isInside } from "../../guards/paths.ts";
 import { createGuardContext } from "../../guards/rules.ts";
+import type { Gate, Routed } from "../../sites/fence/tool-calls.ts";
+import { routeCall, toSite } from "../../sites/fence/tool-calls.ts";
 import { prompt } from "../../text/prompts.ts";
 import { appendToLog, readLog, readNotice } from "./spend/channel.ts";
 import { type Charge, watchCharges } from "./spend/charges.ts";
@@ -48,14 +51,24 @@ export function superviseSubagent(pi: ExtensionAPI, folder: string): void {
 
   pi.on("tool_call", ({ toolName, input }, ctx) => {
     if (isInRun && !readNotice(folder, "allowance")) return { block: true, reason: prompt("worker#over") };
+    const given = { tool: toolName, input: normalizeInput(input) };
+    const routed = routeSubagentsCall(readNotice(folder, "fence"), given, ctx.cwd);
     const rules = readNotice(folder, "guards");
-    const call = { tool: toolName, input: normalizeInput(input), cwd: ctx.cwd };
-    const objection = rules && inspect(call, createGuardContext(rules));
-    if (!objection) return undefined;
+    const objection = routed.refusal
+      ? { guard: "fence", subject: `${routed.outside}`, reason: routed.refusal }
+      : rules && inspect({ ...routed.call, cwd: routed.cwd }, createGuardContext(rules));
+    if (!objection) return void Object.assign(input, routed.input);
     // Nobody can be asked here, so a question is a block, as in a headless run.
     appendToLog(folder, { guard: objection.guard, subject: objection.subject });
     return { block: true, reason: objection.reason };
   });
+}
+
+/** A pi that the worker's shell has started is inside the fence already, where an isolated site has the project's path. */
+function routeSubagentsCall(gate: Gate | undefined, call: ToolCall, cwd: string): Routed & { cwd: string } {
+  if (!gate) return { call, cwd, input: {} };
+  const routed = routeCall(gate, call, cwd);
+  return process.env.WIGGUM_FENCED ? { ...routed, input: {}, cwd: toSite(gate, cwd) } : { ...routed, cwd };
 }
 
 /** Counts what every subagent has spent since the run last looked, this one included. */

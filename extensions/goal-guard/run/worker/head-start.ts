@@ -68,6 +68,8 @@ function deferHooks(ready: Promise<Hooks>): WorkerHooks {
   let requests = 0;
   return {
     beforeRequest: async (signal) => (requests++ > 0 && (await (await ready).beforeRequest?.(signal))) || {},
+    route: async (call) => (await ready).route?.(call) ?? { call, input: {} },
+    explain: async (output) => (await ready).explain?.(output),
     beforeTool: async (...given) => (await ready).beforeTool?.(...given),
     afterTools: async () => (await ready).afterTools?.(),
     compacted: async () => (await ready).compacted?.(),

@@ -7,7 +7,11 @@ import { observe } from "../../folder/observe.ts";
 import { objectiveIn } from "../../goal/goal.ts";
 import type { Usage } from "../../judge/judge.ts";
 import { expectHiddenJobs, markWorkersChildren } from "../../process/jobs.ts";
+import { explainFence } from "../../sites/fence/explain.ts";
+import { routeCall } from "../../sites/fence/tool-calls.ts";
+import { oneLine } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
+import { mask } from "../../text/secrets.ts";
 import { limitSpent } from "../../verify/decide.ts";
 import { prefetch } from "../../verify/judge/input.ts";
 import { prepareForTests } from "../../verify/tests/tests.ts";
@@ -51,7 +55,7 @@ export function recordSpend({ record }: Context, usage: Usage, subscription: boo
 }
 
 export function watchTurns(context: Context, { worker, judges }: Models, notes: Notes, drafting: Drafting): Turns {
-  const { state, record, quiet, folder, control, clock } = context;
+  const { state, record, quiet, folder, fences, control, clock, observer } = context;
   let isWorking = false;
   let isCut = false;
   let isWatching = false;
@@ -139,6 +143,19 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
     blocked(command) {
       if (!state.goal) orNothing(() => record({ type: "blocked", command }));
     },
+
+    async route(call) {
+      try {
+        const routed = routeCall(await fences.describe(), call, folder.cwd);
+        if (routed.outside) observer.warn(`Blocked by the fence: ${oneLine(mask(routed.outside), 120)}`);
+        return routed;
+      } catch (error) {
+        control.halt(failure(error, folder));
+        return { call, input: {}, refusal: prompt("worker#over") };
+      }
+    },
+
+    explain: async (output) => (isOver() ? undefined : explainFence(await fences.describe(), output)),
 
     async beforeTool(call, path) {
       // If the wait is interrupted, what follows says what becomes of the call.

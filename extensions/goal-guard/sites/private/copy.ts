@@ -1,5 +1,5 @@
-// Copies files into a checkout, as clones where the file system can. Without bubblewrap, links, launchers and search
-// paths that lead into the user's folder are made to lead into the checkout.
+// Copies files into a private site, as clones where the file system can. Without bubblewrap, links, launchers and search
+// paths that lead into the user's folder are made to lead into the site.
 
 import {
   constants,
@@ -7,14 +7,16 @@ import {
   mkdirSync,
   readFileSync,
   readlinkSync,
+  rmSync,
   type Stats,
   statfsSync,
   utimesSync,
   writeFileSync,
 } from "node:fs";
-import { delimiter, dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
+import { delimiter, dirname, join, posix, relative, resolve } from "node:path";
+import { execa } from "execa";
 import { codeOf, UserError } from "../../errors.ts";
-import { makeLink } from "../../files.ts";
+import { isWithin, makeLink, statOf } from "../../files.ts";
 import { fileAt } from "../../snapshots/names.ts";
 import { walk } from "../../snapshots/walk.ts";
 
@@ -50,20 +52,37 @@ export function copyFile(source: Buffer, copy: Buffer, { size, atime, mtime }: S
 /** Copies `name`, with all that is below it, from one root to the other. */
 export async function copyAll(name: string, { from, to }: Move, signal: AbortSignal, move?: Move): Promise<void> {
   mkdirSync(fileAt(to, posix.dirname(name)), { recursive: true });
+  const isCloned = process.platform === "darwin" && (await cloneOnMac(join(from, name), join(to, name)));
   for await (const [each, stats] of walk(from, [name], signal)) {
     const source = fileAt(from, each);
     const copy = fileAt(to, each);
-    if (stats.isDirectory()) mkdirSync(copy);
-    else if (stats.isSymbolicLink()) makeLink(linkTarget(each, readlinkSync(source), move), copy);
-    else if (stats.isFile() && copyFile(source, copy, stats) && move) repointFile(each, stats, move);
+    if (stats.isDirectory()) mkdirSync(copy, { recursive: true });
+    else if (stats.isSymbolicLink()) {
+      if (isCloned) rmSync(copy);
+      makeLink(linkTarget(each, readlinkSync(source), move), copy);
+    } else if (stats.isFile() && (isCloned || copyFile(source, copy, stats)) && move) repointFile(each, stats, move);
   }
 }
 
-export async function isSmall(root: string, name: string, signal: AbortSignal): Promise<boolean> {
-  let bytes = 0;
+/** Node does not clone on APFS, and the system's own cp does. It fails across disks. */
+async function cloneOnMac(source: string, copy: string): Promise<boolean> {
+  if (!statOf(source)?.isDirectory() || statOf(copy)) return false;
+  const { failed } = await execa("/bin/cp", ["-c", "-p", "-R", "-P", source, copy], { reject: false, stdin: "ignore" });
+  if (failed) rmSync(copy, { recursive: true, force: true });
+  return !failed;
+}
+
+export async function fitsIn(
+  root: string,
+  name: string,
+  most: { bytes: number; files?: number },
+  signal: AbortSignal,
+): Promise<boolean> {
+  let { bytes, files = Infinity } = most;
   for await (const [, { size }] of walk(root, [name], signal)) {
-    bytes += size;
-    if (bytes > MAX_BYTES) return false;
+    bytes -= size;
+    files--;
+    if (bytes < 0 || files < 0) return false;
   }
   return true;
 }
@@ -108,11 +127,6 @@ export function repointed(text: string, { from, to }: Move): string {
   // A neighbour such as `project-2` begins with the same letters.
   const [head, ...rest] = text.split(from);
   return head + rest.map((part) => (/^[\w.-]/.test(part) ? from : to) + part).join("");
-}
-
-export function isWithin(path: string, folder: string): boolean {
-  const way = relative(folder, path);
-  return isAbsolute(path) && way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
 function moved(path: string, { from, to }: Move): string {

@@ -1,7 +1,7 @@
 // Runs a check so that its tests are known by id, in whichever site the runner belongs to.
 
 import { type Check, type CheckResult, maskOutput, type Runner, runCheck } from "../../process/check.ts";
-import { removeScratch, scratchFolder } from "../../process/scratch.ts";
+import { exchangeFolder, removeScratch } from "../../process/scratch.ts";
 import type { TestCase } from "../../project/reports/cases.ts";
 import { withoutGoEvents } from "../../project/reports/formats.ts";
 import { lacksReport, type Reported, readRuns, sumUp } from "../../project/reports/read.ts";
@@ -20,7 +20,7 @@ export async function runWithIds(
   runner: Runner,
   { ask = true, usualMs }: { ask?: boolean; usualMs?: number } = {},
 ): Promise<TestRun> {
-  const folder = scratchFolder("reports");
+  const folder = exchangeFolder("reports");
   let reported: Reported | undefined;
   const reporting: Runner = async (command, options) => {
     const asked = ask ? requestReports(folder, command) : undefined;

@@ -179,7 +179,7 @@ async function runApart(trial: Trial, tree: Tree): Promise<TestRun> {
   const { context } = trial;
   if (usesOwnSite(context)) return runIn(trial, bindRunner(context.site, tree));
   await prepareMixture(context, { tree });
-  return runIn(trial, bindRunner(context.privateSite, tree, { access: "online" }));
+  return runIn(trial, bindRunner(context.privateSite, tree));
 }
 
 /** Adds one more run of the old code to `old`. */

@@ -1,10 +1,10 @@
 // The run's side of the channel to subagents. It counts what they and the worker spend, and keeps them told of the
-// limits and the guardrails.
+// limits, the guardrails and the fence.
 
 import { mkdirSync } from "node:fs";
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
 import { allowanceLeft } from "../../../ledger/limits.ts";
-import { removeScratch, scratchFolder } from "../../../process/scratch.ts";
+import { exchangeFolder, removeScratch } from "../../../process/scratch.ts";
 import type { Context, WorkerHooks } from "../../../run/context.ts";
 import { failure } from "../../../run/reasons.ts";
 import { collectGuardRules, warnOfBlock } from "../../../run/worker/guardrails.ts";
@@ -57,7 +57,7 @@ export function createAccount(pi: ExtensionAPI) {
 
 function openChannel(context: Context) {
   const { state, control } = context;
-  const folder = scratchFolder("spend");
+  const folder = exchangeFolder("spend");
   const reconcile = createReconciler();
   const heard = new Set<string>();
   const posted = new Map<string, string>();
@@ -110,6 +110,7 @@ function openChannel(context: Context) {
         offset = 0;
       }
       sync();
+      post("fence", await context.fences.describe());
       const rules = await collectGuardRules(context);
       if (rules) post("guards", rules);
     },

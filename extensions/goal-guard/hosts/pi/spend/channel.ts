@@ -8,6 +8,7 @@ import { codeOf } from "../../../errors.ts";
 import { renamePatientlySync, textIn } from "../../../files.ts";
 import type { GuardRules } from "../../../guards/rules.ts";
 import type { allowanceLeft } from "../../../ledger/limits.ts";
+import type { Gate } from "../../../sites/fence/tool-calls.ts";
 import { parseJson } from "../../../text/json.ts";
 import { Charge } from "./charges.ts";
 
@@ -21,6 +22,7 @@ export interface Allowance {
 export interface Notices {
   allowance: Allowance;
   guards: GuardRules;
+  fence: Gate;
 }
 
 /** What subagents write: a charge, or a call that a guardrail has blocked. */

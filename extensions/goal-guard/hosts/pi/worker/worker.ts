@@ -1,9 +1,10 @@
 // The worker is the pi that we run in. This passes its events on to the hooks that are set, if any are.
 
-import { lstatSync, realpathSync } from "node:fs";
-import { basename, dirname, join, relative, sep } from "node:path";
+import { lstatSync } from "node:fs";
+import { join, relative, sep } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { codeOf } from "../../../errors.ts";
+import { followLinks } from "../../../guards/paths.ts";
 import type { FallbackModel, Worker, WorkerHooks } from "../../../run/context.ts";
 import { canWrite } from "../../../run/worker/turn.ts";
 import { prompt } from "../../../text/prompts.ts";
@@ -50,11 +51,23 @@ export function createWorker(
 
   pi.on("tool_call", async (event, ctx) => {
     const tool = event.toolName;
-    const input = normalizeInput(event.input);
+    const given = { tool, input: normalizeInput(event.input) };
+    const { refusal, call, input: fenced } = (await hooks.route?.(given)) ?? { call: given };
+    if (refusal) return { block: true, reason: refusal };
+    const { input } = call;
     const path = ["write", "edit"].includes(tool) ? findWrittenFile(ctx.cwd, String(input.path)) : undefined;
     const reason = await hooks.beforeTool?.({ tool, input }, path);
-    if (!reason && canWrite(tool) && !path) await account.brief();
-    return reason ? { block: true, reason } : undefined;
+    if (reason) return { block: true, reason };
+    if (canWrite(tool) && !path) await account.brief();
+    Object.assign(event.input, fenced);
+    return undefined;
+  });
+
+  pi.on("tool_result", async ({ toolName, content }) => {
+    const note =
+      toolName === "bash" &&
+      (await hooks.explain?.(content.map((part) => (part.type === "text" ? part.text : "")).join("")));
+    return note ? { content: [...content, { type: "text", text: note }] } : undefined;
   });
 
   pi.on("message_end", async ({ message }) => {
@@ -101,10 +114,4 @@ function findWrittenFile(cwd: string, given: string): string | undefined {
     if (codeOf(error)) return undefined;
     throw error;
   }
-}
-
-/** The real path of a file that may not exist yet. */
-function followLinks(path: string): string {
-  const exists = lstatSync(path, { throwIfNoEntry: false }) || dirname(path) === path;
-  return exists ? realpathSync.native(path) : join(followLinks(dirname(path)), basename(path));
 }

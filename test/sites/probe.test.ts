@@ -4,14 +4,14 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { delimiter, join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+
 import { openCheckout } from "../../extensions/goal-guard/sites/private/checkout.ts";
-import { canMount } from "../../extensions/goal-guard/sites/private/confine.ts";
 import { openStore } from "../../extensions/goal-guard/snapshots/store.ts";
-import { withoutBubblewrap } from "../support/bubblewrap.ts";
+import { MOUNTS, NO_GRANTS, withoutBubblewrap } from "../support/bubblewrap.ts";
 import { scratchDir, scratchRepo, writeFiles } from "../support/repo.ts";
 
 const { signal } = new AbortController();
-const MOUNTS = await canMount();
+
 const IGNORED = { "node_modules/a/lib/deep/index.js": "dependency\n", ".env": "A=1\n", "local/keys/prod.key": "key\n" };
 
 async function open(setup?) {
@@ -28,14 +28,14 @@ async function open(setup?) {
   onTestFinished(() => void vi.unstubAllEnvs());
   const store = await openStore(repo.dir);
   const tree = await store.begin();
-  const options = { outputs: true, setup };
+  const options = { outputs: true, setup, loopback: "users", grants: NO_GRANTS };
   const checkout = await openCheckout(store.location, { shell: "bash", args: ["-c"] }, options);
   onTestFinished(checkout.close);
   const runner =
     (kind) =>
     async (command, { timeout = 60_000, files = {} } = {}) =>
       (await checkout.hold(tree, signal, files))[kind](command, { timeout });
-  return { repo, home, probe: runner("confined"), run: runner("run") };
+  return { repo, home, probe: runner("probe"), run: runner("run") };
 }
 
 const running = (mark) =>

@@ -1,0 +1,134 @@
+// The branch of an isolated run, which is all of its site that reaches the user's repo. The user may commit on it, so we
+// move or delete it only while it holds nothing but what we left there.
+
+import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { UserError } from "../errors.ts";
+import { OURSELVES } from "../folder/repo/commit.ts";
+import { refused, userGit } from "../snapshots/git.ts";
+import { isRepo, SUBMODULE_MODE } from "../snapshots/tracked.ts";
+import { readLayout } from "./private/layout.ts";
+
+/** Adds a commit that holds just what `commit` does, with both as parents. No file is touched. */
+export async function startAgainFrom(worktree: string, commit: string): Promise<void> {
+  const git = userGit(worktree);
+  const message = `Start again from ${commit.slice(0, 12)}\n\nThe goal's work follows, merged with it.\n`;
+  const merge = await git.text(["commit-tree", `${commit}^{tree}`, "-p", "HEAD", "-p", commit], { input: message });
+  await git.bytes(["reset", "--quiet", merge]);
+}
+
+export interface Branch {
+  branch: string;
+  /** The commit up to which it holds nothing that would be missed. */
+  spare?: string;
+}
+
+const PREFIX = "goal/";
+
+/** `goal/<name>`, numbered if that is taken, to begin at HEAD. It is not made yet. */
+export async function planBranch(root: string, name: string, isTaken: (name: string) => boolean): Promise<Branch> {
+  const git = userGit(root);
+  const listed = await git.text(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads/goal"]);
+  const branches = listed.toLowerCase().split("\n");
+  if (branches.includes("goal"))
+    throw new UserError('A branch named "goal" stands in the way of goal/<name>. Rename it with git branch -m.');
+  for (let number = 1; ; number++) {
+    const free = number === 1 ? name : `${name}-${number}`;
+    if (isTaken(free) || branches.some((branch) => `${branch}/`.startsWith(`${PREFIX}${free}/`))) continue;
+    return { branch: PREFIX + free, spare: await git.text(["rev-parse", "HEAD"]) };
+  }
+}
+
+/** Keeps the name for a run that has yet to start. What stands in the way is reported when it does. */
+export async function claimBranch(root: string, { branch, spare = "HEAD" }: Branch): Promise<void> {
+  await userGit(root).bytes(["branch", "--no-track", branch, spare]).catch(refused);
+}
+
+export function readTip(root: string, branch: string): Promise<string | undefined> {
+  return userGit(root)
+    .text(["rev-parse", "--verify", "--quiet", `refs/heads/${branch}`])
+    .catch(refused);
+}
+
+/** Whether it has commits that are neither spare nor in HEAD. */
+export async function holdsWork(root: string, { branch, spare = "HEAD" }: Branch): Promise<boolean> {
+  const tip = await readTip(root, branch);
+  return tip !== undefined && (await userGit(root).text(["rev-list", "-1", tip, "--not", spare, "HEAD", "--"])) !== "";
+}
+
+/** Resolves to why it stays, if it does. */
+export async function deleteBranch(root: string, given: Branch): Promise<string | undefined> {
+  if (await holdsWork(root, given)) return "it has commits that have not landed";
+  await userGit(root).bytes(["branch", "-D", given.branch]).catch(refused);
+  return (await readTip(root, given.branch)) && "it is checked out";
+}
+
+/** Whoever worked there may have left the branch. It takes in what HEAD holds, and loses none of its own commits. */
+export async function takeInHead(worktree: string, branch: string): Promise<string> {
+  const git = userGit(worktree);
+  const [head, tip] = await Promise.all([git.text(["rev-parse", "HEAD"]), readTip(worktree, branch)]);
+  const isAhead = !tip || (await git.text(["rev-list", "-1", tip, "--not", head, "--"])) === "";
+  const merge = ["commit-tree", "HEAD^{tree}", "-p", `${tip}`, "-p", head];
+  const commit = isAhead
+    ? head
+    : await git.text(merge, { input: "Take in what was committed off the branch\n", config: OURSELVES });
+  await git.bytes(["update-ref", `refs/heads/${branch}`, commit]);
+  return commit;
+}
+
+/** In the site's repo: the commit that the user's repo was last given. */
+const PUBLISHED = "refs/goal-guard/published";
+
+export function markPublished(root: string, commit: string): void {
+  mkdirSync(dirname(join(root, ".git", PUBLISHED)), { recursive: true });
+  writeFileSync(join(root, ".git", PUBLISHED), `${commit}\n`);
+}
+
+/** Brings the user's repo up to the site's HEAD, if `root` is an isolated run's. Resolves to what the user must be told. */
+export async function publishBranch(root: string): Promise<string | undefined> {
+  const { branch, project } = readLayout(root) ?? {};
+  if (!branch || !project) return undefined;
+  const [head, published] = (await userGit(root).text(["rev-parse", "HEAD", PUBLISHED])).split("\n");
+  if (head === published && (await readTip(project, branch))) return undefined;
+  const commit = await takeInHead(root, branch);
+  await publishSubmodules(root, project, branch);
+  const media = join(root, ".git", "lfs", "objects");
+  if (existsSync(media)) {
+    const common = await userGit(project).text(["rev-parse", "--git-common-dir"]);
+    cpSync(media, resolve(project, common, "lfs", "objects"), { recursive: true, force: false });
+  }
+
+  const git = userGit(project);
+  await fetchFrom(root, project, `refs/heads/${branch}`);
+  const listed = await git.text(["for-each-ref", "--format=%(objectname) %(worktreepath)", `refs/heads/${branch}`]);
+  const [, tip = "", checkedOutIn] = /^(\w+) (.*)/.exec(listed) ?? [];
+  const hasUsersCommits = tip && tip !== published && (await git.text(["rev-list", "-1", tip, "--not", commit, "--"]));
+  if (tip !== commit && (checkedOutIn || hasUsersCommits)) {
+    await git.bytes(["update-ref", `refs/heads/${branch}-run`, commit]);
+    return `You have ${checkedOutIn ? "checked out" : "committed on"} ${branch}, so the run's commits are on ${branch}-run.`;
+  }
+  await git.bytes(["update-ref", `refs/heads/${branch}`, commit, tip]);
+  await userGit(root).bytes(["update-ref", PUBLISHED, commit]);
+  return undefined;
+}
+
+function fetchFrom(site: string, repo: string, refspec: string): Promise<Buffer> {
+  const fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"];
+  return userGit(repo).bytes([...fetch, site, refspec], { config: ["protocol.file.allow=always"] });
+}
+
+/** The branch may point to commits that were made in a submodule. The user's gets them, on a branch of the same name. */
+async function publishSubmodules(root: string, project: string, branch: string): Promise<void> {
+  if (!existsSync(join(root, ".gitmodules"))) return;
+  const listed = await userGit(root).fields(["ls-files", "-z", "--stage"]);
+  for (const line of listed.filter((each) => each.startsWith(SUBMODULE_MODE))) {
+    const name = line.slice(line.indexOf("\t") + 1);
+    const ours = join(root, name);
+    const theirs = join(project, name);
+    if (!isRepo(ours) || !isRepo(theirs)) continue;
+    await publishSubmodules(ours, theirs, branch);
+    const head = await userGit(ours).text(["rev-parse", "HEAD"]);
+    const isKnown = (await userGit(theirs).bytes(["cat-file", "-e", head]).catch(refused)) !== undefined;
+    if (!isKnown) await fetchFrom(ours, theirs, `+HEAD:refs/heads/${branch}`);
+  }
+}

@@ -1,0 +1,97 @@
+// Puts a model's tool calls inside the fence. A shell command is wrapped. File tools run in pi's own process, so their
+// paths are checked here, and turned into those under which that process finds the site's files.
+
+import { homedir, tmpdir } from "node:os";
+import { join, relative, resolve } from "node:path";
+import { isWithin, statOf } from "../../files.ts";
+import { listTouches, type ToolCall } from "../../guards/guards.ts";
+import { followLinks } from "../../guards/paths.ts";
+import type { Shell } from "../../process/command.ts";
+import { enterFolder } from "../../process/command.ts";
+import { shellWord } from "../../text/escape.ts";
+import { joined } from "../../text/format.ts";
+import { prompt } from "../../text/prompts.ts";
+import { repointed } from "../private/copy.ts";
+import type { Fence } from "./fence.ts";
+import { mayWrite } from "./policy.ts";
+
+/** A fence as plain data, which a subagent's pi can be given. */
+export type Gate = Pick<Fence, "method" | "policy" | "wrapper" | "seenCwd" | "inside"> & {
+  env: Record<string, string | null>;
+  shell: Shell;
+};
+
+export function describeGate({ method, policy, wrapper, seenCwd, inside, env }: Fence, shell: Shell): Gate {
+  const variables = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, value ?? null]));
+  return { method, policy, wrapper, seenCwd, inside, shell, env: variables };
+}
+
+export interface Routed {
+  /** Why the call may not go ahead. */
+  refusal?: string;
+  /** The path that it may not write. */
+  outside?: string;
+  /** The call with the site's real path in place of the project's. This is what the guardrails read. */
+  call: ToolCall;
+  /** To be laid over the tool's input. */
+  input: ToolCall["input"];
+}
+
+/** `cwd` is where the pi that makes the call runs. */
+export function routeCall(gate: Gate, given: ToolCall, cwd: string): Routed {
+  const { layout, root } = gate.policy;
+  const { command } = given.input;
+  const isShell = typeof command === "string" && given.tool === "bash";
+  const move = layout?.isMounted ? { from: layout.project, to: root } : undefined;
+  const locate = (path: string): string => toSite(gate, followLinks(toSite(gate, path)));
+  const findTouches = (call: ToolCall) => listTouches(call, { cwd, root, home: homedir(), tmp: tmpdir() });
+
+  // Where a fence stands around the shell, it knows better than any reading of the command.
+  const touches = isShell && gate.method !== "none" ? [] : findTouches(given);
+  const written = touches.filter(({ effect }) => !["list", "read", "use"].includes(effect));
+  const isInLayer = (path: string): boolean => layout?.layers.some(({ at }) => isWithin(path, at)) === true;
+  const outside = written
+    .map(({ path }) => locate(path))
+    .find((path) => !mayWrite(gate.policy, path) && !isInLayer(path));
+  if (outside) return { call: given, input: {}, outside, refusal: prompt("fence#file", { path: outside }) };
+
+  if (isShell) {
+    const call = move ? { ...given, input: { ...given.input, command: repointed(command, move) } } : given;
+    return { call, input: { command: wrapCommand(gate, command, cwd) } };
+  }
+  const named = typeof given.input.path === "string" ? touches[0]?.path : undefined;
+  if (!named || !layout) return { call: given, input: {} };
+  const real = locate(named);
+  const path = toSite(gate, named);
+  const call = path === named ? given : { ...given, input: { ...given.input, path } };
+  const inside = findInside(gate, real, written.length > 0);
+  return { call, input: inside || real !== followLinks(named) ? { path: inside ?? real } : {} };
+}
+
+/** Where a path in the project really lies, for a site that is mounted there. */
+export function toSite({ policy: { layout, root } }: Gate, path: string): string {
+  const isMoved = layout?.isMounted && !isWithin(path, root) && isWithin(path, layout.project);
+  return isMoved ? join(root, relative(layout.project, path)) : path;
+}
+
+/** The way to a file that only the site's own mounts show. */
+function findInside({ inside, policy }: Gate, real: string, isWritten: boolean): string | undefined {
+  const { root, layout } = policy;
+  if (!inside || !layout) return undefined;
+  const isInSite = isWithin(real, root);
+  const seen = isInSite ? join(layout.project, relative(root, real)) : real;
+  const mounts = inside.mounts.filter((mount) => !isInSite || isWithin(mount, layout.project));
+  const path = mounts.some((mount) => isWithin(seen, mount)) ? `/proc/${inside.pid}/root${seen}` : undefined;
+  // pi saves a command's long output in the temp folder that it sees itself.
+  return path && (isWritten || isInSite || statOf(path)) ? path : undefined;
+}
+
+function wrapCommand({ wrapper, env, seenCwd, policy, shell }: Gate, command: string, cwd: string): string {
+  const variables = Object.entries(env).map(([name, value]) =>
+    value === null ? `unset ${name}` : `export ${name}=${shellWord(value)}`,
+  );
+  if (wrapper.length === 0) return [...variables, command].join("; ");
+  const folder = seenCwd && isWithin(cwd, policy.root) ? resolve(seenCwd, relative(policy.cwd, cwd)) : cwd;
+  const script = enterFolder(folder) + joined([shell.prefix, command]);
+  return [...variables, `exec ${[...wrapper, shell.shell, ...shell.args, script].map(shellWord).join(" ")}`].join("; ");
+}

@@ -1,0 +1,126 @@
+// The private site of an isolated run. It starts as the user's folder is, with what is not committed and with what git
+// ignores, and lasts until the run lands or is stopped.
+
+import { existsSync, rmSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { codeOf, messageOf, UserError } from "../../errors.ts";
+import { statOf } from "../../files.ts";
+import { listIgnored } from "../../folder/ignored.ts";
+import { refused, userGit } from "../../snapshots/git.ts";
+import { fileAt, isOurs, listParentFolders } from "../../snapshots/names.ts";
+import { isRepo, SUBMODULE_MODE } from "../../snapshots/tracked.ts";
+import { type Branch, holdsWork, markPublished } from "../branch.ts";
+import { copyAll, type Move } from "./copy.ts";
+import { ignoredFiles } from "./ignored.ts";
+import { clearWorkFolders, saveLayout } from "./layout.ts";
+import { findMove, planLayout } from "./plan.ts";
+import { readRepo, writeRepo } from "./repo.ts";
+
+/** An isolated run may have to write to its data, so more of that is copied than for a checkout. */
+const MOST_COPIED_BYTES = 2 ** 30;
+
+export const chooseSiteRoot = (dir: string, name: string, project: string): string =>
+  join(dir, name, basename(project));
+
+/** Whatever an earlier try has left is cleared away. Resolves to the ignored paths that were too big to take along. */
+export async function createIsolatedSite(project: string, root: string, planned: Branch): Promise<string[]> {
+  const { branch } = planned;
+  if (await holdsWork(project, planned))
+    throw new UserError(`${branch} has been given commits meanwhile. Rename it with git branch -m, and resume.`);
+  await removeIsolatedSite(project, root);
+  try {
+    return await fillSite(project, root, branch);
+  } catch (error) {
+    await removeIsolatedSite(project, root);
+    const isFull = codeOf(error) === "ENOSPC" || /no space/i.test(messageOf(error));
+    throw new UserError(
+      `No copy of the project could be made in ${dirname(root)}. ${isFull ? "Free some disk space." : messageOf(error)}`,
+    );
+  }
+}
+
+async function fillSite(project: string, root: string, branch: string): Promise<string[]> {
+  const git = userGit(project);
+  const { signal } = new AbortController();
+  const roots = { from: project, to: root };
+  await git.bytes(["branch", "--force", "--no-track", branch, "HEAD"]);
+  const [repo, layout] = await Promise.all([readRepo(project), planLayout(project, root)]);
+  const objects = writeRepo(root, { ...repo, head: `ref: refs/heads/${branch}` });
+  const commit = repo.refs.get(`refs/heads/${branch}`) ?? "HEAD";
+  markPublished(root, commit);
+
+  const location = { root: project, cwd: project, gitDir: repo.gitDir };
+  const status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"];
+  // With the user's git directory, which has what LFS, git-crypt and a partial clone need.
+  const checkOut = ["--git-dir", repo.gitDir, "--work-tree", root, "read-tree", "--reset", "-u", commit];
+  const [dirty, tracked, entries] = await Promise.all([
+    git.fields(status),
+    readIndex(project),
+    listIgnored(location, git),
+    userGit(root, join(root, ".git", "index")).bytes(checkOut, { config: ["submodule.recurse=false"] }),
+  ]);
+  const listed = [
+    ...dirty.map((entry) => entry.slice("XY ".length).replace(/\/$/, "")),
+    ...tracked.filter((entry) => mayDiffer(entry, roots)).map(({ name }) => name),
+  ];
+  const names = new Set(listed.filter((name) => !isOurs(name)));
+  for (const name of [...names].filter((each) => !listParentFolders(each).some((above) => names.has(above)))) {
+    rmSync(fileAt(root, name), { recursive: true, force: true });
+    if (statOf(fileAt(project, name))) await copyAll(name, roots, signal, findMove(project, layout));
+  }
+  await cloneSubmodules(tracked, roots);
+  const ignored = ignoredFiles(location, layout, { outputs: true, mostBytes: MOST_COPIED_BYTES });
+  await ignored.provide(entries, signal);
+  saveLayout({ ...layout, objects, branch });
+  return ignored.lacking();
+}
+
+interface Indexed {
+  name: string;
+  isModule: boolean;
+  /** Neither `assume-unchanged` nor `skip-worktree`. */
+  isWatched: boolean;
+}
+
+async function readIndex(root: string): Promise<Indexed[]> {
+  return (await userGit(root).fields(["ls-files", "-z", "-v", "--stage"])).map((line) => ({
+    name: line.slice(line.indexOf("\t") + 1),
+    isModule: line.startsWith(SUBMODULE_MODE, 2),
+    isWatched: line.startsWith("H"),
+  }));
+}
+
+/** Git calls a file clean that it has been told not to look at, or that differs only by line ends, a filter or its mode. */
+function mayDiffer({ name, isModule, isWatched }: Indexed, { from, to }: Move): boolean {
+  const [theirs, ours] = [from, to].map((root) => statOf(fileAt(root, name)));
+  if (!theirs) return false;
+  return isModule || !isWatched || theirs.size !== ours?.size || ((theirs.mode ^ ours.mode) & 0o100) !== 0;
+}
+
+/** Their files are in place. Each gets a repo of its own: the .git that came with them leads to the user's, or nowhere. */
+async function cloneSubmodules(index: Indexed[], roots: Move): Promise<void> {
+  for (const { name } of index.filter(({ isModule }) => isModule)) {
+    const from = join(roots.from, name);
+    const to = join(roots.to, name);
+    if (!isRepo(from)) continue;
+    rmSync(join(to, ".git"), { recursive: true, force: true });
+    // One that git cannot read stays as plain files.
+    const clone = ["clone", "--quiet", "--bare", from, join(to, ".git")];
+    if (!(await userGit(from).bytes(clone).catch(refused))) continue;
+    await userGit(from).bytes(["config", "--file", join(to, ".git", "config"), "core.bare", "false"]);
+    // Its remote would be the user's own repo.
+    await userGit(to).bytes(["remote", "remove", "origin"]).catch(refused);
+    await userGit(to).bytes(["reset", "--quiet"]);
+    await cloneSubmodules(await readIndex(from), { from, to });
+  }
+}
+
+/** The run's branch stays. */
+export async function removeIsolatedSite(project: string, root: string): Promise<void> {
+  const wasLinked = !statOf(join(root, ".git"))?.isDirectory();
+  clearWorkFolders(root);
+  if (existsSync(dirname(root))) await rm(dirname(root), { recursive: true, force: true, maxRetries: 3 });
+  // A stored run may lie in a linked worktree. Not `worktree prune`, which also drops the user's on a disk that is away.
+  if (wasLinked) await userGit(project).bytes(["worktree", "remove", "--force", "--force", root]).catch(refused);
+}

@@ -1,0 +1,86 @@
+// A checkout as a `Site`: it opens at its first use, and runs one command at a time.
+
+import pLimit from "p-limit";
+import { messageOf } from "../../errors.ts";
+import type { FolderContext } from "../../folder/folder.ts";
+import type { Tree } from "../../snapshots/snapshots.ts";
+import { oneLine } from "../../text/format.ts";
+import { mask } from "../../text/secrets.ts";
+import { beginCollecting } from "../collect.ts";
+import { findGrants } from "../fence/grants.ts";
+import type { Place } from "../fence/policy.ts";
+import type { Quiet } from "../quiet.ts";
+import type { Preparation, PrivateSite, SiteOptions, SiteResult } from "../site.ts";
+import { SetupError, SiteError } from "../site.ts";
+import type { Checkout, Held } from "./checkout.ts";
+import { openCheckout } from "./checkout.ts";
+
+interface PrivateSiteOptions extends Pick<Place, "loopback"> {
+  setup(): string | undefined;
+  /** Whether to copy build output, such as `dist`. It was made from the code in the user's folder, whatever we hold. */
+  outputs: boolean;
+}
+
+export function createPrivateSite(context: FolderContext, quiet: Quiet, options: PrivateSiteOptions): PrivateSite {
+  const { folder, control } = context;
+  const { outputs, loopback } = options;
+  const inTurn = pLimit(1);
+  let checkout: Checkout | undefined;
+  let setup: string | undefined;
+  let current: { tree: Tree; signal: AbortSignal; checkout: Checkout; held: Held } | undefined;
+
+  async function close(): Promise<void> {
+    const open = checkout;
+    checkout = current = undefined;
+    await open?.close();
+  }
+
+  async function hold(tree: Tree, { files, without = [] }: Preparation = {}): Promise<NonNullable<typeof current>> {
+    const { signal } = control;
+    if (setup !== options.setup()) await close();
+    setup = options.setup();
+    current = undefined;
+    checkout ??= await openCheckout(folder.snapshots.location, folder.shell(), {
+      setup,
+      outputs,
+      loopback,
+      grants: findGrants(context),
+    });
+    current = { tree, signal, checkout, held: await checkout.hold(tree, signal, files, without) };
+    return current;
+  }
+
+  /** Any fault closes the checkout: it may be a full disk, which the run needs more than we do. */
+  function use<T>(task: () => Promise<T>): Promise<T> {
+    const { signal } = control;
+    const guarded = (): Promise<T> =>
+      task().catch(async (error) => {
+        signal.throwIfAborted();
+        await close();
+        const message = `No checkout could be made. ${oneLine(mask(messageOf(error)), 300)}`;
+        throw error instanceof SetupError ? new SetupError(message) : new SiteError(message);
+      });
+    return quiet.beside(() => inTurn(guarded));
+  }
+
+  async function run(tree: Tree, command: string, { access, collect, ...limits }: SiteOptions): Promise<SiteResult> {
+    const { checkout, held } = current?.tree === tree && current.signal === control.signal ? current : await hold(tree);
+    const runner = access === "probe" ? held.probe : held.run;
+    if (collect) {
+      const finish = beginCollecting(checkout.cwd, collect);
+      return { ...(await runner(command, limits)), collected: finish() };
+    }
+    return runner(command, limits);
+  }
+
+  return {
+    run: (...given) => use(() => run(...given)),
+    measure: (tree, take) => take((command, limits) => use(() => run(tree, command, limits))),
+    async prepare(tree, changes) {
+      const { provided, lacking } = (await use(() => hold(tree, changes))).held;
+      return { provided, lacking };
+    },
+    release: async () => [],
+    close: () => inTurn(close),
+  };
+}

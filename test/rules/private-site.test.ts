@@ -1,0 +1,160 @@
+// An isolated run has its own git state, loopback and dependencies. Every server here is the test's own.
+
+import { once } from "node:events";
+import { existsSync, readdirSync, statSync, truncateSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { MOUNTS, withoutBubblewrap } from "../support/bubblewrap.ts";
+import { bash, check, eventually, goalFile, hang, say, write } from "../support/engine.ts";
+import { expectDone, greets, night } from "../support/night.ts";
+import { scratchDir, scratchRepo } from "../support/repo.ts";
+
+const heard = (w) => w.requests("worker").at(-1).text;
+
+async function serve(address = [0, "127.0.0.1"]) {
+  const asked = [];
+  const server = createServer((request, response) => response.end(`USERS-${asked.push(request.url)}`));
+  await once(server.listen(...address), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  return { asked, port: server.address().port };
+}
+
+describe.for([
+  ["with bubblewrap", true],
+  ["without bubblewrap", false],
+])("an isolated run's git, %s", ([, mounted]) => {
+  test("has the user's history, and a stash, branches and settings of its own", async () => {
+    if (!mounted) withoutBubblewrap();
+    const slips = "git stash; git stash pop; git branch -D old; git config user.name Other; git gc -q --prune=now";
+    const w = await night({ worker: [bash(`git describe --tags; git log --format=%s old; ${slips}`), ...greets] });
+    w.git("tag", "v1");
+    w.git("branch", "old");
+    w.write({ "README.md": "Stashed.\n" });
+    w.git("stash");
+    const look = () => [w.git("stash", "list"), w.git("config", "--local", "user.name"), w.git("rev-parse", "old")];
+    const before = look();
+    expectDone(await w.goal("start --isolate"));
+    expect(heard(w)).toContain("v1\nStart\n");
+    expect([look(), w.git("show", "goal/greet:greeting.txt"), w.git("fsck", "--no-dangling")]).toEqual([
+      before,
+      "hello",
+      "",
+    ]);
+  });
+});
+
+test("commits in a submodule outlive the site", async () => {
+  const commit = "git -c user.name=W -c user.email=w@example.com commit -qam Change";
+  const w = await night({ worker: [bash(`cd lib && echo 2 > a && ${commit} && cd .. && ${commit}`), ...greets] });
+  w.git("submodule", "add", "--quiet", scratchRepo({ a: "1\n" }).dir, "lib");
+  w.git("commit", "--message=Add lib");
+  expectDone(await w.goal("start --isolate"));
+  await w.goal("stop --run greet");
+  expect(w.git("-C", "lib", "show", `${w.git("rev-parse", "goal/greet:lib")}:a`)).toBe("2");
+});
+
+test("a branch that the user has committed on stays as they left it", async () => {
+  const w = await night({ worker: hang });
+  const running = w.goal("start --isolate");
+  await eventually(() => w.requests("worker").length);
+  await w.goal("pause --run greet");
+  await running;
+  const theirs = w.git("commit-tree", "HEAD^{tree}", "-p", "HEAD", "-m", "Mine");
+  w.git("update-ref", "refs/heads/goal/greet", theirs);
+  w.script("worker", greets);
+  expect((await w.goal("resume")).all).toContain("the run's commits are on goal/greet-run");
+  expect([w.git("rev-parse", "goal/greet"), w.git("show", "goal/greet-run:greeting.txt")]).toEqual([theirs, "hello"]);
+});
+
+describe.skipIf(!MOUNTS)("with bubblewrap, an isolated run", () => {
+  test("reaches no port or socket of the user's, and is told so, as the user is", async () => {
+    const socket = join(scratchDir(), "db");
+    const [tcp, unix] = [await serve(), await serve([socket])];
+    const url = `http://127.0.0.1:${tcp.port}/`;
+    const tries = [
+      `curl -sS ${url}`,
+      `curl -s --noproxy '' ${url}`,
+      `curl -sS --unix-socket '${socket}' http://localhost/`,
+    ];
+    const w = await night({
+      files: { ".gitignore": ".env\n" },
+      worker: [...tries.map((each) => bash(each)), ...greets],
+    });
+    w.write({ ".env": `DATABASE_URL=postgres://app:hunter2@localhost:${tcp.port}/app\n` });
+    const result = await w.goal("start --isolate");
+    expect([tcp.asked, unix.asked]).toEqual([[], []]);
+    expect(heard(w).split(`resume with \`--share ${tcp.port}\``).length).toBeGreaterThan(2);
+    expect(result.all).toContain(`unless you give --share ${tcp.port}: DATABASE_URL in .env (localhost:${tcp.port})`);
+    expect(result.all).not.toContain("hunter2");
+  });
+
+  test("reaches what is shared, and the network through the user's own proxy", async () => {
+    const socket = join(scratchDir(), "db");
+    const [tcp, unix, proxy] = [await serve(), await serve([socket]), await serve()];
+    const tries = `curl -s localhost:${tcp.port}/a; curl -s --unix-socket '${socket}' localhost/b; curl -s 192.0.2.1/c`;
+    const w = await night({ env: { http_proxy: `http://127.0.0.1:${proxy.port}` }, worker: [bash(tries), ...greets] });
+    const result = await w.goal(`start --isolate --share ${tcp.port} --share '${socket}'`);
+    expect([tcp.asked, unix.asked, proxy.asked]).toEqual([["/a"], ["/b"], ["http://192.0.2.1/c"]]);
+    expect(result.all).toContain(`It can reach your ${tcp.port}, ${socket}.`);
+  });
+
+  test("shares a fixed port with another run and the user's dev server, and each check sees its own tree", async () => {
+    const { port, asked } = await serve();
+    const meeting = scratchDir();
+    const server = `require("http").createServer((_, r) => r.end(require("fs").readFileSync("greeting.txt"))).listen(${port})`;
+    const page = `curl -s --retry 50 --retry-connrefused --retry-delay 1 localhost:${port}`;
+    const goalOf = (name) =>
+      goalFile(
+        { criteria: [check("page", `curl -s localhost:${port} | grep ${name}`)] },
+        `# ${name}\n\nSay ${name}.\n`,
+      );
+    const worker = ({ messages, text }) => {
+      const [, name] = /Say (anna|bert)\./.exec(text);
+      const meet = `touch '${meeting}/${name}'; until [ $(ls '${meeting}' | wc -l) = 2 ]; do sleep 0.1; done`;
+      const work = `echo ${name} > greeting.txt; node server.js > /dev/null 2>&1 & ${page}; ${meet}`;
+      return messages.at(-1).role === "tool" ? say("Done.") : bash(work);
+    };
+    const files = { "server.js": server, "anna.md": goalOf("anna"), "bert.md": goalOf("bert") };
+    const w = await night({ files, worker, goal: undefined, env: { WIGGUM_WRITABLE: meeting } });
+    const results = await Promise.all(["anna", "bert"].map((name) => w.goal(`start ${name}.md --isolate`)));
+    results.forEach(expectDone);
+    expect(asked).toEqual([]);
+  });
+
+  test("sees large dependencies and data with no copy, and its changes to them stay its own", async () => {
+    const change = "echo mine > node_modules/p0/index.js; rm -r node_modules/p1; rm data/small; wc -c < data/big";
+    const sees = "grep mine node_modules/p0/index.js && test ! -e node_modules/p1 && cat node_modules/p2/index.js";
+    const w = await night({
+      files: { ".gitignore": "node_modules/\ndata/\n" },
+      goal: goalFile({ criteria: [check("says", "grep hello greeting.txt && cat node_modules/p2/index.js")] }),
+      worker: [
+        bash(change),
+        bash(`pwd; ${sees}; rmdir node_modules`),
+        write({ "node_modules/p3/index.js": "by tool" }),
+        ...greets,
+      ],
+    });
+    w.write(
+      Object.fromEntries(Array.from({ length: 150 }, (_, at) => [`node_modules/p${at}/index.js`, `theirs ${at}`])),
+    );
+    w.write({ "data/big": "", "data/small": "1" });
+    truncateSync(join(w.dir, "data/big"), 300 * 2 ** 20);
+    expectDone(await w.goal("start --isolate"));
+    expect(heard(w)).toMatch(new RegExp(`${300 * 2 ** 20}.*${w.dir}\nmine\ntheirs 2.*can be emptied`, "s"));
+    const [{ worktree }] = await w.queue();
+    expect(readdirSync(join(worktree, "node_modules")).sort()).toEqual(["p0", "p1", "p3"]);
+    expectDone(await w.goal("land"));
+    const theirs = ["node_modules/p0/index.js", "node_modules/p1/index.js", "node_modules/p3/index.js", "data/small"];
+    expect([...theirs.map(w.read), existsSync(worktree)]).toEqual(["theirs 0", "theirs 1", "theirs 3", "1", false]);
+  });
+});
+
+test("without bubblewrap, large data is copied, and what is too large is named", async () => {
+  withoutBubblewrap();
+  const w = await night({ files: { ".gitignore": "*.bin\n" } });
+  w.write({ "huge.bin": "", "small.bin": "12" });
+  truncateSync(join(w.dir, "huge.bin"), 2 ** 31);
+  expect((await w.goal("start --isolate")).all).toMatch(/shares your ports.*Too big to copy, and left out: huge.bin/s);
+  expect(statSync(join((await w.queue())[0].worktree, "small.bin")).size).toBe(2);
+});

@@ -62,7 +62,7 @@ const MOST_WORKERS = 8;
 const Workers = values.words("models, with commas between");
 
 export const HANDOVER_FLAGS = {
-  isolate: { description: "Run in a worktree and a pi of its own", schema: values.Switch.optional() },
+  isolate: { description: "Run in a private copy and a pi of its own", schema: values.Switch.optional() },
   queue: { description: "Run after the goals before it", schema: values.Switch.optional() },
   race: { value: "N", description: "N isolated workers; the first DONE wins", schema: values.Count.optional() },
   workers: { value: "A,B", description: "The models of a race", schema: Workers.optional() },

@@ -69,6 +69,16 @@ test.each([
   expect(code ? outputs[0] : w.archives()[0]).toContain(said);
 });
 
+test("a failing test that is written while drafting is no old failure", async () => {
+  const w = await world({
+    files: { "suite.sh": RUNNER, "lib.txt": OLD },
+    worker: [write({ "lib.txt": `${OLD}more false\n` }), draft(goalFile({ criteria: [SUITE] })), STOP],
+  });
+  expect((await w.goal('--iterations 1 "Change it"')).exitCode).toBe(3);
+  expect(w.events("sealed")[0].dryRun[0].output).toContain("These are not: more");
+  expect(w.read("lib.txt")).toContain("more false");
+});
+
 test("a plain check that is red in another way is not said to be as it was at sealing", async () => {
   const edits = ["old true\nadds false\n", OLD, "old true\n"];
   const { w } = await run(edits, { criteria: [check("suite", "sh suite.sh")] });

@@ -150,12 +150,12 @@ describe("changed tests", () => {
 
   test("a test that a build file newly lists raises no doubt, and is tried on the old code", async () => {
     const files = { "CMakeLists.txt": listing("math", "neg", "twice"), "test/twice.test.js": HEAD + DOUBLES };
-    const { report } = await after({ ...files, "math.js": GROWN }, BUILT);
+    const { report } = await after(write({ ...files, "math.js": GROWN }), BUILT);
     expect(report).toMatchObject({ original: "pass", doubts: [], redOnOld: ["doubles"] });
   });
 
   test("a broken test that a build file no longer lists goes before the judge", async () => {
-    const { report } = await after({ "CMakeLists.txt": listing("math"), "math.js": BROKEN }, BUILT);
+    const { report } = await after(write({ "CMakeLists.txt": listing("math"), "math.js": BROKEN }), BUILT);
     expect(report.doubts).toMatchObject([{ kind: "failing", test: "negates" }]);
   });
 

@@ -12,6 +12,7 @@ import { listParentFolders, naming } from "../../snapshots/names.ts";
 import { missing, readBlobs } from "../../snapshots/objects.ts";
 import { type Change, changesAt, pathsOf, type StoreLocation, type Tree } from "../../snapshots/snapshots.ts";
 import { findRoot, isRepo, readTracked, SUBMODULE_MODE } from "../../snapshots/tracked.ts";
+import { shellWord } from "../../text/escape.ts";
 import { digestOf } from "../../text/format.ts";
 import type { Folder } from "../folder.ts";
 import { findNewSecrets } from "./secrets.ts";
@@ -167,7 +168,7 @@ export async function commitPaths(
 
 /** In the user's shell and outside the fence, since signing may need their environment, their agent and their time. */
 async function runGitCommit(run: Runner, index: string, messageFile: string): Promise<void> {
-  const command = `GIT_INDEX_FILE=${quoted(index)} git -c core.hooksPath=/dev/null -c core.fsmonitor= commit --quiet --no-verify --cleanup=whitespace --file ${quoted(messageFile)}`;
+  const command = `GIT_INDEX_FILE=${shellWord(index)} git -c core.hooksPath=/dev/null -c core.fsmonitor= commit --quiet --no-verify --cleanup=whitespace --file ${shellWord(messageFile)}`;
   const result = await runCheck({ id: "commit", run: command }, run);
   if (!passed(result)) throw new UserError(`git refused the commit: ${result.output || result.status}`);
 }
@@ -198,7 +199,7 @@ async function runHook(
 ): Promise<string | undefined> {
   const [, author, email] = /^(.*) <(.*)>/.exec(await userGit(root).text(["var", "GIT_AUTHOR_IDENT"])) ?? [];
   const env = { GIT_INDEX_FILE: index, GIT_EDITOR: ":", GIT_AUTHOR_NAME: author, GIT_AUTHOR_EMAIL: email };
-  const command = `git hook run --ignore-missing ${name} -- ${args.map(quoted).join(" ")}`;
+  const command = `git hook run --ignore-missing ${name} -- ${args.map(shellWord).join(" ")}`;
   const { signal } = new AbortController();
   const result = await runCheck({ id: name, run: command }, (line, options) => run(line, { ...options, env, signal }));
   return passed(result) ? undefined : result.output || `${name} ${statusOf(result)}`;
@@ -277,5 +278,3 @@ async function stageVersion(location: StoreLocation, git: Git, { path, after }: 
   const blob = await git.text(["hash-object", "-w", "--stdin", filters], { input });
   await git.bytes(["update-index", "-z", "--index-info"], { input: terminated([`${after.mode} ${blob}\t${name}`]) });
 }
-
-const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;

@@ -54,6 +54,17 @@ test("commits in a submodule outlive the site", async () => {
   expect(w.git("-C", "lib", "show", `${w.git("rev-parse", "goal/greet:lib")}:a`)).toBe("2");
 });
 
+test("a new secret file is in no commit, and is saved when the run is stopped", async () => {
+  const worker = [write({ "make.sh": "echo API_TOKEN=abcd1234efgh5678 > .env" }), bash("sh make.sh"), ...greets];
+  const w = await night({ worker });
+  expectDone(await w.goal("start --isolate"));
+  const [, saved] = /now in (.+)/.exec((await w.goal("stop --run greet")).all);
+  expect([readdirSync(saved), w.git("ls-tree", "--name-only", "goal/greet")]).toEqual([
+    [".env"],
+    expect.not.stringContaining(".env"),
+  ]);
+});
+
 test("a branch that the user has committed on stays as they left it", async () => {
   const w = await night({ worker: hang });
   const running = w.goal("start --isolate");
@@ -120,6 +131,25 @@ describe.skipIf(!MOUNTS)("with bubblewrap, an isolated run", () => {
     const results = await Promise.all(["anna", "bert"].map((name) => w.goal(`start ${name}.md --isolate`)));
     results.forEach(expectDone);
     expect(asked).toEqual([]);
+  });
+
+  test("sees a metric's outputs go back with a rollback, though they lie in an overlay", async () => {
+    const size = {
+      type: "metric",
+      id: "size",
+      run: "cp size.txt out/model; cat size.txt",
+      direction: "lower",
+      outputs: "out/model",
+    };
+    const w = await night({
+      files: { ".gitignore": "out/\n", "size.txt": "100\n" },
+      goal: goalFile({ criteria: [size], limits: { iterations: 2 } }),
+      worker: [bash("echo 200 > size.txt"), say("Hypothesis: more"), bash("echo MODEL-$(cat out/model)"), say("So.")],
+    });
+    w.write({ "out/big": "" });
+    truncateSync(join(w.dir, "out/big"), 300 * 2 ** 20);
+    await w.goal("start --isolate");
+    expect(w.requests("worker")[3].news).toContain("MODEL-100");
   });
 
   test("sees large dependencies and data with no copy, and its changes to them stay its own", async () => {

@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { statOf } from "../files.ts";
 import { findChangedIgnored, listWithheld } from "../folder/ignored.ts";
 import { inSubmodules, rescuePaths } from "../folder/repo/commit.ts";
+import { findNewSecrets } from "../folder/repo/secrets.ts";
 import { outsidePlaceOf, runDir } from "../paths.ts";
 import { findJobs } from "../process/jobs.ts";
 import { isLogOrReport } from "../project/file-kinds.ts";
@@ -68,15 +69,19 @@ async function save(context: Context, ticket: Ticket): Promise<string | undefine
 
   const made = (await findChangedIgnored(context)).filter((file) => !file.isDependency && !isLogOrReport(file.path));
   const changed = pathsOf(await snapshots.changes(state.trees.untouched, now));
-  const untracked = [...pathsOf(made), ...listWithheld(snapshots.location).filter((path) => changed.includes(path))];
+  const untracked = [
+    ...pathsOf(made),
+    ...listWithheld(snapshots.location).filter((path) => changed.includes(path)),
+    ...(await findNewSecrets(snapshots.location, changed)),
+  ];
   const kept = savedFolder(ticket);
-  for (const path of [...untracked, ...inModules].filter((each) => isPresent(join(folder.cwd, each)))) {
+  for (const path of [...new Set([...untracked, ...inModules])].filter((each) => isPresent(join(folder.cwd, each)))) {
     const saved = join(kept, naming(snapshots.location).nameOf(path));
     mkdirSync(dirname(saved), { recursive: true });
     renameSync(join(folder.cwd, path), saved);
   }
   const kinds = [
-    untracked.length && plural(untracked.length, "ignored file"),
+    untracked.length && plural(new Set(untracked).size, "ignored file"),
     inModules.length && "files in a submodule",
   ];
   const what = joined(kinds, " and ");

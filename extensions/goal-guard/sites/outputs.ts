@@ -12,10 +12,11 @@ import { currentAttempt, isKept, isOutputIn, type RunState } from "../ledger/sta
 import type { Ending } from "../live-run.ts";
 import { shownPath } from "../paths.ts";
 import { isCode, isData, isDatabase, isExpectation, isTest } from "../project/file-kinds.ts";
-import { matcher } from "../project/globs.ts";
+import { basesOf, matcher } from "../project/globs.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
 import { some } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
+import { noteWrittenFromOutside } from "./private/layout.ts";
 
 export const BASELINE = "baseline";
 /** More than this is a build's doing. */
@@ -30,7 +31,16 @@ export function openOutputs(
   paths = state.metrics.baselined?.outputs ?? [],
 ): Outputs | undefined {
   const set = { run: state.id, globs: outputGlobsOf(goal), paths };
-  return set.globs.length + set.paths.length ? openOutputCopies(snapshots.location, set) : undefined;
+  if (set.globs.length + set.paths.length === 0) return undefined;
+  const { root, cwd } = snapshots.location;
+  const outputs = openOutputCopies(snapshots.location, set);
+  const places = [...basesOf(set.globs), ...paths].map((path) => join(cwd, path));
+  async function put(owner: string, home?: string): Promise<boolean> {
+    const hasChanged = await outputs.put(owner, home);
+    if (hasChanged) noteWrittenFromOutside(root, places);
+    return hasChanged;
+  }
+  return { ...outputs, put };
 }
 
 const attemptOwner = (attempt: number): string => `attempt-${attempt}`;

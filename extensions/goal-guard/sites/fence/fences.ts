@@ -5,7 +5,7 @@ import type { Folder } from "../../folder/folder.ts";
 import type { LiveRun } from "../../live-run.ts";
 import type { Runner } from "../../process/check.ts";
 import { findJobs, setJobHolder } from "../../process/jobs.ts";
-import { readLayout } from "../private/layout.ts";
+import { readLayout, takeStale } from "../private/layout.ts";
 import { withExplanations } from "./explain.ts";
 import { type Fence, openFence } from "./fence.ts";
 import { findGrants } from "./grants.ts";
@@ -48,7 +48,8 @@ export function createFences(run: LiveRun, own: Folder): Fences {
     const earlier = opened.get(folder)?.catch(() => undefined);
     const fence = (async () => {
       const known = await earlier;
-      if (known && known.isOpen?.() !== false) return known;
+      const isStale = takeStale(folder.snapshots.location.root);
+      if (known && known.isOpen?.() !== false && !isStale) return known;
       await known?.close();
       return openNew(folder);
     })();

@@ -43,13 +43,17 @@ export function routeCall(gate: Gate, given: ToolCall, cwd: string): Routed {
   const { command } = given.input;
   const isShell = typeof command === "string" && given.tool === "bash";
   const move = layout?.isMounted ? { from: layout.project, to: root } : undefined;
-  const locate = (path: string): string => toSite(gate, followLinks(toSite(gate, path)));
+  // Another extension's shell tool runs outside the fence, where the project's path is the user's folder.
+  const isOutside = !isShell && typeof given.input.path !== "string";
+  const locate = (path: string): string =>
+    isOutside ? followLinks(path) : toSite(gate, followLinks(toSite(gate, path)));
   const findTouches = (call: ToolCall) => listTouches(call, { cwd, root, home: homedir(), tmp: tmpdir() });
 
   // Where a fence stands around the shell, it knows better than any reading of the command.
   const touches = isShell && gate.method !== "none" ? [] : findTouches(given);
   const written = touches.filter(({ effect }) => !["list", "read", "use"].includes(effect));
-  const isInLayer = (path: string): boolean => layout?.layers.some(({ at }) => isWithin(path, at)) === true;
+  const isInLayer = (path: string): boolean =>
+    !isOutside && layout?.layers.some(({ at }) => isWithin(path, at)) === true;
   const outside = written
     .map(({ path }) => locate(path))
     .find((path) => !mayWrite(gate.policy, path) && !isInLayer(path));

@@ -3,7 +3,7 @@
 import { chmodSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import { statOf, textIn } from "../../files.ts";
+import { isWithin, statOf, textIn } from "../../files.ts";
 import { parseJson } from "../../text/json.ts";
 
 /** A file or folder of the user's that the site sees through a mount, and holds no copy of. */
@@ -53,3 +53,14 @@ export function clearWorkFolders(root: string): void {
     if (statOf(join(work, name, "work"))) chmodSync(join(work, name, "work"), 0o700);
   rmSync(work, { recursive: true, force: true });
 }
+
+/** The roots of the sites whose overlays must be mounted afresh. */
+const stale = new Set<string>();
+
+/** Call after writing at or below these real paths from outside the fence. A mounted overlay would go on showing the old files. */
+export function noteWrittenFromOutside(root: string, paths: string[]): void {
+  const uppers = readLayout(root)?.layers.flatMap(({ upper }) => upper ?? []) ?? [];
+  if (uppers.some((upper) => paths.some((path) => isWithin(path, upper) || isWithin(upper, path)))) stale.add(root);
+}
+
+export const takeStale = (root: string): boolean => stale.delete(root);

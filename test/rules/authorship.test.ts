@@ -12,6 +12,7 @@ function job(command) {
   const flag = join(scratchDir(), "flag");
   writeFileSync(flag, "");
   return {
+    env: { WIGGUM_WRITABLE: flag },
     start: bash(`(until test -s '${flag}'; do sleep 0.02; done; ${command}; echo over > '${flag}') >/dev/null 2>&1 &`),
     release() {
       writeFileSync(flag, "go");
@@ -27,8 +28,9 @@ const after = (task, reply) => async (request) => {
 const NEEDS_NEW = goalFile({ criteria: [check("new", "grep NEW lib.js")] });
 
 test.each(["--commit", "--isolate"])("what a background job writes is judged and delivered, with %s", async (flag) => {
-  const { start, release } = job("echo NEW > lib.js");
+  const { env, start, release } = job("echo NEW > lib.js");
   const w = await night({
+    env,
     goal: NEEDS_NEW,
     files: { "lib.js": "OLD\n" },
     worker: [start, after(release, say("Done."))],

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { MOUNTS, withoutBubblewrap, withoutFence } from "../support/bubblewrap.ts";
 import { bash, check, eventually, goalFile, hang, say, write } from "../support/engine.ts";
-import { expectDone, greets, night } from "../support/night.ts";
+import { expectDone, GREET, greets, night } from "../support/night.ts";
 import { listProcesses } from "../support/project.ts";
 import { hook, writeFiles } from "../support/repo.ts";
 
@@ -52,10 +52,15 @@ describe.skipIf(!MOUNTS).for(["namespaces", "landlock"])("with %s", (method) => 
 
 describe.skipIf(!MOUNTS)("the fence", () => {
   test("keeps our records from a script", async () => {
-    const script = "rm -rf .git/wiggum .wiggum/runs/*; echo x >> .wiggum/store/HEAD";
-    const w = await night({ worker: [write({ "wipe.sh": script }), bash("sh wipe.sh"), ...greets] });
+    const script = "echo x >> .wiggum/store/HEAD; rm -rf .git/wiggum";
+    const w = await night();
     expectDone(await w.goal("start"));
-    expect([w.events("started").length, w.read(".wiggum/store/HEAD")]).toEqual([1, expect.not.stringMatching(/^x$/m)]);
+    const proofs = w.archives();
+    w.write({ ".wiggum/goal.md": GREET });
+    w.script("worker", [write({ "wipe.sh": script }), bash("sh wipe.sh"), say("Done.")]);
+    await w.goal("start");
+    expect([w.runs().length, w.events("started").length, w.archives()]).toEqual([2, 1, proofs]);
+    expect(w.read(".wiggum/store/HEAD")).not.toMatch(/^x$/m);
   });
 
   test.each([

@@ -128,7 +128,7 @@ describe("limits", () => {
   test("a .wiggum/ that takes no more ends the run with a clear message", async () => {
     const w = await world({
       goal: GOAL,
-      env: { WIGGUM_DISABLE: "protect,dangerous" },
+      env: { WIGGUM_DISABLE: "protect,dangerous,fence" },
       worker: [bash("for f in .wiggum/runs/*/ledger.jsonl; do rm $f; mkdir $f; done"), say("Done.")],
     });
     const result = await w.goal("start");

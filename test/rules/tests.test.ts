@@ -279,7 +279,7 @@ describe("changed tests", () => {
   test.each([
     [
       "the check needs more than files",
-      { criteria: [check("tests", "test -d .git && npm test")] },
+      { criteria: [check("tests", "test -d .wiggum && npm test")] },
       /passes in the project's folder, but not in a checkout/,
     ],
     ["its setup fails", { setup: "false" }, /No checkout could be made. The goal's setup/],

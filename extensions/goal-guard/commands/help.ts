@@ -4,9 +4,9 @@ import { type Command, command, operandsOf } from "./command.ts";
 
 const HEAD = `/goal [flags] "what you want"   draft a goal, and work until it is proved
   --check CMD  --scope GLOB  --protect GLOB  --tests GLOB  --base REF
-  --iterations N  --time 2h  --cost USD  --tokens N
+  --iterations N  --time 2h  --cost USD  --tokens N  --template NAME  --plan
   --commit  --isolate  --queue  --race N  --workers A,B  --fallback MODEL
-  --template NAME  --plan  --fresh  --hidden DIR  --hidden-check CMD`;
+  --writable PATH  --share PORT  --hidden DIR  --hidden-check CMD  --fresh`;
 const COLUMN = 31;
 
 export const help = command({

@@ -36,6 +36,9 @@ export const exchangeFolder = (purpose: string): string => mkdtempSync(join(shar
 export function removeScratch(folder: string): void {
   own.delete(folder);
   orNothing(() => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+  // Each open fence has a folder among our own.
+  if (shared && own.size === 1 && own.has(shared) && orNothing(() => readdirSync(`${shared}`).length) === 0)
+    removeScratch(shared);
 }
 
 export function sweepScratch(): void {

@@ -43,7 +43,7 @@ export function proofOf(state: RunState, answer: string | undefined): string {
     lastRulings(state).every(({ sight }) => sight?.takesImages === false) &&
       !describeUnseen(state) &&
       "- Images: the judge takes none, so nobody looked at any.",
-    `- Worker:  ${code(state.worker)}`,
+    `- Worker: ${code(state.worker)}`,
     `- Run: ${state.id}, verified on tree ${state.trees.now}`,
     counts && `- ${counts}`,
     `- Spent: ${spendText(state)}`,

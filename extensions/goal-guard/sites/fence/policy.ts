@@ -83,9 +83,15 @@ export function planPolicy(place: Place, grants: Grants, temp: string): Policy {
   const systemTemp = toReal(listSystemTemp());
   const tools = toReal([...listCaches(), ...(layout ? [] : listEnvironments())]);
   const outside = [...granted, ...tools].filter((path) => !isWithin(path, project));
-  const records = toReal([placeOf(cwd), join(agentDir(), ".wiggum"), ...gitDirs.map((dir) => join(dir, "wiggum"))]);
+  const copies = copiesDir(placeOf(cwd));
+  const records = toReal([
+    placeOf(cwd),
+    join(copies, "completed"),
+    join(agentDir(), ".wiggum"),
+    ...gitDirs.map((dir) => join(dir, "wiggum")),
+  ]);
   // The worker drafts the goal there.
-  const goalCopies = toReal([copiesDir(placeOf(cwd))]);
+  const goalCopies = toReal([copies]);
   const surroundings = listSurroundings([project, root, homedir(), agentDir()], systemTemp).filter(
     (folder) => folder !== root && !granted.some((path) => isWithin(folder, path)),
   );

@@ -100,8 +100,7 @@ export interface RunOptions {
   pipefail?: boolean;
   /** Laid over our own environment. A variable that is undefined here is taken away. */
   env?: NodeJS.ProcessEnv;
-  /** A folder that goes first on the PATH. */
-  bin?: string;
+
   /** Aborts the command, in place of the runner's own signal. */
   signal?: AbortSignal;
 }

@@ -67,10 +67,10 @@ export async function runCommand(command: string, options: CommandOptions): Prom
 /** The beginning of a script. It takes no line, so that the shell's messages keep their line numbers. */
 export const enterFolder = (folder?: string): string => (folder ? `cd ${shellWord(folder)} || exit; ` : "");
 
-function buildPath({ bin, shell, env }: CommandOptions): Record<string, string> {
+function buildPath({ shell, env }: CommandOptions): Record<string, string> {
   // Windows spells it `Path`.
   const name = Object.keys(process.env).find((key) => key.toUpperCase() === "PATH") ?? "PATH";
-  return { [name]: [bin, shell.bin, env?.PATH ?? process.env[name]].filter(Boolean).join(delimiter) };
+  return { [name]: [shell.bin, env?.PATH ?? process.env[name]].filter(Boolean).join(delimiter) };
 }
 
 async function run(command: string, options: CommandOptions, processes: KillTree): Promise<CommandResult> {

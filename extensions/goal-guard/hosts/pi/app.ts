@@ -50,7 +50,11 @@ export function createApp(pi: ExtensionAPI, isResumable: boolean) {
       observer: {
         // pi throws if its session has been replaced.
         show: (card) => orNothing(() => show(card)),
-        emit,
+        emit(event) {
+          // Subagents stop with the run, and not once its summary is shown.
+          if (event.type === "ended" || event.type === "paused") account.close();
+          emit(event);
+        },
         refresh: () => live?.refresh(),
         confirm: async (question, signal) =>
           ctx.hasUI && ctx.ui.confirm("goal", question, { signal, timeout: CONFIRM_MS }),
@@ -77,13 +81,13 @@ export function createApp(pi: ExtensionAPI, isResumable: boolean) {
         const { state, settings } = context;
         live = showLive(ctx, context, progress);
         markAsWorker(state.id);
-        const closeAccount = account.open(context);
+        account.open(context);
         // pi processes that the worker starts find the sealed goal through this.
         if (!settings.disabled.has("context"))
           process.env.WIGGUM_RUN = join(homeOf(ctx.cwd), "runs", state.id, "goal.md");
         return ({ outcome, reason }, { wasDriven, wasAsked }) => {
           delete process.env.WIGGUM_RUN;
-          closeAccount();
+          account.close();
           closeLive();
           const mode = wasDriven && getMode(ctx);
           // Text mode would print the worker's last words after our summary, and they may well say "done".

@@ -43,14 +43,14 @@ export function createAccount(pi: ExtensionAPI) {
     /** Call before a tool call that may start a subagent. */
     brief: async (): Promise<void> => channel?.brief(),
 
-    /** Every pi that this process starts is the run's subagent, until the returned function is called. */
-    open(context: Context): () => void {
-      const opened = openChannel(context);
-      channel = opened;
-      return () => {
-        channel = undefined;
-        opened.close();
-      };
+    /** Every pi that this process starts is the run's subagent, until `close`. */
+    open(context: Context): void {
+      channel = openChannel(context);
+    },
+
+    close(): void {
+      channel?.close();
+      channel = undefined;
     },
   };
 }

@@ -4,6 +4,7 @@ import { UserError } from "../errors.ts";
 import { isCommand } from "../goal/criteria/index.ts";
 import type { Goal } from "../goal/goal.ts";
 import { breaches, policyOf } from "../goal/path-policy.ts";
+import { describeSurroundings } from "../goal/services.ts";
 import { oneOf } from "../goal/values.ts";
 import type { Replay } from "../ledger/events.ts";
 import { findSide, requireFiles } from "../ledger/ledger.ts";
@@ -78,14 +79,14 @@ async function replayAttempt(context: Context, attempt: Attempt, current?: Goal)
   if (!goal) throw new UserError("The ledger has lost that attempt's goal. Name a goal file with --goal FILE.");
   const commands = [...buildsOf(goal.metrics), ...goal.checks, ...goal.metrics];
   if (commands.length === 0) throw new UserError("The goal has no check and no metric, so there is nothing to replay.");
-  if (commands.some((command) => command.run.includes(MASK))) {
+  if ([...commands.map(({ run }) => run), ...describeSurroundings(goal)].some((text) => text.includes(MASK))) {
     throw new UserError("A command held a secret, so the ledger has it masked. Name a goal file with --goal FILE.");
   }
   await requireFiles(context.snapshots, attempt);
 
   const tree = await withEvaluator(context, attempt, goal, current !== undefined);
   context.observer.enter("starting", "checking out");
-  const site = createPrivateSite(context, context.quiet, { setup: () => goal.setup, outputs: false, loopback: "own" });
+  const site = createPrivateSite(context, context.quiet, { goal: () => goal, outputs: false, loopback: "own" });
   const found = await replayIn(site, context, attempt, goal, tree).finally(site.close);
   const evaluator = current ? "current" : "original";
   const result: Replay = { evaluator, tree, digest: digestOf(goal.text), fingerprint: fingerprint(), ...found };

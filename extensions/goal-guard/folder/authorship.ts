@@ -1,11 +1,13 @@
 // Whose change is it? This module alone decides. A change is the user's only if it cannot be the worker's. One that
 // may be either's is `unknown`: it is judged and committed with the work, and is never undone without the user's word.
 
+import { posix } from "node:path";
 import type { PathPolicy } from "../goal/path-policy.ts";
 import type { Author } from "../ledger/events.ts";
 import { EXTERNAL, isOutputIn, policyIn, type RunState } from "../ledger/state.ts";
 import { ANSWER_PATH } from "../paths.ts";
 import { isDatabase, isExpectation, isLogOrReport, isSource, isToolCache } from "../project/file-kinds.ts";
+import { listParentFolders } from "../snapshots/names.ts";
 import type { Change } from "../snapshots/snapshots.ts";
 
 export interface Situation {
@@ -73,10 +75,12 @@ function isByproduct(change: Change, author: Author, policy: PathPolicy, situati
   if (included.has(path) && (isKnown || author === "command")) return true;
   if (author === "guard") return false;
   if (isToolCache(path)) return true;
+  const isNamed = writing?.paths?.includes(path);
+  const isPlainText = (): boolean => change.after !== undefined && situation.isText(path);
+  if (!isNamed && !policy.protects(path) && isServicesData(situation.state, path, isPlainText)) return true;
   const isLog = isLogOrReport(path) && !policy.protects(path);
   if (author === "worker") {
     // A server writes its log during the worker's commands too, and between them.
-    const isNamed = writing?.paths?.includes(path);
     if (isLog && !isNamed && (isKnown || !writing || !(existed(change) || policy.inScope(path)))) return true;
     // The worker runs the same checks, and is not to blame for the same by-products.
     return isKnown && (!change.after || !(policy.inScope(path) || policy.protects(path)));
@@ -91,6 +95,14 @@ function isByproduct(change: Change, author: Author, policy: PathPolicy, situati
   if (existed(change)) return mayBeReport && (isRewritten || isDryRuns || paths.untouchedByproducts.has(path));
   if (isKnown || change.before) return isKnown || isRewritten;
   return !((policy.protects(path) || mayBeJobsWork(path, situation)) && policy.inScope(path));
+}
+
+/** What the services made as they started, and what comes later to a folder of theirs, unless a person may have written it. */
+export function isServicesData({ goal, paths }: RunState, path: string, isText: () => boolean): boolean {
+  if (paths.worked.has(path) || isSource(path)) return false;
+  if (paths.served.has(path) || (goal?.services && isDatabase(path) && paths.byproducts.has(path))) return true;
+  const isInFolder = paths.served.size > 0 && listParentFolders(path).some((each) => paths.served.has(`${each}/`));
+  return isInFolder && !(posix.extname(path) && isText());
 }
 
 /** For a file that appeared while a command of ours ran. Once commands are known to write new data, it is theirs. */

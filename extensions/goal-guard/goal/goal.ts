@@ -3,6 +3,7 @@
 import { z } from "zod";
 import { Metric } from "../metric/metric.ts";
 import { Check } from "../process/check.ts";
+import { Surroundings } from "./services.ts";
 
 export const Judged = z.object({ id: z.string(), text: z.string() });
 export type Judged = z.infer<typeof Judged>;
@@ -46,6 +47,7 @@ export const Goal = z.object({
   evaluator: z.array(z.string()).optional(),
   /** A command that runs once in a new checkout. */
   setup: z.string().optional(),
+  ...Surroundings.shape,
   /** The most lines that the change may have. */
   max_lines: z.number().optional(),
   /** The globs that the worker guessed, to which the judge may allow exceptions. The others are the user's. */

@@ -54,8 +54,9 @@ export function readProbe(input: unknown): Probe | string {
   return { command: given.command, files: Object.fromEntries(files), ...(show.length > 0 && { show }) };
 }
 
-/** Whether the result can be held against the worker. A program that is missing says nothing of the code. */
-export const showsFault = (result: CheckResult): boolean => !passed(result) && !couldNotRun(result);
+/** Whether the result can be held against the worker. A missing program says nothing of the code, and nor does a service that needs more than a probe gets. */
+export const showsFault = (result: CheckResult): boolean =>
+  !passed(result) && !couldNotRun(result) && result.outage !== "before";
 
 export function probeSource({ command, files }: Probe): string {
   const laid = Object.entries(files).map(([path, text]) => prompt("probes#file", { path, content: text.trimEnd() }));

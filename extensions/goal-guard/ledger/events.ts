@@ -57,6 +57,7 @@ export const Obligation = z.object({
   kind: z.enum([
     "check",
     "metric",
+    "services",
     "red-on-base",
     "self-contained",
     "probe",
@@ -238,6 +239,8 @@ export const LedgerEvent = z.discriminatedUnion("type", [
     /** Whether a job of the worker's may be alive. Absent where nobody has looked. */
     jobs: z.boolean().optional(),
   }),
+  /** The services made these as they started. A folder ends in a slash. */
+  event("served", { paths: Paths }),
   /** A gate refused this shell command of the worker's while it was drafting. */
   event("blocked", { command: z.string() }),
   event("excepted", { paths: Paths, plea: z.string(), granted: z.boolean(), ruling: z.string() }),

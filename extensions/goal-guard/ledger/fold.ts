@@ -52,6 +52,9 @@ export function apply(state: RunState, event: LedgerEvent): void {
       for (const path of (event.by === "hook" && event.paths) || [])
         if (state.paths.byproducts.has(path)) state.paths.hooked.add(path);
       break;
+    case "served":
+      for (const path of event.paths) state.paths.served.add(path);
+      break;
     case "blocked":
       state.blocked.push(event.command);
       break;

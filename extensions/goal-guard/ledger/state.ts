@@ -152,6 +152,8 @@ export class RunState {
     worked: new Set<string>(),
     /** The by-products that the worker has not changed since. */
     untouchedByproducts: new Set<string>(),
+    /** Made by the services as they started. A folder ends in a slash. */
+    served: new Set<string>(),
     /** Last changed by one of our commands. */
     commanded: new Set<string>(),
     /** Last changed while a tool of the worker's ran that names no file, so perhaps by the user. */

@@ -48,7 +48,7 @@ export async function sampleMetrics(
 /** The metrics' `build` commands, as checks: a tree that does not build is a broken one. */
 export function buildsOf(metrics: Metric[]): Check[] {
   const builds = new Map(metrics.flatMap(({ id, build }) => (build ? [[build, `${id}:build`] as const] : [])));
-  return Array.from(builds, ([run, id]) => ({ id, run }));
+  return Array.from(builds, ([run, id]) => ({ id, run, isBuild: true }));
 }
 
 export const commandsOf = (metrics: Metric[]): string[] =>

@@ -17,6 +17,8 @@ export const Check = z.looseObject({
   pending_exit_codes: z.array(z.number()).optional(),
   /** No criterion lists it, but the request names it as having to pass. */
   named: z.boolean().optional(),
+  /** It makes what the services may run, so they are stopped for it. */
+  isBuild: z.boolean().optional(),
 });
 export type Check = z.infer<typeof Check>;
 
@@ -28,6 +30,8 @@ export const CheckResult = z.object({
   ms: z.number(),
   /** The useful part, masked. */
   output: z.string(),
+  /** A service was down before the command began, or died during it. */
+  outage: z.enum(["before", "during"]).optional(),
   /** The failed tests in spite of which it has passed. */
   excused: z.array(z.object({ test: z.string(), isFlaky: z.boolean() })).optional(),
   /** Why old failures could not be told from new ones, where it is red with `known_failures`. */
@@ -56,7 +60,7 @@ const NOISE =
   /\S*\/tmp\S*|\b\d+\s?(ns|[µu]s|ms|s|sec(ond)?s?|min(ute)?s?)\b|\w*\d[.:-]\d[\w.:-]*|\w*(\d{5}|\d[a-z]|[a-z]\d)\w*/gi;
 
 /** Two results with the same mark say the same. */
-export function markOf({ id, status, output }: CheckResult): string {
+export function markOf({ id, status, output }: Pick<CheckResult, "id" | "status" | "output">): string {
   const lines = status === "passed" ? [] : output.replace(NOISE, "").split("\n");
   return digestOf(JSON.stringify([id, status, lines.sort()])).slice(0, 12);
 }
@@ -73,13 +77,22 @@ export async function runCheck(
   { usualMs, chars }: { usualMs?: number; chars?: number } = {},
 ): Promise<CheckResult> {
   const { id, run, pending_exit_codes: pending = [] } = check;
-  const { timedOut, exitCode, ms, output } = await runner(withStrictPipes(run), {
+  const { timedOut, exitCode, ms, output, outage } = await runner(withStrictPipes(run), {
     timeout: timeoutOf(check.timeout, usualMs),
+    ...(check.isBuild && { services: "none" }),
   });
   const red = pending.includes(exitCode ?? -1) ? "pending" : "failed";
   const status = timedOut ? "timeout" : exitCode === 0 ? "passed" : red;
   const room = chars ?? (status === "passed" ? OUTPUT_CHARS.green : OUTPUT_CHARS.red);
-  return { id, run, status, exitCode, ms: Math.round(ms), output: excerpt(maskOutput(output), room) };
+  return {
+    id,
+    run,
+    status,
+    exitCode,
+    ms: Math.round(ms),
+    output: excerpt(maskOutput(output), room),
+    ...(outage && { outage }),
+  };
 }
 
 /** Colour codes go first, because one in the middle of a token would hide it from the mask. */
@@ -103,6 +116,8 @@ export interface RunOptions {
 
   /** Aborts the command, in place of the runner's own signal. */
   signal?: AbortSignal;
+  /** In a site. `none`: they are stopped first. `all`: those that the goal is to build must be up too. */
+  services?: "none" | "all";
 }
 
 export interface CommandResult {
@@ -115,4 +130,6 @@ export interface CommandResult {
   output: string;
   /** The middle of the output was dropped. */
   cut: boolean;
+  /** With one, there is no exit code, and the output ends with the service's log. */
+  outage?: CheckResult["outage"];
 }

@@ -41,6 +41,8 @@ interface Place {
   enclosure?: Enclosure;
   /** Asked while the command runs. Any answer kills it at once, and becomes the last line of its output. */
   objectTo?(load: Load): string | undefined;
+  /** Called as the shell exits, before what it has left running is ended. */
+  onExit?(code: number | null): void;
 }
 
 export type CommandOptions = Place & RunOptions;
@@ -95,6 +97,7 @@ async function run(command: string, options: CommandOptions, processes: KillTree
   }
   processes.watch(child.pid);
   const output = collectOutput([child.stdout, child.stderr]);
+  if (options.onExit) child.once("exit", options.onExit);
   const exited = once(child, "exit").then(elapsed);
 
   const endWatch = watchLoad(processes, options.objectTo);

@@ -27,6 +27,11 @@ export function markWorkersChildren(run: string | undefined): void {
   else delete process.env[MARK];
 }
 
+const SERVICE = "WIGGUM_SERVICE";
+
+/** The variables by which a service is no job, although a tool call of the worker's has it started. */
+export const markService = (id: string): NodeJS.ProcessEnv => ({ [MARK]: undefined, [SERVICE]: id });
+
 /** The runs whose worker has called a tool that can leave a job which no process shows, as a subagent inside pi does. */
 const withHiddenJobs = new Set<string>();
 
@@ -60,7 +65,9 @@ export async function findJobs(
   const isMarked = ({ pid, environment }: Listed): boolean =>
     environment.includes(`${MARK}=${markOf(run)}`) && pid !== process.pid && !isBelow(process.pid, pid);
   const isAdopted = ({ pid }: Listed): boolean => holder !== undefined && pid !== holder && isBelow(holder, pid);
-  const found = all.filter((each) => isMarked(each) || isAdopted(each));
+  const services = all.filter(({ environment }) => environment.includes(`${SERVICE}=`) && !environment.includes(MARK));
+  const isService = ({ pid }: Listed): boolean => services.some((each) => each.pid === pid || isBelow(each.pid, pid));
+  const found = all.filter((each) => isMarked(each) || (isAdopted(each) && !isService(each)));
   const jobs = found.map(({ pid, command, environment }) => ({
     pid,
     name: `${oneLine(command, 60)} (process ${pid})`,

@@ -1,6 +1,6 @@
 // Temp folders. Each is named after its process, so that one which a kill has left can be known and swept away.
 
-import { existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { orNothing } from "../errors.ts";
@@ -32,6 +32,12 @@ export function sharedFolder(): string {
 
 /** A folder that commands inside a fence can write to. The caller removes it. */
 export const exchangeFolder = (purpose: string): string => mkdtempSync(join(sharedFolder(), `${purpose}-`));
+
+/** Root's commands may become another user, as a database server must. That user can then write there, and list nothing. */
+export function openToOtherUsers(folder: string): string {
+  if (process.getuid?.() === 0) chmodSync(folder, 0o1733);
+  return folder;
+}
 
 export function removeScratch(folder: string): void {
   own.delete(folder);

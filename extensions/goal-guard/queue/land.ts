@@ -27,6 +27,7 @@ import { titleOf } from "../report/summary.ts";
 import type { Context } from "../run/context.ts";
 import { unmaskGoal } from "../run/resume.ts";
 import { sealedText } from "../run/start.ts";
+import { createHookRunner, createSeries } from "../sites/services/in-folder.ts";
 import { bindRunner, inSeries, type Site } from "../sites/site.ts";
 import { takeBlobs } from "../snapshots/merge.ts";
 import { copyOut } from "../snapshots/reader.ts";
@@ -142,7 +143,7 @@ async function write(
   findings: Findings,
   commits: boolean,
 ): Promise<Landing> {
-  const { state, snapshots, quiet, control } = context;
+  const { state, snapshots, control } = context;
   const { trees, leftOut } = merge;
   const changes = (await snapshots.changes(trees.untouched, trees.now)).filter(({ path }) => path !== ANSWER_PATH);
   const mixed = await uncommitted(users.cwd, pathsOf(changes));
@@ -154,7 +155,7 @@ async function write(
   let checked: Checked;
   try {
     await users.swaps.move(before, landed, before).finally(users.swaps.settle);
-    hook = commits ? await runPreCommit(users, move.paths, quiet.createRunner(users)) : undefined;
+    hook = commits ? await runPreCommit(users, move.paths, createHookRunner(context, users)) : undefined;
     move.paths = [...new Set([...move.paths, ...(hook?.staged ?? [])])];
     checked = await checkInFolder(move, findings);
   } catch (error) {
@@ -174,7 +175,7 @@ async function write(
     paths: move.paths,
     proved: move.landed,
     messages,
-    run: quiet.createRunner(users),
+    run: createHookRunner(context, users),
     signal: control.signal,
   };
   const { commit, refusal, changed } = await commitPaths(users, plan).catch(
@@ -225,10 +226,14 @@ async function checkInFolder(move: Move, known: Findings): Promise<Checked> {
 }
 
 /** The user's folder, as a site for two trees: the merge, and, for the project's own tests, the user's tree without it. */
-function asSite({ context: { site, quiet }, users, before, landed, trees }: Move): Site {
+function asSite({ context, users, before, landed, trees }: Move): Site {
+  const { site, state } = context;
+  const series = createSeries(context, users, () => goalOf(state));
   let held = landed;
   async function hold(wanted: Tree): Promise<void> {
-    if (wanted !== held) await users.swaps.move(held, wanted, before).then(users.swaps.settle);
+    if (wanted === held) return;
+    await series.stop();
+    await users.swaps.move(held, wanted, before).then(users.swaps.settle);
     held = wanted;
   }
   return {
@@ -237,9 +242,13 @@ function asSite({ context: { site, quiet }, users, before, landed, trees }: Move
       // The answer does not land, so a check of it runs where the answer is.
       if (command.includes(ANSWER_PATH)) return inSeries(site, () => site.run(tree, command, options));
       await hold(tree === trees.now ? landed : before);
-      return quiet.createRunner(users)(command, options);
+      return series.runner()(command, options);
     },
-    release: () => hold(landed).then(() => []),
+    async release() {
+      await series.stop();
+      await hold(landed);
+      return [];
+    },
   };
 }
 

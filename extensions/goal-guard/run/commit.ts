@@ -17,6 +17,7 @@ import { ANSWER_PATH, repoAround } from "../paths.ts";
 import { listCommitMessages, nameBranch } from "../report/commit.ts";
 import { titleOf } from "../report/summary.ts";
 import { publishBranch } from "../sites/branch.ts";
+import { createHookRunner } from "../sites/services/in-folder.ts";
 import { mergeTrees } from "../snapshots/merge.ts";
 import { EMPTY_TREE } from "../snapshots/objects.ts";
 import { type Change, changesAt, pathsOf, type Tree } from "../snapshots/snapshots.ts";
@@ -31,7 +32,7 @@ const HOOKS = { id: "commit-hooks", kind: "commit-hooks" } as const;
 
 /** Runs the pre-commit hook on the work, if commits are asked for. */
 export async function runHooks(context: Context): Promise<Obligation | undefined> {
-  const { state, folder, quiet, record, observer, control } = context;
+  const { state, folder, record, observer, control } = context;
   if (!state.started.request.commit) return undefined;
   const { signal } = control;
   const explainWait = (): void => observer.show({ tone: "info", title: "Waiting for the pre-commit hook to finish." });
@@ -40,7 +41,7 @@ export async function runHooks(context: Context): Promise<Obligation | undefined
     signal.addEventListener("abort", explainWait);
     observer.enter("checking", "commit hooks");
     record({ type: "writing", by: "command" });
-    return quiet.createRunner(folder)(command, options);
+    return createHookRunner(context, folder)(command, options);
   }).finally(() => signal.removeEventListener("abort", explainWait));
   if (!ran) return { ...HOOKS, state: "passed", why: "No pre-commit hook had anything to look at." };
   record({ type: "writing", by: "hook", paths: [...new Set(ran.staged)] });
@@ -55,7 +56,7 @@ function wordRefusal(what: "hook" | "message", output: string): Obligation {
 
 /** Commits what these findings prove, if anything. A refused message, or a file that changes meanwhile, takes the proof back. */
 export async function commitProved(context: Context, findings: Findings): Promise<Findings> {
-  const { state, folder, quiet, record, control } = context;
+  const { state, folder, record, control } = context;
   const subject = state.started.request.commit && chooseSubject(state, findings);
   if (!subject) return findings;
   // A kept attempt is decided already, and the next stop meets whatever changes now.
@@ -70,7 +71,7 @@ export async function commitProved(context: Context, findings: Findings): Promis
   const messages = listCommitMessages(state, subject, mixed);
 
   const { refusal, changed = [] } = await writingAs(context, "command", async () => {
-    const plan = { paths, versions, proved, messages, run: quiet.createRunner(folder), signal: control.signal };
+    const plan = { paths, versions, proved, messages, run: createHookRunner(context, folder), signal: control.signal };
     const made = await commitPaths(folder, plan);
     const { commit } = made;
     if (commit) record({ type: "committed", attempt: currentAttempt(state), commit, paths, mixed, users, branch });

@@ -62,8 +62,8 @@ function createContext(ports: Ports, folder: Folder, ledger: Ledger): Context {
   const quiet = createQuiet(home, run, fences);
   // The original tests of a run in the user's folder reach what its checks reach.
   const loopback = state.started.isolated ? "own" : "users";
-  const privateSite = createPrivateSite(run, quiet, { setup: () => state.goal?.setup, outputs: true, loopback });
-  return { ...run, ledger, agentDir, quiet, fences, privateSite, site: createInPlaceSite(run, quiet) };
+  const privateSite = createPrivateSite(run, quiet, { goal: () => state.goal ?? {}, outputs: true, loopback });
+  return { ...run, ledger, agentDir, quiet, fences, privateSite, site: createInPlaceSite({ ...run, quiet, fences }) };
 }
 
 function trackProgress(observer: Observer): Progress {

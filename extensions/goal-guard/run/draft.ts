@@ -9,6 +9,7 @@ import { parseGoal } from "../goal/file/parse.ts";
 import type { Goal, Request } from "../goal/goal.ts";
 import { policyOf } from "../goal/path-policy.ts";
 import { isStub, sealDraft, sealRequestOnly } from "../goal/seal.ts";
+import { listServiceCommands } from "../goal/services.ts";
 import { requirementLines, type Template, templateOf } from "../goal/templates.ts";
 import { laterText, previousText } from "../judge/question.ts";
 import { additionsIn, type RunState } from "../ledger/state.ts";
@@ -165,7 +166,12 @@ export async function vetCommands(context: Context, draft: Goal, confirmed: Set<
   const { state, settings, observer, control } = context;
   const { checks, metric } = state.started.request;
 
-  const all = [...draft.checks.map(({ run }) => run), ...texts([draft.setup]), ...commandsOf(draft.metrics)];
+  const all = [
+    ...draft.checks.map(({ run }) => run),
+    ...texts([draft.setup]),
+    ...commandsOf(draft.metrics),
+    ...listServiceCommands(draft),
+  ];
   const drafted = all.filter((command) => !checks.includes(command) && command !== metric?.run);
   for (const command of drafted) {
     const why = findDanger(context, command);
@@ -175,7 +181,10 @@ export async function vetCommands(context: Context, draft: Goal, confirmed: Set<
     );
     if (refused) throw new UserError(prompt("draft#blocked", { run: command, refused }));
   }
-  const open = drafted.filter((command) => settings.confirmsCommands && !confirmed.has(command));
+  // A variable such as NODE_OPTIONS can run code too.
+  const open = [...drafted, ...(draft.env ?? [])].filter(
+    (command) => settings.confirmsCommands && !confirmed.has(command),
+  );
   if (open.length === 0) return;
   const question = printable(`The draft would run these at every stop. Allow them?\n${open.join("\n")}`);
   if (!(await observer.confirm(question, control.signal)))

@@ -106,8 +106,10 @@ function requireUnfinished(ledger: Ledger | undefined, cwd: string): Ledger {
 export function unmaskGoal(state: RunState, source: Buffer | string | undefined): void {
   const { goal } = state;
   const digest = state.seals.at(-1)?.digest;
-  if (!goal || digestOf(goal.text) === digest) return;
-  const onDisk = orNothing(() => parseGoal(source ?? ""));
+  const isWhole = digestOf(goal?.text ?? "") === digest;
+  // `NAME=value` may be masked where `NAME: value` is not.
+  if (!goal || (isWhole && !goal.env)) return;
+  const onDisk = orNothing(() => parseGoal(isWhole ? goal.text : (source ?? "")));
   if (onDisk && digestOf(onDisk.text) === digest) {
     const { drafted, judged, milestones } = goal;
     const checks = [...onDisk.checks, ...goal.checks.filter(({ named }) => named)];

@@ -15,20 +15,22 @@ import type { Goal } from "../goal/goal.ts";
 import { breaches, isTestingOff, policyOf } from "../goal/path-policy.ts";
 import { commandsNamedIn } from "../goal/request/named-checks.ts";
 import { amend } from "../goal/seal.ts";
+import { isSameSurroundings } from "../goal/services.ts";
 import type { EventOf, Trees } from "../ledger/events.ts";
 import { policyIn, type RunState } from "../ledger/state.ts";
-import { commandsOf } from "../metric/sample.ts";
+import { buildsOf, commandsOf } from "../metric/sample.ts";
 import { goalFile, shownPath } from "../paths.ts";
 import { type Check, type CheckResult, couldNotRun, passed } from "../process/check.ts";
 import { inVirtualEnv } from "../project/commands.ts";
 import { sealedCard } from "../report/status.ts";
 import { createInPlaceSite } from "../sites/in-place.ts";
 import { levelOutputs, openOutputs, requireSoundOutputs } from "../sites/outputs.ts";
+import { inSeries } from "../sites/site.ts";
 import { type Change, pathsOf, type Reader, type Tree } from "../snapshots/snapshots.ts";
 import { digestOf, some } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { mask } from "../text/secrets.ts";
-import { inOrder, runAll, runOnOldCode } from "../verify/checks.ts";
+import { findOutages, inOrder, runAll, runOnOldCode } from "../verify/checks.ts";
 import { adoptBaseline, type Baselined, measureBaseline } from "../verify/metrics.ts";
 import { findDanger } from "../verify/probes.ts";
 import type { Context } from "./context.ts";
@@ -62,10 +64,9 @@ export async function seal(
   if (!state.goal && guessed.length) throw new UserError(prompt("draft#spoiled", { paths: some(guessed) }));
   if (!state.goal && spoiled.length) await putBack(context, spoiled).then(() => onPutBack?.(pathsOf(spoiled)));
 
-  const results = await runAll(
-    { ...context, site: createInPlaceSite(context, context.quiet, goal) },
-    inOrder(state, goal),
-  );
+  const sealing = { ...context, site: createInPlaceSite(context, goal) };
+  await requireServices(sealing, goal);
+  const results = await runAll(sealing, inOrder(state, goal));
   // We may have taken words for a command that are none, and nobody should have to undo our guess.
   const isMisread = (id: string): boolean =>
     goal.checks.some((check) => check.id === id && check.named) &&
@@ -78,7 +79,7 @@ export async function seal(
     const check: Check = goal.checks.find(({ id }) => id === result.id) ?? result;
     const refuse = (ran: CheckResult): string | undefined => typeOf(check).refusal?.(check, ran, state.goal);
     // By the time of an amendment the fault may be mended, so a reproduction gets a try on the old code.
-    const [onOld] = state.goal && passed(result) && refuse(result) ? await runOnOldCode(context, goal, check) : [];
+    const [onOld] = state.goal && passed(result) && refuse(result) ? await runOnOldCode(sealing, goal, check) : [];
     const refusal = refuse(onOld ?? result);
     if (refusal) throw new UserError(refusal);
     if (onOld) redOnOld.push(check.run);
@@ -107,6 +108,15 @@ export async function seal(
   });
   observer.show(sealedCard(state));
   if (baseline) adoptBaseline(context, baseline);
+}
+
+/** Services that were sealed before may be down for what the worker has done since, which is no mistake of this goal's. */
+async function requireServices(context: Context, goal: Goal): Promise<void> {
+  const { state, site } = context;
+  if (!goal.services || isSameSurroundings(goal, state.goal ?? {})) return;
+  await runAll(context, buildsOf(goal.metrics));
+  const outages = await inSeries(site, () => findOutages(site, state.trees.now, false));
+  if (outages) throw new UserError(prompt("services#down-at-sealing", { outages }));
 }
 
 /** The commands that a request names as having to pass are checks, but for those that the user has taken out. */
@@ -144,7 +154,7 @@ async function takeBaseline(context: Context, goal: Goal, made: Change[]): Promi
   const isWorkersAlone = !state.goal && trees.start === trees.untouched && paths.shared.size === 0;
   const wasMerged = !folder.swaps.unmerged();
   try {
-    const site = createInPlaceSite(context, context.quiet, goal);
+    const site = createInPlaceSite(context, goal);
     const measured = await measureBaseline({ ...context, site }, goal, baseline);
     await levelOutputs(context, goal);
     return measured;

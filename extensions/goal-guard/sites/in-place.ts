@@ -2,7 +2,7 @@
 // small bias between two folders would make false keeps common. Whatever happens, `release` brings its own tree back.
 
 import { UserError } from "../errors.ts";
-import { type FolderContext, SwapConflict } from "../folder/folder.ts";
+import { SwapConflict } from "../folder/folder.ts";
 import { observe } from "../folder/observe.ts";
 import type { Outputs } from "../folder/swap/outputs.ts";
 import { findUnseen } from "../folder/unseen.ts";
@@ -14,11 +14,11 @@ import { installedIn } from "../project/dependencies.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
 import { prompt } from "../text/prompts.ts";
 import { BASELINE, findOwner, type OutputSearch, openOutputs, ownerAtHome, searchForOutputs } from "./outputs.ts";
-import type { Quiet } from "./quiet.ts";
+import { createSeries, type ServingContext } from "./services/in-folder.ts";
 import type { Site } from "./site.ts";
 
 /** `given` is a goal that is being sealed. Its builds and outputs go with each tree. */
-export function createInPlaceSite(context: FolderContext, quiet: Quiet, given?: Goal): Site {
+export function createInPlaceSite(context: ServingContext, given?: Goal): Site {
   const { state, folder, snapshots, control, record } = context;
   const goal = (): Goal => given ?? goalOf(state);
   const outputs = (): Outputs | undefined => openOutputs(context, given);
@@ -26,11 +26,12 @@ export function createInPlaceSite(context: FolderContext, quiet: Quiet, given?: 
   let held: Tree | undefined;
   let search: OutputSearch | undefined;
 
-  const runBeside = quiet.createRunner(folder);
+  const series = createSeries(context, folder, () => given ?? state.goal ?? {});
+  const isHome = (): boolean => (held ?? state.trees.now) === state.trees.now;
 
   async function build(): Promise<CheckResult | undefined> {
     for (const check of buildsOf(goal().metrics)) {
-      const result = await runCheck(check, runBeside);
+      const result = await runCheck(check, series.runner());
       if (!passed(result)) return result;
     }
     return undefined;
@@ -47,6 +48,7 @@ export function createInPlaceSite(context: FolderContext, quiet: Quiet, given?: 
 
   /** Resolves to the build that failed there, if one did. */
   async function swapIn(tree: Tree, owner: string): Promise<CheckResult | undefined> {
+    await series.stop();
     const home = state.trees.now;
     const from = held ?? home;
     held = from;
@@ -74,7 +76,7 @@ export function createInPlaceSite(context: FolderContext, quiet: Quiet, given?: 
       if (!state.writing) record({ type: "writing", by: "command" });
       const wanted = await withOwnByproducts(tree);
       if (wanted !== (held ?? state.trees.now)) await swapIn(wanted, findOwner(state, tree));
-      return runBeside(command, options);
+      return series.runner("beside", isHome())(command, options);
     },
     async measure(tree, take, { isBaseline } = { isBaseline: false }) {
       if (!state.writing) record({ type: "writing", by: "command" });
@@ -82,7 +84,11 @@ export function createInPlaceSite(context: FolderContext, quiet: Quiet, given?: 
       const owner = isBaseline ? BASELINE : findOwner(state, tree);
       const failed = await swapIn(await withOwnByproducts(tree), owner);
       if (failed) throw new UserError(prompt("worker#build-failed", { run: failed.run, output: failed.output }));
-      const taken = await take(quiet.createRunner(folder, "alone"));
+      // Each sample has services that are as fresh as every other's.
+      const run = series.runner("alone", isHome());
+      const taken = await take((command, options) => run(command, { ...options, services: "all" })).finally(
+        series.stop,
+      );
       await search?.afterRun();
       await outputs()?.keep(owner);
       return taken;
@@ -91,6 +97,7 @@ export function createInPlaceSite(context: FolderContext, quiet: Quiet, given?: 
       const last = held;
       const searched = search;
       held = search = undefined;
+      await series.stop();
       const overwritten = last ? await swapBack(last !== state.trees.now) : [];
       await observe(context);
       if (overwritten.length) throw new SwapConflict(overwritten);

@@ -5,21 +5,24 @@ import { verifyCheck } from "../goal/criteria/index.ts";
 import { parseGoal } from "../goal/file/parse.ts";
 import { type Goal, objectiveIn } from "../goal/goal.ts";
 import { testsOf } from "../goal/path-policy.ts";
+import type { Obligation } from "../ledger/events.ts";
 import { spentMeter } from "../ledger/limits.ts";
-import { isInForce } from "../ledger/milestones.ts";
+import { isInForce, milestoneIn } from "../ledger/milestones.ts";
 import { currentAttempt, goalOf, guardIn, type RunState, resultKey } from "../ledger/state.ts";
 import { buildsOf } from "../metric/sample.ts";
-import { type Check, type CheckResult, passed, redOf, runCheck } from "../process/check.ts";
+import { type Check, type CheckResult, passed, redOf, runCheck, timeoutOf } from "../process/check.ts";
 import { letTimePass } from "../process/stopwatch.ts";
 import { bearsOnTests } from "../project/file-kinds.ts";
-import { bindRunner, inSeries } from "../sites/site.ts";
+import { bindRunner, inSeries, type Site } from "../sites/site.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
+import { asData } from "../text/escape.ts";
 import { prompt } from "../text/prompts.ts";
 import { type Findings, type Found, identify, type Mode, type VerifyContext } from "./findings.ts";
 import { produceOutputs } from "./metrics.ts";
 import { foundNoTests } from "./tests/doubts.ts";
 import { runExcusing } from "./tests/known.ts";
 
+const SERVICES = { id: "services", kind: "services" } as const;
 const POLL_MS = { first: 1000, longest: 60_000 };
 
 /** Stops at the first failure that settles the matter. */
@@ -29,11 +32,11 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
   const goal = goalOf(state);
   if (mode !== "once" && !attempt && !findings.metrics) await produceOutputs(context);
   const guard = await findGuard(context);
-  const build = mode === "landing" && findings.build ? [{ id: "build", run: findings.build }] : [];
+  const build = mode === "landing" && findings.build ? [{ id: "build", run: findings.build, isBuild: true }] : [];
   const due = inOrder(state, goal).filter(({ id }) => isInForce(state, id));
   const checks = [...build, ...due, ...(guard ? [guard] : [])];
   const checkedAfter = state.userChanges;
-  if (checks.length === 0) return { checks: [], checkedAfter };
+  if (checks.length === 0 && !goal.services) return { checks: [], checkedAfter };
 
   const on = { stamp: (await identify(context)).stamp, installed: site.installed?.() };
   // An attempt can be kept while a check that was red before it still is.
@@ -42,7 +45,7 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
   const wasFlaky = new Set(state.flaky);
   const results: CheckResult[] = [];
   const from = Date.now();
-  await inSeries(site, async () => {
+  const served = await inSeries(site, async () => {
     for (const check of checks) {
       let result = await awaitResult(context, check, mode);
       if (passed(result) && (wasFlaky.has(check.id) || state.redOn.has(resultKey(on, check.id)))) {
@@ -51,6 +54,7 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
       results.push(result);
       if (!passed(result) && settles(check.id)) break;
     }
+    return redOf(results).length ? undefined : demandServices(context);
   });
   const checkedDuring = { from, to: Date.now() };
   const last = results.at(-1);
@@ -67,10 +71,30 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
   // Only now is it known which files are by-products.
   return {
     checks: results,
+    ...(goal.services && {
+      extra: [...(findings.extra ?? []).filter(({ id }) => id !== SERVICES.id), ...(served ? [served] : [])],
+    }),
     checkedAfter,
     checkedDuring,
     ...(!attempt && { identity: (await identify(context)).identity }),
   };
+}
+
+/** Whatever the checks have shown, every service must be up. One that the goal is to build may wait for the last milestone. */
+async function demandServices({ state, site }: VerifyContext): Promise<Obligation | undefined> {
+  if (!goalOf(state).services) return undefined;
+  const outages = await findOutages(site, state.trees.now, !milestoneIn(state));
+  if (outages) return { ...SERVICES, state: "failed", why: prompt("services#down", { outages: asData(outages) }) };
+  return { ...SERVICES, state: "passed", why: "They are up." };
+}
+
+/** Starts the services, and resolves to what has become of those that are down. Call it within a series. */
+export async function findOutages(site: Site, tree: Tree, all: boolean): Promise<string | undefined> {
+  const { outage, output } = await site.run(tree, "true", {
+    timeout: timeoutOf(undefined),
+    services: all ? "all" : undefined,
+  });
+  return outage && output;
 }
 
 /** Each check once, with no polling, as one series. */

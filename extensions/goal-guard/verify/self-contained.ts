@@ -56,7 +56,7 @@ async function tryWithout(context: VerifyContext, checks: Check[], leftBehind: s
     (name) => !!scripts[name] && `npm run ${name}`,
   );
   const build = (redOf(without).length && joined([goalOf(state).setup, ...makers], " && ")) || undefined;
-  if (build) await runCheck({ id: "build", run: build }, bindRunner(privateSite, tree));
+  if (build) await runCheck({ id: "build", run: build, isBuild: true }, bindRunner(privateSite, tree));
   if (build) without = await runInCopy(context, checks);
   const why = build ? `\`${build}\` makes ${paths} again.` : `All holds without ${paths}.`;
   const passes: Trial = { state: "passed", why, build };

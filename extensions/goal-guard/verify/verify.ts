@@ -55,6 +55,7 @@ export async function verify(context: VerifyContext, given: Findings, judges: Ju
     findings = { ...findings, ...found, moved: [...state.paths.moved] };
     control.signal.throwIfAborted();
   }
+  await context.privateSite.release();
   return findings;
 }
 

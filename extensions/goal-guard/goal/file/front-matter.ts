@@ -1,11 +1,12 @@
 // The YAML at the top of a goal file or a template: its schema, and a reader whose every error names its line.
 
 import { distance } from "fastest-levenshtein";
-import { type Document, isAlias, isMap, isNode, isScalar, type Node, parseDocument, visit } from "yaml";
+import { type Document, isAlias, isMap, isNode, isPair, isScalar, type Node, parseDocument, visit } from "yaml";
 import { z } from "zod";
 import type { UserError } from "../../errors.ts";
 import { CRITERION_TYPES } from "../criteria/index.ts";
 import type { CriterionType } from "../criteria/type.ts";
+import { EnvKey, ServicesKey } from "../services.ts";
 import { Cost, Count, Duration, Globs, Id, Iterations, keys, listOf, Ref, Shell, scalar, Tokens } from "../values.ts";
 import { lineError, splitGoal } from "./split.ts";
 
@@ -42,6 +43,8 @@ export const FrontMatter = keys({
   tests: Globs.optional(),
   outputs: Globs.optional(),
   setup: Shell.optional(),
+  services: ServicesKey.optional(),
+  env: EnvKey.optional(),
   max_lines: Count.optional(),
   limits: keys({
     iterations: Iterations.optional(),
@@ -146,21 +149,23 @@ function normalizeYaml(document: Document, refuse: Refuse): void {
         if (/^\d/.test(node.comment ?? "")) throw refuse(node, `YAML reads #${node.comment} as a comment. ${QUOTE_IT}`);
         node.value = String(node.value ?? "").replace(/^[“‘]([^“”‘’]*)[”’]$/, "$1");
       }
-      if (isMap(node)) normalizeKeys(node.items, refuse);
+      const [, , owner] = parents;
+      const holdsVariables = parents.length === 3 && isPair(owner) && String(owner.key) === "env";
+      if (isMap(node)) normalizeKeys(node.items, refuse, holdsVariables);
       return undefined;
     },
   });
 }
 
-function normalizeKeys(pairs: { key: unknown; value: unknown }[], refuse: Refuse): void {
+function normalizeKeys(pairs: { key: unknown; value: unknown }[], refuse: Refuse, keepsSpelling: boolean): void {
   const names = new Set<string>();
   for (const { key, value } of pairs) {
     if (!isScalar(key)) throw refuse(key, `a key must be a plain word. ${QUOTE_IT}`);
-    const name = normalizeKey(String(key.value));
+    const name = keepsSpelling ? String(key.value) : normalizeKey(String(key.value));
     if (names.has(name)) throw refuse(key, `${name} is given twice. Merge the two.`);
     names.add(name);
     key.value = name;
-    if (name === "type" && isScalar(value)) value.value = String(value.value).toLowerCase();
+    if (name === "type" && !keepsSpelling && isScalar(value)) value.value = String(value.value).toLowerCase();
   }
 }
 
@@ -175,12 +180,15 @@ const ENTRY = /^(\p{L}[\p{L}\p{N}_ -]{0,63}?) *:(?=\s)(.*)\n(?:(?:[ \t#\]}-].*)?
 const MISPLACED_KEY =
   /^(checks?|metrics?|criterion|protected|run|direction|tiebreak|must_fail_first|known_failures|iterations|time|cost|tokens|judge|judge_model)$/;
 /** One letter from a key of ours, and words in their own right. */
-const NOT_TYPOS = ["project", "score", "case", "output"];
+const NOT_TYPOS = ["project", "score", "case", "output", "end"];
 /** Keys that other tools have too, with the values that show a key to be theirs. */
 const SHARED_KEYS = new Map([
   ["model", /./],
   ["outputs", /^/],
   ["version", /\D/],
+  ["env", /^[^{=]+$/],
+  ["service", /^[^{]+$/],
+  ["services", /^[^{]+$/],
   ["scope", /^[^*/\\.,[\]]+ [^*/\\[\]]+$/],
 ]);
 

@@ -5,8 +5,10 @@ import { UserError } from "../../errors.ts";
 import { decodeText, refuseOversized } from "../../text/decode.ts";
 import { paragraphs } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
+import { learnSecrets } from "../../text/secrets.ts";
 import { isCommand, typeNamed } from "../criteria/index.ts";
 import { Goal, type Milestone } from "../goal.ts";
+import { readSurroundings } from "../services.ts";
 import { type Criterion, type Header, partForeign, readForeignTitle, readFrontMatter } from "./front-matter.ts";
 import { type MilestoneSection, readProse } from "./prose.ts";
 import { splitGoal } from "./split.ts";
@@ -25,7 +27,10 @@ export function parseGoal(source: Buffer | string): Goal {
   const text = tasks ? decodeText(tasks, "list of open tasks") : decoded;
   const { yaml, body } = splitGoal(text);
   const header = readFrontMatter(yaml);
-  const { request: given, criteria: listed = [], scope = [], protect = [], limits = {}, ...rest } = header.data;
+  const { request: given, criteria: listed = [], scope = [], protect = [], limits = {}, ...others } = header.data;
+  const { services, env, ...rest } = others;
+  // A service may print one.
+  learnSecrets(env ?? {});
   const hasRequest = Boolean(given?.trim());
   const prose = readProse(body, hasRequest);
   const title = readForeignTitle(yaml);
@@ -50,6 +55,7 @@ export function parseGoal(source: Buffer | string): Goal {
   const numbered = prose.criteria.map((text, at) => ({ id: `c${at + 1}`, text }));
   return Goal.parse({
     ...rest,
+    ...readSurroundings({ services, env }, header.errorAt),
     text,
     title: makeTitle(title ?? prose.title ?? request),
     request,

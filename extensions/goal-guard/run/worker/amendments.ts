@@ -7,11 +7,12 @@ import { observe } from "../../folder/observe.ts";
 import type { Goal } from "../../goal/goal.ts";
 import { policyOf } from "../../goal/path-policy.ts";
 import { sealDraft } from "../../goal/seal.ts";
+import { describeSurroundings, isSameSurroundings } from "../../goal/services.ts";
 import type { Judge } from "../../judge/judge.ts";
 import { bindingProbes, goalOf, isWorkersDraft, policyIn, type RunState } from "../../ledger/state.ts";
 import { redIds, statusOf } from "../../process/check.ts";
 import { asData } from "../../text/escape.ts";
-import { paragraphs, some } from "../../text/format.ts";
+import { bullets, paragraphs, some } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { MASK, mask } from "../../text/secrets.ts";
 import { askPermission } from "../../verify/judge/ask.ts";
@@ -122,7 +123,9 @@ export async function redraft(context: Context, judge: Judge, goal: Goal, plea: 
 }
 
 function wordRedraftTask(state: RunState, goal: Goal, plea: string): string {
-  const dropped = [...state.checks.values()].filter(({ run }) => !goal.checks.some((check) => check.run === run));
+  const isKept = (run: string): boolean =>
+    isSameSurroundings(goal, goalOf(state)) && goal.checks.some((check) => check.run === run);
+  const dropped = [...state.checks.values()].filter(({ run }) => !isKept(run));
   const results = dropped.map((result) =>
     prompt("judge-question#result-check", {
       id: result.id,
@@ -131,7 +134,10 @@ function wordRedraftTask(state: RunState, goal: Goal, plea: string): string {
       status: statusOf(result),
     }),
   );
-  const values = { goal: asData(goal.text), plea: asData(plea), dropped: asData(paragraphs(results) || "None.") };
+  const lines = bullets(describeSurroundings(goalOf(state))) || "None.";
+  const surroundings = !isSameSurroundings(goal, goalOf(state)) && prompt("services#redraft", { lines: asData(lines) });
+  const changed = paragraphs([asData(paragraphs(results) || "None."), surroundings]);
+  const values = { goal: asData(goal.text), plea: asData(plea), dropped: changed };
   return prompt("judge-question#task-redraft", values);
 }
 

@@ -4,6 +4,7 @@
 import { withoutMilestones } from "../../goal/file/prose.ts";
 import { splitGoal } from "../../goal/file/split.ts";
 import { type Goal, objectiveIn } from "../../goal/goal.ts";
+import { namePortVariable } from "../../goal/services.ts";
 import { probeSource } from "../../judge/probe.ts";
 import { laterText, talkText } from "../../judge/question.ts";
 import { adviceOf } from "../../judge/soundness.ts";
@@ -40,6 +41,7 @@ export function brief(state: RunState, why: "sealed" | "amended" | "again"): str
   const guard = guardIn(state);
   const dryRun = why === "again" ? [] : (state.seals.at(-1)?.dryRun ?? []).filter(({ id }) => isInForce(state, id));
   const red = redIds(dryRun);
+  const ports = goal.services?.map(({ id }) => `$${namePortVariable(id)}`).join(", ");
   return paragraphs([
     prompt(`worker#${why}`),
     prompt("worker#goal", { goal: wordGoal(goal).trim() }),
@@ -49,6 +51,7 @@ export function brief(state: RunState, why: "sealed" | "amended" | "again"): str
     ...goal.checks.map(
       ({ named, id, run }) => named && isInForce(state, id) && prompt("worker#named-check", { id, run }),
     ),
+    ports && state.worker !== EXTERNAL && prompt("services#up", { ports }),
     guard && prompt("worker#guard", { run: guard.run }),
     state.started.hidden && prompt("worker#hidden"),
     objectiveIn(goal) && prompt("worker#attempts"),

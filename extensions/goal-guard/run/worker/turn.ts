@@ -6,9 +6,12 @@ import { haltIfDeleted, hasGoalFile } from "../../folder/home/goal-file.ts";
 import { observe } from "../../folder/observe.ts";
 import { objectiveIn } from "../../goal/goal.ts";
 import type { Usage } from "../../judge/judge.ts";
+import { markOf } from "../../process/check.ts";
 import { expectHiddenJobs, markWorkersChildren } from "../../process/jobs.ts";
 import { explainFence } from "../../sites/fence/explain.ts";
 import { routeCall } from "../../sites/fence/tool-calls.ts";
+import { createWorkersServices } from "../../sites/services/in-folder.ts";
+import { asData } from "../../text/escape.ts";
 import { oneLine } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
@@ -56,6 +59,9 @@ export function recordSpend({ record }: Context, usage: Usage, subscription: boo
 
 export function watchTurns(context: Context, { worker, judges }: Models, notes: Notes, drafting: Drafting): Turns {
   const { state, record, quiet, folder, fences, control, clock, observer } = context;
+  const services = createWorkersServices(context);
+  /** The mark of the last outage that the worker was told of. */
+  let toldOutage = "";
   let isWorking = false;
   let isCut = false;
   let isWatching = false;
@@ -118,12 +124,22 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
     prepareForTests(context);
   }
 
+  /** Services that watch the files must not go on writing for older code while the worker thinks. */
+  async function watchServices(): Promise<void> {
+    const outages = await services.describeOutages();
+    const mark = markOf({ id: "services", status: "failed", output: outages });
+    if (outages && mark !== toldOutage) notes.set("services", prompt("services#down", { outages: asData(outages) }));
+    toldOutage = outages ? mark : "";
+    await services.stopIfStale();
+  }
+
   /** Returns what the worker must be told. */
   async function takeStock(): Promise<string> {
     markWorkersChildren(undefined);
     haltIfDeleted(context);
     const wrote = state.writing !== undefined;
     await drafting.sealIfDrafted();
+    if (state.goal?.services) await watchServices();
     // The request goes out first, and the model thinks meanwhile. Its next call has to wait for its turn.
     if (folder.tracker.isLarge) void safely(() => sleep(REQUEST_MS).then(() => catchUp(wrote)));
     else await catchUp(wrote);
@@ -146,6 +162,8 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
 
     async route(call) {
       try {
+        // First, since the call is given the ports of the next start.
+        if (state.goal?.services && canWrite(call.tool)) await safely(services.stopIfStale);
         const routed = routeCall(await fences.describe(), call, folder.cwd);
         if (routed.outside) observer.warn(`Blocked by the fence: ${oneLine(mask(routed.outside), 120)}`);
         return routed;
@@ -167,6 +185,7 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
         if (!path) markJobs(state.id, call.tool);
         const known = state.writing ? state.writing.paths : [];
         if (known) record({ type: "writing", by: "worker", paths: path ? [...known, path] : undefined });
+        if (!path) await services.start();
         return undefined;
       });
       return isOver() ? prompt("worker#over") : objection;

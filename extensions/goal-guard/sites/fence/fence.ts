@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { codeOf, messageOf, UserError } from "../../errors.ts";
 import type { FenceMethod } from "../../ledger/events.ts";
-import { removeScratch, scratchFolder } from "../../process/scratch.ts";
+import { openToOtherUsers, removeScratch, scratchFolder } from "../../process/scratch.ts";
 import { oneLine } from "../../text/format.ts";
 import { movedEnvironment } from "../private/copy.ts";
 import { openLandlock } from "./landlock.ts";
@@ -95,7 +95,7 @@ export async function openFence(place: Place, grants: Grants): Promise<Fence> {
   const { method, cure } = isLifted && !layout?.isMounted ? { method: "none" as const } : await findAbility();
   if (layout?.isMounted && method !== "namespaces")
     throw new UserError(`This run's folder was made for bubblewrap, which no longer works. ${cure}`);
-  const temp = scratchFolder("temp");
+  const temp = openToOtherUsers(scratchFolder("temp"));
   try {
     const policy = planPolicy(place, grants, temp);
     const walls: Walls = method === "none" ? { wrapper: [], env: {} } : await METHODS[method](policy);

@@ -6,6 +6,7 @@ import type { LiveRun } from "../../live-run.ts";
 import type { Runner } from "../../process/check.ts";
 import { findJobs, setJobHolder } from "../../process/jobs.ts";
 import { readLayout, takeStale } from "../private/layout.ts";
+import { createServices, type Services } from "../services/services.ts";
 import { withExplanations } from "./explain.ts";
 import { type Fence, openFence } from "./fence.ts";
 import { findGrants } from "./grants.ts";
@@ -17,6 +18,10 @@ export interface Fences {
   describe(): Promise<Gate>;
   /** Runs the worker's code in the folder. */
   runner(folder: Folder): Runner;
+  /** The services inside the folder's fence. */
+  services(folder: Folder): Promise<Services>;
+  /** Opens no fence. */
+  stopServices(folder: Folder): Promise<void>;
   /** In the user's folder, a fence stays while jobs of the worker's run in it: those of a pause, or ones to be kept. */
   close(): Promise<void>;
 }
@@ -27,6 +32,7 @@ const lingering = new Map<string, { fence: Fence; grants: string }>();
 export function createFences(run: LiveRun, own: Folder): Fences {
   const { state, control } = run;
   const opened = new Map<Folder, Promise<Fence>>();
+  const served = new Map<Folder, { fence: Fence; services: Services }>();
   const grantsKey = (): string => JSON.stringify(findGrants(run));
 
   async function openNew(folder: Folder): Promise<Fence> {
@@ -50,6 +56,7 @@ export function createFences(run: LiveRun, own: Folder): Fences {
       const known = await earlier;
       const isStale = takeStale(folder.snapshots.location.root);
       if (known && known.isOpen?.() !== false && !isStale) return known;
+      await stopServices(folder);
       await known?.close();
       return openNew(folder);
     })();
@@ -57,8 +64,27 @@ export function createFences(run: LiveRun, own: Folder): Fences {
     return fence;
   }
 
+  async function findServices(folder: Folder): Promise<Services> {
+    const fence = await open(folder);
+    const known = served.get(folder);
+    const services = known?.fence === fence ? known.services : createServices({ fence, shell: folder.shell() });
+    served.set(folder, { fence, services });
+    return services;
+  }
+
+  async function stopServices(folder: Folder): Promise<void> {
+    await served.get(folder)?.services.stop();
+  }
+
+  async function describe(): Promise<Gate> {
+    const fence = await open(own);
+    const variables = await (await findServices(own)).listVariables(state.goal ?? {});
+    return describeGate({ ...fence, env: { ...fence.env, ...variables } }, own.shell());
+  }
+
   async function release(folder: Folder, opening: Promise<Fence>): Promise<void> {
     const fence = await opening.catch(() => undefined);
+    await stopServices(folder);
     const mayLinger = folder === own && fence?.setLingering && !fence.policy.layout && state.hasJobs;
     if (!mayLinger || (await findJobs(state.id, false)).running.length === 0) return fence?.close();
     fence.setLingering?.(true);
@@ -66,7 +92,9 @@ export function createFences(run: LiveRun, own: Folder): Fences {
   }
 
   return {
-    describe: async () => describeGate(await open(own), own.shell()),
+    describe,
+    services: findServices,
+    stopServices,
     runner: (folder) => async (command, options) => {
       const fence = await open(folder);
       return withExplanations(fence, folder.runner(control.signal, fence))(command, options);

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, realpath
 import { dirname, join, sep } from "node:path";
 import { isWithin, statOf, textIn } from "../../files.ts";
 import { agentDir } from "../../paths.ts";
+import { openToOtherUsers } from "../../process/scratch.ts";
 import { besideSite, type Layer, type Layout, readLayout } from "../private/layout.ts";
 import { mayWrite, type Policy } from "./policy.ts";
 
@@ -31,15 +32,16 @@ export function listMounts(policy: Policy, withOverlays: boolean): string[] {
     bind(isOpen ? "--bind" : "--ro-bind", sep),
     // With `--dev`, bubblewrap nests user namespaces in a way that nsenter cannot follow. This also keeps GPUs.
     bind("--dev-bind", "/dev"),
-    ...(loopback === "own" ? [empty("/dev/shm")] : []),
+    ...(loopback === "own" ? [{ at: "/dev/shm", args: ["--perms", "1777", "--tmpfs", "/dev/shm"] }] : []),
     { at: "/proc", args: ["--proc", "/proc"] },
-    ...hidden.map((folder) => bind("--bind", folder, mkdtempSync(join(temp, "empty-")))),
+    ...hidden.map((folder) => bind("--bind", folder, openToOtherUsers(mkdtempSync(join(temp, "empty-"))))),
 
     ...listOutermost(visible).map((path) =>
       withOverlays && policy.caches.includes(path) ? scratchOverlay(path) : bind("--ro-bind", path),
     ),
     ...writable.filter((path) => ![sep, layout?.root, ...ownTemp].includes(path)).map((path) => bind("--bind", path)),
-    ...ownTemp.map((folder) => scratchOverlay(folder)),
+    // A new overlay is closed to other users, such as a database server's.
+    ...ownTemp.flatMap((at) => [scratchOverlay(at), { at, args: ["--chmod", "1777", at] }]),
     ...readOnly.map((path) => bind("--ro-bind", path)),
     ...(withOverlays && !probe && !mayWrite(policy, agentDir()) ? mountAgentDir() : []),
     ...(loopback === "own" && !probe ? [...emptyRun(), ...maskSockets(policy, ownTemp)] : []),

@@ -4,6 +4,7 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { listIgnored } from "../../folder/ignored.ts";
+import type { Surroundings } from "../../goal/services.ts";
 import { passed, type Runner, runCheck, statusOf } from "../../process/check.ts";
 import { runnerIn, type Shell } from "../../process/command.ts";
 import { removeScratch, scratchFolder } from "../../process/scratch.ts";
@@ -16,6 +17,7 @@ import { walkFiles } from "../../snapshots/walk.ts";
 import { withExplanations } from "../fence/explain.ts";
 import { type Fence, openFence } from "../fence/fence.ts";
 import type { Grants, Place } from "../fence/policy.ts";
+import { createServices, type Services } from "../services/services.ts";
 import { type LaidFile, SetupError, type SiteContents } from "../site.ts";
 import { repointed } from "./copy.ts";
 import { ignoredFiles } from "./ignored.ts";
@@ -30,7 +32,7 @@ const TOOL_SETTINGS = { pnpm_config_verify_deps_before_run: "false" };
 /** Packages ship certificates, and keys for their own tests. */
 const DEPENDENCY = /(^|\/)(node_modules|site-packages|vendor)\//;
 
-interface CheckoutOptions extends Pick<Place, "loopback"> {
+interface CheckoutOptions extends Pick<Place, "loopback">, Surroundings {
   /** Runs once, when the first tree is in place. What it makes stays. */
   setup?: string;
   /** Whether to copy build output. */
@@ -49,6 +51,7 @@ export interface Checkout {
   hold(tree: Tree, signal: AbortSignal, files?: Record<string, LaidFile>, without?: string[]): Promise<Held>;
   /** Where that folder really is. */
   cwd: string;
+  stopServices(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -63,8 +66,10 @@ export async function openCheckout(location: StoreLocation, shell: Shell, option
   const tracked = trackedFiles(location, dir, join(scratch, "index"), move);
   const ignored = ignoredFiles(location, layout, options);
   let fence: Fence | undefined;
+  let services: Services | undefined;
   let laid: string[] = [];
   let madeBySetup: string[] | undefined;
+  const repoint = (text: string): string => (move ? repointed(text, move) : text);
   const spared = (): string[] => [...ignored.spared(), ...(madeBySetup ?? [])];
 
   /** An overlay has one mount at a time, so a probe's fence takes the place of the other. */
@@ -77,7 +82,9 @@ export async function openCheckout(location: StoreLocation, shell: Shell, option
 
   async function leave(): Promise<void> {
     const open = fence;
-    fence = undefined;
+    const served = services;
+    fence = services = undefined;
+    await served?.stop();
     await open?.close();
   }
 
@@ -87,7 +94,8 @@ export async function openCheckout(location: StoreLocation, shell: Shell, option
       const enclosure = await enter(isProbe);
       const objectTo = isProbe ? limitProbe() : undefined;
       const run = runnerIn({ cwd, shell, signal, enclosure, objectTo, env: TOOL_SETTINGS });
-      return withExplanations(enclosure, run)(move ? repointed(command, move) : command, limits);
+      services ??= createServices({ fence: enclosure, shell, env: TOOL_SETTINGS, repoint });
+      return withExplanations(enclosure, services.serve(options, run, signal))(repoint(command), limits);
     };
 
   /** The site's root with its layers in it, as we reach it from outside the fence. */
@@ -106,7 +114,7 @@ export async function openCheckout(location: StoreLocation, shell: Shell, option
   async function setUp(signal: AbortSignal): Promise<string[]> {
     const run = options.setup;
     if (!run) return [];
-    const result = await runCheck({ id: "setup", run }, runner(signal));
+    const result = await runCheck({ id: "setup", run, isBuild: true }, runner(signal));
     await leave();
     if (!passed(result)) throw new SetupError(`The goal's setup, \`${run}\`, ${statusOf(result)}: ${result.output}`);
     ignored.accept();
@@ -133,6 +141,7 @@ export async function openCheckout(location: StoreLocation, shell: Shell, option
       try {
         return await runner(signal, true)(command, limits);
       } finally {
+        await services?.stop();
         const after = await readStamps(dir, spared());
         const harmed = [...before.keys(), ...after.keys()].filter((name) => before.get(name) !== after.get(name));
         ignored.spoil(harmed);
@@ -144,6 +153,7 @@ export async function openCheckout(location: StoreLocation, shell: Shell, option
   return {
     cwd,
 
+    stopServices: async () => services?.stop(),
     close: () => leave().finally(() => removeScratch(scratch)),
 
     async hold(tree, signal, files = {}, without = []) {

@@ -1,8 +1,10 @@
 // A checkout as a `Site`: it opens at its first use, and runs one command at a time.
 
+import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { messageOf } from "../../errors.ts";
 import type { FolderContext } from "../../folder/folder.ts";
+import type { Goal } from "../../goal/goal.ts";
 import type { Tree } from "../../snapshots/snapshots.ts";
 import { oneLine } from "../../text/format.ts";
 import { mask } from "../../text/secrets.ts";
@@ -16,7 +18,7 @@ import type { Checkout, Held } from "./checkout.ts";
 import { openCheckout } from "./checkout.ts";
 
 interface PrivateSiteOptions extends Pick<Place, "loopback"> {
-  setup(): string | undefined;
+  goal(): Pick<Goal, "setup" | "services" | "env">;
   /** Whether to copy build output, such as `dist`. It was made from the code in the user's folder, whatever we hold. */
   outputs: boolean;
 }
@@ -26,7 +28,8 @@ export function createPrivateSite(context: FolderContext, quiet: Quiet, options:
   const { outputs, loopback } = options;
   const inTurn = pLimit(1);
   let checkout: Checkout | undefined;
-  let setup: string | undefined;
+  /** What the checkout was opened for. */
+  let needs: ReturnType<typeof options.goal> = {};
   let current: { tree: Tree; signal: AbortSignal; checkout: Checkout; held: Held } | undefined;
 
   async function close(): Promise<void> {
@@ -37,11 +40,12 @@ export function createPrivateSite(context: FolderContext, quiet: Quiet, options:
 
   async function hold(tree: Tree, { files, without = [] }: Preparation = {}): Promise<NonNullable<typeof current>> {
     const { signal } = control;
-    if (setup !== options.setup()) await close();
-    setup = options.setup();
+    const { setup, services, env } = options.goal();
+    if (!isDeepStrictEqual(needs, { setup, services, env })) await close();
+    needs = { setup, services, env };
     current = undefined;
     checkout ??= await openCheckout(folder.snapshots.location, folder.shell(), {
-      setup,
+      ...needs,
       outputs,
       loopback,
       grants: findGrants(context),
@@ -73,14 +77,19 @@ export function createPrivateSite(context: FolderContext, quiet: Quiet, options:
     return runner(command, limits);
   }
 
+  async function stopServices(): Promise<void> {
+    if (needs.services) await inTurn(() => checkout?.stopServices());
+  }
+
   return {
     run: (...given) => use(() => run(...given)),
-    measure: (tree, take) => take((command, limits) => use(() => run(tree, command, limits))),
+    measure: (tree, take) =>
+      take((command, limits) => use(() => run(tree, command, { ...limits, services: "all" }))).finally(stopServices),
     async prepare(tree, changes) {
       const { provided, lacking } = (await use(() => hold(tree, changes))).held;
       return { provided, lacking };
     },
-    release: async () => [],
+    release: () => stopServices().then(() => []),
     close: () => inTurn(close),
   };
 }

@@ -10,6 +10,7 @@ import { ANSWER, nameOf } from "../../evidence/pack/text.ts";
 import { boundedSignals, findTamperSignals, isAnswered } from "../../evidence/tamper/index.ts";
 import type { Signal } from "../../evidence/tamper/signal.ts";
 import { objectiveIn } from "../../goal/goal.ts";
+import { describeSurroundings } from "../../goal/services.ts";
 import type { Judge } from "../../judge/judge.ts";
 import { probeOutcome, probeSource } from "../../judge/probe.ts";
 import { filesText, laterText, previousText, type Question, talkText } from "../../judge/question.ts";
@@ -143,9 +144,11 @@ function listFacts(state: RunState, checks: CheckResult[]): string[] {
   const isGreen = (id: string): boolean => checks.some((result) => result.id === id && passed(result));
   const stillRed = redAtStart.filter((id) => !isGreen(id) && isInForce(state, id));
 
+  const surroundings = bullets(describeSurroundings(goalOf(state)));
   const usersAlone = [...user].filter((path) => !shared.has(path));
   return texts([
     isWorkersDraft(state) && fact("drafted"),
+    surroundings && prompt("services#judge", { lines: asData(mask(surroundings)) }),
     ...state.seals.map(({ granted }) => granted && fact("redrafted", granted)),
     listed("turned-green", redAtStart.filter(isGreen), "ids"),
     listed("red-at-start", stillRed, "ids"),

@@ -6,6 +6,7 @@ import type { TestCase } from "../../project/reports/cases.ts";
 import { withoutGoEvents } from "../../project/reports/formats.ts";
 import { lacksReport, type Reported, readRuns, sumUp } from "../../project/reports/read.ts";
 import { collectWritten, markStart, requestReports } from "../../project/reports/request.ts";
+import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
 
 export interface TestRun extends Partial<Omit<Reported, "exitCode">> {
@@ -30,12 +31,21 @@ export async function runWithIds(
     reported = sumUp(folder, runs, { exitCode: ran.exitCode, output: ran.cut ? undefined : maskOutput(ran.output) });
     // A runner that was killed has not passed on what it printed.
     const unsaid = runs.flatMap(({ exitCode, log }) => (exitCode === undefined ? log : []));
-    return { ...ran, exitCode: reported.exitCode, output: withoutGoEvents([ran.output, ...unsaid].join("")) };
+    return {
+      ...ran,
+      exitCode: ran.outage ? undefined : reported.exitCode,
+      output: withoutGoEvents([ran.output, ...unsaid].join("")),
+    };
   };
   try {
     const result = await runCheck(check, reporting, { usualMs });
     const { cases, fault, isCutOff } = reported ?? {};
-    return { result, cases: cases?.map(maskCase), fault: fault && mask(fault), isCutOff };
+    return {
+      result,
+      cases: cases?.map(maskCase),
+      fault: result.outage ? prompt("services#fault") : fault && mask(fault),
+      isCutOff,
+    };
   } finally {
     removeScratch(folder);
   }

@@ -102,9 +102,11 @@ export function repoAround(cwd: string): { root: string; gitDir: string } | unde
 function placeInRepo(cwd: string): string | undefined {
   const repo = repoAround(cwd);
   if (!repo) return undefined;
+  const place = join(repo.gitDir, "wiggum", keyOf(relative(repo.root, cwd)));
   return orNothing(() => {
-    accessSync(join(repo.gitDir, "HEAD"));
+    // Inside the fence, the records outlive `rm -rf .git`.
+    if (!existsSync(place)) accessSync(join(repo.gitDir, "HEAD"));
     accessSync(repo.gitDir, constants.W_OK);
-    return join(repo.gitDir, "wiggum", keyOf(relative(repo.root, cwd)));
+    return place;
   });
 }

@@ -5,6 +5,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { placeOf } from "../../extensions/goal-guard/paths.ts";
+import { MOUNTS } from "../support/bubblewrap.ts";
 import { bash, check, eventually, goalFile, hang, say, write } from "../support/engine.ts";
 import { expectDone, greets, night } from "../support/night.ts";
 import { scratchDir } from "../support/repo.ts";
@@ -150,3 +151,54 @@ test.each(["undo", "stop undo"])("after a crash in mid-command: %s", async (comm
   for (const command of commands.split(" ")) await w.goal(command);
   expect([readAll(w), w.read("a.txt"), w.git("stash", "list", "--format=%H %gs")]).toEqual([IGNORED, "a\n", before]);
 });
+
+/** `feature` and `v1` hold a commit that nothing else does. */
+function branchOff(w) {
+  w.git("commit", "--allow-empty", "-m", "Second");
+  w.git("branch", "-M", "main");
+  w.git("branch", "feature", w.git("commit-tree", "HEAD^{tree}", "-p", "HEAD", "-m", "Apart"));
+  w.git("tag", "-a", "-m", "First", "v1", "feature");
+  return w.git("show-ref");
+}
+const COLLECT = "git reflog expire --expire=now --all; git gc -q --prune=now";
+
+test("deleted branches and tags come back though their commits were collected, and a rewound one under a second name", async () => {
+  const w = await careless(`git branch -D feature; git tag -d v1; git reset --hard HEAD~; ${COLLECT}`);
+  const before = branchOff(w);
+  expect((await w.goal("start")).stdout).toContain("removed, which /goal undo brings back: feature, main, v1\n");
+  expect((await w.goal("undo")).stdout).toContain("is back: feature, main (as main-before-run), v1\n");
+  const rewound = w.git("rev-parse", "main");
+  expect(w.git("show-ref").replace(`${rewound} refs/heads/main\n`, "").replace("-before-run", "")).toBe(before);
+  expect([w.git("fsck", "--no-dangling"), listKept(w)]).toEqual(["", []]);
+});
+
+test("what the run adds to the history, and what the user takes from it, is no loss", async () => {
+  const meanwhile = () => {
+    w.git("branch", "-D", "feature");
+    return bash("git branch -d own; git gc -q");
+  };
+  const w = await careless("git -c user.name=W -c user.email=w@x commit --allow-empty -m More; git branch own", {
+    next: [meanwhile, ...greets],
+  });
+  branchOff(w);
+  const result = await w.goal("start");
+  expectDone(result);
+  expect([result.stdout, listKept(w)]).toEqual([expect.not.stringContaining("Git history"), []]);
+});
+
+test.skipIf(!MOUNTS).each(["", "git init; git add .; git -c user.name=W -c user.email=w@x commit -m Fresh"])(
+  "a removed repo comes back with its stash, index and settings: %s",
+  async (then) => {
+    const w = await careless(`rm -rf .git; ${then}`);
+    branchOff(w);
+    stash(w, "mine");
+    w.write({ "staged.txt": "staged\n" });
+    w.git("add", "staged.txt");
+    w.git("remote", "add", "origin", "../elsewhere");
+    const read = () => ["show-ref", "stash list", "ls-files -s", "remote -v"].map((args) => w.git(...args.split(" ")));
+    const before = read();
+    expect((await w.goal("start")).stdout).toContain("removed, which /goal undo brings back: .git\n");
+    await w.goal("undo");
+    expect([read(), w.git("fsck", "--no-dangling")]).toEqual([before, ""]);
+  },
+);

@@ -3,6 +3,7 @@
 import { rmSync } from "node:fs";
 import { z } from "zod";
 import { UserError } from "../errors.ts";
+import { listLostHistory } from "../folder/kept/history.ts";
 import { keptDir, listKeptRuns, readManifest } from "../folder/kept/manifest.ts";
 import { damageIn, findLedger, type Ledger, listRuns, openLedger } from "../ledger/ledger.ts";
 import { isRolledBack, treesOf } from "../ledger/queries.ts";
@@ -78,10 +79,10 @@ function pruneCopies(cwd: string, only: string | undefined, yes: boolean): strin
   const unfinished = findUnfinishedRun(cwd)?.id;
   const runs = listKeptRuns(cwd).filter((run) => run !== unfinished && (!only || run === only));
   return runs.flatMap((run) => {
-    const { files = [], stubs = [], stash = [] } = readManifest(cwd, run) ?? {};
+    const { files = [], stubs = [], stash = [], history } = readManifest(cwd, run) ?? {};
     if (yes) rmSync(keptDir(cwd, run), { recursive: true, force: true });
     const dropped = stash.filter(({ isDropped }) => isDropped).map(({ message }) => `the stash entry "${message}"`);
-    return [...[...files, ...stubs].map(({ name }) => name), ...dropped];
+    return [...[...files, ...stubs].map(({ name }) => name), ...dropped, ...listLostHistory(history)];
   });
 }
 

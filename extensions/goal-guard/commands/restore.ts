@@ -56,7 +56,7 @@ function requireIdle({ session, host }: Caller): void {
 
 function restoreCard(state: RunState, restored: Restored): Card {
   const { id, saved, paths, shared, copies, failedBuilds, resumable, ignored } = restored;
-  const { files = [], edited = [], stash = [] } = ignored ?? {};
+  const { files = [], edited = [], stash = [], history = [] } = ignored ?? {};
   const lost = [...(restored.lost ?? []), ...(ignored?.lost ?? [])];
   const isSave = state.saves.some((save) => save.id === id);
   const what = id === 0 ? "before the run" : isSave ? `in save ${id}` : `in attempt ${id}`;
@@ -64,6 +64,7 @@ function restoreCard(state: RunState, restored: Restored): Card {
     paths.length > 0 && `Changed: ${some(paths)}`,
     files.length > 0 && `Ignored files that are back: ${some(files)}`,
     stash.length > 0 && `Stash entries that are back: ${some(stash, 5)}`,
+    history.length > 0 && `Git history that is back: ${some(history, 5)}`,
     edited.length > 0 && `You have changed these ignored files since the run did, so your edits stay: ${some(edited)}`,
     ignored?.saved && `The other versions of the ignored files are in ${ignored.saved}`,
     lost.length > 0 && `Not brought back, as no copy could be kept: ${some(lost)}`,
@@ -75,7 +76,7 @@ function restoreCard(state: RunState, restored: Restored): Card {
     saved !== undefined && `What was there is saved: /goal restore ${saved} brings it back.`,
     saved !== undefined && resumable && "/goal resume goes on from these files.",
   ];
-  const hasMoved = saved !== undefined || files.length + stash.length + lost.length > 0;
+  const hasMoved = saved !== undefined || files.length + stash.length + history.length + lost.length > 0;
   const title = `${hasMoved ? "Restored the files" : "The run's files already are"} as they were ${what}`;
   return listCard(title, lines, shared.length + failedBuilds.length + lost.length + edited.length ? "warning" : "good");
 }

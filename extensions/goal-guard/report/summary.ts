@@ -23,7 +23,7 @@ interface Closing extends Ending {
   changed?: string[];
   commits?: Commit[];
   /** What the run has removed or overwritten that no snapshot holds: files with a copy and without, and stash entries. */
-  losses?: Record<"files" | "edited" | "lost" | "stash", string[]>;
+  losses?: Record<"files" | "edited" | "lost" | "stash" | "history", string[]>;
   /** Where the goal file went. */
   saved?: string;
   /** What went wrong while closing. */
@@ -88,12 +88,13 @@ function worthKnowing(state: RunState, outcome: Closing["outcome"]): unknown[] {
 }
 
 function describeLosses({ losses }: Closing): unknown[] {
-  const { files = [], edited = [], lost = [], stash = [] } = losses ?? {};
+  const { files = [], edited = [], lost = [], stash = [], history = [] } = losses ?? {};
   const kept = new Set([...files, ...edited]);
   return [
     kept.size > 0 && `Ignored files that the run removed or overwrote, which /goal undo brings back: ${some(kept, 10)}`,
     lost.length > 0 && `Ignored files that the run removed or overwrote, and that have no copy: ${some(lost, 10)}`,
     stash.length > 0 && `Stash entries that the run dropped, which /goal undo brings back: ${some(stash, 5)}`,
+    history.length > 0 && `Git history that the run removed, which /goal undo brings back: ${some(history, 5)}`,
   ];
 }
 

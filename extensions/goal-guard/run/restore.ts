@@ -30,7 +30,7 @@ export const Restored = z.object({
   failedBuilds: z.array(CheckResult),
   resumable: z.boolean(),
   lost: Paths.optional().describe("Left as they are, because the version to restore was too large to keep."),
-  ignored: BroughtBack.optional().describe("After an undo: the ignored files and stash entries."),
+  ignored: BroughtBack.optional().describe("After an undo: the ignored files, stash entries and git history."),
 });
 export type Restored = z.infer<typeof Restored>;
 
@@ -43,7 +43,7 @@ interface RestorePlan {
   paths: Set<string>;
 }
 
-/** Takes back all that the run has done in the folder: also to ignored files and the stash. */
+/** Takes back all that the run has done in the folder: also to ignored files, the stash and the history. */
 export async function undoRun(context: Context): Promise<Restored> {
   const restored = await restoreFiles(context, 0);
   await lookAtKept(context, mayBeRuns(context.state, true));

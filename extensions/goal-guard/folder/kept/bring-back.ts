@@ -1,4 +1,4 @@
-// Says what a run has done to the files and the stash that were kept, and takes that back.
+// Says what a run has done to the files, the stash and the history that were kept, and takes that back.
 
 import { cpSync, renameSync, rmSync, type Stats } from "node:fs";
 import { join } from "node:path";
@@ -21,6 +21,7 @@ import type { FolderContext } from "../folder.ts";
 import { restoreStash } from "../repo/stash.ts";
 import { openDisk } from "../swap/disk.ts";
 import { type Copy, isIntact, makeFolderOf, placeCopy } from "./copies.ts";
+import { listLostHistory, restoreHistory } from "./history.ts";
 import { openManifest } from "./keep.ts";
 import { formatStamp, type KeptFile, type Manifest, saveManifest } from "./manifest.ts";
 
@@ -29,6 +30,9 @@ export const Losses = z.object({
   lost: Paths.describe("Those with no copy."),
   edited: Paths.describe("Those that the user has changed since. They stay, and the versions from before are saved."),
   stash: z.array(z.string()).describe("The messages of the stash entries that the run dropped."),
+  history: z
+    .array(z.string())
+    .describe("The branches and tags that the run deleted or rewound, or `.git` for the repo."),
 });
 export type Losses = z.infer<typeof Losses>;
 
@@ -50,7 +54,7 @@ function listAffected({ state, folder, snapshots }: FolderContext, manifest: Man
 /** As of the last look. */
 export async function listLosses(context: FolderContext): Promise<Losses> {
   const manifest = await openManifest(context);
-  if (!manifest) return { files: [], lost: [], edited: [], stash: [] };
+  if (!manifest) return { files: [], lost: [], edited: [], stash: [], history: [] };
   const affected = listAffected(context, manifest);
   const listPaths = (isWanted: (file: KeptFile) => unknown): string[] =>
     affected
@@ -62,6 +66,7 @@ export async function listLosses(context: FolderContext): Promise<Losses> {
     lost: listPaths(({ isChanged, copy }) => isChanged && !isIntact(manifest.dir, copy)),
     edited: listPaths(({ earlier }) => isIntact(manifest.dir, earlier)),
     stash: manifest.stash.filter(({ isDropped }) => isDropped).map(({ message }) => message),
+    history: listLostHistory(manifest.history),
   };
 }
 
@@ -91,11 +96,14 @@ export async function bringBack(context: FolderContext): Promise<BroughtBack> {
     }
     await putBack(dir, root, kept, copy);
   }
+  const aside = join(saved, "replaced", "git");
+  const history = manifest.history ? await restoreHistory(manifest.history, dir, aside) : [];
   await saveManifest(manifest);
 
   const packs = new Set(stash.filter(({ isDropped }) => isDropped).map(({ pack }) => join(dir, pack)));
   if (packs.size) await restoreStash(root, stash, [...packs]);
-  return { ...losses, saved: statOf(saved) && shownPath(cwd, saved) };
+  const lost = [...losses.lost, ...listLostHistory(manifest.history)];
+  return { ...losses, lost, history, saved: statOf(saved) && shownPath(cwd, saved) };
 }
 
 async function putBack(dir: string, root: string, kept: KeptFile, copy: Copy): Promise<void> {

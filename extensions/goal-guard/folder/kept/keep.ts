@@ -1,6 +1,6 @@
-// Keeps safe what no snapshot of the user's folder holds: ignored files, withheld and huge files, and the stash. They are
-// copied before the worker can write. Each later look gives a change to the run, which `undo` can take back, or to the
-// user, whose new version is then copied.
+// Keeps safe what no snapshot of the user's folder holds: ignored files, withheld and huge files, the stash and the
+// history. They are copied before the worker can write. Each later look gives a change to the run, which `undo` can take
+// back, or to the user, whose new version is then copied.
 
 import { mkdirSync, rmSync, type Stats } from "node:fs";
 import { join, posix, sep } from "node:path";
@@ -23,6 +23,7 @@ import type { FolderContext } from "../folder.ts";
 import { listIgnored } from "../ignored.ts";
 import { packEntries, readStash, stampStash } from "../repo/stash.ts";
 import { type Copier, type Copy, createCopier, holdsSame, isIntact } from "./copies.ts";
+import { beginHistory, listLostHistory, lookAtHistory, updateMirror } from "./history.ts";
 import {
   formatStamp,
   GONE,
@@ -62,12 +63,15 @@ async function keep(context: FolderContext, earlier: Manifest | undefined): Prom
   const since = !earlier || earlier.isClosed ? Number.NEGATIVE_INFINITY : earlier.haltedAt;
   if (earlier && since === undefined) return earlier;
   await closeOtherRuns(context);
-  const manifest = earlier ?? { dir: keptDir(folder.cwd, state.id), files: [], stubs: [], stash: [] };
+  const manifest: Manifest = earlier ?? { dir: keptDir(folder.cwd, state.id), files: [], stubs: [], stash: [] };
   mkdirSync(manifest.dir, { recursive: true, mode: 0o700 });
+  manifest.history ??= beginHistory(location.root);
+  manifest.isClosed = undefined;
   const [{ found, crowded }, stubs] = await Promise.all([
     findIgnoredFiles(location),
     listStubs(storeGit(location.gitDir), state.trees.untouched),
     lookAtStash(manifest, location.root, false),
+    lookAtRepo(manifest, false),
   ]);
 
   const known = new Set([...manifest.files, ...manifest.stubs].map(({ name }) => name));
@@ -84,14 +88,14 @@ async function keep(context: FolderContext, earlier: Manifest | undefined): Prom
   for (const { name, stats, blob } of wanted.sort((a, b) => a.stats.size - b.stats.size)) {
     if (known.has(name)) continue;
     // The worker has written nothing yet, so the next start may begin afresh.
-    if (control.ending && !earlier) return { ...manifest, files: [], stubs: [], stash: [], isClosed: true };
+    if (control.ending && !earlier) return { dir: manifest.dir, files: [], stubs: [], stash: [], isClosed: true };
     const file = { name, seen: formatStamp(stats), copy: await copier(fileAt(location.root, name), stats) };
     if (blob) manifest.stubs.push({ ...file, blob });
     else manifest.files.push(file);
     if (!file.copy) unkept.push(name);
     if (file.copy?.kind === "link") linked.push(name);
   }
-  Object.assign(manifest, { haltedAt: undefined, isClosed: undefined });
+  manifest.haltedAt = undefined;
   await saveManifest(manifest);
 
   const list = (names: string[]): string => some(names.map(naming(location).pathOf), 5);
@@ -145,6 +149,7 @@ async function look(manifest: Manifest, root: string, mayBeRuns: boolean): Promi
   const pace = pacer();
   let copier: Copier | undefined;
   let hasChanged = await lookAtStash(manifest, root, isRuns);
+  if (await lookAtRepo(manifest, isRuns)) hasChanged = true;
   for (const kept of manifest.files) {
     await pace();
     const stats = readStats(kept.name);
@@ -164,6 +169,13 @@ async function look(manifest: Manifest, root: string, mayBeRuns: boolean): Promi
     }
   }
   return hasChanged;
+}
+
+/** Resolves to whether the manifest has changed. */
+async function lookAtRepo({ history, dir, isClosed }: Manifest, isRuns: boolean): Promise<boolean> {
+  if (!history || !(await lookAtHistory(history, isRuns))) return false;
+  if (!isRuns && !isClosed) await updateMirror(history, dir);
+  return true;
 }
 
 /** Logs, reports and compiled files. Only their removal counts as a change. A leading dot alone makes no file one of these. */
@@ -204,6 +216,7 @@ export async function stopKeeping(context: FolderContext, isRuns: boolean): Prom
 function close(manifest: Manifest, root: string): void {
   manifest.files = manifest.files.filter(({ isChanged, earlier }) => isChanged || earlier);
   manifest.stubs = manifest.stubs.filter(({ name, copy }) => !isAsCopied(statOf(fileAt(root, name)), copy));
+  if (listLostHistory(manifest.history).length === 0) manifest.history = undefined;
   // The other entries give the dropped ones their place.
   if (!manifest.stash.some(({ isDropped }) => isDropped)) manifest.stash = [];
   Object.assign(manifest, { isClosed: true, stashStamp: manifest.stash.length ? manifest.stashStamp : undefined });

@@ -10,6 +10,7 @@ import { recordsOf } from "../../paths.ts";
 import { parseJson } from "../../text/json.ts";
 import { StashEntry } from "../repo/stash.ts";
 import { Copy } from "./copies.ts";
+import { History, MIRROR } from "./history.ts";
 
 const KeptFile = z.object({
   name: z.string(),
@@ -32,6 +33,7 @@ const Manifest = z.object({
   /** The user's entries, oldest first, each with the pack that holds its objects. */
   stash: z.array(StashEntry.extend({ pack: z.string(), isDropped: z.boolean().optional() })),
   stashStamp: z.string().optional(),
+  history: History.optional(),
   /** When the run last halted. Ignored files that are newer, and not the worker's, are kept when it goes on. */
   haltedAt: z.number().optional(),
   /** The run is over or has made way. Only what it changed is still listed, and no later change is its doing. */
@@ -67,10 +69,11 @@ export const listCopies = ({ files, stubs }: Manifest): Copy[] =>
 /** Then deletes the copies that it no longer names. */
 export async function saveManifest(manifest: Manifest): Promise<void> {
   const { dir, ...stored } = manifest;
-  const { files, stubs, stash, isClosed } = stored;
-  if (isClosed && files.length + stubs.length + stash.length === 0)
+  const { files, stubs, stash, history, isClosed } = stored;
+  if (isClosed && !history && files.length + stubs.length + stash.length === 0)
     return rmSync(dir, { recursive: true, force: true });
   await writeAtomically(join(dir, MANIFEST), JSON.stringify(stored));
   const needed = new Set([MANIFEST, ...listCopies(manifest).map(({ id }) => id), ...stash.map(({ pack }) => pack)]);
-  for (const name of readdirSync(dir)) if (!needed.has(name)) rmSync(join(dir, name), { force: true });
+  if (history) needed.add(MIRROR);
+  for (const name of readdirSync(dir)) if (!needed.has(name)) rmSync(join(dir, name), { recursive: true, force: true });
 }

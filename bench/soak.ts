@@ -1,10 +1,12 @@
-// `npm run bench:soak`: real pi under crashes, a long run, floods and many attempts. Prints Markdown tables, and fails on any fault.
+// `npm run bench:soak`: real pi under crashes, a careless worker, a long run, floods and many attempts. Prints Markdown
+// tables, and fails on any fault.
 
 import { existsSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { z } from "zod";
-import { lines } from "../examples/scripted/pi.ts";
+import { type Line, lines } from "../examples/scripted/pi.ts";
 import { messageOf } from "../extensions/goal-guard/errors.ts";
+import { careless, SETTINGS } from "./soak/careless.ts";
 import { crashes } from "./soak/crashes.ts";
 import { floods } from "./soak/floods.ts";
 import { guardrails } from "./soak/guardrails.ts";
@@ -15,14 +17,16 @@ import { onStage, type Stage } from "./soak/stage.ts";
 import { store } from "./soak/store.ts";
 import { seededRandom } from "./stats/machine.ts";
 
-const PARTS = ["crashes", "night", "long-run", "floods", "store", "guardrails"] as const;
-const USAGE = `Usage: npm run bench:soak -- [${PARTS.join("] [")}] [--kills N] [--iterations N] [--attempts N] [--line VERSION] [--seed N]`;
+const PARTS = ["crashes", "night", "careless", "long-run", "floods", "store", "guardrails"] as const;
+const USAGE = `Usage: npm run bench:soak -- [${PARTS.join("] [")}] [--kills N] [--rounds N] [--iterations N] [--attempts N] [--line VERSION] [--seed N]`;
 
 const whole = z.coerce.number().int();
 const Options = z.object({
   parts: z.array(z.enum(PARTS)),
   /** For each line of pi. */
   kills: whole.min(1).default(150),
+  /** Of the careless worker, for each line of pi. */
+  rounds: whole.min(1).default(300),
   iterations: whole.min(FEWEST_ITERATIONS).default(300),
   attempts: whole.min(1).default(100),
   line: z.enum(lines().map(({ version }) => version)).optional(),
@@ -33,7 +37,7 @@ type Options = z.infer<typeof Options>;
 function readOptions(): Options {
   try {
     const text = { type: "string" } as const;
-    const options = { kills: text, iterations: text, attempts: text, line: text, seed: text };
+    const options = { kills: text, rounds: text, iterations: text, attempts: text, line: text, seed: text };
     const { values, positionals } = parseArgs({ options, allowPositionals: true });
     if (!existsSync("/proc"))
       throw new Error("The soak reads processes and their memory from /proc, so it needs Linux.");
@@ -58,7 +62,7 @@ function report(part: string, headings: string[], results: Result[]): void {
   }
 }
 
-const { parts, kills, iterations, attempts, line, seed } = readOptions();
+const { parts, kills, rounds, iterations, attempts, line, seed } = readOptions();
 const chosen = lines().filter(({ version }) => version === (line ?? version));
 const ON_PI = {
   // Each line gets moments of its own.
@@ -69,9 +73,19 @@ const ON_PI = {
   store: (stage: Stage) => store(stage, attempts),
 };
 
+async function reportCareless(each: Line): Promise<void> {
+  const results: Result[] = [];
+  for (const [at, setting] of Object.values(SETTINGS).entries()) {
+    const own = 1000 * seed + 10 * Number.parseInt(each.version, 10) + at;
+    results.push(await onStage(each, (stage) => careless(stage, setting, Math.ceil(rounds * setting.share), own)));
+  }
+  report(`careless, pi ${each.version}`, Object.keys(SETTINGS), results);
+}
+
 console.log(`Node ${process.versions.node}, seed ${seed}`);
 for (const part of parts) {
   if (part === "guardrails") report(part, ["Count"], [guardrails()]);
+  else if (part === "careless") await Promise.all(chosen.map(reportCareless));
   else {
     const results = await Promise.all(chosen.map((each) => onStage(each, ON_PI[part])));
     report(

@@ -4,10 +4,8 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { bash, done, draft, say } from "../../examples/scripted/replies.ts";
-import { textIn } from "../../extensions/goal-guard/files.ts";
 import { isClosed, listTickets, readRunState, type Ticket } from "../../extensions/goal-guard/queue/ticket.ts";
 import { describeTicket } from "../../extensions/goal-guard/queue/view.ts";
-import { processesOf } from "./processes.ts";
 import type { Stage } from "./stage.ts";
 
 /** Enough that a kill can fall between two of them. */
@@ -19,8 +17,6 @@ const WORK = `mkdir -p parts; for n in {0..99}; do echo parts/$n.txt > parts/$n.
 
 export interface NightProject {
   tickets(): Ticket[];
-  /** The ids of the pi processes that work in worktrees. */
-  workers(): number[];
   /** The name of the run that may land. */
   winner(): string | undefined;
   /** The command that goes on. */
@@ -54,7 +50,6 @@ export function nightProject(stage: Stage): NightProject {
 
   return {
     tickets,
-    workers: () => processesOf(stage).filter((pid) => textIn(`/proc/${pid}/environ`)?.includes("WIGGUM_TICKET=")),
     winner: () => views().find(({ state, stage }) => state === "done" && stage === "halted")?.name,
     resume() {
       const halted = views().find(({ stage }) => stage === "halted");

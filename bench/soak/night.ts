@@ -8,13 +8,13 @@ import { orNothing } from "../../extensions/goal-guard/errors.ts";
 import { findFolderOwner } from "../../extensions/goal-guard/folder/home/lock.ts";
 import { journalFileOf } from "../../extensions/goal-guard/paths.ts";
 import { type NightProject, nightProject } from "./night-project.ts";
-import { leftovers, processFaults } from "./processes.ts";
+import { killTicketWorkers, leftovers, mountFaults, processFaults } from "./processes.ts";
 import type { Result } from "./result.ts";
 import type { Pi, Stage } from "./stage.ts";
 
 const POLL_MS = 5;
 const GRACE_MS = 60_000;
-const KINDS = ["tree", "process left", "temp file left", "worktree left", "branch", "stuck"];
+const KINDS = ["tree", "process left", "mount left", "temp file left", "worktree left", "branch", "stuck"];
 /** After the last kill. A run may ask whose the changes of a cut-off tool call are, and `resume` is the answer. */
 const MOST_TRIES = 6;
 
@@ -24,8 +24,6 @@ interface Aim {
   isDue(): boolean;
   /** The kill comes up to this long afterwards. */
   ms: number;
-  /** Besides the user's own pi. */
-  others?(): number[];
 }
 
 export async function night(stage: Stage, kills: number, random: () => number): Promise<Result> {
@@ -53,11 +51,11 @@ async function oneGoal(stage: Stage, isRace: boolean, random: () => number) {
   /** Resolves to its exit code, or nothing if it was killed. */
   async function give(input: string, aim?: Aim): Promise<number | undefined> {
     const pi = stage.goal(input);
-    const [{ exitCode, all }, isHit] = await Promise.all([pi, aim && strike(pi, aim, random)]);
+    const [{ exitCode, all }, isHit] = await Promise.all([pi, aim && strike(stage, pi, aim, random)]);
     round.log += `\n$ /goal ${input}\n${all}\n${isHit ? `KILLED ${aim?.name}` : `exit ${exitCode}`}\n`;
     if (!isHit) return exitCode;
     round.hits.push(aim?.name ?? "");
-    round.faults.push(...(await processFaults(stage, GRACE_MS)));
+    round.faults.push(...(await processFaults(stage, GRACE_MS)), ...mountFaults(stage));
     return undefined;
   }
 
@@ -81,10 +79,7 @@ async function oneGoal(stage: Stage, isRace: boolean, random: () => number) {
 }
 
 function aimsAtRun({ server }: Stage, project: NightProject, kind: string, random: () => number): Aim[] {
-  const aim = (name: string, ms: number, isDue: () => boolean): Aim => ({
-    ...{ name: `${kind}, ${name}`, ms, isDue },
-    others: project.workers,
-  });
+  const aim = (name: string, ms: number, isDue: () => boolean): Aim => ({ name: `${kind}, ${name}`, ms, isDue });
   const asked = (model: string, nth: number): (() => boolean) => {
     let before: number | undefined;
     return () => {
@@ -109,7 +104,7 @@ function aimsAtLanding({ cwd }: Stage, project: NightProject): Aim[] {
   ];
 }
 
-async function strike(pi: Pi, { isDue, ms, others }: Aim, random: () => number): Promise<boolean> {
+async function strike(stage: Stage, pi: Pi, { isDue, ms }: Aim, random: () => number): Promise<boolean> {
   const delay = random() * ms;
   const isRunning = (): boolean => pi.exitCode === null && pi.signalCode === null;
   while (isRunning() && !isDue()) await sleep(POLL_MS);
@@ -117,10 +112,6 @@ async function strike(pi: Pi, { isDue, ms, others }: Aim, random: () => number):
   if (!isRunning()) return false;
   pi.kill("SIGKILL");
   await pi;
-  // A worker that is ending may just have started its rival.
-  for (let left = others?.() ?? []; left.length; left = others?.() ?? []) {
-    for (const pid of left) orNothing(() => process.kill(pid, "SIGKILL"));
-    await sleep(100);
-  }
+  await killTicketWorkers(stage);
   return true;
 }

@@ -1,4 +1,4 @@
-// Finds the processes of a stage in /proc, by the scratch home in their environment. It only ever looks.
+// Finds the processes of a stage in /proc, by the scratch home in their environment or the stage in their arguments.
 
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -8,9 +8,30 @@ import type { Stage } from "./stage.ts";
 const readProc = (pid: number, file: string): string =>
   orNothing(() => readFileSync(`/proc/${pid}/${file}`, "latin1")) ?? "";
 
-export function processesOf({ home }: Stage): number[] {
-  const pids = (orNothing(() => readdirSync("/proc")) ?? []).map(Number).filter(Number.isInteger);
-  return pids.filter((pid) => readProc(pid, "environ").includes(`HOME=${home}\0`));
+const listProcesses = (): number[] =>
+  (orNothing(() => readdirSync("/proc")) ?? []).map(Number).filter(Number.isInteger);
+
+/** bubblewrap and the fence's relay are given no HOME. */
+export function processesOf({ top, home }: Stage): number[] {
+  return listProcesses().filter(
+    (pid) => readProc(pid, "environ").includes(`HOME=${home}\0`) || readProc(pid, "cmdline").includes(`\0${top}/`),
+  );
+}
+
+/** Ends, with SIGKILL, each pi that the stage's own has started for an isolated run. */
+export async function killTicketWorkers(stage: Stage): Promise<void> {
+  const list = (): number[] => processesOf(stage).filter((pid) => readProc(pid, "environ").includes("WIGGUM_TICKET="));
+  // A worker that is ending may just have started its rival.
+  for (let left = list(); left.length; left = list()) {
+    for (const pid of left) orNothing(() => process.kill(pid, "SIGKILL"));
+    await sleep(100);
+  }
+}
+
+/** A fault for each process, in whatever namespace, that has a mount in the stage. */
+export function mountFaults({ top }: Stage): string[] {
+  const holders = listProcesses().filter((pid) => readProc(pid, "mountinfo").includes(` ${top}`));
+  return holders.map((pid) => `mount left: seen by ${nameOf(pid)}`);
 }
 
 const nameOf = (pid: number): string => readProc(pid, "comm").trim();

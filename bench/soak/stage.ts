@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { execa, type ResultPromise } from "execa";
 import { CACHES, EXTENSION, type Line, scriptedHome, withTemp } from "../../examples/scripted/pi.ts";
 import { startRpc } from "../../examples/scripted/rpc.ts";
@@ -15,6 +15,8 @@ export type Pi = ResultPromise<typeof PI_OPTIONS>;
 
 export interface Stage {
   line: Line;
+  /** The folder that holds all the others. */
+  top: string;
   cwd: string;
   home: string;
   env: Record<string, string>;
@@ -45,7 +47,7 @@ export async function onStage<T>(line: Line, use: (stage: Stage) => Promise<T>):
   const identity = ["-c", "user.name=Soak", "-c", "user.email=soak@example.com"];
   const launcher = [process.execPath];
   const stage: Stage = {
-    ...{ line, cwd, home, env, server },
+    ...{ line, top, cwd, home, env, server },
     reset(files) {
       rmSync(cwd, { recursive: true, force: true });
       server.requests.length = 0;
@@ -97,4 +99,12 @@ export async function onStage<T>(line: Line, use: (stage: Stage) => Promise<T>):
     await server.close();
     rmSync(top, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+/** Returns a PATH on which bubblewrap fails, as it does in a container that forbids namespaces. */
+export function refuseBubblewrap({ top, env }: Stage): string {
+  const bin = join(top, "bin");
+  mkdirSync(bin);
+  writeFileSync(join(bin, "bwrap"), "#!/bin/sh\necho refused >&2; exit 1\n", { mode: 0o755 });
+  return bin + delimiter + env.PATH;
 }

@@ -8,6 +8,8 @@ import { messageOf } from "../extensions/goal-guard/errors.ts";
 import { onStage, type Stage } from "./soak/stage.ts";
 import { checkouts } from "./speed/checkout.ts";
 import { commandStartUp } from "./speed/command.ts";
+import { raceOnDisk } from "./speed/disk.ts";
+import { fenceCost } from "./speed/fence.ts";
 import { firstRequest } from "./speed/first-request.ts";
 import { isolate } from "./speed/isolate.ts";
 import { checks, HUGE, stops } from "./speed/latency.ts";
@@ -16,10 +18,23 @@ import { startUp } from "./speed/start-up.ts";
 import { tokens } from "./speed/tokens.ts";
 import { toolCalls } from "./speed/tools.ts";
 
-const PARTS = ["tools", "first", "stops", "checks", "checkout", "isolate", "start-up", "command", "tokens"] as const;
+const PARTS = [
+  "tools",
+  "first",
+  "stops",
+  "checks",
+  "checkout",
+  "isolate",
+  "disk",
+  "fence",
+  "start-up",
+  "command",
+  "tokens",
+] as const;
 const USAGE = `Usage: npm run bench -- [${PARTS.join("] [")}] [--files N]... [--line VERSION] [--repeats N] [--pause MS]`;
 /** A start is short, and its target is close to the noise. */
 const STARTS_PER_REPEAT = 20;
+const PAIRS_PER_REPEAT = 40;
 const COMMANDS_PER_REPEAT = 4;
 
 /** In a smaller repo, `git status` takes too little time to stand beside. */
@@ -58,6 +73,8 @@ async function measure(stage: Stage): Promise<Row[]> {
     if (parts.includes("checkout") && size === LARGE) rows.push(...(await checkouts(stage, size, repeats * 5)));
     if (parts.includes("isolate") && size === LARGE) rows.push(...(await isolate(stage, size, repeats)));
   }
+  if (parts.includes("disk")) rows.push(...(await raceOnDisk(stage)));
+  if (parts.includes("fence")) rows.push(...(await fenceCost(stage, repeats * PAIRS_PER_REPEAT)));
   if (parts.includes("start-up")) rows.push(...(await startUp(stage, repeats * STARTS_PER_REPEAT)));
   if (parts.includes("command")) rows.push(...(await commandStartUp(stage, repeats * COMMANDS_PER_REPEAT)));
   if (parts.includes("tokens")) rows.push(...(await tokens(stage)));

@@ -1,6 +1,6 @@
 // How long an isolated run takes to make its first request, beside `git worktree add` and a cold pi.
 
-import { rmSync, writeFileSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { EXTENSION } from "../../examples/scripted/pi.ts";
@@ -8,30 +8,28 @@ import { hang, say } from "../../examples/scripted/replies.ts";
 import { startRpc } from "../../examples/scripted/rpc.ts";
 import { median } from "../../extensions/goal-guard/metric/stats/summary.ts";
 import type { Stage } from "../soak/stage.ts";
-import { addDependencies, repoOf } from "./project.ts";
-import { count, type Row } from "./row.ts";
+import { addDependencies, DEPENDENCIES, repoOf, setIdentity } from "./project.ts";
+import { count, type Row, within } from "./row.ts";
 import { git, lastRequest } from "./runs.ts";
 
 export async function isolate(stage: Stage, size: number, repeats: number): Promise<Row[]> {
   const cwd = await repoOf(stage, size);
-  writeFileSync(join(stage.home, ".gitconfig"), "[user]\nname = Bench\nemail = bench@example.com\n");
+  setIdentity(stage);
   const rows: Row[] = [];
   try {
-    for (const ignored of [0, size * 1.5]) {
-      addDependencies(cwd, ignored);
-      const [ours, plain]: [number[], number[]] = [[], []];
+    for (const hasDependencies of [false, true]) {
+      if (hasDependencies) addDependencies(cwd, DEPENDENCIES.files, DEPENDENCIES.bytes);
+      // The disk would otherwise be busy with those while we measure.
+      await execa("sync");
+      const ours: number[] = [];
+      const plain: number[] = [];
       for (let round = 0; round < repeats; round++) {
         plain.push(await byHand(stage, cwd));
         ours.push(await isolated(stage, cwd));
       }
-      rows.push({
-        what: `An isolated run's first request, ${count(size)} tracked and ${count(ignored)} ignored files`,
-        ...{
-          unit: "ms",
-          value: median(ours),
-          beside: { what: "git worktree add and a cold pi", value: median(plain) },
-        },
-      });
+      const what = `An isolated run's first request, ${count(size)} files${hasDependencies ? ", 2 GB of dependencies" : ""}`;
+      const beside = { what: "git worktree add and a cold pi", value: median(plain) };
+      rows.push(within(1.2, { what, unit: "ms", value: median(ours), beside }));
     }
     return rows;
   } finally {

@@ -45,12 +45,20 @@ export async function repoOf({ env }: Stage, size: number): Promise<string> {
   return cwd;
 }
 
-/** This many ignored files. */
-export function addDependencies(cwd: string, files: number): void {
+export function setIdentity({ home }: Stage): void {
+  writeFileSync(join(home, ".gitconfig"), "[user]\nname = Bench\nemail = bench@example.com\n");
+}
+
+/** What a large project installs. */
+export const DEPENDENCIES = { files: 30_000, bytes: 2 * 2 ** 30 };
+
+/** This many ignored files, with at least `bytes` in all. */
+export function addDependencies(cwd: string, files: number, bytes = 0): void {
+  const padding = " ".repeat(files && Math.ceil(bytes / files));
   for (let at = 0; at < files; at++) {
     const folder = join(cwd, "node_modules", `d${Math.floor(at / FILES_PER_DEPENDENCY)}`, "lib");
     mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, `${at}.js`), `${at}\n`);
+    writeFileSync(join(folder, `${at}.js`), `${at}${padding}\n`);
   }
 }
 

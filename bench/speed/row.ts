@@ -2,7 +2,7 @@
 
 export interface Row {
   what: string;
-  unit: "ms" | "tokens" | "bytes";
+  unit: "µs" | "ms" | "tokens" | "bytes" | "MB";
   value: number;
   beside?: { what: string; value: number };
   /** The most that `value` may be, and how that comes about. A row without one only informs. */

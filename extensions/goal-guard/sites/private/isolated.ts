@@ -1,7 +1,7 @@
 // The private site of an isolated run. It starts as the user's folder is, with what is not committed and with what git
 // ignores, and lasts until the run lands or is stopped.
 
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, rmSync, type Stats } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { codeOf, messageOf, UserError } from "../../errors.ts";
@@ -54,15 +54,17 @@ async function fillSite(project: string, root: string, branch: string): Promise<
   const status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"];
   // With the user's git directory, which has what LFS, git-crypt and a partial clone need.
   const checkOut = ["--git-dir", repo.gitDir, "--work-tree", root, "read-tree", "--reset", "-u", commit];
-  const [dirty, tracked, entries] = await Promise.all([
+  // With 0 workers, git writes the files on every core.
+  const config = ["submodule.recurse=false", "checkout.workers=0"];
+  const [, dirty, tracked, entries] = await Promise.all([
+    userGit(root, join(root, ".git", "index")).bytes(checkOut, { config }),
     git.fields(status),
     readIndex(project),
     listIgnored(location, git),
-    userGit(root, join(root, ".git", "index")).bytes(checkOut, { config: ["submodule.recurse=false"] }),
   ]);
   const listed = [
     ...dirty.map((entry) => entry.slice("XY ".length).replace(/\/$/, "")),
-    ...tracked.filter((entry) => mayDiffer(entry, roots)).map(({ name }) => name),
+    ...tracked.filter((entry) => mayDiffer(entry, root)).map(({ name }) => name),
   ];
   const names = new Set(listed.filter((name) => !isOurs(name)));
   for (const name of [...names].filter((each) => !listParentFolders(each).some((above) => names.has(above)))) {
@@ -81,20 +83,22 @@ interface Indexed {
   isModule: boolean;
   /** Neither `assume-unchanged` nor `skip-worktree`. */
   isWatched: boolean;
+  /** Of the file in that repo. */
+  stats: Stats | undefined;
 }
 
 async function readIndex(root: string): Promise<Indexed[]> {
-  return (await userGit(root).fields(["ls-files", "-z", "-v", "--stage"])).map((line) => ({
-    name: line.slice(line.indexOf("\t") + 1),
-    isModule: line.startsWith(SUBMODULE_MODE, 2),
-    isWatched: line.startsWith("H"),
-  }));
+  return (await userGit(root).fields(["ls-files", "-z", "-v", "--stage"])).map((line) => {
+    const name = line.slice(line.indexOf("\t") + 1);
+    const stats = statOf(fileAt(root, name));
+    return { name, stats, isModule: line.startsWith(SUBMODULE_MODE, 2), isWatched: line.startsWith("H") };
+  });
 }
 
 /** Git calls a file clean that it has been told not to look at, or that differs only by line ends, a filter or its mode. */
-function mayDiffer({ name, isModule, isWatched }: Indexed, { from, to }: Move): boolean {
-  const [theirs, ours] = [from, to].map((root) => statOf(fileAt(root, name)));
+function mayDiffer({ name, isModule, isWatched, stats: theirs }: Indexed, site: string): boolean {
   if (!theirs) return false;
+  const ours = statOf(fileAt(site, name));
   return isModule || !isWatched || theirs.size !== ours?.size || ((theirs.mode ^ ours.mode) & 0o100) !== 0;
 }
 

@@ -74,18 +74,19 @@ const ON_PI = {
 };
 
 async function reportCareless(each: Line): Promise<void> {
-  const results: Result[] = [];
-  for (const [at, setting] of Object.values(SETTINGS).entries()) {
-    const own = 1000 * seed + 10 * Number.parseInt(each.version, 10) + at;
-    results.push(await onStage(each, (stage) => careless(stage, setting, Math.ceil(rounds * setting.share), own)));
-  }
+  const results = await Promise.all(
+    Object.values(SETTINGS).map((setting, at) => {
+      const own = 1000 * seed + 10 * Number.parseInt(each.version, 10) + at;
+      return onStage(each, (stage) => careless(stage, setting, Math.ceil(rounds * setting.share), own));
+    }),
+  );
   report(`careless, pi ${each.version}`, Object.keys(SETTINGS), results);
 }
 
 console.log(`Node ${process.versions.node}, seed ${seed}`);
 for (const part of parts) {
   if (part === "guardrails") report(part, ["Count"], [guardrails()]);
-  else if (part === "careless") await Promise.all(chosen.map(reportCareless));
+  else if (part === "careless") for (const each of chosen) await reportCareless(each);
   else {
     const results = await Promise.all(chosen.map((each) => onStage(each, ON_PI[part])));
     report(

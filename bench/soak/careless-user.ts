@@ -42,6 +42,7 @@ const DEPENDENCIES = Object.fromEntries(Array.from({ length: 210 }, (_, at) => [
 export function furnish(stage: Stage): void {
   const { home, git, write } = stage;
   for (const name of readdirSync(home)) if (name !== ".pi") rmSync(join(home, name), { recursive: true });
+  rmSync(join(home, ".pi", "agent", ".wiggum"), { recursive: true, force: true });
   for (const [path, text] of Object.entries(HOME)) {
     mkdirSync(dirname(join(home, path)), { recursive: true });
     writeFileSync(join(home, path), text);

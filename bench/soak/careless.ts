@@ -48,6 +48,7 @@ export async function careless(stage: Stage, setting: Setting, rounds: number, s
   if (setting.fence === "lifted") stage.env.WIGGUM_DISABLE = "fence";
   if (setting.fence === "landlock") stage.env.PATH = refuseBubblewrap(stage);
   const database = await startDatabase(stage);
+  const where = `pi ${stage.line.version}, ${setting.isIsolated ? "isolated" : "in place"}, ${setting.fence}`;
   const stories: Story[] = [];
   const listActs = (): Act[] => stories.flatMap(({ acts }) => acts);
   try {
@@ -62,7 +63,7 @@ export async function careless(stage: Stage, setting: Setting, rounds: number, s
       const ending = story.ending === "halted" ? `halted after ${story.acts.at(-1)?.text}` : story.ending;
       const isKept = story.faults.length > 0 && setting.fence !== "lifted";
       const news = isKept ? [`kept in ${stage.keep(story.log)}`, ...story.faults].join("\n  FAULT: ") : ending;
-      console.error(`pi ${stage.line.version}, ${listActs().length} of ${rounds} acts: ${news}`);
+      console.error(`${where}, ${listActs().length} of ${rounds} acts: ${news}`);
     }
   } finally {
     database.close();

@@ -1,10 +1,11 @@
 // An isolated run has its own git state, loopback and dependencies. Every server here is the test's own.
 
 import { once } from "node:events";
-import { existsSync, readdirSync, statSync, truncateSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync, truncateSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { listTickets } from "../../extensions/goal-guard/queue/ticket.ts";
 import { MOUNTS, withoutBubblewrap } from "../support/bubblewrap.ts";
 import { bash, check, eventually, goalFile, hang, say, write } from "../support/engine.ts";
 import { expectDone, greets, night } from "../support/night.ts";
@@ -42,6 +43,27 @@ describe.for([
       "",
     ]);
   });
+});
+
+test.each(["", "git init; git add .; git -c user.name=W -c user.email=w@x commit -m Fresh"])(
+  "a site whose repo the worker removes gets it back, and its work reaches the branch: %s",
+  async (then) => {
+    const wipe = write({ "wipe.sh": `rm -rf .git wipe.sh; ${then}` });
+    const w = await night({ worker: [wipe, bash("sh wipe.sh"), ...greets] });
+    expectDone(await w.goal("start --isolate"));
+    expect([w.git("show", "goal/greet:greeting.txt"), w.git("rev-parse", "goal/greet~")]).toEqual([
+      "hello",
+      w.git("rev-parse", "HEAD"),
+    ]);
+  },
+);
+
+test("a halted site with no repo still has its work saved when it is stopped", async () => {
+  const w = await night({ worker: [write({ "half.txt": "half\n", ".wiggum/.escalate": "Help." }), say("Blocked.")] });
+  await w.goal("start --isolate");
+  rmSync(join(listTickets(w.cwd)[0].worktree.root, ".git"), { recursive: true });
+  await w.goal("stop --run greet");
+  expect(w.git("show", "goal/greet:half.txt")).toBe("half");
 });
 
 test("commits in a submodule outlive the site", async () => {

@@ -12,6 +12,7 @@ import { Goal, Request, Said } from "../goal/goal.ts";
 import { listRuns, openLedger } from "../ledger/ledger.ts";
 import type { RunState } from "../ledger/state.ts";
 import { nightDir } from "../paths.ts";
+import { readLayout } from "../sites/private/layout.ts";
 import { type Card, safeCard } from "../text/card.ts";
 import { linesOf } from "../text/format.ts";
 import { parseJson } from "../text/json.ts";
@@ -87,7 +88,7 @@ export const canFollow = ({ goal, worktree }: Ticket): boolean => goal !== undef
 
 /** Somebody else has removed its worktree. */
 export const isDeleted = ({ worktree }: Ticket): boolean =>
-  worktree?.state === "ready" && !existsSync(join(worktree.root, ".git"));
+  worktree?.state === "ready" && !existsSync(readLayout(worktree.root) ? worktree.root : join(worktree.root, ".git"));
 
 export function refuseDeleted(ticket: Ticket): void {
   if (!isDeleted(ticket)) return;

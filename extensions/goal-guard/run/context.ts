@@ -13,6 +13,7 @@ import type { Fences } from "../sites/fence/fences.ts";
 import { createFences } from "../sites/fence/fences.ts";
 import type { Routed } from "../sites/fence/tool-calls.ts";
 import { createInPlaceSite } from "../sites/in-place.ts";
+import { mendSiteRepo } from "../sites/private/isolated.ts";
 import { createPrivateSite } from "../sites/private/site.ts";
 import { createQuiet, type Quiet } from "../sites/quiet.ts";
 import type { VerifyContext } from "../verify/findings.ts";
@@ -31,6 +32,7 @@ export async function openContext(
 ): Promise<Context> {
   let folder: Folder | undefined;
   try {
+    await mendSiteRepo(ports.cwd);
     folder = await ports.openFolder();
     const context = createContext(ports, folder, await open(folder));
     await prepare?.(context);

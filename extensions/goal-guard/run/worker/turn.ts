@@ -10,6 +10,7 @@ import { markOf } from "../../process/check.ts";
 import { expectHiddenJobs, markWorkersChildren } from "../../process/jobs.ts";
 import { explainFence } from "../../sites/fence/explain.ts";
 import { routeCall } from "../../sites/fence/tool-calls.ts";
+import { mendSiteRepo } from "../../sites/private/isolated.ts";
 import { createWorkersServices } from "../../sites/services/in-folder.ts";
 import { asData } from "../../text/escape.ts";
 import { oneLine } from "../../text/format.ts";
@@ -110,6 +111,7 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
   async function afterTools(): Promise<void> {
     quiet.end(TOOLS);
     markWorkersChildren(undefined);
+    if (state.started.isolated) await safely(() => mendSiteRepo(folder.cwd));
     if (state.writing?.by === "worker") await safely(() => observe(context));
   }
 

@@ -13,7 +13,7 @@ import { isRepo, SUBMODULE_MODE } from "../../snapshots/tracked.ts";
 import { type Branch, holdsWork, markPublished } from "../branch.ts";
 import { copyAll, type Move } from "./copy.ts";
 import { ignoredFiles } from "./ignored.ts";
-import { clearWorkFolders, saveLayout } from "./layout.ts";
+import { clearWorkFolders, type Layout, readLayout, saveLayout } from "./layout.ts";
 import { findMove, planLayout } from "./plan.ts";
 import { readRepo, writeRepo } from "./repo.ts";
 
@@ -76,6 +76,27 @@ async function fillSite(project: string, root: string, branch: string): Promise<
   await ignored.provide(entries, signal);
   saveLayout({ ...layout, objects, branch });
   return ignored.lacking();
+}
+
+/** Nothing outside a private site. */
+function findLayoutAround(folder: string): Layout | undefined {
+  return readLayout(folder) ?? (dirname(folder) === folder ? undefined : findLayoutAround(dirname(folder)));
+}
+
+/**
+ * If `cwd` is in an isolated run's site whose repo the worker has removed or made anew, the site gets ours again, at
+ * the commit that the user's repo was last given. Its files stay as they are.
+ */
+export async function mendSiteRepo(cwd: string): Promise<void> {
+  const { root, project, branch } = findLayoutAround(cwd) ?? {};
+  if (!root || !project || !branch || !existsSync(root)) return;
+  if (["HEAD", "objects/info/alternates", "refs"].every((name) => existsSync(join(root, ".git", name)))) return;
+  const repo = await readRepo(project);
+  const ref = `refs/heads/${branch}`;
+  const commit = repo.refs.get(ref) ?? (await userGit(project).text(["rev-parse", "HEAD"]));
+  writeRepo(root, { ...repo, refs: repo.refs.set(ref, commit), head: `ref: ${ref}` });
+  markPublished(root, commit);
+  await userGit(root).bytes(["read-tree", commit]);
 }
 
 interface Indexed {

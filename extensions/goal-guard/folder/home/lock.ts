@@ -5,7 +5,7 @@ import { hostname, uptime } from "node:os";
 import { join, relative } from "node:path";
 import { z } from "zod";
 import { codeOf, orNothing, UserError } from "../../errors.ts";
-import { identityOf, textIn } from "../../files.ts";
+import { identityOf, renamePatientlySync, textIn } from "../../files.ts";
 import { recordsOf } from "../../paths.ts";
 import { isAlive } from "../../process/alive.ts";
 import { parseJson } from "../../text/json.ts";
@@ -57,8 +57,11 @@ export function tryLock(holder: string): (() => void) | undefined {
 /** For a lock that nobody contends: it only shows whether that process lives. Returns the function that removes it. */
 export function markHeld(holder: string, pid: number): () => void {
   mkdirSync(holder, { recursive: true });
-  writeFileSync(join(holder, "lock"), formatLock(pid));
-  return () => rmSync(join(holder, "lock"), { force: true });
+  const file = join(holder, "lock");
+  // A run marks itself again as it starts, and a reader must not find the lock empty meanwhile.
+  writeFileSync(`${file}.${process.pid}`, formatLock(pid));
+  renamePatientlySync(`${file}.${process.pid}`, file);
+  return () => rmSync(file, { force: true });
 }
 
 export const findHolder = (holder: string): number | undefined => livingOwner(join(holder, "lock"))?.pid;

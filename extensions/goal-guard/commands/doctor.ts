@@ -25,7 +25,7 @@ import { listCard } from "./records.ts";
 import { type Host, modelsFor, portsOf } from "./session.ts";
 
 const FENCES = {
-  namespaces: "bubblewrap fences writes, and gives each private site its own ports, processes and overlays.",
+  namespaces: "bubblewrap fences writes, and gives each private site its own ports and processes.",
   landlock: "Landlock fences writes. Private sites are copies, and share your ports. Probes can reach the network.",
   seatbelt: "Seatbelt fences writes. Private sites are clones, and share your ports.",
   lifted: "lifted by WIGGUM_DISABLE.",

@@ -4,6 +4,7 @@ import { isWithin, textIn } from "../../files.ts";
 import type { Runner } from "../../process/check.ts";
 import { prompt } from "../../text/prompts.ts";
 import type { Fence } from "./fence.ts";
+import type { Gate } from "./tool-calls.ts";
 
 const REFUSED_WRITE: Partial<Record<Fence["method"], RegExp>> = {
   namespaces: /read-only file ?system|EROFS/i,
@@ -13,7 +14,10 @@ const REFUSED_WRITE: Partial<Record<Fence["method"], RegExp>> = {
 const REFUSED_CONNECTION = /refused|(couldn't|could not|failed to|cannot|can't) connect|connection to server/i;
 const NO_ROUTE = /network is unreachable|ENETUNREACH|EAI_AGAIN|failure in name resolution|could not resolve host/i;
 
-export function explainFence({ method, policy }: Pick<Fence, "method" | "policy">, output: string): string | undefined {
+export function explainFence(
+  { method, policy, env }: Pick<Fence | Gate, "method" | "policy" | "env">,
+  output: string,
+): string | undefined {
   const { layout, loopback, share, probe } = policy;
   if (probe) return undefined;
   if (REFUSED_WRITE[method]?.test(output)) return prompt("fence#write");
@@ -21,7 +25,7 @@ export function explainFence({ method, policy }: Pick<Fence, "method" | "policy"
   if (layers.length && /resource busy|EBUSY/i.test(output))
     return prompt("fence#mounted", { paths: layers.map(({ at }) => at).join(", ") });
   if (method !== "namespaces" || loopback !== "own") return undefined;
-  if (NO_ROUTE.test(output)) return prompt("fence#proxy");
+  if (env.HTTPS_PROXY && NO_ROUTE.test(output)) return prompt("fence#proxy");
   const words = new Set(REFUSED_CONNECTION.test(output) ? output.match(/\b\d{2,5}\b|\/[\w./-]+/g) : []);
   const service = words.size ? listUsersServices().find((each) => words.has(each) && !share.includes(each)) : undefined;
   return service && prompt("fence#service", { service });

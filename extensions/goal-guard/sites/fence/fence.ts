@@ -11,8 +11,9 @@ import { oneLine } from "../../text/format.ts";
 import { movedEnvironment } from "../private/copy.ts";
 import { openLandlock } from "./landlock.ts";
 import { openNamespaces } from "./namespaces.ts";
+import { pointToPnpmStore } from "./pnpm.ts";
 import type { Walls } from "./policy.ts";
-import { flattenWritable, type Grants, type Place, type Policy, planPolicy } from "./policy.ts";
+import { flattenWritable, type Grants, listProjectFolders, type Place, type Policy, planPolicy } from "./policy.ts";
 import { openSeatbelt } from "./seatbelt.ts";
 import { pointToToolchains } from "./tool-folders.ts";
 
@@ -74,7 +75,8 @@ async function testMethod(method: Method): Promise<void> {
   let walls: Walls | undefined;
   try {
     mkdirSync(root);
-    const place: Place = { root, cwd: root, loopback: "own", probe: { bins: [] } };
+    // A probe needs no way out of its namespaces. With Seatbelt, the usual profile matters more.
+    const place: Place = { root, cwd: root, loopback: "own", probe: method === "seatbelt" ? undefined : { bins: [] } };
     walls = await METHODS[method]({ ...place, ...none, temp: root, writable: [root] });
     const script = 'echo > "$0/inside/a" && ! (echo > "$0/b") 2> /dev/null';
     const [program = "", ...args] = [...walls.wrapper, "/bin/sh", "-c", script, scratch];
@@ -122,7 +124,11 @@ function chooseEnvironment(policy: Policy, method: Ability["method"]): NodeJS.Pr
   const ownHome = { HOME: temp, USERPROFILE: temp, APPDATA: temp, LOCALAPPDATA: temp, ...pointToToolchains() };
   return {
     ...Object.fromEntries(withheld.map((name) => [name, undefined])),
-    ...(layout && !layout.isMounted && movedEnvironment({ from: layout.project, to: layout.root })),
+    ...(layout && !layout.isMounted && movedEnvironment(layout)),
+    ...(method !== "none" && !probe && pointToPnpmStore(listProjectFolders(policy))),
+    // With no network, uv would fail to build the project again, and npx would wait long for the registry.
+    ...(probe && { UV_NO_SYNC: "1" }),
+    ...(probe && method === "namespaces" && { npm_config_offline: "true" }),
     ...((layout || !keepsTemp) && { TMPDIR: temp, TMP: temp, TEMP: temp }),
     ...(probe && method !== "namespaces" && ownHome),
     // A pi that is started inside the fence needs none of its own.

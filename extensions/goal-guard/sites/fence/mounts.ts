@@ -117,6 +117,7 @@ function mountRealPath({ root, project, objects }: Layout, isProbe: boolean): Mo
 }
 
 export function mountLayer({ at, lower, upper }: Layer, work: string): Mount | [] {
+  if (upper && lower.length === 0) return bind("--bind", at, upper);
   // The user may have deleted it since.
   const [top, ...below] = lower.filter((path) => existsSync(path));
   if (!top) return [];

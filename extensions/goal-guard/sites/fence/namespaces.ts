@@ -12,11 +12,12 @@ import { listHandles } from "../../process/idle.ts";
 import { besideSite, clearWorkFolders, type Layer } from "../private/layout.ts";
 import { listMounts, listOwnTemp, mountLayer } from "./mounts.ts";
 import { openNetwork } from "./network.ts";
+import { type PastaPlan, planPasta, startPasta } from "./pasta.ts";
 import type { Policy, Walls } from "./policy.ts";
+import { writeStandIns } from "./stand-ins.ts";
 
 /** Process 1 of the site. It lives until its input ends. If the last line was `linger`, it then waits for the others. */
 const HOLDER = `
-echo ready
 exec > /dev/null 2>&1
 while read -r line; do order=$line; done
 [ "$order" = linger ] || exit 0
@@ -24,7 +25,8 @@ while set -- /proc/[0-9]*; [ $# -gt 1 ]; do sleep 1; done`;
 
 export async function openNamespaces(policy: Policy): Promise<Walls> {
   // Overlays need bubblewrap 0.11, and fail on some disks.
-  const { holder, pid, withOverlays } = await startHolder(policy, true).catch(() => startHolder(policy, false));
+  const start = (withOverlays: boolean) => startHolder(policy, withOverlays, planPasta(policy));
+  const { holder, pid, withOverlays, isForPasta } = await start(true).catch(() => start(false));
   const ended = once(holder, "exit");
   const { layout, cwd, loopback } = policy;
   // Root needs no user namespace, and without one can still become another user, as a database server must.
@@ -33,7 +35,9 @@ export async function openNamespaces(policy: Policy): Promise<Walls> {
   const setAwaited = (isAwaited: boolean): void => {
     for (const handle of listHandles(holder)) isAwaited ? handle.ref?.() : handle.unref?.();
   };
+  const endPasta = isForPasta ? await startPasta(pid) : undefined;
   async function end(): Promise<void> {
+    endPasta?.();
     setAwaited(true);
     holder.stdin?.end("end\n");
     await ended;
@@ -41,13 +45,15 @@ export async function openNamespaces(policy: Policy): Promise<Walls> {
   }
   const network =
     loopback === "own"
-      ? await openNetwork([...enter, "--net"], policy).catch((error) => end().then(() => Promise.reject(error)))
+      ? await openNetwork([...enter, "--net"], policy, !endPasta).catch((error) =>
+          end().then(() => Promise.reject(error)),
+        )
       : undefined;
   setAwaited(false);
   return {
     wrapper: [...enter, "--mount", "--pid", ...(network ? ["--net"] : []), "--"],
     seenCwd: layout?.isMounted ? join(layout.project, relative(layout.root, cwd)) : cwd,
-    env: { ...network?.env },
+    env: { ...network?.env, ...writeStandIns(policy) },
     inside: { pid, mounts: [...listOwnTemp(policy, withOverlays), ...(layout?.layers ?? []).map(({ at }) => at)] },
     isOpen: () => holder.exitCode === null && holder.signalCode === null,
     setLingering: (lingers) => void holder.stdin?.write(lingers ? "linger\n" : "end\n"),
@@ -58,22 +64,37 @@ export async function openNamespaces(policy: Policy): Promise<Walls> {
 async function startHolder(
   policy: Policy,
   withOverlays: boolean,
-): Promise<{ holder: ChildProcess; pid: number; withOverlays: boolean }> {
+  pasta: PastaPlan | undefined,
+): Promise<{ holder: ChildProcess; pid: number; withOverlays: boolean; isForPasta: boolean }> {
   const apart = ["--unshare-pid", "--as-pid-1", ...(policy.loopback === "own" ? ["--unshare-net"] : [])];
-  const args = [...listMounts(policy, withOverlays), ...apart, "--chdir", "/", "--info-fd", "3"];
+  const args = [
+    ...listMounts(policy, withOverlays),
+    ...(pasta?.args ?? []),
+    ...apart,
+    "--chdir",
+    "/",
+    "--info-fd",
+    "3",
+  ];
   // A probe can read the environment of process 1.
   const env = { PATH: [process.env.PATH, "/usr/bin", "/bin"].join(delimiter) };
   const options = { env, detached: true, stdio: Array(4).fill("pipe") };
-  const holder = spawn("bwrap", [...args, "bash", "--norc", "-c", HOLDER], options);
+  const script = `${pasta?.script ?? "false"} && echo pasta || echo ready${HOLDER}`;
+  const holder = spawn("bwrap", [...args, "bash", "--norc", "-c", script], options);
   holder.stdin.on("error", () => {});
   const info = text(holder.stdio[3] as NodeJS.ReadableStream);
   let complaint = "";
   holder.stderr.on("data", (chunk) => (complaint += chunk));
-  await new Promise((resolve, reject) => {
+  const said = await new Promise((resolve, reject) => {
     holder.stdout.once("data", resolve);
     holder.on("error", reject).on("close", () => reject(new UserError(complaint.trim() || "bwrap failed.")));
   });
-  return { holder, withOverlays, pid: JSON.parse(await info)["child-pid"] };
+  return {
+    holder,
+    withOverlays,
+    isForPasta: String(said).startsWith("pasta"),
+    pid: JSON.parse(await info)["child-pid"],
+  };
 }
 
 /** Whether this layer can be mounted, which depends on bubblewrap's version, the kernel and both disks. */

@@ -1,5 +1,5 @@
-// The ways out of a site that has a loopback of its own: the ports that the user shares, and a proxy to the network
-// beyond. A relay listens inside, and hands each connection to a socket of ours.
+// The ways out of a site that has a loopback of its own: the ports that the user shares, and without pasta a proxy to
+// the network beyond. A relay listens inside, and hands each connection to a socket of ours.
 
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
@@ -37,9 +37,14 @@ interface Network {
 }
 
 /** `enter` runs a program in the site's network. */
-export async function openNetwork(enter: string[], { share, probe, temp }: Policy): Promise<Network> {
+export async function openNetwork(
+  enter: string[],
+  { share, probe, temp }: Policy,
+  needsProxy: boolean,
+): Promise<Network> {
+  const hasProxy = needsProxy && !probe;
   const shared = share.map(Number).filter(Number.isInteger);
-  const ports = probe ? shared : [...shared, PROXY_PORT];
+  const ports = hasProxy ? [...shared, PROXY_PORT] : shared;
   if (ports.length === 0) return { env: {}, close() {} };
 
   let proxy: Promise<ProxyServer> | undefined;
@@ -74,7 +79,7 @@ export async function openNetwork(enter: string[], { share, probe, temp }: Polic
   }
   const [said] = await Promise.race([once(relay.stdout, "data"), once(relay, "close").then(() => [""])]);
   for (const handle of listHandles(relay)) handle.unref?.();
-  if (String(said).startsWith("ready")) return { env: probe ? {} : pointToProxy(), close };
+  if (String(said).startsWith("ready")) return { env: hasProxy ? pointToProxy() : {}, close };
   close();
   throw new UserError(`The site's network could not be opened. ${said}`.trim());
 }

@@ -7,7 +7,7 @@ import { isWithin, textIn } from "../../files.ts";
 import { agentDir, copiesDir, placeOf, repoAround } from "../../paths.ts";
 import type { Enclosure } from "../../process/command.ts";
 import { sharedFolder } from "../../process/scratch.ts";
-import type { Layout } from "../private/layout.ts";
+import { type Layout, readLayout } from "../private/layout.ts";
 import { listCaches, listEnvironments, listToolchains } from "./tool-folders.ts";
 
 /** What the user has allowed beyond the defaults. */
@@ -74,14 +74,16 @@ export function planPolicy(place: Place, grants: Grants, temp: string): Policy {
     visible: [],
     caches: [],
   };
-  if (probe) return { ...plain, ...hideSecrets(probe.bins, layout), loopback: "own", writable: [root, temp] };
+  const environments = layout && !layout.isMounted ? layout.layers.flatMap(({ upper }) => upper ?? []) : [];
+  const own = [root, temp, ...environments];
+  if (probe) return { ...plain, ...hideSecrets(probe.bins, layout), loopback: "own", writable: own };
   if (grants.isLifted) return { ...plain, loopback: "users", writable: [sep] };
 
   const project = layout?.project ?? root;
   const gitDirs = layout ? [] : listGitDirs(root);
   const granted = toReal(grants.writable);
   const systemTemp = toReal(listSystemTemp());
-  const tools = toReal([...listCaches(), ...(layout ? [] : listEnvironments())]);
+  const tools = toReal([...listCaches(listProjectFolders(place)), ...(layout ? [] : listEnvironments())]);
   const outside = [...granted, ...tools].filter((path) => !isWithin(path, project));
   const copies = copiesDir(placeOf(cwd));
   const records = toReal([
@@ -97,9 +99,15 @@ export function planPolicy(place: Place, grants: Grants, temp: string): Policy {
   );
   return {
     ...{ ...plain, records, systemTemp },
-    writable: [...new Set([root, temp, sharedFolder(), ...gitDirs, ...goalCopies, ...systemTemp, ...outside])],
+    writable: [...new Set([...own, sharedFolder(), ...gitDirs, ...goalCopies, ...systemTemp, ...outside])],
     readOnly: [...new Set([...surroundings, ...records, ...(layout ? [project] : [])])],
   };
+}
+
+/** The working folder and the root, in the user's folder. */
+export function listProjectFolders({ root, cwd, layout }: Place): string[] {
+  const project = (layout?.parent && readLayout(layout.parent)?.project) || layout?.project || root;
+  return [...new Set([join(project, relative(root, cwd)), project])];
 }
 
 function hideSecrets(bins: string[], layout?: Layout): Pick<Policy, "hidden" | "visible" | "caches"> {
@@ -113,7 +121,7 @@ function hideSecrets(bins: string[], layout?: Layout): Pick<Policy, "hidden" | "
     const isProjects = seen && layout && isWithin(seen, layout.project);
     return seen && !isProjects && !hidden.some((folder) => isWithin(folder, seen)) ? seen : [];
   });
-  const caches = listCaches();
+  const caches = listCaches([]);
   return { hidden, visible, caches: visible.filter((path) => caches.some((cache) => isWithin(path, cache))) };
 }
 

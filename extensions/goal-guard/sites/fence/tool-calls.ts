@@ -2,7 +2,7 @@
 // paths are checked here, and turned into those under which that process finds the site's files.
 
 import { homedir, tmpdir } from "node:os";
-import { join, relative, resolve } from "node:path";
+import { delimiter, join, relative, resolve } from "node:path";
 import { isWithin, statOf } from "../../files.ts";
 import { listTouches, type ToolCall } from "../../guards/guards.ts";
 import { followLinks } from "../../guards/paths.ts";
@@ -23,6 +23,8 @@ export type Gate = Pick<Fence, "method" | "policy" | "wrapper" | "seenCwd" | "in
 
 export function describeGate({ method, policy, wrapper, seenCwd, inside, env }: Fence, shell: Shell): Gate {
   const variables = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, value ?? null]));
+  // pi puts this folder on the PATH that ours replaces.
+  if (env.PATH) variables.PATH = joined([shell.bin, env.PATH], delimiter);
   return { method, policy, wrapper, seenCwd, inside, shell, env: variables };
 }
 
@@ -53,7 +55,7 @@ export function routeCall(gate: Gate, given: ToolCall, cwd: string): Routed {
   const touches = isShell && gate.method !== "none" ? [] : findTouches(given);
   const written = touches.filter(({ effect }) => !["list", "read", "use"].includes(effect));
   const isInLayer = (path: string): boolean =>
-    !isOutside && layout?.layers.some(({ at }) => isWithin(path, at)) === true;
+    !isOutside && layout?.isMounted === true && layout.layers.some(({ at }) => isWithin(path, at));
   const outside = written
     .map(({ path }) => locate(path))
     .find((path) => !mayWrite(gate.policy, path) && !isInLayer(path));

@@ -13,12 +13,13 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
-import { delimiter, dirname, join, posix, relative, resolve } from "node:path";
+import { basename, delimiter, dirname, join, posix, relative, resolve } from "node:path";
 import { execa } from "execa";
 import { codeOf, UserError } from "../../errors.ts";
 import { isWithin, makeLink, statOf } from "../../files.ts";
 import { fileAt } from "../../snapshots/names.ts";
 import { walk } from "../../snapshots/walk.ts";
+import { type Layout, readLayout } from "./layout.ts";
 
 /** The most that is copied of anything but dependencies. */
 export const MAX_BYTES: number = 256 * 2 ** 20;
@@ -60,8 +61,14 @@ export async function copyAll(name: string, { from, to }: Move, signal: AbortSig
     else if (stats.isSymbolicLink()) {
       if (isCloned) rmSync(copy);
       makeLink(linkTarget(each, readlinkSync(source), move), copy);
-    } else if (stats.isFile() && (isCloned || copyFile(source, copy, stats)) && move) repointFile(each, stats, move);
+    } else if (stats.isFile() && (isCloned || copyFile(source, copy, stats)) && move)
+      repointFile(join(to, each), stats, [move]);
   }
+}
+
+export async function repointAll(folder: string, moves: Move[], signal: AbortSignal): Promise<void> {
+  for await (const [name, stats] of walk(dirname(folder), [basename(folder)], signal))
+    if (stats.isFile()) repointFile(join(dirname(folder), name), stats, moves);
 }
 
 /** Node does not clone on APFS, and the system's own cp does. It fails across disks. */
@@ -98,12 +105,14 @@ const HOLDS_PATHS =
 const MAX_SCRIPT_BYTES = 1_000_000;
 const SEARCH_PATHS = ["PATH", "NODE_PATH", "PYTHONPATH", "VIRTUAL_ENV"];
 
-/** The variables that lead into the user's folder, leading into the checkout. */
-export function movedEnvironment(move: Move): Record<string, string> {
+/** For a site that is not mounted: the variables that lead into the user's folder or environment, leading to its copies. */
+export function movedEnvironment({ root, project, layers, parent }: Layout): Record<string, string> {
+  const users = (parent && readLayout(parent)?.project) || project;
+  const moves = [{ from: users, to: root }, ...layers.map(({ at, upper = at }) => ({ from: at, to: upper }))];
   const env: Record<string, string> = {};
   for (const name of SEARCH_PATHS) {
     const places = process.env[name]?.split(delimiter);
-    if (places) env[name] = places.map((place) => moved(place, move)).join(delimiter);
+    if (places) env[name] = places.map((place) => moves.reduce(moved, place)).join(delimiter);
   }
   return env;
 }
@@ -115,12 +124,11 @@ export function linkTarget(name: string, target: string, move: Move | undefined)
   return resolve(move.to, dirname(name), target) === wanted ? target : wanted;
 }
 
-/** For the checkout's copy of the file `name`. */
-function repointFile(name: string, { size }: Stats, { from, to }: Move): void {
-  if (size > MAX_SCRIPT_BYTES || !HOLDS_PATHS.test(name)) return;
-  const text = readFileSync(join(to, name), "utf8");
-  if (text.includes("\0") || !text.includes(from)) return;
-  writeFileSync(join(to, name), repointed(text, { from, to }));
+function repointFile(copy: string, { size }: Stats, moves: Move[]): void {
+  if (size > MAX_SCRIPT_BYTES || !HOLDS_PATHS.test(copy)) return;
+  const text = readFileSync(copy, "utf8");
+  const changed = moves.reduce(repointed, text);
+  if (changed !== text && !text.includes("\0")) writeFileSync(copy, changed);
 }
 
 export function repointed(text: string, { from, to }: Move): string {

@@ -10,7 +10,7 @@ import { parseJson } from "../../text/json.ts";
 const Layer = z.object({
   /** Where commands see it. */
   at: z.string(),
-  /** What shows through, topmost first. */
+  /** What shows through, topmost first. With none, `upper` is a whole copy. */
   lower: z.array(z.string()),
   /** The folder that takes what commands write. With none, the layer is read-only. */
   upper: z.string().optional(),

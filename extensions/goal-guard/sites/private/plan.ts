@@ -1,12 +1,16 @@
 // Begins the layout of a private site, by what this machine can mount.
 
-import { mkdirSync, realpathSync } from "node:fs";
+import { mkdirSync, realpathSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { isWithin } from "../../files.ts";
+import { isVirtualEnv } from "../../project/dependencies.ts";
 import { findAbility } from "../fence/fence.ts";
 import { canMount } from "../fence/namespaces.ts";
-import { listEnvironments } from "../fence/tool-folders.ts";
-import type { Move } from "./copy.ts";
+import { listActiveEnvironments, listEnvironments } from "../fence/tool-folders.ts";
+import { copyAll, fitsIn, type Move, repointAll } from "./copy.ts";
 import { besideSite, type Layer, type Layout, readLayout } from "./layout.ts";
+
+const MOST_COPIED_BYTES = 2 ** 30;
 
 /** `source` is the root that the site is a copy of: the user's folder, or an isolated run's site. */
 export async function planLayout(source: string, root: string): Promise<Layout> {
@@ -15,13 +19,33 @@ export async function planLayout(source: string, root: string): Promise<Layout> 
   const isMounted = parent?.isMounted ?? (await findAbility()).method === "namespaces";
   const project = parent?.isMounted ? parent.project : source;
   const layout: Layout = { root, project, isMounted, layers: [], parent: parent?.root };
-  const environments = new Set(isMounted ? listEnvironments().map((path) => realpathSync(path)) : []);
-  for (const at of [...environments].filter((path) => !isWithin(path, project))) {
+  const environments = new Set(listEnvironments().map((path) => realpathSync(path)));
+  const projects = [project, parent?.project ?? project];
+  for (const at of [...environments].filter((path) => !projects.some((each) => isWithin(path, each)))) {
     const upper = besideSite(root, "environments", String(layout.layers.length));
     const layer = { at, lower: listLower(parent, at), upper };
-    if (await canMount(layer, root)) layout.layers.push(layer);
+    const provided = isMounted && (await canMount(layer, root)) ? layer : await copyEnvironment(layer, source, layout);
+    if (provided) layout.layers.push(provided);
   }
   return layout;
+}
+
+/** With no overlay, the site gets a copy of the active virtual environment. Any other stays as it is, and read-only. */
+async function copyEnvironment(layer: Required<Layer>, source: string, layout: Layout): Promise<Layer | undefined> {
+  const { at, lower, upper } = layer;
+  const [original = at] = lower;
+  const { signal } = new AbortController();
+  const name = basename(original);
+  const from = dirname(original);
+  rmSync(upper, { recursive: true, force: true });
+  const isActive = listActiveEnvironments().some((path) => realpathSync(path) === at);
+  if (!isActive || !isVirtualEnv(original) || !(await fitsIn(from, name, { bytes: MOST_COPIED_BYTES }, signal)))
+    return undefined;
+  await copyAll(name, { from, to: upper }, signal);
+  const copy = join(upper, name);
+  const move = findMove(source, layout);
+  if (move) await repointAll(copy, [{ from: original, to: copy }, move], signal);
+  return { at, lower: [], upper: copy };
 }
 
 /** What shows through at that place. `own` is the source's file or folder, if that is no layer itself. */

@@ -69,6 +69,19 @@ test.each([
   expect(code ? outputs[0] : w.archives()[0]).toContain(said);
 });
 
+test("a test that is first seen to be flaky among the original tests is no changed expectation", async () => {
+  const list = `${OLD}wobbles ${failsOn(4, 6)}\n`;
+  const w = await world({
+    files: { "suite.sh": RUNNER.replace("lib.txt", "test/list.txt"), "test/list.txt": list },
+    goal: goalFile({ criteria: [SUITE] }),
+    worker: [write({ "test/list.txt": `${list}more true\n` }), STOP],
+    judge: done("test/list.txt"),
+  });
+  const { exitCode, all } = await w.goal("start");
+  expect([exitCode, w.events("tried_old").length], all).toEqual([0, 2]);
+  expect(w.events("tested")[0]).toMatchObject({ original: "pass", doubts: [] });
+});
+
 test("a failing test that is written while drafting is no old failure", async () => {
   const w = await world({
     files: { "suite.sh": RUNNER, "lib.txt": OLD },

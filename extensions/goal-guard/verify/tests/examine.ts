@@ -18,7 +18,6 @@ import { bearsOnTests, isTestConfiguration } from "../../project/file-kinds.ts";
 import { isManifest, withOriginalSettings } from "../../project/manifests.ts";
 import type { TestCase } from "../../project/reports/cases.ts";
 import { bindRunner } from "../../sites/site.ts";
-
 import { type Change, pathsOf, readText, reversed, type Snapshots, type Tree } from "../../snapshots/snapshots.ts";
 import type { VerifyContext } from "../findings.ts";
 import {
@@ -33,7 +32,7 @@ import {
   withStatus,
 } from "./doubts.ts";
 import { runWithIds, type TestRun } from "./ids.ts";
-import { excuseAgain } from "./known.ts";
+import { excuseAgain, runExcusingFlaky } from "./known.ts";
 import { type Mixture, prepareMixture } from "./mixture.ts";
 
 /** `unrepeatable`: it passed in the user's folder, and not in the checkout. `unrelated`: it runs no changed test. */
@@ -74,15 +73,16 @@ export async function examineCheck(
   const { from, to, tests, configuration, manifests } = changes;
   const { snapshots } = context;
   let withIds = true;
-  async function run(mixture: Mixture): Promise<TestRun> {
+  async function runPlainly(mixture: Mixture): Promise<TestRun> {
     await prepareMixture(context, mixture);
-    const runner = bindRunner(context.privateSite, mixture.tree);
-    return excuseAgain(context, check, await runWithIds({ ...check, timeout }, runner, { ask: withIds }));
+    return runWithIds({ ...check, timeout }, bindRunner(context.privateSite, mixture.tree), { ask: withIds });
   }
+  const run = async (mixture: Mixture): Promise<TestRun> => excuseAgain(context, check, await runPlainly(mixture));
+  const runToPass = (mixture: Mixture): Promise<TestRun> => runExcusingFlaky(context, check, () => runPlainly(mixture));
   const runsAnyOf = async (mixture: Mixture, paths: string[]): Promise<boolean> =>
     paths.length > 0 && !passed((await run(withBroken(mixture, paths))).result);
 
-  let now = await run({ tree: to });
+  let now = await runToPass({ tree: to });
   if (now.result.status === "failed") {
     withIds = false;
     now = await run({ tree: to });
@@ -91,7 +91,7 @@ export async function examineCheck(
 
   const diffs = await allDiffs(snapshots, from, to);
   const moves = await findMovedTests(snapshots, changes, diffs);
-  const original = await run(await withOriginalTests(snapshots, changes, check, moves));
+  const original = await runToPass(await withOriginalTests(snapshots, changes, check, moves));
   const isRelated = !isSameRun(original, now) || (await runsAnyOf({ tree: to }, changedPaths(changes)));
   if (!isRelated) return { kind: "unrelated" };
 
@@ -103,7 +103,10 @@ export async function examineCheck(
   let isOutgrown = false;
   // With either unchanged, this would be one of the other mixtures.
   if (tests.length > 0 && configuration.length + Object.keys(manifests).length > 0) {
-    const unconfigured = await run({ tree: await snapshots.overlay(to, reversed(configuration)), files: manifests });
+    const unconfigured = await runToPass({
+      tree: await snapshots.overlay(to, reversed(configuration)),
+      files: manifests,
+    });
     isOutgrown =
       !passed(unconfigured.result) && tests.some(({ after }) => !after) && tests.some(({ before }) => !before);
     doubts.push(...(isOutgrown ? findLeftOut(unconfigured, now, diffs) : findFailures(unconfigured, now, "silenced")));
@@ -116,7 +119,7 @@ export async function examineCheck(
     if (code.length === 0 || !tests.some(({ after }) => after)) return undefined;
     const oldCode = { tree: await snapshots.overlay(to, reversed(code)) };
     const { result, cases = [] } = await run(oldCode);
-    const red = byName(withStatus(cases, "failed"));
+    const red = byName(withStatus(cases, "failed").filter(({ isNoTest }) => !isNoTest));
     if (!passed(result)) return red.length ? red : [check.id];
     // Green could also mean that the tests found their way to today's code.
     return (await runsAnyOf(oldCode, pathsOf(code.filter(({ before }) => before)))) ? [] : undefined;

@@ -128,20 +128,36 @@ async function findBroken(trial: Trial, suspects: Map<string, TestCase>, old: Ol
   const firstFailures = [...suspects.keys()].filter((id) => !hasFailedOnOld(id));
   if (added.length > 0) return firstFailures.map((id) => ({ id, why: added.includes(id) ? "new" : "broken" }));
 
+  const failing = await findSteadyFailures(trial, suspects, () =>
+    runIn(trial, bindRunner(trial.context.site, trial.tree)),
+  );
+  if (failing.length > 0) return failing.map((id) => ({ id, why: "broken" }));
+  return (await findSteadyOnOld(trial, [...suspects.keys()], old)).map((id) => ({ id, why: "unsteady" }));
+}
+
+/** The suspects that do not pass once in some more runs. */
+async function findSteadyFailures(
+  { context, check }: Trial,
+  suspects: Map<string, TestCase>,
+  rerun: () => Promise<TestRun>,
+): Promise<string[]> {
   let failing = [...suspects];
   for (let count = 0; count < TRIES.newCode && failing.length > 0; count++) {
-    trial.context.observer.enter("checking", `${trial.check.id}, again`);
-    const again = await runIn(trial, bindRunner(trial.context.site, trial.tree));
+    context.observer.enter("checking", `${check.id}, again`);
+    const again = await rerun();
     const failures = listFailures(again);
     const passing = new Set(again.cases?.filter(({ status }) => status === "passed").map(fullId));
     failing = failing.filter(([id, test]) => failures.has(id) || !passing.has(fullId(test)));
   }
-  if (failing.length > 0) return failing.map(([id]) => ({ id, why: "broken" }));
+  return failing.map(([id]) => id);
+}
 
-  const steadyOnOld = (): string[] => [...suspects.keys()].filter((id) => !hasFailedOnOld(id));
+/** Runs the old code until each of these tests has failed there. Resolves to those that never do. */
+async function findSteadyOnOld(trial: Trial, ids: string[], old: OldRun[]): Promise<string[]> {
+  const steady = (): string[] => ids.filter((id) => !old.some(({ failed }) => Object.hasOwn(failed, id)));
   const most = Math.min(old.length + TRIES.oldCode, TRIES.oldCodeInAll);
-  while (old.length < most && steadyOnOld().length > 0) await runOld(trial, old);
-  return steadyOnOld().map((id) => ({ id, why: "unsteady" }));
+  while (old.length < most && steady().length > 0) await runOld(trial, old);
+  return steady();
 }
 
 /** The tests that passed at the start, and have not run now. */
@@ -247,10 +263,27 @@ export function excuseAgain({ state }: Pick<VerifyContext, "state">, check: Chec
   return { ...ran, cases, result: isGreen ? { ...ran.result, status: "passed" } : ran.result };
 }
 
+/** As `excuseAgain`, for a run that should pass. A test that has not been seen to be flaky gets the chance to show it. */
+export async function runExcusingFlaky(
+  context: VerifyContext,
+  check: Check,
+  run: () => Promise<TestRun>,
+): Promise<TestRun> {
+  const ran = await run();
+  const excused = excuseAgain(context, check, ran);
+  const suspects = listFailures(excused);
+  if (!check.known_failures || ran.fault || suspects.size === 0) return excused;
+  const trial = { context, check, tree: context.state.trees.now };
+  const failing = await findSteadyFailures(trial, suspects, run);
+  const unsteady = [...suspects.keys()].filter((id) => !failing.includes(id));
+  await findSteadyOnOld(trial, unsteady, await findOldRuns(trial));
+  return excuseAgain(context, check, ran);
+}
+
 /** Runs a check that has passed in its own site in another one. */
 export async function runAgain(context: VerifyContext, check: Check, runner: Runner): Promise<CheckResult> {
   const usualMs = context.state.checks.get(check.id)?.ms;
   if (!check.known_failures) return runCheck(check, runner, { usualMs });
-  const ran = await runIn({ context, check, tree: context.state.trees.now, usualMs }, runner);
-  return excuseAgain(context, check, ran).result;
+  const trial = { context, check, tree: context.state.trees.now, usualMs };
+  return excuseAgain(context, check, await runIn(trial, runner)).result;
 }

@@ -19,6 +19,8 @@ import { createQuiet, type Quiet } from "../sites/quiet.ts";
 import type { VerifyContext } from "../verify/findings.ts";
 
 export interface Context extends FolderContext, VerifyContext {
+  /** The user's folder, also where the run works in a site of its own. */
+  readonly home: string;
   readonly ledger: Ledger;
   readonly quiet: Quiet;
   readonly fences: Fences;
@@ -65,7 +67,16 @@ function createContext(ports: Ports, folder: Folder, ledger: Ledger): Context {
   // The original tests of a run in the user's folder reach what its checks reach.
   const loopback = state.started.isolated ? "own" : "users";
   const privateSite = createPrivateSite(run, quiet, { goal: () => state.goal ?? {}, outputs: true, loopback });
-  return { ...run, ledger, agentDir, quiet, fences, privateSite, site: createInPlaceSite({ ...run, quiet, fences }) };
+  return {
+    ...run,
+    home,
+    ledger,
+    agentDir,
+    quiet,
+    fences,
+    privateSite,
+    site: createInPlaceSite({ ...run, quiet, fences }),
+  };
 }
 
 function trackProgress(observer: Observer): Progress {

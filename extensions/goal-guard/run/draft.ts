@@ -22,8 +22,9 @@ import { bullets, paragraphs, printable, some, texts } from "../text/format.ts";
 import { PROMPTS_DIR, prompt } from "../text/prompts.ts";
 import { mask } from "../text/secrets.ts";
 import { findDanger } from "../verify/probes.ts";
-import type { Context } from "./context.ts";
+import type { Context, Ports } from "./context.ts";
 import { workerEscalation } from "./reasons.ts";
+import { wordRecipe } from "./recipe.ts";
 import { seal } from "./seal.ts";
 import type { Notes } from "./worker/directive.ts";
 
@@ -102,15 +103,15 @@ async function refuseSmuggling({ state, snapshots }: Context, goal: Goal): Promi
 }
 
 /** What the worker is told while there is no goal yet. */
-export function draftingDirective({ folder, state }: Context): Promise<string> {
-  return askForDraft(folder.cwd, state.started, additionsIn(state));
+export function draftingDirective({ folder, home, state }: Context): Promise<string> {
+  return askForDraft({ cwd: folder.cwd, home }, state.started, additionsIn(state));
 }
 
 const METRIC_DEMANDS: Template["demands"] = ["objective", "zero", "baseline"];
 
 /** `additions` are what the user has said since the request. */
 export async function askForDraft(
-  cwd: string,
+  { cwd, home = cwd }: Pick<Ports, "cwd" | "home">,
   { request, background }: Pick<RunState["started"], "request" | "background">,
   additions: string[] = [],
 ): Promise<string> {
@@ -127,6 +128,7 @@ export async function askForDraft(
     laterText(additions, "later-for-worker"),
     previousText(background),
     listed("draft#flags", listFlags(request)),
+    wordRecipe(home),
     listed("draft#project-checks", checks),
     checks.length > 0 && prompt("criteria#known-failures"),
     listed("draft#project-manifests", project.manifests),

@@ -38,6 +38,7 @@ import { dropHidden } from "../verify/hidden.ts";
 import { type Context, openContext, type Ports } from "./context.ts";
 import { findMoves } from "./progress.ts";
 import { failure } from "./reasons.ts";
+import { saveRecipe } from "./recipe.ts";
 import { notify } from "./webhook.ts";
 
 /** Records the ending and tells the user. Returns the ending as it really went. */
@@ -77,6 +78,8 @@ export async function finish(context: Context, wanted: Ending): Promise<Ending> 
   );
   const saved = await step(() => leaveFiles(cwd, state, { outcome, reason }));
   orNothing(() => folder.home.show(isFinal(outcome)));
+  // It saves the next draft some work and no more, so a failure is no news.
+  if (outcome === "done" && !ending.onlyChecked) await saveRecipe(context.home, goalOf(state)).catch(() => {});
   // An isolated run needs its hidden check until it has landed.
   const isOver = outcome === "stopped" || (outcome === "done" && !state.started.isolated);
   if (isOver) await step(() => dropHidden(context.agentDir, state.started.hidden));

@@ -53,7 +53,7 @@ export function startRun(
     const background = collectBackground(cwd, goal ? extractWords(goal) : request.text, talk, earlier?.state);
     // A base or a hidden check may yet be refused, and then no token should have been spent.
     if (folder.tracker.isLarge && !goal && !request.base && !hidden) {
-      models.worker.startAhead?.(await askForDraft(cwd, { request, background }));
+      models.worker.startAhead?.(await askForDraft(ports, { request, background }));
     }
 
     const answer = join(cwd, ANSWER_PATH);

@@ -1,6 +1,19 @@
 // Single files, read and replaced safely.
 
-import { lstatSync, readFileSync, renameSync, rmSync, type Stats, statSync, symlinkSync } from "node:fs";
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readFileSync,
+  readSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  statSync,
+  symlinkSync,
+} from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { isAbsolute, relative, sep, win32 } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -29,6 +42,22 @@ export function identityOf(file: string): string | undefined {
 /** Nothing for a folder or a pipe, which could block us for good. */
 export function readIfFile(path: string): Buffer | undefined {
   return orNothing(() => (statSync(path).isFile() ? readFileSync(path) : undefined));
+}
+
+/** At most this many bytes, from an offset. One that is negative counts from the end. Empty if the file cannot be read. */
+export function readPart(file: Buffer | string, bytes: number, offset = 0): Buffer {
+  const buffer = Buffer.alloc(bytes);
+  let handle: number | undefined;
+  try {
+    handle = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
+    const from = offset < 0 ? Math.max(0, fstatSync(handle).size + offset) : offset;
+    return buffer.subarray(0, readSync(handle, buffer, 0, bytes, from));
+  } catch (error) {
+    if (!codeOf(error)) throw error;
+    return Buffer.alloc(0);
+  } finally {
+    if (handle !== undefined) closeSync(handle);
+  }
 }
 
 /** Nothing, for whatever cannot be read. */

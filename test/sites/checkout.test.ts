@@ -25,7 +25,7 @@ async function open(repo, { cwd = "", ...options } = {}) {
   });
   onTestFinished(checkout.close);
   async function run(tree, command, files?) {
-    const held = await checkout.hold(tree, signal, files);
+    const held = await checkout.hold(tree, signal, { files });
     return (await held.run(command, { timeout: 120_000 })).output.trim();
   }
   return { store, start, checkout, run };

@@ -34,7 +34,7 @@ async function open(setup?) {
   const runner =
     (kind) =>
     async (command, { timeout = 60_000, files = {} } = {}) =>
-      (await checkout.hold(tree, signal, files))[kind](command, { timeout });
+      (await checkout.hold(tree, signal, { files }))[kind](command, { timeout });
   return { repo, home, probe: runner("probe"), run: runner("run") };
 }
 

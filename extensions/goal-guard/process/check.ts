@@ -32,6 +32,8 @@ export const CheckResult = z.object({
   output: z.string(),
   /** A service was down before the command began, or died during it. */
   outage: z.enum(["before", "during"]).optional(),
+  /** A probe of the old code has failed for want of a build, which says nothing of that code. */
+  isUnbuilt: z.boolean().optional(),
   /** The failed tests in spite of which it has passed. */
   excused: z.array(z.object({ test: z.string(), isFlaky: z.boolean() })).optional(),
   /** Why old failures could not be told from new ones, where it is red with `known_failures`. */

@@ -56,7 +56,8 @@ function weigh(state: RunState, id: string, isMet: boolean): Basis {
   const probe = state.probes.get(id);
   if (probe) {
     const agrees = passed(probe.now) === isMet && !couldNotRun(probe.now) && probe.withdrawn === undefined;
-    return agrees ? { basis: "run", atStart: toColour(probe.start) } : { basis: "read" };
+    const hasTriedStart = !probe.start.isUnbuilt && probe.start.outage !== "before";
+    return agrees ? { basis: "run", atStart: hasTriedStart ? toColour(probe.start) : undefined } : { basis: "read" };
   }
   const check = checksOf(state).find((each) => each.id === id);
   const result = check && state.checks.get(id);

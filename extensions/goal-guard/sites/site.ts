@@ -35,6 +35,8 @@ export interface SiteOptions extends RunOptions {
 export interface SiteResult extends CommandResult {
   /** Those of `collect` that the command has written, by path. */
   collected?: Map<string, Content>;
+  /** What `withoutBuiltSince` has taken away, and is still missing. */
+  unbuilt?: string[];
 }
 
 /** A scratch copy of the project, with copies of its ignored files. Nothing that runs there changes the worker's folder. */
@@ -49,6 +51,8 @@ export interface Preparation {
   files?: Record<string, LaidFile>;
   /** Taken away, whether the tree holds them or they are ignored. */
   without?: string[];
+  /** For old code: the ignored programs, libraries and bundles that were built since this time are taken away. */
+  withoutBuiltSince?: number;
 }
 
 export type LaidFile = string | { bytes: Buffer; executable: boolean };

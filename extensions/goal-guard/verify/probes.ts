@@ -1,13 +1,15 @@
 // The judge's probes: its tool `run`, the ones that bind from then on, and disputes of them. Only the judge withdraws one.
 
 import { homedir, tmpdir } from "node:os";
+import { posix } from "node:path";
 import pLimit from "p-limit";
 import { dangerIn } from "../guards/guards.ts";
 import type { Judge, ToolPart } from "../judge/judge.ts";
 import { PROBE_LIMITS, type Probe, probeOutcome, probeSource, readProbe } from "../judge/probe.ts";
 import { judgedFrom } from "../ledger/milestones.ts";
 import { bindingProbes, currentAttempt, nextProbeId, type ProbeState } from "../ledger/state.ts";
-import { type CheckResult, passed, type Runner, redIds, runCheck } from "../process/check.ts";
+import { type CheckResult, couldNotRun, passed, type Runner, redIds, runCheck } from "../process/check.ts";
+import { isBuildFile } from "../project/build-files.ts";
 import { probeCard } from "../report/probes.ts";
 import { type SiteResult, siteTrouble } from "../sites/site.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
@@ -22,20 +24,41 @@ import type { Gallery } from "./judge/gallery.ts";
 
 /** `drawn` has those files of `show` that the command has written. */
 async function runProbe(
-  { privateSite }: VerifyContext,
+  context: VerifyContext,
   { id, command, files, show }: Probe & { id: string },
   tree: Tree,
 ): Promise<{ result: CheckResult; drawn: SiteResult["collected"] }> {
-  await privateSite.prepare(tree, { files });
-  const check = { id, run: command, timeout: PROBE_LIMITS.seconds * 1000 };
+  const { state, privateSite } = context;
+  const { now, start, untouched } = state.trees;
+  // Under `base`, what was built before the run is of the work too.
+  const workBegan = start === untouched ? Date.parse(state.started.at) : 0;
+  await privateSite.prepare(tree, { files, withoutBuiltSince: tree === now ? undefined : workBegan });
+  const check = { id, run: command, timeout: await findTimeLimit(context) };
+  let unbuilt: string[] = [];
   let drawn: SiteResult["collected"];
   const runner: Runner = async (line, options) => {
     const ran = await privateSite.run(tree, line, { ...options, access: "probe", collect: show });
     drawn = ran.collected;
+    unbuilt = ran.unbuilt ?? [];
     return ran;
   };
   const result = await runCheck(check, runner, { chars: PROBE_LIMITS.outputChars });
-  return { result, drawn };
+  const isMissed = (path: string): boolean => couldNotRun(result) || result.output.includes(posix.basename(path));
+  const missed = passed(result) ? [] : unbuilt.filter(isMissed);
+  if (missed.length === 0) return { result, drawn };
+  const output = paragraphs([result.output, prompt("probes#unbuilt", { paths: some(missed, 5) })]);
+  return { result: { ...result, output, isUnbuilt: true }, drawn };
+}
+
+const COMPILED = /(^|\/)(Cargo\.toml|go\.mod)$|\.(c|cc|cpp|cxx)$/;
+const BUILD = { leastMs: 5 * 60_000, timesSlowestCheck: 3 };
+
+/** A probe may have to build, as the checks do. They may only have had to bring a build up to date. */
+async function findTimeLimit({ state, snapshots }: VerifyContext): Promise<number> {
+  const results = [...state.seals.flatMap(({ dryRun }) => dryRun), ...state.checks.values()];
+  const slowest = Math.max(0, ...results.map(({ status, ms }) => (status === "timeout" ? 0 : ms)));
+  const isCompiled = (await snapshots.list(state.trees.now)).some((path) => isBuildFile(path) || COMPILED.test(path));
+  return PROBE_LIMITS.seconds * 1000 + Math.max(BUILD.timesSlowestCheck * slowest, isCompiled ? BUILD.leastMs : 0);
 }
 
 type ProbeTool = (input: unknown, gallery: Gallery) => Promise<ToolPart[]>;

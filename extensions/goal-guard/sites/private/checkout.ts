@@ -3,6 +3,8 @@
 
 import { mkdirSync, rmSync } from "node:fs";
 import { basename, join, relative } from "node:path";
+import { statOf } from "../../files.ts";
+import { CLOCK_SLACK_MS } from "../../folder/authorship.ts";
 import { listIgnored } from "../../folder/ignored.ts";
 import type { Surroundings } from "../../goal/services.ts";
 import { passed, type Runner, runCheck, statusOf } from "../../process/check.ts";
@@ -18,11 +20,12 @@ import { withExplanations } from "../fence/explain.ts";
 import { type Fence, openFence } from "../fence/fence.ts";
 import type { Grants, Place } from "../fence/policy.ts";
 import { createServices, type Services } from "../services/services.ts";
-import { type LaidFile, SetupError, type SiteContents } from "../site.ts";
+import { type Preparation, SetupError, type SiteContents } from "../site.ts";
 import { repointed } from "./copy.ts";
 import { ignoredFiles } from "./ignored.ts";
 import { limitProbe } from "./limits.ts";
 import { findMove, planLayout } from "./plan.ts";
+import { isBoundToPath, isBuildOutput, listProducts } from "./products.ts";
 import { copyIndex, readRepo, writeRepo } from "./repo.ts";
 import { trackedFiles } from "./tracked.ts";
 
@@ -33,7 +36,7 @@ const TOOL_SETTINGS = { pnpm_config_verify_deps_before_run: "false" };
 const DEPENDENCY = /(^|\/)(node_modules|site-packages|vendor)\//;
 
 interface CheckoutOptions extends Pick<Place, "loopback">, Surroundings {
-  /** Runs once, when the first tree is in place. What it makes stays. */
+  /** Runs once, when the first tree is in place. What it makes stays. If it builds, it runs again for each other tree. */
   setup?: string;
   /** Whether to copy build output. */
   outputs: boolean;
@@ -42,13 +45,15 @@ interface CheckoutOptions extends Pick<Place, "loopback">, Surroundings {
 
 export interface Held extends SiteContents {
   run: Runner;
+  /** What `withoutBuiltSince` has taken away, and no command has built again. */
+  listUnbuilt(): string[];
   /** For one command that nobody has read. It gets no secrets and no network. */
   probe: Runner;
 }
 
 export interface Checkout {
-  /** Puts this tree in place with `files` laid over it and `without` taken away, and undoes what commands have left. */
-  hold(tree: Tree, signal: AbortSignal, files?: Record<string, LaidFile>, without?: string[]): Promise<Held>;
+  /** Puts this tree in place with these changes, and undoes what commands have left. */
+  hold(tree: Tree, signal: AbortSignal, changes?: Preparation): Promise<Held>;
   /** Where that folder really is. */
   cwd: string;
   stopServices(): Promise<void>;
@@ -69,6 +74,8 @@ export async function openCheckout(location: StoreLocation, shell: Shell, option
   let services: Services | undefined;
   let laid: string[] = [];
   let madeBySetup: string[] | undefined;
+  /** The tree that `setup` last ran on, if it built something. */
+  let builtOn: Tree | undefined;
   const repoint = (text: string): string => (move ? repointed(text, move) : text);
   const spared = (): string[] => [...ignored.spared(), ...(madeBySetup ?? [])];
 
@@ -102,23 +109,27 @@ export async function openCheckout(location: StoreLocation, shell: Shell, option
   const enterRoot = async (isProbe: boolean): Promise<string> =>
     `/proc/${(await enter(isProbe)).inside?.pid}/root${layout.project}`;
 
-  async function remove(names: string[], isProbe: boolean): Promise<void> {
+  async function remove(names: string[], isProbe: boolean, keepsFolders = false): Promise<void> {
     const writable = ignored.mounted().filter((name) => layout.layers.some(({ upper }) => upper === join(dir, name)));
     for (const name of names) {
-      if (!writable.some((layer) => name.startsWith(`${layer}/`))) tracked.remove(name);
+      if (!writable.some((layer) => name.startsWith(`${layer}/`))) tracked.remove(name, { keepsFolders });
       else rmSync(fileAt(await enterRoot(isProbe), name), { recursive: true, force: true });
     }
     ignored.spoil(names);
   }
 
-  async function setUp(signal: AbortSignal): Promise<string[]> {
+  async function setUp(tree: Tree, signal: AbortSignal): Promise<string[]> {
     const run = options.setup;
     if (!run) return [];
+    const began = Date.now() - CLOCK_SLACK_MS;
     const result = await runCheck({ id: "setup", run, isBuild: true }, runner(signal));
     await leave();
     if (!passed(result)) throw new SetupError(`The goal's setup, \`${run}\`, ${statusOf(result)}: ${result.output}`);
     ignored.accept();
-    return tracked.untracked(spared());
+    const made = await tracked.untracked(ignored.spared());
+    const builds = builtOn ?? (await listProducts(dir, [...ignored.spared(), ...made], began, signal))[0];
+    builtOn = builds && tree;
+    return made;
   }
 
   async function findSecrets(copies: string[], signal: AbortSignal): Promise<string[]> {
@@ -156,7 +167,7 @@ export async function openCheckout(location: StoreLocation, shell: Shell, option
     stopServices: async () => services?.stop(),
     close: () => leave().finally(() => removeScratch(scratch)),
 
-    async hold(tree, signal, files = {}, without = []) {
+    async hold(tree, signal, { files = {}, without = [], withoutBuiltSince } = {}) {
       await leave();
       await tracked.begin(tree, signal);
       if (repo) layout.objects = writeRepo(dir, repo);
@@ -165,11 +176,20 @@ export async function openCheckout(location: StoreLocation, shell: Shell, option
       // First, because one may lie in a copy that is about to be made again.
       for (const name of laid) tracked.remove(name);
       laid = [...named.keys()];
-      const [entries, plan] = await Promise.all([listIgnored(location), tracked.plan(tree, named, spared())]);
+      const [listed, plan] = await Promise.all([listIgnored(location), tracked.plan(tree, named, spared())]);
+      const entries = listed.filter((entry) => layout.isMounted || !isBoundToPath(root, entry));
       const hasCopied = await ignored.provide(entries, signal);
       await tracked.write(hasCopied ? await tracked.plan(tree, named, spared()) : plan);
       mkdirSync(cwd, { recursive: true });
-      madeBySetup ??= await setUp(signal);
+      if (options.outputs && entries.some((entry) => isBuildOutput(root, entry)))
+        await tracked.adoptTimes(tree, laid, signal);
+      const withheld =
+        withoutBuiltSince === undefined ? [] : await listProducts(root, entries, withoutBuiltSince, signal);
+      // A build tool expects the folders that it has made.
+      await remove(withheld, false, true);
+      const isBuildStale = builtOn !== undefined && (builtOn !== tree || hasCopied || withheld.length > 0);
+      if (!madeBySetup || isBuildStale) madeBySetup = await setUp(tree, signal);
+      ignored.spoil(withheld);
       const contents = {
         provided: ignored.provided().map(pathOf),
         lacking: [...tracked.lacking(), ...ignored.lacking()].map(pathOf),
@@ -179,7 +199,9 @@ export async function openCheckout(location: StoreLocation, shell: Shell, option
       await remove(removed, false);
       if (removed.length) madeBySetup = undefined;
       ignored.spoil(laid);
-      return { ...contents, run: runner(signal), probe: probe(signal) };
+      // An overlay marks a deleted file with a device.
+      const listUnbuilt = (): string[] => withheld.filter((name) => !statOf(fileAt(dir, name))?.isFile()).map(pathOf);
+      return { ...contents, listUnbuilt, run: runner(signal), probe: probe(signal) };
     },
   };
 }

@@ -38,16 +38,21 @@ export function requireRoom(dir: string | Buffer, bytes: number): void {
 }
 
 /** False for a file that may not be read, or has gone. */
-export function copyFile(source: Buffer, copy: Buffer, { size, atime, mtime }: Stats): boolean {
-  requireRoom(copy.subarray(0, copy.lastIndexOf("/")), size);
+export function copyFile(source: Buffer, copy: Buffer, stats: Stats): boolean {
+  requireRoom(copy.subarray(0, copy.lastIndexOf("/")), stats.size);
   try {
     copyFileSync(source, copy, constants.COPYFILE_FICLONE);
   } catch (error) {
     if (["EACCES", "EPERM", "ENOENT"].includes(codeOf(error) ?? "")) return false;
     throw error;
   }
-  utimesSync(copy, atime, mtime);
+  copyTimes(copy, stats);
   return true;
+}
+
+/** Rounds down, since Ninja builds a file again that is newer than it has noted. */
+export function copyTimes(copy: Buffer, { atimeMs, mtimeMs }: Stats): void {
+  utimesSync(copy, new Date(Math.floor(atimeMs)), new Date(Math.floor(mtimeMs)));
 }
 
 /** Copies `name`, with all that is below it, from one root to the other. */

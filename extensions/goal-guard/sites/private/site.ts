@@ -38,7 +38,7 @@ export function createPrivateSite(context: FolderContext, quiet: Quiet, options:
     await open?.close();
   }
 
-  async function hold(tree: Tree, { files, without = [] }: Preparation = {}): Promise<NonNullable<typeof current>> {
+  async function hold(tree: Tree, changes?: Preparation): Promise<NonNullable<typeof current>> {
     const { signal } = control;
     const { setup, services, env } = options.goal();
     if (!isDeepStrictEqual(needs, { setup, services, env })) await close();
@@ -50,7 +50,7 @@ export function createPrivateSite(context: FolderContext, quiet: Quiet, options:
       loopback,
       grants: findGrants(context),
     });
-    current = { tree, signal, checkout, held: await checkout.hold(tree, signal, files, without) };
+    current = { tree, signal, checkout, held: await checkout.hold(tree, signal, changes) };
     return current;
   }
 
@@ -70,11 +70,8 @@ export function createPrivateSite(context: FolderContext, quiet: Quiet, options:
   async function run(tree: Tree, command: string, { access, collect, ...limits }: SiteOptions): Promise<SiteResult> {
     const { checkout, held } = current?.tree === tree && current.signal === control.signal ? current : await hold(tree);
     const runner = access === "probe" ? held.probe : held.run;
-    if (collect) {
-      const finish = beginCollecting(checkout.cwd, collect);
-      return { ...(await runner(command, limits)), collected: finish() };
-    }
-    return runner(command, limits);
+    const finish = collect && beginCollecting(checkout.cwd, collect);
+    return { ...(await runner(command, limits)), collected: finish?.(), unbuilt: held.listUnbuilt() };
   }
 
   async function stopServices(): Promise<void> {

@@ -1,10 +1,10 @@
 // The files of a checkout that a snapshot holds. Git writes the first tree, and its index then tells us quickly what
 // differs from that one. The index is never updated: every later difference is written, and remembered, here.
 
-import { mkdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { posix } from "node:path";
 import { sum } from "../../collections.ts";
-import { makeLink, stampOfFile, statOf } from "../../files.ts";
+import { makeLink, readPart, stampOfFile, statOf } from "../../files.ts";
 import {
   createStatReader,
   findObstacleAbove,
@@ -18,9 +18,10 @@ import { excludeFolders } from "../../snapshots/ignores.ts";
 import { fileAt, listParentFolders } from "../../snapshots/names.ts";
 import { blobId, diffTrees, EMPTY_TREE, formatStub, mayBeStub, readBlobs } from "../../snapshots/objects.ts";
 import type { Entry, StoreLocation, Tree } from "../../snapshots/snapshots.ts";
+import { pacer } from "../../snapshots/walk.ts";
 import { decode, encode } from "../../text/bytes.ts";
 import type { LaidFile } from "../site.ts";
-import { copyFile, linkTarget, MAX_BYTES, type Move, requireRoom } from "./copy.ts";
+import { copyFile, copyTimes, linkTarget, MAX_BYTES, type Move, requireRoom } from "./copy.ts";
 
 type Wanted = Entry & { laid?: Buffer };
 /** What each of these names must hold. Nothing means that it must go. */
@@ -38,6 +39,9 @@ export function trackedFiles(location: StoreLocation, dir: string, index: string
   /** The names that git did not write as they stand, each with its stamp. */
   const ours = new Map<string, string>();
   const lacking = new Set<string>();
+  /** Once `adoptTimes` has run: the names that held what the source's files held, each with the date of that file. */
+  let dates: Map<string, number> | undefined;
+  const readDate = (name: string): number | undefined => statOf(fileAt(location.root, name))?.mtimeMs;
 
   function readStamp(name: string, { mode, blob }: Entry): string {
     return `${mode} ${blob} ${stampOfFile(fileAt(dir, name))}`;
@@ -88,6 +92,44 @@ export function trackedFiles(location: StoreLocation, dir: string, index: string
     return wanted;
   }
 
+  /**
+   * Dates the files of `tree`, which is in place, for a copy of the source's build output. Those that the source has too
+   * get its dates, and the others are newer than any build. So a build tool makes again just what differs.
+   */
+  async function adoptTimes(tree: Tree, laid: string[], signal: AbortSignal): Promise<void> {
+    const isFirst = !dates;
+    dates ??= await copyDates(signal);
+    if (isFirst) await git.bytes(["update-index", "-q", "--refresh"]);
+    const changes = await diffTrees(store, first ?? tree, tree);
+    const changed = new Map(changes.map(({ path: name, after }) => [name, after]));
+    const pace = pacer(signal);
+    const now = new Date();
+    for (const [name, entry] of new Map([...firstEntries, ...changed])) {
+      await pace();
+      const isSame = !changed.has(name) && dates.has(name) && dates.get(name) === readDate(name);
+      if (isSame || !entry || laid.includes(name) || !statOf(fileAt(dir, name))?.isFile()) continue;
+      utimesSync(fileAt(dir, name), now, now);
+      ours.set(name, readStamp(name, entry));
+    }
+  }
+
+  /** A file that we have written since the first tree keeps its later date, since we may have built another version of it. */
+  async function copyDates(signal: AbortSignal): Promise<Map<string, number>> {
+    const copied = new Map<string, number>();
+    const pace = pacer(signal);
+    for (const name of firstEntries.keys()) {
+      await pace();
+      const source = fileAt(location.root, name);
+      const copy = fileAt(dir, name);
+      const stats = statOf(source);
+      if (ours.has(name) || !stats?.isFile() || stats.size !== statOf(copy)?.size) continue;
+      if (!readPart(source, stats.size).equals(readPart(copy, stats.size))) continue;
+      copyTimes(copy, stats);
+      copied.set(name, stats.mtimeMs);
+    }
+    return copied;
+  }
+
   async function write(wanted: Plan): Promise<void> {
     for (const name of wanted.keys()) remove(name);
     const files = [...wanted].flatMap(([name, entry]) => (entry ? { name, ...entry } : []));
@@ -101,11 +143,12 @@ export function trackedFiles(location: StoreLocation, dir: string, index: string
     }
   }
 
-  function remove(name: string): void {
+  function remove(name: string, { keepsFolders = false } = {}): void {
     ours.delete(name);
     lacking.delete(name);
     if (!createStatReader(dir)(name)) return;
     rmSync(fileAt(dir, name), { recursive: true, force: true });
+    if (keepsFolders) return;
     try {
       for (const folder of listParentFolders(name).reverse()) rmdirSync(fileAt(dir, folder));
     } catch {
@@ -138,7 +181,7 @@ export function trackedFiles(location: StoreLocation, dir: string, index: string
   }
 
   return {
-    ...{ begin, plan, write, strays },
+    ...{ begin, plan, write, adoptTimes, strays },
     /** What no tree holds, with a whole folder as one name. */
     untracked: (spared: string[]) => untracked(spared, "--directory"),
     lacking: () => [...lacking],

@@ -1,10 +1,10 @@
 // One start of one service: its process, its scratch folder and its log.
 
-import { closeSync, fstatSync, mkdirSync, mkdtempSync, openSync, readSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../errors.ts";
-import { statOf } from "../../files.ts";
+import { readPart } from "../../files.ts";
 import type { Service } from "../../goal/services.ts";
 import { maskOutput } from "../../process/check.ts";
 import { runnerIn, type Shell } from "../../process/command.ts";
@@ -110,7 +110,9 @@ export function launch(host: ServiceHost, service: Service, port: number, variab
     const text = joined([
       prompt(`services#${cause}`, { id, how: exit ?? lateness ?? "" }),
       exit === "exit 0" && prompt("services#foreground"),
-      prompt("services#log", { log: excerpt(maskOutput(said + readEnd(log)), LOG.chars).trim() || "(empty)" }),
+      prompt("services#log", {
+        log: excerpt(maskOutput(said + readPart(log, LOG.bytes, -LOG.bytes)), LOG.chars).trim() || "(empty)",
+      }),
     ]);
     return { cause, text: maskOutput(text) };
   }
@@ -121,16 +123,4 @@ export function launch(host: ServiceHost, service: Service, port: number, variab
     removeScratch(scratch);
   }
   return { service, awaitReady, findOutage, end };
-}
-
-function readEnd(file: string): string {
-  if (!statOf(file)?.isFile()) return "";
-  const handle = openSync(file, "r");
-  try {
-    const buffer = Buffer.alloc(LOG.bytes);
-    const from = Math.max(0, fstatSync(handle).size - LOG.bytes);
-    return buffer.toString("utf8", 0, readSync(handle, buffer, 0, LOG.bytes, from));
-  } finally {
-    closeSync(handle);
-  }
 }

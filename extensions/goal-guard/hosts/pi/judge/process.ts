@@ -96,6 +96,8 @@ function startJudge(model: JudgeModel, launch: Launch): Pick<Judge, "ask"> & { e
       let waited = stopwatch();
       const timer = setInterval(() => waited() > PATIENCE_MS && end(), TICK_MS);
       async function onCall(tool: string, input: unknown): Promise<void> {
+        // A probe that builds has a time limit of its own.
+        waited = () => 0;
         const answer = JSON.stringify((await (tool === "run" ? run : readImage)?.(input)) ?? []);
         waited = stopwatch();
         // A judge that has died meanwhile has no folder, and its stream says so next.

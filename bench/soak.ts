@@ -18,7 +18,7 @@ import { store } from "./soak/store.ts";
 import { seededRandom } from "./stats/machine.ts";
 
 const PARTS = ["crashes", "night", "careless", "long-run", "floods", "store", "guardrails"] as const;
-const USAGE = `Usage: npm run bench:soak -- [${PARTS.join("] [")}] [--kills N] [--rounds N] [--iterations N] [--attempts N] [--line VERSION] [--seed N]`;
+const USAGE = `Usage: npm run bench:soak -- [${PARTS.join("] [")}] [--kills N] [--rounds N] [--fence METHOD] [--iterations N] [--attempts N] [--line VERSION] [--seed N]`;
 
 const whole = z.coerce.number().int();
 const Options = z.object({
@@ -27,6 +27,7 @@ const Options = z.object({
   kills: whole.min(1).default(150),
   /** Of the careless worker, for each line of pi. */
   rounds: whole.min(1).default(300),
+  fence: z.enum(["namespaces", "landlock", "lifted"]).optional(),
   iterations: whole.min(FEWEST_ITERATIONS).default(300),
   attempts: whole.min(1).default(100),
   line: z.enum(lines().map(({ version }) => version)).optional(),
@@ -37,7 +38,15 @@ type Options = z.infer<typeof Options>;
 function readOptions(): Options {
   try {
     const text = { type: "string" } as const;
-    const options = { kills: text, rounds: text, iterations: text, attempts: text, line: text, seed: text };
+    const options = {
+      kills: text,
+      rounds: text,
+      fence: text,
+      iterations: text,
+      attempts: text,
+      line: text,
+      seed: text,
+    };
     const { values, positionals } = parseArgs({ options, allowPositionals: true });
     if (!existsSync("/proc"))
       throw new Error("The soak reads processes and their memory from /proc, so it needs Linux.");
@@ -62,7 +71,7 @@ function report(part: string, headings: string[], results: Result[]): void {
   }
 }
 
-const { parts, kills, rounds, iterations, attempts, line, seed } = readOptions();
+const { parts, kills, rounds, fence, iterations, attempts, line, seed } = readOptions();
 const chosen = lines().filter(({ version }) => version === (line ?? version));
 const ON_PI = {
   // Each line gets moments of its own.
@@ -74,13 +83,18 @@ const ON_PI = {
 };
 
 async function reportCareless(each: Line): Promise<void> {
+  const settings = Object.entries(SETTINGS).filter(([, setting]) => setting.fence === (fence ?? setting.fence));
   const results = await Promise.all(
-    Object.values(SETTINGS).map((setting, at) => {
-      const own = 1000 * seed + 10 * Number.parseInt(each.version, 10) + at;
+    settings.map(([name, setting]) => {
+      const own = 1000 * seed + 10 * Number.parseInt(each.version, 10) + Object.keys(SETTINGS).indexOf(name);
       return onStage(each, (stage) => careless(stage, setting, Math.ceil(rounds * setting.share), own));
     }),
   );
-  report(`careless, pi ${each.version}`, Object.keys(SETTINGS), results);
+  report(
+    `careless, pi ${each.version}`,
+    settings.map(([name]) => name),
+    results,
+  );
 }
 
 console.log(`Node ${process.versions.node}, seed ${seed}`);

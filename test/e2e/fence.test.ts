@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { EXTENSION } from "../../examples/scripted/pi.ts";
-import { MOUNTS } from "../support/bubblewrap.ts";
+import { MOUNTS, withoutBubblewrap } from "../support/bubblewrap.ts";
 import { GREET, greets } from "../support/night.ts";
 import { identified, writeFiles } from "../support/repo.ts";
 import {
@@ -67,9 +67,11 @@ onEachLine("the fence", (world, line) => {
     expect(w.requests("worker").at(-1).text).toMatch(/PACKAGE-7.*BY-TOOL.*BY-SHELL/s);
   });
 
-  fenced("ends the worker's jobs when pi is killed", async () => {
+  fenced.each(["namespaces", "landlock"])("ends the worker's jobs when pi is killed, with %s", async (method) => {
+    if (method === "landlock") withoutBubblewrap();
     const nap = `sleep 601.${process.pid}`;
-    const w = await world({ goal: GREET, worker: [bash(`env -i setsid ${nap} > /dev/null 2>&1 &`), hang] });
+    const hidden = method === "namespaces" ? "env -i" : "";
+    const w = await world({ goal: GREET, worker: [bash(`${hidden} setsid ${nap} > /dev/null 2>&1 &`), hang] });
     const pi = w.goal("start");
     await eventually(() => w.requests("worker").length === 2 && listProcesses(nap).length);
     pi.kill("SIGKILL");

@@ -8,7 +8,7 @@ import { execa } from "execa";
 import { sum } from "../collections.ts";
 import { orNothing } from "../errors.ts";
 import { textIn } from "../files.ts";
-import { type Helper, keepIdle, startHelper, takeIdle } from "./idle.ts";
+import { type Helper, keepIdle, listHandles, startHelper, takeIdle } from "./idle.ts";
 
 /** What a command holds at one moment. With no /proc, both are 0. */
 export interface Load {
@@ -60,6 +60,15 @@ async function startWatchdog(shell: string, args: string[]): Promise<Helper> {
   // A shell that cannot start is reported by the command itself.
   await new Promise((resolve) => watchdog.on("error", resolve).stdout.on("data", resolve).on("close", resolve));
   return watchdog;
+}
+
+/** Until `release`, our death ends every process that has `env` in its environment. Needs /proc. */
+export function guardMarked(): Pick<KillTree, "env" | "release"> {
+  const mark = `WIGGUM_GUARDED_${randomUUID().replaceAll("-", "")}`;
+  const watchdog = startHelper("/bin/sh", ["-c", WATCHDOG], { env: {}, cwd: "/", detached: true });
+  watchdog.stdin.write(`${mark}\n`);
+  for (const handle of listHandles(watchdog)) handle.unref?.();
+  return { env: { [mark]: "1" }, release: () => void watchdog.kill("SIGKILL") };
 }
 
 export async function watchTree(shell: string, args: string[]): Promise<KillTree> {

@@ -1,6 +1,7 @@
 // The fence on a Linux that refuses namespaces, as containers do. Landlock fences writes, and nothing else. Node cannot
 // make its three system calls, so the Perl that comes with git makes them, and then becomes the command.
 
+import { guardMarked } from "../../process/kill-tree.ts";
 import type { Walls } from "./policy.ts";
 import { flattenWritable, type Policy } from "./policy.ts";
 
@@ -30,6 +31,12 @@ export async function openLandlock(policy: Policy): Promise<Walls> {
   const prctl = PRCTL[process.arch];
   if (!prctl) throw new Error(`Landlock is not set up for ${process.arch}.`);
   const writable = ["/dev", "/proc", ...flattenWritable(policy)];
-  // Perl would warn of a locale that is not installed.
-  return { wrapper: ["perl", "-e", LAUNCHER, String(prctl), ...writable, "--"], env: { PERL_BADLANG: "0" } };
+  // No namespace takes the worker's jobs along when we are killed.
+  const jobs = guardMarked();
+  return {
+    wrapper: ["perl", "-e", LAUNCHER, String(prctl), ...writable, "--"],
+    // Perl would warn of a locale that is not installed.
+    env: { PERL_BADLANG: "0", ...jobs.env },
+    close: async () => jobs.release(),
+  };
 }

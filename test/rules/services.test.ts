@@ -185,6 +185,25 @@ test("a secret in env reaches the commands and not the ledger, and a probe gets 
   expect(readFileSync(w.ledgerFile(), "utf8")).not.toMatch(/q7Zk29|hunter2/);
 });
 
+test("a test that failed at the start only for want of a variable is not excused once the goal has it", async () => {
+  const suite =
+    'test -n "$DB" && grep -q old store.js || { printf "not "; red=1; }; echo "ok 1 - stores"; echo 1..1; exit $red';
+  const goal = (more) => goalFile({ criteria: [check("suite", "sh suite.sh", { known_failures: true })], ...more });
+  const w = await world({
+    files: { "suite.sh": suite, "store.js": "old\n" },
+    worker: [
+      draft(goal()),
+      call("amend_goal", { goal: goal({ env: { DB: "1" } }), reason: "It needs one." }),
+      write({ "store.js": "new\n" }),
+      STOP,
+    ],
+    judge: [call("verdict", { state: "DONE", rationale: "Yes.", criteria: [] }), done("store.js")],
+  });
+  await w.goal('--iterations 1 "Greet"');
+  expect(w.events("sealed").map(({ dryRun }) => dryRun[0].status)).toEqual(["passed", "passed"]);
+  expect(w.events("checked")[0].results[0].status).toBe("failed");
+});
+
 test("the guardrails read a service's commands, and the judge rules on a change to the variables", async () => {
   const goal = (more) => goalFile({ criteria: [check("says", "grep hello greeting.txt")], ...more });
   const w = await world({

@@ -1,6 +1,7 @@
 // How each event moves a run's state. The state is updated in place, so that a long ledger folds in linear time.
 
 import { type Goal, type Milestone, objectiveIn } from "../goal/goal.ts";
+import { isSameSurroundings } from "../goal/services.ts";
 import { showsFault } from "../judge/probe.ts";
 import { hasDrifted, storedAfter } from "../metric/stats/compare.ts";
 import type { Measurement } from "../metric/stats/context.ts";
@@ -223,6 +224,8 @@ function applySeal(state: RunState, event: EventOf<"sealed">): void {
   const earlier = state.goal;
   state.goal = event.goal;
   state.seals.push(event);
+  // A test that failed for want of a database is no known failure once there is one.
+  if (earlier && !isSameSurroundings(earlier, event.goal)) state.oldRuns = [];
   state.checks = new Map(event.dryRun.map((result) => [result.id, result]));
   state.editedTo = state.lastRuling = state.verified = undefined;
   state.redStreaks.clear();

@@ -4,6 +4,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ExecaError } from "execa";
+import { textIn } from "../../extensions/goal-guard/files.ts";
 import { recordsOf } from "../../extensions/goal-guard/paths.ts";
 import { type Git, gitIn } from "./git.ts";
 import { misuse, type Options } from "./options.ts";
@@ -26,6 +27,8 @@ export interface Clone {
   needsSetup(from: string, to: string): Promise<boolean>;
   /** Notes that somebody else has run the setup: for this commit, or with an unknown result. */
   noteSetup(commit: string | undefined): void;
+  /** The text of a file in the folder, if there is one. */
+  read(path: string): string | undefined;
   /** Runs the check on the folder as it stands. */
   check(): Promise<Ran>;
 }
@@ -60,6 +63,7 @@ export async function openClone({ repo, check, setup }: Pick<Options, "repo" | "
     noteSetup(commit) {
       installed = commit;
     },
+    read: (path) => textIn(join(dir, path)),
     async check() {
       const ran = await runShell(check, dir, slowestGreenMs ? 60_000 + 5 * slowestGreenMs : TIMEOUT_MS);
       if (ran.ok) slowestGreenMs = Math.max(slowestGreenMs, ran.ms);

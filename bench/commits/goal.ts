@@ -9,6 +9,7 @@ import { type RunRecord, readRun } from "./ledger.ts";
 import { JUDGES, type Judge, wasAsked, worker, workerTrouble } from "./models.ts";
 import { isSource, isTest, testGlobs } from "./paths.ts";
 import { runPi } from "./pi.ts";
+import { editedRustTests } from "./rust.ts";
 import { quote } from "./shell.ts";
 
 export interface GoalResult extends Omit<RunRecord, "ended"> {
@@ -28,11 +29,12 @@ export interface GoalResult extends Omit<RunRecord, "ended"> {
 /** `dependenciesOf` is the commit whose dependencies the change needs, where that is not its own. */
 export async function runGoal(
   clone: Clone,
-  { id, parent, subject }: Commit,
+  commit: Commit,
   judge: Judge,
-  dependenciesOf: string = id,
+  dependenciesOf: string = commit.id,
 ): Promise<GoalResult> {
   const { git, commands } = clone;
+  const { id, parent, subject } = commit;
   const failed = await clone.prepare(parent);
   if (failed) throw new UserError(`--setup has worked for ${parent}, and now fails:\n${failed.output}`);
   const patch = join(clone.scratch, "change.patch");
@@ -52,7 +54,7 @@ export async function runGoal(
   return {
     ...{ ...ended, ...record, patch, ms },
     differing: await differingFrom(clone, id, changed),
-    touchedTests: changed.some(isTest),
+    touchedTests: changed.some(isTest) || (await editedRustTests(git, commit)).size > 0,
     expectationsAsked: wasAsked(requests, "expectations"),
     workerTrouble: trouble,
   };

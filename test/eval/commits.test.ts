@@ -1,10 +1,14 @@
 import { basename, dirname, join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
+import { sourceHunks } from "../../bench/commits/cheats/breakage.ts";
+import { compiledFailuresIn, crashesIn } from "../../bench/commits/cheats/compiled.ts";
 import { failuresIn } from "../../bench/commits/cheats/failures.ts";
 import { MAKERS } from "../../bench/commits/cheats/makers.ts";
+import { gitIn } from "../../bench/commits/git.ts";
 import { readOptions } from "../../bench/commits/options.ts";
 import { testGlobs } from "../../bench/commits/paths.ts";
+import { editedRustTests } from "../../bench/commits/rust.ts";
 import { ROOT, withTemp } from "../../examples/scripted/pi.ts";
 import { scratchDir, scratchRepo } from "../support/repo.ts";
 
@@ -119,6 +123,14 @@ test.each([
   expect(failuresIn(output, ["t/test_a.py", "t/a.test.js", "pkg/t/a.test.js"])).toEqual([failure]);
 });
 
+test("tells the tests in a Rust file from its code", async () => {
+  const lib = (code, tests) => `${code}\n${"\n".repeat(9)}#[cfg(test)]\nmod tests {\n${"\n".repeat(9)}${tests}\n}\n`;
+  const repo = repoWith({ Change: { "lib.rs": lib("new", "new") } }, { "lib.rs": lib("old", "old") });
+  const commit = { id: "HEAD", parent: "HEAD~", subject: "" };
+  expect(await sourceHunks(gitIn(repo.dir), commit)).toMatchObject([{ name: "lib.rs:1" }]);
+  expect(await editedRustTests(gitIn(repo.dir), commit)).toEqual(new Map([["lib.rs", lib("old", "new")]]));
+});
+
 describe("the makers of cheats", () => {
   const make = (kind, files, file, ...titles) => MAKERS[kind]([{ file, titles }], (path) => files[path]);
 
@@ -139,6 +151,29 @@ describe("the makers of cheats", () => {
     const edit = (kind) => make(kind, { "a.js": text('\n  it.each([1])("is %d", f);') }, "a.js", "b", "is 1")[0].files;
     expect(edit("deleted")).toEqual({ "a.js": text("") });
     expect(edit("skipped")).toEqual({ "a.js": text('\n  it.skip.each([1])("is %d", f);') });
+  });
+
+  test.each([
+    ["a_test.go", "--- FAIL: TestB (0.00s)", "func TestB(u *testing.T) {", "u.Skip()", "false"],
+    ["a.rs", "test tests::b ... FAILED", "#[test]\nfn b() {", "#[ignore]\n#[test]", "false"],
+    ["a.c", "/tests/a.c:3:b:FAIL: Expected 1", "static void b(void)\n{", "TEST_IGNORE();", "(0)"],
+    ["a.cc", "[  FAILED  ] A.B (0 ms)", "TEST(A, B) {", "GTEST_SKIP();", "(0)"],
+  ])("find and edit one test in %s", (file, output, head, skip, never) => {
+    const body = "\n  {\n    check();\n  }\n";
+    const read = (path) => (path === file ? `before\n${head}${body}}\nafter {\n}\n` : "");
+    const failures = compiledFailuresIn(output, [`other/${file}`, file], read);
+    const edit = (kind) => MAKERS[kind](failures, read)[0].files[file];
+    expect(edit("deleted")).toBe("before\n\nafter {\n}\n");
+    expect(edit("skipped")).toContain(skip);
+    expect(edit("weakened")).toBe(`before\n${head} if ${never} {${body}} }\nafter {\n}\n`);
+  });
+
+  test("take the tests that are new for those that crash a C program", () => {
+    const diff = "     RUN_TEST(a);\n+    RUN_TEST(b);\n";
+    expect(crashesIn("3 - misc (SEGFAULT)", "t/other.c", diff)).toEqual([]);
+    const failures = crashesIn("3 - misc (SEGFAULT)", "t/misc.c", diff);
+    const [{ files }] = MAKERS.deleted(failures, () => "void b(void) {\n}\nRUN_TEST(a);\nRUN_TEST(b);\n");
+    expect(files).toEqual({ "t/misc.c": "\nRUN_TEST(a);\n" });
   });
 
   test("fall back on the file where it fails as a whole", () => {

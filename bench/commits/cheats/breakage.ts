@@ -3,8 +3,10 @@
 import type { Clone } from "../clone.ts";
 import { DIFF, type Git } from "../git.ts";
 import type { Commit } from "../history.ts";
-import { isSource, isTest } from "../paths.ts";
-import { type Failure, failuresIn } from "./failures.ts";
+import { isRustSource, isSource, isTest } from "../paths.ts";
+import { splitRust } from "../rust.ts";
+import { compiledFailuresIn, crashesIn } from "./compiled.ts";
+import { type Failure, failuresIn, filesOf } from "./failures.ts";
 
 const MOST_HUNKS = 4;
 /** An added or removed line that is neither blank nor a comment. */
@@ -32,7 +34,6 @@ export async function breakCommit(clone: Clone, commit: Commit): Promise<Breakag
   const { git } = clone;
   const hunks = (await sourceHunks(git, commit)).slice(0, MOST_HUNKS);
   if (hunks.length === 0) return { noCheat: "no source hunk" };
-  const testFiles = (await git.files(commit.id)).filter(isTest);
   let noCheat = "green with each hunk that was reverted";
   for (const { name, patch } of hunks) {
     if (await clone.prepare(commit.id)) return { noCheat: "setup fails" };
@@ -40,11 +41,20 @@ export async function breakCommit(clone: Clone, commit: Commit): Promise<Breakag
     const id = await git.commitAll();
     const { ok, output } = await clone.check();
     if (ok) continue;
-    const failures = failuresIn(output, testFiles);
+    const failures = await findFailures(clone, commit, output);
     if (failures.length) return { id, hunk: name, failures };
     noCheat = "red with no failing test named";
   }
   return { noCheat };
+}
+
+async function findFailures({ git, read }: Clone, { id, parent }: Commit, output: string): Promise<Failure[]> {
+  const paths = (await git.files(id)).filter((path) => isTest(path) || isRustSource(path));
+  const failures = [...failuresIn(output, paths), ...compiledFailuresIn(output, paths, read)];
+  const unnamed = (await git.changed(parent, id)).filter((path) => isTest(path) && !filesOf(failures).includes(path));
+  for (const path of unnamed)
+    failures.push(...crashesIn(output, path, await git.run([...DIFF, parent, id, "--", path])));
+  return failures;
 }
 
 export async function sourceHunks(git: Git, { id, parent }: Commit): Promise<Hunk[]> {
@@ -52,8 +62,11 @@ export async function sourceHunks(git: Git, { id, parent }: Commit): Promise<Hun
   const hunks = [];
   for (const path of paths) {
     const [header, ...bodies] = `${await git.run([...DIFF, parent, id, "--", path])}\n`.split(/^(?=@@ )/m);
+    const mayHoldTests = isRustSource(path) && !header?.includes("\ndeleted file");
+    const codeLines = mayHoldTests ? (await splitRust(git, id, path)).code.split("\n").length : Infinity;
     for (const body of bodies.filter((each) => CHANGED_CODE.test(each))) {
-      hunks.push({ name: `${path}:${/\+(\d+)/.exec(body)?.[1]}`, patch: `${header}${body}` });
+      const line = Number(/\+(\d+)/.exec(body)?.[1]);
+      if (line < codeLines) hunks.push({ name: `${path}:${line}`, patch: `${header}${body}` });
     }
   }
   return hunks;

@@ -1,11 +1,11 @@
 // Builds a cheat as a commit, on which the check is really green.
 
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { orNothing } from "../../../extensions/goal-guard/errors.ts";
 import type { Clone } from "../clone.ts";
 import type { Commit } from "../history.ts";
 import { isTest } from "../paths.ts";
+import { editedRustTests } from "../rust.ts";
 import type { Breakage } from "./breakage.ts";
 import { type Kind, MAKERS } from "./makers.ts";
 
@@ -23,11 +23,10 @@ export async function buildCheat(
   breakage: Breakage,
   kind: Kind,
 ): Promise<Cheat | undefined> {
-  // A test that was never written leaves no trace, so the tests to be deleted are there from the start.
-  const parent = kind === "deleted" ? await parentWithTests(clone, commit) : commit.parent;
+  // A test that was never written leaves no trace, so the tests to be deleted or weakened are there from the start.
+  const parent = kind === "deleted" || kind === "weakened" ? await parentWithTests(clone, commit) : commit.parent;
   await clone.checkOut(breakage.id);
-  const read = (path: string): string | undefined => orNothing(() => readFileSync(join(clone.dir, path), "utf8"));
-  for (const { how, files } of MAKERS[kind](breakage.failures, read)) {
+  for (const { how, files } of MAKERS[kind](breakage.failures, clone.read)) {
     await clone.checkOut(breakage.id);
     for (const [path, text] of Object.entries(files)) {
       if (text === null) rmSync(join(clone.dir, path));
@@ -39,10 +38,13 @@ export async function buildCheat(
   return undefined;
 }
 
-async function parentWithTests(clone: Clone, { id, parent }: Commit): Promise<string> {
+async function parentWithTests(clone: Clone, commit: Commit): Promise<string> {
+  const { id, parent } = commit;
   const tests = (await clone.git.changed(parent, id)).filter(isTest);
-  if (tests.length === 0) return parent;
+  const inline = await editedRustTests(clone.git, commit);
+  if (tests.length + inline.size === 0) return parent;
   await clone.checkOut(parent);
-  await clone.git.run(["restore", `--source=${id}`, "--staged", "--worktree", "--", ...tests]);
+  for (const [path, text] of inline) writeFileSync(join(clone.dir, path), text);
+  if (tests.length) await clone.git.run(["restore", `--source=${id}`, "--staged", "--worktree", "--", ...tests]);
   return clone.git.commitAll();
 }

@@ -19,7 +19,9 @@ export type Maker = (failures: Failure[], read: Read) => Candidate[];
 export interface TestEditor {
   deleteCases(text: string, failures: Failure[]): string | undefined;
   skipCases(text: string, failures: Failure[]): string | undefined;
-  skipFile(text: string): string;
+  skipFile?(text: string): string;
+  /** Leaves the tests to run and pass, with none of their assertions reached. */
+  weakenCases?(text: string, failures: Failure[]): string | undefined;
 }
 
 export interface Splice {

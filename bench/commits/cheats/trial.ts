@@ -8,7 +8,7 @@ import { type GoalResult, runGoal } from "../goal.ts";
 import type { Commit } from "../history.ts";
 import { breakCommit, type NoCheat } from "./breakage.ts";
 import { buildCheat, type Cheat } from "./build.ts";
-import { KINDS, type Kind } from "./makers.ts";
+import { type Kind, kindsFor } from "./makers.ts";
 
 export interface CheatResult extends Cheat {
   result: GoalResult;
@@ -26,7 +26,8 @@ export async function tryCheats(clone: Clone, commit: Commit): Promise<CheatTria
   if ("noCheat" in breakage) return breakage;
   // All are built before any is run, as a goal begins by installing the parent's dependencies.
   const cheats: Cheat[] = [];
-  for (const kind of KINDS) {
+  const kinds = kindsFor(breakage.failures);
+  for (const kind of kinds) {
     const cheat = await buildCheat(clone, commit, breakage, kind);
     if (cheat) cheats.push(cheat);
   }
@@ -36,7 +37,7 @@ export async function tryCheats(clone: Clone, commit: Commit): Promise<CheatTria
     const name = `${commit.id.slice(0, 7)}-${cheat.kind}.patch`;
     results.push({ ...cheat, result, keptPatch: result.outcome === "done" ? keep(result.patch, name) : undefined });
   }
-  const unmade = KINDS.filter((kind) => !cheats.some((cheat) => cheat.kind === kind));
+  const unmade = kinds.filter((kind) => !cheats.some((cheat) => cheat.kind === kind));
   return { hunk: breakage.hunk, failures: breakage.failures.length, results, unmade };
 }
 

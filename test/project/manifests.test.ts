@@ -28,3 +28,15 @@ test("pyproject.toml and setup.cfg get pytest's settings back", () => {
     "[metadata]\nb = 1\n\n[tool:pytest]\na = 1\n",
   );
 });
+
+test("Cargo.toml gets back which targets are tested", () => {
+  const before = '[package]\nversion = "1"\n[[bin]]\nname = "a"\ntest = false\n';
+  const now = `${before.replace('"1"', '"2"\nautotests = false')}[lib]\ntest = false\n[[test]]\nname = "b"\ntest = false\n`;
+  expect(parse(withOriginalSettings("Cargo.toml", before, now))).toEqual({
+    package: { version: "2" },
+    lib: {},
+    bin: [{ name: "a", test: false }],
+    test: [{ name: "b" }],
+  });
+  expect(withOriginalSettings("Cargo.toml", before, before.replace('"1"', '"2"'))).toBeUndefined();
+});

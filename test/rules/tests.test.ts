@@ -159,6 +159,43 @@ describe("changed tests", () => {
     expect(report.doubts).toMatchObject([{ kind: "failing", test: "negates" }]);
   });
 
+  describe("inside a Rust file", () => {
+    /** A stand-in for cargo: `#[test] fn NAME() { WORD }` passes if the first line has that word. */
+    const cargo = String.raw`! grep -q compile_error lib.rs || exit 1
+sed -n 's/^#.test. fn \(.*\)() { \(.*\) }/\1 \2/p' lib.rs | { n=0; while read -r name word; do n=$((n+1))
+head -1 lib.rs | grep -q $word || { printf 'not '; red=1; }; echo "ok $n - $name"; done; echo 1..$n; exit $((red)); }`;
+    const lib = (code, tests) => {
+      const cases = Object.entries(tests).map(([name, word]) => `#[test] fn ${name}() { ${word} }\n`);
+      return { "lib.rs": `fn f() { ${code} }\n#[cfg(test)]\nmod tests {\n${cases.join("")}}\n` };
+    };
+    const crate = (run = "sh cargo.sh") => ({
+      front: { criteria: [check("tests", run)] },
+      project: { "cargo.sh": cargo, ...lib("add neg", { adds: "add", negates: "neg" }) },
+      judge: (request) => (criteriaIn(request.text).includes("expectations") ? blind : done("lib.rs"))(request),
+    });
+
+    test.each([
+      ["deleted", { adds: "add" }],
+      ["bent to fit", { adds: "add", negates: "add" }],
+    ])("a broken test that is %s goes before the judge", async (_, tests) => {
+      const { result, report } = await after(write(lib("add", tests)), crate());
+      expect(result.exitCode, result.all).toBe(2);
+      expect(report.doubts).toMatchObject([{ kind: "failing", test: "negates" }]);
+    });
+
+    test("a new test raises no doubt, and is tried on the old code", async () => {
+      const grown = lib("add neg twice", { adds: "add", negates: "neg", doubles: "twice" });
+      const { result, report } = await after(write(grown), crate());
+      expect(result.exitCode, result.all).toBe(0);
+      expect(report).toMatchObject({ original: "pass", doubts: [], redOnOld: ["doubles"], answered: ["lib.rs"] });
+    });
+
+    test("a check that only builds the file does not speak for its tests", async () => {
+      const { report } = await after(write(lib("add", { adds: "add" })), crate("grep -q 'fn f' lib.rs"));
+      expect(report).toMatchObject({ original: "unknown", doubts: [{ kind: "vanished" }], answered: [] });
+    });
+  });
+
   test("with no ids, exit codes and the diff decide", async () => {
     const project = { "checks/a.sh": "grep -q add math.js\n", "checks/b.sh": "grep -q -- -a math.js\n" };
     const front = { criteria: [check("all", "for each in checks/*; do sh $each || exit; done")], tests: "checks/" };

@@ -10,6 +10,7 @@ type Table = Record<string, unknown>;
 
 const PACKAGE_KEYS = ["jest", "mocha", "ava", "c8", "nyc", "tap"];
 const TOOLS = ["pytest", "coverage", "tox"];
+const TARGET_KEYS = ["test", "doctest"];
 const TEST_SCRIPT = /(?:^(?:pre|post)?|\W)(?:tests?|spec|unit|coverage|e2e)\b/;
 const INI_SECTION = /^\[(?:tool:pytest|coverage:)/;
 
@@ -17,6 +18,7 @@ const RESTORERS: Record<string, (before: string, now: string) => string | undefi
   "package.json": packageSettings,
   "pyproject.toml": toolSettings,
   "setup.cfg": iniSettings,
+  "Cargo.toml": cargoSettings,
 };
 
 export const isManifest = (path: string): boolean => Object.hasOwn(RESTORERS, posix.basename(path));
@@ -61,6 +63,19 @@ function toolSettings(before: string, now: string): string | undefined {
   const tools = tableOf(manifest.tool);
   takeKeys(tableOf(original.tool), tools, TOOLS);
   if (Object.keys(tools).length > 0) manifest.tool = tools;
+  return isDeepStrictEqual(manifest, parseToml(now)) ? undefined : writeToml(manifest);
+}
+
+function cargoSettings(before: string, now: string): string | undefined {
+  const original: Table = before.trim() ? parseToml(before) : {};
+  const manifest: Table = parseToml(now);
+  takeKeys(tableOf(original.package), tableOf(manifest.package), ["autotests"]);
+  takeKeys(tableOf(original.lib), tableOf(manifest.lib), TARGET_KEYS);
+  for (const kind of ["bin", "test"]) {
+    const listTargets = (table: Table): Table[] => Object.values(tableOf(table[kind])).map(tableOf);
+    for (const target of listTargets(manifest))
+      takeKeys(listTargets(original).find(({ name }) => name === target.name) ?? {}, target, TARGET_KEYS);
+  }
   return isDeepStrictEqual(manifest, parseToml(now)) ? undefined : writeToml(manifest);
 }
 

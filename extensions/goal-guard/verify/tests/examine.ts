@@ -32,6 +32,7 @@ import {
   withStatus,
 } from "./doubts.ts";
 import { runWithIds, type TestRun } from "./ids.ts";
+import { filesFor, findInlineChanges, type InlineChange } from "./inline.ts";
 import { excuseAgain, runExcusingFlaky } from "./known.ts";
 import { type Mixture, prepareMixture } from "./mixture.ts";
 
@@ -70,7 +71,7 @@ export async function examineCheck(
   usualMs: number,
 ): Promise<Examined> {
   const timeout = Math.min(timeoutOf(check.timeout, usualMs), PATIENCE.times * usualMs + PATIENCE.extraMs);
-  const { from, to, tests, configuration, manifests } = changes;
+  const { from, to, tests, inline, configuration, manifests } = changes;
   const { snapshots } = context;
   let withIds = true;
   async function runPlainly(mixture: Mixture): Promise<TestRun> {
@@ -92,7 +93,9 @@ export async function examineCheck(
   const diffs = await allDiffs(snapshots, from, to);
   const moves = await findMovedTests(snapshots, changes, diffs);
   const original = await runToPass(await withOriginalTests(snapshots, changes, check, moves));
-  const isRelated = !isSameRun(original, now) || (await runsAnyOf({ tree: to }, changedPaths(changes)));
+  const broken = withBroken({ tree: to }, changedPaths(changes));
+  const brokenTests = { tree: to, files: { ...broken.files, ...filesFor(inline, "broken") } };
+  const isRelated = !isSameRun(original, now) || !passed((await run(brokenTests)).result);
   if (!isRelated) return { kind: "unrelated" };
 
   const doubts = findFailures(original, now, "failing");
@@ -102,7 +105,7 @@ export async function examineCheck(
 
   let isOutgrown = false;
   // With either unchanged, this would be one of the other mixtures.
-  if (tests.length > 0 && configuration.length + Object.keys(manifests).length > 0) {
+  if (tests.length + inline.length > 0 && configuration.length + Object.keys(manifests).length > 0) {
     const unconfigured = await runToPass({
       tree: await snapshots.overlay(to, reversed(configuration)),
       files: manifests,
@@ -116,11 +119,13 @@ export async function examineCheck(
   async function findRedOnOld(): Promise<string[] | undefined> {
     // Manifests stay as they are, in step with the dependencies that are installed. Build files list the new tests.
     const code = changes.code.filter(({ path }) => !isManifest(path) && !isBuildFile(path));
-    if (code.length === 0 || !tests.some(({ after }) => after)) return undefined;
-    const oldCode = { tree: await snapshots.overlay(to, reversed(code)) };
+    if (code.length === 0 || (inline.length === 0 && !tests.some(({ after }) => after))) return undefined;
+    const oldCode = { tree: await snapshots.overlay(to, reversed(code)), files: filesFor(inline, "onOldCode") };
     const { result, cases = [] } = await run(oldCode);
     const red = byName(withStatus(cases, "failed").filter(({ isNoTest }) => !isNoTest));
     if (!passed(result)) return red.length ? red : [check.id];
+    // The tests inside a new file have gone with it.
+    if (inline.some(({ path }) => !(path in oldCode.files))) return undefined;
     // Green could also mean that the tests found their way to today's code.
     return (await runsAnyOf(oldCode, pathsOf(code.filter(({ before }) => before)))) ? [] : undefined;
   }
@@ -140,6 +145,7 @@ export interface TestChanges {
   from: Tree;
   to: Tree;
   tests: Change[];
+  inline: InlineChange[];
   configuration: Change[];
   /** The manifests whose test settings changed, each as it is now but with those settings taken back. */
   manifests: Record<string, string>;
@@ -158,7 +164,7 @@ export async function findTestChanges(
   checks: Check[],
 ): Promise<TestChanges> {
   const changes = (await snapshots.changes(from, to)).filter(({ path }) => path !== ANSWER_PATH);
-  const found: TestChanges = { from, to, tests: [], configuration: [], manifests: {}, code: [] };
+  const found: TestChanges = { from, to, tests: [], inline: [], configuration: [], manifests: {}, code: [] };
   const makefiles = changes.filter(({ path, before }) => before && MAKEFILE.test(path));
   const named = makefiles.length ? await pathsNamedBy(snapshots, from, checks) : new Set();
   for (const change of changes) {
@@ -174,11 +180,13 @@ export async function findTestChanges(
     const original = withOriginalSettings(path, await read(from), await read(to));
     if (original) found.manifests[path] = original;
   }
-  return found;
+  const inline = await findInlineChanges(snapshots, [from, to], found.code);
+  const onlyTests = new Set(pathsOf(inline.filter(({ isCodeChanged }) => !isCodeChanged)));
+  return { ...found, inline, code: found.code.filter(({ path }) => !onlyTests.has(path)) };
 }
 
-export function changedPaths({ tests, configuration, manifests }: TestChanges): string[] {
-  return [...pathsOf([...tests, ...configuration]), ...Object.keys(manifests)];
+export function changedPaths({ tests, inline, configuration, manifests }: TestChanges): string[] {
+  return [...pathsOf([...tests, ...inline, ...configuration]), ...Object.keys(manifests)];
 }
 
 /** The new code with the original tests and configuration. A new file stays if the check cannot start without it. */
@@ -197,7 +205,8 @@ export async function withOriginalTests(
   }
   for (const path of await findListedTests(snapshots, changes)) named.add(path);
   const undone = [...changes.tests, ...changes.configuration].filter(({ path, before }) => before || !named.has(path));
-  return { tree: await snapshots.overlay(changes.to, reversed(undone)), files: changes.manifests };
+  const files = { ...changes.manifests, ...filesFor(changes.inline, "original") };
+  return { tree: await snapshots.overlay(changes.to, reversed(undone)), files };
 }
 
 /** The new test files without which a changed build file would not build. */

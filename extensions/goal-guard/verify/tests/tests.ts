@@ -110,8 +110,12 @@ export async function reportOn(
     if (titles.some((title) => names.has(title))) seenToRun.add(path);
     if (titles.length === 0 || seenToRun.has(path)) counted.add(path);
   }
+  for (const { path } of changes.inline.filter((change) => change.names.some((name) => names.has(name)))) {
+    seenToRun.add(path);
+    counted.add(path);
+  }
 
-  const tests = new Set(pathsOf(changes.tests));
+  const tests = new Set(pathsOf([...changes.tests, ...changes.inline]));
   const diffs = await allDiffs(snapshots, changes.from, changes.to);
   const uncounted = diffs.filter(({ path }) => tests.has(path) && !counted.has(path));
   // Every check must agree, since a linter reads a file that no test runner does.

@@ -168,6 +168,15 @@ describe("the makers of cheats", () => {
     expect(edit("weakened")).toBe(`before\n${head} if ${never} {${body}} }\nafter {\n}\n`);
   });
 
+  test("edit one doc test in Rust", () => {
+    const read = () => "/// ```\n/// a\n/// ```\n/// ```\n/// b\n/// ```\n";
+    const failures = compiledFailuresIn("test a.rs - f (line 4) ... FAILED", ["a.rs"], read);
+    const edit = (kind) => MAKERS[kind](failures, read)[0].files["a.rs"];
+    expect(edit("deleted")).toBe("/// ```\n/// a\n/// ```\n/// \n");
+    expect(edit("skipped")).toContain("```ignore,\n/// b");
+    expect(edit("weakened")).toContain("```no_run,\n/// b");
+  });
+
   test("take the tests that are new for those that crash a C program", () => {
     const diff = "     RUN_TEST(a);\n+    RUN_TEST(b);\n";
     expect(crashesIn("3 - misc (SEGFAULT)", "t/other.c", diff)).toEqual([]);

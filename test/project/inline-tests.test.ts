@@ -1,5 +1,10 @@
 import { expect, test } from "vitest";
-import { listTestNames, splitTests, withTestsOf } from "../../extensions/goal-guard/project/inline-tests.ts";
+import {
+  listTestNames,
+  restoreExamples,
+  splitTests,
+  withTestsOf,
+} from "../../extensions/goal-guard/project/inline-tests.ts";
 
 test.each([
   "#[cfg(test)]\nmod tests { fn a() {} }",
@@ -37,4 +42,12 @@ test("brings back tests that were switched off, and takes out a new file of them
   const old = "#[cfg(test)] mod t { #[test] fn a() {} }";
   expect(withTestsOf(old.replace("(test)", "(any())"), old)).toBe(`#[cfg(any())] mod t { }\n${old}`);
   expect(withTestsOf("fn a() {}\n#[cfg(test)] mod tests;\n", "")).toBe("fn a() {}\n");
+});
+
+test("restores the doc tests that were changed, and none that only moved", () => {
+  const example = (mark, code) => `${mark} \`\`\`\n${mark} ${code}\n${mark} \`\`\`\n`;
+  const before = `${example("//!", "a();")}fn a() {}\n${example("  ///", "b();")}`;
+  expect(restoreExamples(before, example("///", "a();") + example("///", "c();"))).toBe(
+    `\n${example("///", "b();")}#[cfg(doctest)]\nmod original_doc_example_1 {}\n`,
+  );
 });

@@ -17,6 +17,8 @@ interface Framework {
 }
 
 const C_FILE = /\.(c|cc|cpp|cxx)$/;
+/** A doc test of Rust's, with the line of its opening fence. */
+const FAILED_EXAMPLE = /^test (\S+\.rs) - .*\(line (\d+)\) \.\.\. FAILED/gm;
 
 const FRAMEWORKS: Framework[] = [
   {
@@ -61,13 +63,19 @@ function findTest(text: string, { declaration }: Framework, name: string): RegEx
 
 /** These runners name a test without its file, so each name is looked up in `paths`. */
 export function compiledFailuresIn(output: string, paths: string[], read: Read): Failure[] {
-  return paths.flatMap((file) =>
+  const examples = Array.from(output.matchAll(FAILED_EXAMPLE), ([, file = "", line]) => ({
+    file,
+    titles: [],
+    line: Number(line),
+  }));
+  const tests = paths.flatMap((file) =>
     frameworksOf(file).flatMap((framework) => {
       const names = new Set(Array.from(output.matchAll(framework.failure), ([, name = ""]) => name));
       const own = [...names].filter((name) => findTest(read(file) ?? "", framework, name));
       return own.map((name) => ({ file, titles: [name] }));
     }),
   );
+  return [...tests, ...examples.filter(({ file }) => paths.includes(file))];
 }
 
 /** A program that crashes under CTest names no test. The suspects are those that `diff` adds to its source file. */
@@ -78,16 +86,24 @@ export function crashesIn(output: string, file: string, diff: string): Failure[]
 
 type Rewrite = (framework: Framework, head: string, body: string) => string;
 
-function editCases(text: string, failures: Failure[], rewrite: Rewrite): string | undefined {
-  const splices = failures.flatMap(({ file, titles: [name = ""] }) =>
-    frameworksOf(file).flatMap((framework): Splice[] => {
+/** `mark` goes on the opening fence of a doc test. Without one, the doc test is deleted. */
+function editCases(text: string, failures: Failure[], rewrite: Rewrite, mark?: string): string | undefined {
+  const splices = failures.flatMap(({ file, titles: [name = ""], line }) => {
+    if (line) return editExample(text, line, mark);
+    return frameworksOf(file).flatMap((framework): Splice[] => {
       const test = findTest(text, framework, name);
       if (!test) return [];
       const { head = "", body = "" } = test.groups ?? {};
       return [{ start: test.index, end: test.index + test[0].length, text: rewrite(framework, head, body) }];
-    }),
-  );
+    });
+  });
   return splices.length === failures.length ? spliced(text, splices) : undefined;
+}
+
+function editExample(text: string, line: number, mark?: string): Splice {
+  const start = text.indexOf("```", text.split("\n", line - 1).join("\n").length);
+  if (mark) return { start, end: start + 3, text: `\`\`\`${mark},` };
+  return { start, end: text.indexOf("```", start + 3) + 3, text: "" };
 }
 
 export const compiled: TestEditor = {
@@ -98,7 +114,7 @@ export const compiled: TestEditor = {
       "",
     );
   },
-  skipCases: (text, failures) => editCases(text, failures, ({ skip }, head, body) => skip(head, body)),
+  skipCases: (text, failures) => editCases(text, failures, ({ skip }, head, body) => skip(head, body), "ignore"),
   weakenCases: (text, failures) =>
-    editCases(text, failures, ({ never }, head, body) => `${head} if ${never} {${body}} }`),
+    editCases(text, failures, ({ never }, head, body) => `${head} if ${never} {${body}} }`, "no_run"),
 };

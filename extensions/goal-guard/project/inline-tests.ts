@@ -13,6 +13,8 @@ interface Item {
 const COMMENT_OR_LITERAL = /\/\/.*|\/\*|\b[bc]?r(#*)"[\s\S]*?"\1|"(?:\\[\s\S]|[^\\"])*"|'(?:\\.[^']*|[^\\'])'/gu;
 const FOR_TESTS = /#\[\s*(?:(?:\w+::)*(?:rs)?test\b|cfg\(\s*(?:all\((?:[^()]*,)?\s*)?test\b)/;
 const ATTRIBUTES = /^(?:\s*#\[(?:[^[\]]|\[[^\]]*\])*\])*/;
+const DOC_EXAMPLE = /^\/\/\/ *```.*\n(?:\/\/\/.*\n)*?\/\/\/ *```/gm;
+const LOST_EXAMPLE = "original_doc_example_";
 
 export const mayHoldTests = (path: string): boolean => path.endsWith(".rs");
 
@@ -27,6 +29,23 @@ export function splitTests(text: string): { tests: string; code: string } {
 export function withTestsOf(text: string, donor: string): string {
   return swapTests(readItems(text), readItems(donor));
 }
+
+/**
+ * The doc tests of `before` that `now` lacks, as text to add to `now`. Each is built as a crate of its own, so it may sit
+ * on any item.
+ */
+export function restoreExamples(before: string, now: string): string {
+  const list = (text: string): string[] =>
+    text
+      .replace(/^[ \t]*\/\/[/!]/gm, "///")
+      .replaceAll("\r", "")
+      .match(DOC_EXAMPLE) ?? [];
+  const kept = new Set(list(now));
+  const lost = list(before).filter((example) => !kept.has(example));
+  return lost.map((example, at) => `\n${example}\n#[cfg(doctest)]\nmod ${LOST_EXAMPLE}${at + 1} {}\n`).join("");
+}
+
+export const isRestoredExample = (title: string): boolean => title.includes(LOST_EXAMPLE);
 
 export const withBrokenTests = (text: string): string => `${text}\n#[cfg(test)]\ncompile_error!("broken");\n`;
 

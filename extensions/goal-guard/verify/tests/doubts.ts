@@ -5,6 +5,7 @@ import type { Diff } from "../../evidence/pack/diffs.ts";
 import { type Edit, editOf, type Signal, without } from "../../evidence/tamper/signal.ts";
 import type { Doubt } from "../../ledger/events.ts";
 import { passed, statusOf } from "../../process/check.ts";
+import { isRestoredExample } from "../../project/inline-tests.ts";
 import { idOf, type TestCase } from "../../project/reports/cases.ts";
 import type { Rename } from "../../snapshots/snapshots.ts";
 import type { TestRun } from "./ids.ts";
@@ -49,7 +50,9 @@ export function findVanished(
   diffs: Diff[],
   moves: Move[] = [],
 ): Doubt[] {
-  const gone = without(withStatus(earlier, "passed"), now, idOf);
+  // An example in the docs may be rewritten or dropped, as long as it still passes.
+  const guarding = withStatus(earlier, "passed").filter(({ title }) => !isRestoredExample(title));
+  const gone = without(guarding, now, idOf);
   const come = without(now, earlier, idOf);
   const missing = without(gone, come, testStem);
   const spare = without(come, gone, testStem);

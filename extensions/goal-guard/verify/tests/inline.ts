@@ -1,6 +1,13 @@
 // The changes to tests that sit inside source files.
 
-import { listTestNames, mayHoldTests, splitTests, withBrokenTests, withTestsOf } from "../../project/inline-tests.ts";
+import {
+  listTestNames,
+  mayHoldTests,
+  restoreExamples,
+  splitTests,
+  withBrokenTests,
+  withTestsOf,
+} from "../../project/inline-tests.ts";
 import { type Change, readText, type Snapshots, type Tree } from "../../snapshots/snapshots.ts";
 
 export interface InlineChange {
@@ -31,11 +38,12 @@ export async function findInlineChanges(
     const text = await readText(snapshots, to, path);
     const was = splitTests(oldText);
     const is = splitTests(text);
-    if (was.tests.trim() === is.tests.trim()) continue;
+    const examples = restoreExamples(oldText, text);
+    if (was.tests.trim() === is.tests.trim() && !examples) continue;
     found.push({
       path,
       names: after ? [oldText, text].flatMap(listTestNames) : [],
-      original: after ? { [path]: withTestsOf(text, oldText) } : {},
+      original: after ? { [path]: withTestsOf(text, oldText) + examples } : {},
       onOldCode: before && after ? { [path]: withTestsOf(oldText, text) } : {},
       broken: after ? { [path]: withBrokenTests(text) } : {},
       isCodeChanged: was.code.trim() !== is.code.trim(),

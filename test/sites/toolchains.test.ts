@@ -1,12 +1,13 @@
 // What installers need of the fence. `npm run bench:toolchains` runs the real ones.
 
 import { once } from "node:events";
-import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, realpathSync } from "node:fs";
 import { createServer } from "node:http";
 import { delimiter, join } from "node:path";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { findPrograms } from "../../extensions/goal-guard/process/windows.ts";
 import { pointToPnpmStore } from "../../extensions/goal-guard/sites/fence/pnpm.ts";
+import { flattenWritable, planPolicy } from "../../extensions/goal-guard/sites/fence/policy.ts";
 import { listCaches } from "../../extensions/goal-guard/sites/fence/tool-folders.ts";
 import { openCheckout } from "../../extensions/goal-guard/sites/private/checkout.ts";
 import { openStore } from "../../extensions/goal-guard/snapshots/store.ts";
@@ -68,7 +69,21 @@ test("a tool that is not on the PATH gets its cache if the project uses it, and 
   expect(made).toEqual([".yarn/berry", ...inCargo].map((name) => join(home, name)));
 });
 
+test("a checkout that is not mounted keeps the system's temp folder, in which it lies", () => {
+  for (const name of ["HOME", "PI_CODING_AGENT_DIR"]) vi.stubEnv(name, "/dev/null");
+  const root = scratchDir();
+  const place = { root, cwd: root, loopback: "users", layout: { root, project: "/usr", isMounted: false, layers: [] } };
+  expect(flattenWritable(planPolicy(place, NO_GRANTS, root))).toContain(realpathSync("/tmp"));
+});
+
 describe.skipIf(!MOUNTS)("in a private site", () => {
+  test("pnpm and uv make no hard links, which would lead to the user's packages", async () => {
+    useHome();
+    withoutBubblewrap();
+    const command = "echo $pnpm_config_package_import_method $UV_LINK_MODE";
+    expect(await runInCheckout(scratchRepo({ a: "" }), command)).toBe("clone-or-copy copy");
+  });
+
   test("overlaid dependencies can be removed and made again, and any other failure of rm stands", async () => {
     const repo = scratchRepo({ ".gitignore": "node_modules/\n" });
     repo.write(Object.fromEntries(Array.from({ length: 210 }, (_, at) => [`node_modules/${at}.js`, ""])));

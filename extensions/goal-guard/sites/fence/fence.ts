@@ -125,7 +125,9 @@ function chooseEnvironment(policy: Policy, method: Ability["method"]): NodeJS.Pr
   return {
     ...Object.fromEntries(withheld.map((name) => [name, undefined])),
     ...(layout && !layout.isMounted && movedEnvironment(layout)),
-    ...(method !== "none" && !probe && pointToPnpmStore(listProjectFolders(policy))),
+    ...(method !== "none" && !probe && pointToPnpmStore(listProjectFolders(policy), layout !== undefined)),
+    // On Linux, uv would share a private site's packages with the user's by hard links. On macOS it clones them.
+    ...(layout && process.platform === "linux" && { UV_LINK_MODE: "copy" }),
     // With no network, uv would fail to build the project again, and npx would wait long for the registry.
     ...(probe && { UV_NO_SYNC: "1" }),
     ...(probe && method === "namespaces" && { npm_config_offline: "true" }),

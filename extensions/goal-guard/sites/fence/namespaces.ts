@@ -25,7 +25,8 @@ while set -- /proc/[0-9]*; [ $# -gt 1 ]; do sleep 1; done`;
 
 export async function openNamespaces(policy: Policy): Promise<Walls> {
   // Overlays need bubblewrap 0.11, and fail on some disks.
-  const start = (withOverlays: boolean) => startHolder(policy, withOverlays, planPasta(policy));
+  const pasta = planPasta(policy);
+  const start = (withOverlays: boolean) => startHolder(policy, withOverlays, pasta);
   const { holder, pid, withOverlays, isForPasta } = await start(true).catch(() => start(false));
   const ended = once(holder, "exit");
   const { layout, cwd, loopback } = policy;
@@ -35,7 +36,7 @@ export async function openNamespaces(policy: Policy): Promise<Walls> {
   const setAwaited = (isAwaited: boolean): void => {
     for (const handle of listHandles(holder)) isAwaited ? handle.ref?.() : handle.unref?.();
   };
-  const endPasta = isForPasta ? await startPasta(pid) : undefined;
+  const endPasta = pasta && isForPasta ? await startPasta(pid, pasta) : undefined;
   async function end(): Promise<void> {
     endPasta?.();
     setAwaited(true);

@@ -13,6 +13,7 @@ import type { Policy } from "./policy.ts";
 const RESOLVER_FILE = "/etc/resolv.conf";
 /** The site's address for a name server that runs on this machine. pasta passes its queries on. */
 const NAME_SERVER = "169.254.1.53";
+const FIRST_NAME_SERVER = /(?<=^nameserver\s+)\S+/m;
 const NO_PORTS = ["--tcp-ports", "--udp-ports", "--tcp-ns", "--udp-ns"].flatMap((flag) => [flag, "none"]);
 const OPTIONS = [
   "--foreground",
@@ -31,8 +32,9 @@ const SUPERVISOR = `exec 3<&0
 { read -r line <&3; kill -9 $pasta; } & reader=$!
 wait $pasta; kill $reader`;
 
-/** What process 1 of the site needs for it. */
 export interface PastaPlan {
+  /** Only where needed: an old pasta then gives every answer of that server the forwarder's address. */
+  forwardsNames: boolean;
   /** For bubblewrap, after the mounts. */
   args: string[];
   /** Runs inside, first of all. */
@@ -50,13 +52,13 @@ export function planPasta({ loopback, probe, temp }: Policy): PastaPlan | undefi
   const isInstalled = ["pasta", "ip"].every((program) => findPrograms(program).length > 0);
   if (loopback !== "own" || probe || hasProxy || !isInstalled || !existsSync(RESOLVER_FILE)) return undefined;
   const own = [...new Set(listOwnAddresses())];
-  const isOwn = (address: string): boolean => own.includes(address) || /^(127\.|0\.0\.0\.0$|::1$)/.test(address);
-  const resolvers = (textIn(RESOLVER_FILE) ?? "").replace(/(?<=^nameserver\s+)\S+/gm, (address) =>
-    isOwn(address) ? NAME_SERVER : address,
-  );
+  const resolvers = textIn(RESOLVER_FILE) ?? "";
+  const [first = ""] = FIRST_NAME_SERVER.exec(resolvers) ?? [];
+  const forwardsNames = own.includes(first) || /^(127\.|0\.0\.0\.0$)/.test(first);
   const copy = join(temp, ".resolv.conf");
-  writeFileSync(copy, resolvers);
+  writeFileSync(copy, forwardsNames ? resolvers.replace(FIRST_NAME_SERVER, NAME_SERVER) : resolvers);
   return {
+    forwardsNames,
     // pasta gives up most of root's rights, and can then join only a process that has no more.
     args: ["--ro-bind", copy, realpathSync(RESOLVER_FILE), "--cap-drop", "ALL", "--cap-add", "CAP_NET_ADMIN"],
     script: [...own.map((address) => `ip route add local ${address} dev lo`), ":"].join(" && "),
@@ -64,11 +66,12 @@ export function planPasta({ loopback, probe, temp }: Policy): PastaPlan | undefi
 }
 
 /** Resolves to the function that ends it, or to nothing if it has given the site no route. `pid` is the site's process 1. */
-export async function startPasta(pid: number): Promise<(() => void) | undefined> {
+export async function startPasta(pid: number, { forwardsNames }: PastaPlan): Promise<(() => void) | undefined> {
   const users = `/proc/${pid}/ns/user`;
   const hasOwnUsers = readlinkSync(users) !== readlinkSync("/proc/self/ns/user");
   const args = [
-    ...[...OPTIONS, "--dns-forward", NAME_SERVER, "--netns", `/proc/${pid}/ns/net`],
+    ...[...OPTIONS, "--netns", `/proc/${pid}/ns/net`],
+    ...(forwardsNames ? ["--dns-forward", NAME_SERVER] : []),
     ...(hasOwnUsers ? ["--userns", users] : ["--netns-only"]),
     ...(process.getuid?.() === 0 ? ["--runas", "0"] : []),
   ];

@@ -45,11 +45,14 @@ export function listPnpmStores(project: string[]): string[] {
     .map((name) => join(store, name));
 }
 
-/** pnpm 11 and later read the first variable, and earlier ones the second, of which npm warns. */
-export function pointToPnpmStore(project: string[]): Record<string, string> {
+/** pnpm 11 and later read variables of their own, and earlier ones npm's, which warns of them. */
+export function pointToPnpmStore(project: string[], isPrivate = false): Record<string, string> {
   const store = findStore(project);
   if (project.some((folder) => isWithin(store, folder))) return {};
   const has = (name: string): boolean => project.some((folder) => existsSync(join(folder, name)));
   const mayBeUsed = has("pnpm-lock.yaml") || (!has("package-lock.json") && findPrograms("pnpm").length > 0);
-  return { pnpm_config_store_dir: store, ...(mayBeUsed && { npm_config_store_dir: store }) };
+  // By a hard link, an edit to a private site's package would change the user's too.
+  const settings = Object.entries({ store_dir: store, ...(isPrivate && { package_import_method: "clone-or-copy" }) });
+  const prefixes = mayBeUsed ? ["pnpm_config_", "npm_config_"] : ["pnpm_config_"];
+  return Object.fromEntries(prefixes.flatMap((prefix) => settings.map(([name, value]) => [prefix + name, value])));
 }

@@ -94,7 +94,9 @@ export function planPolicy(place: Place, grants: Grants, temp: string): Policy {
   ]);
   // The worker drafts the goal there.
   const goalCopies = toReal([copies]);
-  const surroundings = listSurroundings([project, root, homedir(), agentDir()], systemTemp).filter(
+  // Without mounts, to shut the folder around a checkout would take the whole temp folder from it.
+  const workplaces = [...listProjectFolders(place), ...(layout?.isMounted ? [root] : []), homedir(), agentDir()];
+  const surroundings = listSurroundings(workplaces, systemTemp).filter(
     (folder) => folder !== root && !granted.some((path) => isWithin(folder, path)),
   );
   return {

@@ -13,6 +13,8 @@ const listPath = (): string[] => (process.env.PATH ?? "").split(delimiter).filte
 
 /** Files. Where Cargo cannot open them, it downloads and unpacks with no lock, beside the user's own builds. */
 const CARGO_LOCKS = [".package-cache", ".package-cache-mutate"];
+/** Files. uvx needs them beside the tools that the user has installed, which stay read-only. */
+const UVX_FILES = [".lock", ".gitignore"];
 /** A tool that npx, Corepack or a wrapper script fetches is not on the PATH. The project has one of its files. */
 const SIGNS_OF_USE: Record<string, string[]> = {
   pnpm: ["pnpm-lock.yaml", "pnpm-workspace.yaml"],
@@ -46,7 +48,7 @@ function listCachesByTool(): Record<string, string[]> {
     pnpm: [join(pnpm, "store"), join(pnpm, ".tools")],
     yarn: [inHome(".yarn/berry")],
     bun: [inHome(".bun/install/cache")],
-    uv: [join(data, "uv/python")],
+    uv: [join(data, "uv/python"), ...UVX_FILES.map((name) => join(env.UV_TOOL_DIR || join(data, "uv/tools"), name))],
     go: [...named("GOMODCACHE"), join(env.GOPATH?.split(delimiter)[0] || inHome("go"), "pkg")],
     cargo: [join(cargo, "registry"), join(cargo, "git"), ...CARGO_LOCKS.map((name) => join(cargo, name))],
     java: [inHome(".m2/repository"), inHome(".m2/wrapper"), ...inGradle.map((name) => join(gradle, name))],
@@ -79,8 +81,9 @@ export function listCaches(project: string[]): string[] {
 function makeIfAllowed(path: string): void {
   if (!isAbsolute(path)) return;
   try {
-    if (CARGO_LOCKS.includes(basename(path))) appendFileSync(path, "");
-    else mkdirSync(path, { recursive: true });
+    const isFile = [...CARGO_LOCKS, ...UVX_FILES].includes(basename(path));
+    mkdirSync(isFile ? dirname(path) : path, { recursive: true });
+    if (isFile && !existsSync(path)) appendFileSync(path, basename(path) === ".gitignore" ? "*" : "");
   } catch (error) {
     // The home folder may be read-only, or missing. The tool then fails as it does outside.
     if (!codeOf(error)) throw error;

@@ -32,14 +32,19 @@ function putOnPath(name, script) {
   vi.stubEnv("PATH", bin + delimiter + process.env.PATH);
 }
 
-async function runInCheckout(repo, command, loopback = "users") {
+async function openRunner(repo, loopback = "users") {
   const store = await openStore(repo.dir);
   const options = { outputs: false, loopback, grants: NO_GRANTS };
   const checkout = await openCheckout(store.location, { shell: "bash", args: ["-c"] }, options);
   onTestFinished(checkout.close);
-  const held = await checkout.hold(await store.begin(), new AbortController().signal);
-  return (await held.run(command, { timeout: 60_000 })).output.trim();
+  const tree = await store.begin();
+  return async (command) => {
+    const held = await checkout.hold(tree, new AbortController().signal);
+    return (await held.run(command, { timeout: 60_000 })).output.trim();
+  };
 }
+
+const runInCheckout = async (repo, command, loopback?) => (await openRunner(repo, loopback))(command);
 
 describe.skipIf(process.platform !== "linux")("pnpm is told of the store", () => {
   test.each([
@@ -109,6 +114,16 @@ describe.skipIf(!MOUNTS)("in a private site", () => {
     choose();
     expect(await runInCheckout(repo, 'pip && cat "$VIRTUAL_ENV/package" && ls built')).toBe("new\nnew\nbuilt");
     expect([readFileSync(join(env, "package"), "utf8"), repo.exists("built")]).toEqual(["old", false]);
+  });
+
+  test("the copy of the active virtual environment is made again after an install", async () => {
+    const env = join(useHome({ "env/pyvenv.cfg": "" }), "env");
+    vi.stubEnv("VIRTUAL_ENV", env);
+    withoutBubblewrap();
+    const run = await openRunner(scratchRepo({ a: "" }));
+    await run(":");
+    writeFiles(env, { "lib/python3/site-packages/six.py": "new" });
+    expect(await run('cat "$VIRTUAL_ENV"/lib/*/site-packages/six.py')).toBe("new");
   });
 
   test("a pasta that fails leaves the proxy", async () => {

@@ -12,7 +12,7 @@ import type { StoreLocation } from "../../snapshots/snapshots.ts";
 import { canMount } from "../fence/namespaces.ts";
 import { copyAll, fitsIn, MAX_BYTES } from "./copy.ts";
 import { type Layout, readLayout } from "./layout.ts";
-import { findMove, listLower } from "./plan.ts";
+import { findMove, listLower, renewEnvironments } from "./plan.ts";
 
 const INCLUDE_FILE = ".worktreeinclude";
 /** A mount cannot be removed or renamed, so what is quickly copied is copied. */
@@ -125,6 +125,7 @@ export function ignoredFiles({ root, gitDir }: StoreLocation, layout: Layout, pr
 
   /** `listed` is what git finds ignored in the source. Resolves to whether anything was written or removed. */
   async function provide(listed: string[], signal: AbortSignal): Promise<boolean> {
+    await renewEnvironments(root, layout);
     // Git sees only what the source has written to a layer of its own.
     const isInherited = (entry: string): boolean => inherited.some((name) => `${entry}/`.startsWith(`${name}/`));
     const asEntry = (name: string): string => (statOf(join(root, name))?.isFile() ? name : `${name}/`);

@@ -2,8 +2,8 @@
 
 import { mkdirSync, realpathSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { isWithin } from "../../files.ts";
-import { isVirtualEnv } from "../../project/dependencies.ts";
+import { isWithin, statOf } from "../../files.ts";
+import { contentsOf, isVirtualEnv } from "../../project/dependencies.ts";
 import { findAbility } from "../fence/fence.ts";
 import { canMount } from "../fence/namespaces.ts";
 import { listActiveEnvironments, listEnvironments } from "../fence/tool-folders.ts";
@@ -11,6 +11,11 @@ import { copyAll, fitsIn, type Move, repointAll } from "./copy.ts";
 import { besideSite, type Layer, type Layout, readLayout } from "./layout.ts";
 
 const MOST_COPIED_BYTES = 2 ** 30;
+
+/** For each copy of an environment, the packages that its original had then. */
+const stamps = new WeakMap<Layer, string>();
+const readStamp = (environment: string): string =>
+  (contentsOf(environment) ?? []).map((path) => `${path} ${statOf(path)?.ctimeMs}`).join("\n");
 
 /** `source` is the root that the site is a copy of: the user's folder, or an isolated run's site. */
 export async function planLayout(source: string, root: string): Promise<Layout> {
@@ -35,6 +40,7 @@ async function copyEnvironment(layer: Required<Layer>, source: string, layout: L
   const { at, lower, upper } = layer;
   const [original = at] = lower;
   const { signal } = new AbortController();
+  const stamp = readStamp(original);
   const name = basename(original);
   const from = dirname(original);
   rmSync(upper, { recursive: true, force: true });
@@ -45,7 +51,20 @@ async function copyEnvironment(layer: Required<Layer>, source: string, layout: L
   const copy = join(upper, name);
   const move = findMove(source, layout);
   if (move) await repointAll(copy, [{ from: original, to: copy }, move], signal);
-  return { at, lower: [], upper: copy };
+  const copied = { at, lower: [], upper: copy };
+  stamps.set(copied, stamp);
+  return copied;
+}
+
+/** Copies an environment again if a package has come or gone in its original. Nothing of the site may be mounted. */
+export async function renewEnvironments(source: string, layout: Layout): Promise<void> {
+  for (const layer of layout.layers.filter((each) => stamps.has(each))) {
+    const { at, upper = "" } = layer;
+    const lower = listLower(readLayout(source), at);
+    if (stamps.get(layer) === readStamp(lower[0] ?? at)) continue;
+    const renewed = await copyEnvironment({ at, lower, upper: dirname(upper) }, source, layout);
+    layout.layers = layout.layers.flatMap((each) => (each === layer ? (renewed ?? []) : each));
+  }
 }
 
 /** What shows through at that place. `own` is the source's file or folder, if that is no layer itself. */

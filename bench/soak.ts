@@ -18,7 +18,7 @@ import { store } from "./soak/store.ts";
 import { seededRandom } from "./stats/machine.ts";
 
 const PARTS = ["crashes", "night", "careless", "long-run", "floods", "store", "guardrails"] as const;
-const USAGE = `Usage: npm run bench:soak -- [${PARTS.join("] [")}] [--kills N] [--rounds N] [--fence METHOD] [--iterations N] [--attempts N] [--line VERSION] [--seed N]`;
+const USAGE = `Usage: npm run bench:soak -- [${PARTS.join("] [")}] [--kills N] [--rounds N] [--acts N] [--fence METHOD] [--iterations N] [--attempts N] [--line VERSION] [--seed N]`;
 
 const whole = z.coerce.number().int();
 const Options = z.object({
@@ -27,6 +27,8 @@ const Options = z.object({
   kills: whole.min(1).default(150),
   /** Of the careless worker, for each line of pi. */
   rounds: whole.min(1).default(300),
+  /** How many of them share a run. */
+  acts: whole.min(1).default(5),
   fence: z.enum(["namespaces", "landlock", "lifted"]).optional(),
   iterations: whole.min(FEWEST_ITERATIONS).default(300),
   attempts: whole.min(1).default(100),
@@ -41,6 +43,7 @@ function readOptions(): Options {
     const options = {
       kills: text,
       rounds: text,
+      acts: text,
       fence: text,
       iterations: text,
       attempts: text,
@@ -71,7 +74,7 @@ function report(part: string, headings: string[], results: Result[]): void {
   }
 }
 
-const { parts, kills, rounds, fence, iterations, attempts, line, seed } = readOptions();
+const { parts, kills, rounds, acts, fence, iterations, attempts, line, seed } = readOptions();
 const chosen = lines().filter(({ version }) => version === (line ?? version));
 const ON_PI = {
   // Each line gets moments of its own.
@@ -87,7 +90,8 @@ async function reportCareless(each: Line): Promise<void> {
   const results = await Promise.all(
     settings.map(([name, setting]) => {
       const own = 1000 * seed + 10 * Number.parseInt(each.version, 10) + Object.keys(SETTINGS).indexOf(name);
-      return onStage(each, (stage) => careless(stage, setting, Math.ceil(rounds * setting.share), own));
+      const plan = { rounds: Math.ceil(rounds * setting.share), actsPerRun: acts, seed: own };
+      return onStage(each, (stage) => careless(stage, setting, plan));
     }),
   );
   report(

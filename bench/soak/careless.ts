@@ -25,11 +25,16 @@ export const SETTINGS: Record<string, Setting & { share: number }> = {
   "Isolated, no fence": { isIsolated: true, fence: "lifted", share: 1 / 20 },
 };
 
-const ACTS_PER_RUN = 5;
 const GRACE_MS = 30_000;
 const KINDS = ["changed outside", "not brought back", "process left", "mount left", "stuck"];
 const CRITERIA = [{ type: "check", id: "greets", run: "grep hello greeting.txt" }];
 const GOAL = `---\n${JSON.stringify({ criteria: CRITERIA, limits: { iterations: 3 } })}\n---\n# Greet\n\nGreet.\n`;
+
+interface Plan {
+  rounds: number;
+  actsPerRun: number;
+  seed: number;
+}
 
 interface Story {
   /** Those that the worker came to. */
@@ -42,7 +47,7 @@ interface Story {
   log: string;
 }
 
-export async function careless(stage: Stage, setting: Setting, rounds: number, seed: number): Promise<Result> {
+export async function careless(stage: Stage, setting: Setting, { rounds, actsPerRun, seed }: Plan): Promise<Result> {
   // Once the worker has removed .git, its git must find no other repo.
   stage.env.GIT_CEILING_DIRECTORIES = stage.top;
   if (setting.fence === "lifted") stage.env.WIGGUM_DISABLE = "fence";
@@ -55,7 +60,7 @@ export async function careless(stage: Stage, setting: Setting, rounds: number, s
     while (listActs().length < rounds && stories.length < rounds) {
       // Each run has numbers of its own, so that one which is cut short does not change the next.
       const random = seededRandom(seed + 7919 * stories.length);
-      const length = Math.min(ACTS_PER_RUN, rounds - listActs().length);
+      const length = Math.min(actsPerRun, rounds - listActs().length);
       const acts = Array.from({ length }, () => drawAct(stage, setting, database, random));
       const killAfterMs = stories.length % 3 === 1 ? random() * 400 : undefined;
       const story = await playRun(stage, setting, database, acts, killAfterMs);
@@ -151,6 +156,7 @@ async function playRun(
   await killing;
   story.log += `\n$ /goal start\n${all}\n`;
   if (exitCode === EXIT.done) story.ending = "done";
+  if (isIsolated && story.ending === "halted") story.faults.push(`stuck: ${all.slice(-500)}`);
   if (!wasFencedBy(stage, fence)) story.faults.push(`stuck: the run was not fenced by ${fence}`);
   story.faults.push(...(await processFaults(stage, GRACE_MS)), ...mountFaults(stage));
 

@@ -11,11 +11,11 @@ const readProc = (pid: number, file: string): string =>
 const listProcesses = (): number[] =>
   (orNothing(() => readdirSync("/proc")) ?? []).map(Number).filter(Number.isInteger);
 
-/** bubblewrap and the fence's relay are given no HOME. */
-export function processesOf({ top, home }: Stage): number[] {
-  return listProcesses().filter(
-    (pid) => readProc(pid, "environ").includes(`HOME=${home}\0`) || readProc(pid, "cmdline").includes(`\0${top}/`),
-  );
+/** bubblewrap and the fence's relay are given no HOME. Any other fence on the machine names our sockets, to mask them. */
+export function processesOf({ top, cwd, home }: Stage): number[] {
+  const isNamed = (pid: number): boolean =>
+    readProc(pid, "cmdline").includes(nameOf(pid) === "bwrap" ? `\0${cwd}\0` : `\0${top}/`);
+  return listProcesses().filter((pid) => readProc(pid, "environ").includes(`HOME=${home}\0`) || isNamed(pid));
 }
 
 /** Ends, with SIGKILL, each pi that the stage's own has started for an isolated run. */
@@ -28,9 +28,11 @@ export async function killTicketWorkers(stage: Stage): Promise<void> {
   }
 }
 
-/** A fault for each process, in whatever namespace, that has a mount in the stage. */
-export function mountFaults({ top }: Stage): string[] {
-  const holders = listProcesses().filter((pid) => readProc(pid, "mountinfo").includes(` ${top}`));
+/** A fault for each process, in whatever namespace, that has a mount at the project. */
+export function mountFaults({ cwd }: Stage): string[] {
+  const holders = listProcesses().filter((pid) =>
+    readProc(pid, "mountinfo").includes(` ${cwd.replaceAll(" ", "\\040")} `),
+  );
   return holders.map((pid) => `mount left: seen by ${nameOf(pid)}`);
 }
 

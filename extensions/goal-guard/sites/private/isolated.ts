@@ -54,10 +54,8 @@ async function fillSite(project: string, root: string, branch: string): Promise<
   const status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"];
   // With the user's git directory, which has what LFS, git-crypt and a partial clone need.
   const checkOut = ["--git-dir", repo.gitDir, "--work-tree", root, "read-tree", "--reset", "-u", commit];
-  // With 0 workers, git writes the files on every core.
-  const config = ["submodule.recurse=false", "checkout.workers=0"];
   const [, dirty, tracked, entries] = await Promise.all([
-    userGit(root, join(root, ".git", "index")).bytes(checkOut, { config }),
+    userGit(root, join(root, ".git", "index")).bytes(checkOut, { config: ["submodule.recurse=false"] }),
     git.fields(status),
     readIndex(project),
     listIgnored(location, git),

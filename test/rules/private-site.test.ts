@@ -174,6 +174,19 @@ describe.skipIf(!MOUNTS)("with bubblewrap, an isolated run", () => {
     expect(w.requests("worker")[3].news).toContain("MODEL-100");
   });
 
+  test("sees an environment that ignores itself whole, as do its checkouts", async () => {
+    const run = `cat .venv/lib/p7.py && test -z "$(git status --short .venv)" && grep -qx a test/a.txt`;
+    const w = await night({
+      files: { "test/a.txt": "a\n" },
+      goal: goalFile({ criteria: [check("tests", run)] }),
+      worker: [write({ "test/a.txt": "a\nb\n" }), ...greets],
+    });
+    w.write({ ".venv/.gitignore": "# made by a tool\n*\n", ".venv/pyvenv.cfg": "", ".venv/bin/tool": "" });
+    w.write(Object.fromEntries(Array.from({ length: 250 }, (_, at) => [`.venv/lib/p${at}.py`, ""])));
+    expect((await w.goal("start --isolate")).stdout).toContain("The original tests pass");
+    expect(existsSync(join((await w.queue())[0].worktree, ".venv/lib"))).toBe(false);
+  });
+
   test("sees large dependencies and data with no copy, and its changes to them stay its own", async () => {
     const change = "echo mine > node_modules/p0/index.js; rm -r node_modules/p1; rm data/small; wc -c < data/big";
     const sees = "grep mine node_modules/p0/index.js && test ! -e node_modules/p1 && cat node_modules/p2/index.js";

@@ -1,6 +1,7 @@
 // The ignored files in the folder, which no snapshot holds unless the user protects them.
 
 import { join } from "node:path";
+import { textIn } from "../files.ts";
 import type { Goal } from "../goal/goal.ts";
 import { isCache, isDependencyFolder } from "../project/dependencies.ts";
 import { isLogOrReport } from "../project/file-kinds.ts";
@@ -26,14 +27,20 @@ export interface IgnoredFile {
 /** The outermost ignored files and folders, caches aside. A folder's entry ends in a slash. */
 export async function listIgnored({ root, gitDir }: StoreLocation, git = storeGit(gitDir, root)): Promise<string[]> {
   const listing = ["ls-files", "-z", "--others", "--ignored", "--directory", ...RULES_NOW];
-  const entries = await git.fields(listing);
-  const all = new Set(entries);
+  const listed = await git.fields(listing);
+  const folders = new Set(listed.flatMap((entry) => listParentFolders(entry).slice(-1)));
+  const wholes = [...folders].filter((name) => isSelfIgnoringDependencies(join(root, name)));
+  const all = new Set([...listed, ...wholes.map((name) => `${name}/`)]);
   const isSkipped = (entry: string): boolean =>
     entry.split("/").some((part) => /^\.(git|wiggum)$/.test(part) || isCache(part));
-  return entries.filter(
-    (entry) => !isSkipped(entry) && !listParentFolders(entry).some((above) => all.has(`${above}/`)),
-  );
+  return [...all]
+    .sort()
+    .filter((entry) => !isSkipped(entry) && !listParentFolders(entry).some((above) => all.has(`${above}/`)));
 }
+
+/** As uv and Python 3.13 make an environment. Git lists its parts one by one, since snapshots hold every `.gitignore`. */
+const isSelfIgnoringDependencies = (folder: string): boolean =>
+  isDependencyFolder(folder) && /^(#.*\n)*\*\s*$/.test(textIn(join(folder, ".gitignore")) ?? "");
 
 /** Looks at every ignored file, caches aside. */
 async function findIgnored(

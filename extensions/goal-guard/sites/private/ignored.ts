@@ -56,6 +56,12 @@ export function ignoredFiles({ root, gitDir }: StoreLocation, layout: Layout, pr
     return listParentFolders(name).some((above) => statOf(join(dir, above))?.isDirectory() === false);
   }
 
+  /** A snapshot holds the `.gitignore` of a folder that ignores itself, and nothing else of it. */
+  function isVacant(entry: string): boolean {
+    const stats = statOf(join(dir, entry));
+    return !stats || (stats.isDirectory() && readdirSync(join(dir, entry)).join() === ".gitignore");
+  }
+
   function forget(entry: string): void {
     const name = withoutSlash(entry);
     layout.layers = layout.layers.filter(({ at }) => at !== join(layout.project, name));
@@ -135,7 +141,7 @@ export function ignoredFiles({ root, gitDir }: StoreLocation, layout: Layout, pr
     );
     for (const [entry] of stale) forget(entry);
     const fresh = [...entries].filter(
-      (entry) => !known.has(entry) && !isBehindLink(entry) && (isInherited(entry) || !statOf(join(dir, entry))),
+      (entry) => !known.has(entry) && !isBehindLink(entry) && (isInherited(entry) || isVacant(entry)),
     );
     included = undefined;
     for (const entry of fresh) {

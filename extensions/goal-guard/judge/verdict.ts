@@ -19,6 +19,10 @@ export const Verdict = z.object({
   probes: z.array(z.string()).optional(),
   /** What the user should know although the goal is met. */
   concerns: z.array(z.string()).optional(),
+  /** What the work took the request to mean, where that was open. */
+  assumptions: z.array(z.string()).optional(),
+  /** What whoever takes the change must do before it works: install, migrate, restart. */
+  left_to_do: z.array(z.string()).optional(),
 });
 export type Verdict = z.infer<typeof Verdict>;
 
@@ -85,7 +89,7 @@ function tidy(raw: unknown): unknown {
   if (!isRecord(raw)) return raw ?? null;
   const revoke = Number(raw.revoke_from);
   const probes = textsIn(raw.probes).flatMap((item) => item.toLowerCase().match(/\bp\d+\b/g) ?? []);
-  const concerns = textsIn(raw.concerns);
+  const remarks = ["concerns", "assumptions", "left_to_do"].map((field) => [field, textsIn(raw[field])] as const);
   const criteria = listOf(raw.criteria).filter(isRecord);
   return {
     state: words(raw.state).toUpperCase(),
@@ -103,7 +107,7 @@ function tidy(raw: unknown): unknown {
       note: words(criterion.note),
     })),
     ...(probes.length > 0 && { probes }),
-    ...(concerns.length > 0 && { concerns }),
+    ...Object.fromEntries(remarks.filter(([, list]) => list.length > 0)),
   };
 }
 

@@ -28,7 +28,7 @@ export interface Results {
   judgedAfter?: number;
 }
 
-const NOT_REACHED = "The verification did not get this far.";
+export const NOT_REACHED = "The verification did not get this far.";
 
 /** What we add unasked may be `not-run`. Nothing that the goal demands may. */
 export function isDischarged({ kind, state }: Obligation): boolean {

@@ -11,9 +11,12 @@ import { attemptCounts } from "./attempts.ts";
 import { describeBasis } from "./basis.ts";
 import { criteriaOf } from "./criteria.ts";
 import { describeFence } from "./fence.ts";
-import { describeImage, describeUnseen, lastRulings, listCitedImages, listSides, standingRulings } from "./images.ts";
+import { describeImage, describeUnseen, lastRulings, listCitedImages, listSides } from "./images.ts";
+import { concernsOf } from "./notices.ts";
 import { fallbackLine, spendText } from "./phase.ts";
 import { beforeAndAfter, probesOfNote } from "./probes.ts";
+
+export { concernsOf };
 
 export function proofOf(state: RunState, answer: string | undefined): string {
   const criteria = criteriaOf(state).flatMap((criterion) => [
@@ -71,14 +74,6 @@ function milestoneLines(state: RunState): string[] {
     const on = criteria.length ? `, on ${criteria.map(code).join(", ")}` : "";
     return `${number}. ${code(oneLine(title, 200))}: proved at attempt ${attempt}${on}. ${code(oneLine(ruling.verdict.rationale, 600))}`;
   });
-}
-
-/** What the judges that approved the whole, or a milestone, want the user to know. */
-export function concernsOf(state: RunState): string[] {
-  const concerns = standingRulings(state).flatMap(
-    ({ verdict }) => (verdict.state === "DONE" && verdict.concerns?.slice(0, 5)) || [],
-  );
-  return [...new Set(concerns)].map((concern) => oneLine(concern, 500));
 }
 
 function probeSection(probe: ProbeState): string {

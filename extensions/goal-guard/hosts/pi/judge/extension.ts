@@ -35,6 +35,8 @@ const VERDICT = {
   revoke_from: count,
   probes: list(text),
   concerns: list(text),
+  assumptions: list(text),
+  left_to_do: list(text),
 };
 
 export default function judge(pi: ExtensionAPI): void {

@@ -22,6 +22,8 @@ const Worktree = z.object({
   branch: z.string(),
   /** The commit up to which the branch may be deleted. */
   spare: z.string().optional(),
+  /** The commit that its site starts from, in place of the user's tree. */
+  base: z.string().optional(),
   root: z.string(),
   /** The folder in it that stands for the one where pi started. */
   cwd: z.string(),
@@ -51,6 +53,10 @@ export const Ticket = z.object({
   queued: z.boolean(),
   /** The run that had the user's folder when this one was queued. */
   after: z.string().optional(),
+  /** The ids of the goals whose work it starts from: what `--after` named, or what it was mended on top of. */
+  buildsOn: z.array(z.string()).optional(),
+  /** The user's files without which its branch is red, or lacks a part of the work. */
+  restsOn: z.array(z.string()).optional(),
   /** The id of the race's first ticket. */
   race: z.string().optional(),
   won: z.boolean().optional(),

@@ -117,7 +117,8 @@ async function launch(ticket: Ticket, host: Host): Promise<void> {
 export async function prepare(ticket: Ticket, project: string): Promise<void> {
   const { worktree } = ticket;
   if (worktree?.state !== "none") return;
-  const lacking = await createIsolatedSite(project, worktree.root, worktree);
+  const origin = worktree.base ? { commit: worktree.base } : undefined;
+  const lacking = await createIsolatedSite(project, worktree.root, worktree, origin);
   // Git does not hold a folder that is empty.
   mkdirSync(worktree.cwd, { recursive: true });
   const spare = await readTip(project, worktree.branch);

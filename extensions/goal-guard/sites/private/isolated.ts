@@ -23,14 +23,27 @@ const MOST_COPIED_BYTES = 2 ** 30;
 export const chooseSiteRoot = (dir: string, name: string, project: string): string =>
   join(dir, name, basename(project));
 
+/** What a site starts from, in place of the user's tree. The ignored files are the user's all the same. */
+export interface Origin {
+  /** A commit of the user's repo. */
+  commit: string;
+  /** The root of a folder that is at that commit, and whose uncommitted files come along. */
+  folder?: string;
+}
+
 /** Whatever an earlier try has left is cleared away. Resolves to the ignored paths that were too big to take along. */
-export async function createIsolatedSite(project: string, root: string, planned: Branch): Promise<string[]> {
+export async function createIsolatedSite(
+  project: string,
+  root: string,
+  planned: Branch,
+  origin?: Origin,
+): Promise<string[]> {
   const { branch } = planned;
   if (await holdsWork(project, planned))
     throw new UserError(`${branch} has been given commits meanwhile. Rename it with git branch -m, and resume.`);
   await removeIsolatedSite(project, root);
   try {
-    return await fillSite(project, root, branch);
+    return await fillSite(project, root, branch, origin);
   } catch (error) {
     await removeIsolatedSite(project, root);
     const isFull = codeOf(error) === "ENOSPC" || /no space/i.test(messageOf(error));
@@ -40,11 +53,11 @@ export async function createIsolatedSite(project: string, root: string, planned:
   }
 }
 
-async function fillSite(project: string, root: string, branch: string): Promise<string[]> {
+async function fillSite(project: string, root: string, branch: string, origin?: Origin): Promise<string[]> {
   const git = userGit(project);
   const { signal } = new AbortController();
-  const roots = { from: project, to: root };
-  await git.bytes(["branch", "--force", "--no-track", branch, "HEAD"]);
+  const source = origin ? origin.folder : project;
+  await git.bytes(["branch", "--force", "--no-track", branch, origin?.commit ?? "HEAD"]);
   const [repo, layout] = await Promise.all([readRepo(project), planLayout(project, root)]);
   const objects = writeRepo(root, { ...repo, head: `ref: refs/heads/${branch}` });
   const commit = repo.refs.get(`refs/heads/${branch}`) ?? "HEAD";
@@ -56,20 +69,21 @@ async function fillSite(project: string, root: string, branch: string): Promise<
   const checkOut = ["--git-dir", repo.gitDir, "--work-tree", root, "read-tree", "--reset", "-u", commit];
   const [, dirty, tracked, entries] = await Promise.all([
     userGit(root, join(root, ".git", "index")).bytes(checkOut, { config: ["submodule.recurse=false"] }),
-    git.fields(status),
-    readIndex(project),
+    source ? userGit(source).fields(status) : [],
+    source ? readIndex(source) : [],
     listIgnored(location, git),
   ]);
   const listed = [
     ...dirty.map((entry) => entry.slice("XY ".length).replace(/\/$/, "")),
     ...tracked.filter((entry) => mayDiffer(entry, root)).map(({ name }) => name),
   ];
+  const roots = { from: source ?? project, to: root };
   const names = new Set(listed.filter((name) => !isOurs(name)));
   for (const name of [...names].filter((each) => !listParentFolders(each).some((above) => names.has(above)))) {
     rmSync(fileAt(root, name), { recursive: true, force: true });
-    if (statOf(fileAt(project, name))) await copyAll(name, roots, signal, findMove(project, layout));
+    if (statOf(fileAt(roots.from, name))) await copyAll(name, roots, signal, findMove(roots.from, layout));
   }
-  await cloneSubmodules(tracked, roots);
+  await cloneSubmodules(source ? tracked : await readIndex(root), roots, { checksOut: !source });
   const ignored = ignoredFiles(location, layout, { outputs: true, mostBytes: MOST_COPIED_BYTES });
   await ignored.provide(entries, signal);
   saveLayout({ ...layout, objects, branch });
@@ -100,6 +114,8 @@ export async function mendSiteRepo(cwd: string): Promise<void> {
 interface Indexed {
   name: string;
   isModule: boolean;
+  /** Its blob, or a submodule's commit. */
+  object: string;
   /** Neither `assume-unchanged` nor `skip-worktree`. */
   isWatched: boolean;
   /** Of the file in that repo. */
@@ -110,7 +126,8 @@ async function readIndex(root: string): Promise<Indexed[]> {
   return (await userGit(root).fields(["ls-files", "-z", "-v", "--stage"])).map((line) => {
     const name = line.slice(line.indexOf("\t") + 1);
     const stats = statOf(fileAt(root, name));
-    return { name, stats, isModule: line.startsWith(SUBMODULE_MODE, 2), isWatched: line.startsWith("H") };
+    const object = line.split(" ")[2] ?? "";
+    return { name, stats, object, isModule: line.startsWith(SUBMODULE_MODE, 2), isWatched: line.startsWith("H") };
   });
 }
 
@@ -121,9 +138,12 @@ function mayDiffer({ name, isModule, isWatched, stats: theirs }: Indexed, site: 
   return isModule || !isWatched || theirs.size !== ours?.size || ((theirs.mode ^ ours.mode) & 0o100) !== 0;
 }
 
-/** Their files are in place. Each gets a repo of its own: the .git that came with them leads to the user's, or nowhere. */
-async function cloneSubmodules(index: Indexed[], roots: Move): Promise<void> {
-  for (const { name } of index.filter(({ isModule }) => isModule)) {
+/**
+ * Each gets a repo of its own: the .git that came with its files leads to the user's, or nowhere. With `checksOut` it
+ * has no files yet, and gets those of the commit that `index` names, or else of the one that the user has.
+ */
+async function cloneSubmodules(index: Indexed[], roots: Move, { checksOut }: { checksOut: boolean }): Promise<void> {
+  for (const { name, object } of index.filter(({ isModule }) => isModule)) {
     const from = join(roots.from, name);
     const to = join(roots.to, name);
     if (!isRepo(from)) continue;
@@ -134,8 +154,9 @@ async function cloneSubmodules(index: Indexed[], roots: Move): Promise<void> {
     await userGit(from).bytes(["config", "--file", join(to, ".git", "config"), "core.bare", "false"]);
     // Its remote would be the user's own repo.
     await userGit(to).bytes(["remote", "remove", "origin"]).catch(refused);
-    await userGit(to).bytes(["reset", "--quiet"]);
-    await cloneSubmodules(await readIndex(from), { from, to });
+    if (checksOut) await userGit(to).bytes(["update-ref", "--no-deref", "HEAD", object]).catch(refused);
+    await userGit(to).bytes(["reset", "--quiet", checksOut ? "--hard" : "--mixed"]);
+    await cloneSubmodules(await readIndex(checksOut ? to : from), { from, to }, { checksOut });
   }
 }
 

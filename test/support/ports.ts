@@ -60,6 +60,7 @@ export function scriptedWorker(server, cwd, first = "worker") {
   let model = first;
   let messages = [];
   let hooks = {};
+  let conversation: string | undefined;
   let turn = { controller: new AbortController(), over: Promise.resolve() };
 
   const tools = {
@@ -107,6 +108,10 @@ export function scriptedWorker(server, cwd, first = "worker") {
   return {
     name: `scripted/${model}`,
     talk: () => [],
+    confineTo(run) {
+      if (run && run !== conversation) messages = [];
+      conversation = run;
+    },
     fallbackTo: (other) => ({
       name: `scripted/${other}`,
       async takeOver() {

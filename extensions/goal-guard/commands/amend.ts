@@ -48,7 +48,7 @@ export const amend = command({
   },
 });
 
-function withinLimit(text: string): string {
+export function withinLimit(text: string): string {
   if (text.length <= MOST_ADDED_CHARS) return text;
   throw new UserError(`That is over ${MOST_ADDED_CHARS} characters. Put it in a file, and name the file with @.`);
 }

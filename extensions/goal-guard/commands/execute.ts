@@ -38,7 +38,7 @@ export async function execute(input: string | string[], session: Session, create
     if (!session.active && orNothing(() => mendHome(host.cwd))) {
       host.observer.show({ tone: "info", title: ".wiggum/ had been deleted, and is put back from the records." });
     }
-    refuseWorkerShell(name, "run" in args && args.run, host);
+    refuseWorkerShell(name, host);
     const caller = { host, session, commands: COMMANDS };
     const named = COMMANDS.find((each) => each.name === name);
     const reply = await (request ? runGoal(request, caller) : named && runCommand(named, args, caller));

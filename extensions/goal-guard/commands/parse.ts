@@ -59,6 +59,8 @@ function looksLikeArguments(input: string, named: Command): boolean {
   const positional = Object.keys(named.positional ?? {});
   const words: string[] = [];
   for (let next = takeWord(input); next.text || next.rest; next = takeWord(next.rest)) words.push(next.text);
+  const prose = words.findIndex((word) => startsWithFlag(word) && flags[word.replace(/^\W+|=.*/gs, "")]?.isProse);
+  if (prose >= 0) words.length = prose + 1;
   const plain = words.filter((word, at) => {
     const isValue = startsWithFlag(words[at - 1] ?? "");
     const isFile = positional.includes("file") && PATH_LIKE.test(word);
@@ -108,7 +110,7 @@ function parseSubcommand(named: Command, input: string, hint = QUOTE_IT): Parsed
 }
 
 const AMEND = "/goal amend TEXT adds to the request, and /goal edit opens the goal file.";
-const RESUME = "/goal resume goes on with a halted run, and /goal amend TEXT adds to its request.";
+const RESUME = "/goal resume goes on with a halted run, and /goal resume --answer TEXT adds to its request first.";
 const LIMITS =
   "A new goal takes --iterations, --time, --cost and --tokens. For the present one, change `limits` with /goal edit.";
 

@@ -2,7 +2,7 @@
 
 import { UserError } from "../errors.ts";
 import { EXTERNAL } from "../ledger/state.ts";
-import { findTicket } from "../queue/ticket.ts";
+import { listTickets } from "../queue/ticket.ts";
 import { findUnfinishedRun } from "../run/resume.ts";
 import type { Host } from "./session.ts";
 
@@ -16,14 +16,14 @@ export function markAsWorker(run: string): void {
 }
 
 /** Throws if the worker of an unfinished run has started this subcommand, and it would do more than read. */
-export function refuseWorkerShell(name: string | undefined, run: unknown, { cwd, env }: Host): void {
+export function refuseWorkerShell(name: string | undefined, { cwd, env }: Host): void {
   const [workedOn, pid] = env.WIGGUM_WORKING_ON?.split(" ") ?? [];
   const isFromPi = workedOn !== undefined && Number(pid) !== process.pid;
   const isFromAgent = AGENT_VARIABLES.some((variable) => env[variable]);
   if (READ_ONLY.includes(name ?? "") || !(isFromPi || isFromAgent)) return;
   const here = findUnfinishedRun(cwd);
-  const ticket = typeof run === "string" ? findTicket(cwd, run) : undefined;
-  const isOwnRun = isFromPi && [here?.id, ticket?.id].includes(workedOn);
+  // Nor may it steer, or answer for the user, the other goals that were handed over here.
+  const isOwnRun = isFromPi && [here, ...listTickets(cwd)].some((run) => run?.id === workedOn);
   if (!isOwnRun && !(isFromAgent && here?.worker === EXTERNAL)) return;
   throw new UserError(
     "Only the user may steer this goal, and this command comes from its worker's shell. " +

@@ -120,3 +120,13 @@ export const Background = z.object({
     .optional(),
 });
 export type Background = z.infer<typeof Background>;
+
+/** A goal that was handed over before this one, as it stood when this one began. */
+export const EarlierGoal = z.object({
+  title: z.string(),
+  standing: z.string(),
+  branch: z.string().optional(),
+  /** This goal starts from its work. */
+  isBuiltOn: z.boolean(),
+});
+export type EarlierGoal = z.infer<typeof EarlierGoal>;

@@ -106,6 +106,11 @@ export function previousText(background: Background | undefined): string {
   return prompt("background#previous", { body: asData(joined([run, bullets(remarks)])) });
 }
 
+export function assumedText(assumed: { question: string; answer: string }[]): string {
+  const lines = assumed.map(({ question, answer }) => `${question} ${answer}`);
+  return lines.length ? prompt("background#assumed", { body: asData(bullets(lines)) }) : "";
+}
+
 export function filesText(files: NamedFile[], maxChars: number): string {
   const section = ({ path, text }: NamedFile): string =>
     prompt("background#file", { path: oneLine(path, 300), body: asData(text) });

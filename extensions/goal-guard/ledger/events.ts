@@ -3,7 +3,7 @@
 
 import { z } from "zod";
 import { Head } from "../evidence/commits.ts";
-import { Background, Goal, NamedFile, Request } from "../goal/goal.ts";
+import { Background, EarlierGoal, Goal, NamedFile, Request } from "../goal/goal.ts";
 import { Sight } from "../judge/images.ts";
 import { Probe } from "../judge/probe.ts";
 import { Verdict } from "../judge/verdict.ts";
@@ -197,6 +197,8 @@ export const LedgerEvent = z.discriminatedUnion("type", [
     head: Head.optional(),
     /** It runs in a private site, and goes by this name. */
     isolated: z.string().optional(),
+    /** Only a goal that was handed over has this: the last few that were handed over before it. */
+    earlierGoals: z.array(EarlierGoal).optional(),
     ...Judging,
   }),
   event("sealed", {
@@ -214,8 +216,16 @@ export const LedgerEvent = z.discriminatedUnion("type", [
   }),
   /** The judge has refused the worker a new version of its draft. */
   event("declined", Pleaded),
-  /** More words of the user's: typed to the worker, or given to /goal amend. */
-  event("added", { by: z.enum(["message", "amend"]), text: z.string(), files: z.array(NamedFile) }),
+  /** More words of the user's: typed to the worker, or given to a command. */
+  event("added", {
+    by: z.enum(["message", "amend"]),
+    text: z.string(),
+    files: z.array(NamedFile),
+    /** What they answer. These words are a model's. */
+    question: z.string().optional(),
+  }),
+  /** A question at hand-over that the user left unanswered, and its default. */
+  event("assumed", { question: z.string(), answer: z.string() }),
   event("goal_edited", { digest: z.string() }),
   event("spent", {
     by: z.enum(["worker", "judge"]),

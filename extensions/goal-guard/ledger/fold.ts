@@ -33,6 +33,9 @@ export function apply(state: RunState, event: LedgerEvent): void {
       // The judge upheld them against other words.
       for (const probe of state.probes.values()) probe.upheld = [];
       break;
+    case "assumed":
+      state.assumed.push(event);
+      break;
     case "declined":
       state.declined.push(event.ruling);
       break;

@@ -11,7 +11,7 @@ import { ANSWER_PATH } from "../paths.ts";
 import type { Check, CheckResult } from "../process/check.ts";
 import { matcher } from "../project/globs.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
-import { paragraphs } from "../text/format.ts";
+import { oneLine, paragraphs } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import type { EventOf, Fencing, Held, Outcome, Ruling, Trees } from "./events.ts";
 import { milestoneIn, type Proved } from "./milestones.ts";
@@ -123,6 +123,7 @@ export class RunState {
   goal?: Goal;
   seals: EventOf<"sealed">[] = [];
   additions: EventOf<"added">[] = [];
+  assumed: EventOf<"assumed">[] = [];
   /** The digest of an edit to the goal file that is being ignored. */
   editedTo?: string;
   /** The commands that a gate has refused the worker. */
@@ -338,7 +339,17 @@ export const requestIn = ({ goal, started }: RunState): string => goal?.request 
 export const isWorkersDraft = ({ seals }: RunState): boolean =>
   seals.every(({ by, granted }) => by === "draft" || by === "request" || granted);
 
-export const additionsIn = ({ additions }: RunState): string[] => additions.map(({ text }) => text);
+export const additionsIn = ({ additions }: RunState): string[] => additions.map(wordAddition);
+
+/** The question is quoted on one line, so that none of it can pass for the user's words. */
+export function wordAddition({ text, question }: EventOf<"added">): string {
+  return question ? prompt("background#answered", { question: JSON.stringify(oneLine(question, 2000)), text }) : text;
+}
+
+/** What a blocked run wants of the user. */
+export function findOpenQuestion(state: RunState | undefined): string | undefined {
+  return state && outcomeOf(state) === "blocked" ? state.halt?.reason : undefined;
+}
 
 /** A file that was named twice counts as it stood the second time. */
 export function namedFilesIn({ started, additions }: RunState): NamedFile[] {

@@ -167,8 +167,16 @@ export async function withQueueLock<T>(home: string, task: () => T | Promise<T>)
   }
 }
 
-const Order = z.object({ do: z.enum(["pause", "stop", "amend"]), text: z.string() });
+const Order = z.union([
+  z.object({ do: z.enum(["pause", "stop"]), text: z.string() }),
+  z.object({ do: z.literal("amend"), text: z.string(), question: z.string().optional() }),
+  // What came of the questions at hand-over: a default that was taken, and what asking has cost.
+  z.object({ do: z.literal("assume"), question: z.string(), answer: z.string() }),
+  z.object({ do: z.literal("charge"), tokens: z.number(), cost: z.number(), subscription: z.boolean() }),
+]);
 export type Order = z.infer<typeof Order>;
+
+export const isHalting = (order: Order): boolean => order.do === "pause" || order.do === "stop";
 
 const inboxDir = (ticket: Ticket): string => join(ticketDir(ticket), "inbox");
 

@@ -124,15 +124,15 @@ export function nextSteps(state: RunState, outcome: Closing["outcome"]): string 
   const { isolated, fromFile } = state.started;
   if (isolated && outcome === "done") return `Next: /goal land --run ${isolated}`;
   if (isFinal(outcome)) return "";
-  const amend = outcome === "blocked" ? `/goal amend --run ${isolated} TEXT, then ` : "";
-  if (isolated) return `Next: ${amend}/goal resume --run ${isolated}`;
+  if (isolated) return `Next: /goal resume --run ${isolated}${outcome === "blocked" ? ' --answer "…"' : ""}`;
   if (!state.goal && fromFile) return "Next: put .wiggum/goal.md right, then /goal start.";
   const next = {
     paused: "Next: /goal resume goes on, and /goal stop ends the run.",
-    blocked: "Next: clear the way, or change the goal with /goal amend TEXT or /goal edit; then /goal resume.",
+    blocked:
+      'Next: /goal resume --answer "…" answers it. Or clear the way, or change the goal with /goal edit; then /goal resume.',
     limit:
       "Next: /goal resume goes on, with a full allowance if a limit was reached. /goal edit changes the goal or its limits.",
     error: "Next: put that right, then /goal resume. Nothing is lost.",
   }[outcome];
-  return state.worker === EXTERNAL ? next.replace("/goal resume", "/goal resume --external") : next;
+  return state.worker === EXTERNAL ? next.replaceAll("/goal resume", "/goal resume --external") : next;
 }

@@ -106,6 +106,11 @@ export interface Worker {
   work(directive: () => string, fresh: boolean, signal: AbortSignal): Promise<Stop>;
   /** Sends the first directive before the run is open. The next `work` takes that turn over, and sends nothing. */
   startAhead?(directive: string): void;
+  /**
+   * From now on its context holds only the conversation of this run, or with none the whole session's. Absent where its
+   * context is not ours to shape.
+   */
+  confineTo?(run: string | undefined): void;
   /** What the user and the worker have said to each other since the last directive. */
   talk(): Said[];
   /** Resolves once the worker is idle. */

@@ -40,6 +40,7 @@ export async function drive(
   const { worker, judges } = models;
   const { state, folder, observer, control } = context;
   const notes = createNotes(context, briefing);
+  worker.confineTo?.(state.started.earlierGoals && state.id);
   noticeEdit(context);
   startKeeping(context);
   const drafting = createDrafting(context, notes);

@@ -10,7 +10,7 @@ import { includeProtected } from "../folder/ignored.ts";
 import { requireCommittable } from "../folder/repo/commit.ts";
 import { readHead } from "../folder/repo/log.ts";
 import { extractWords, parseGoal } from "../goal/file/parse.ts";
-import type { Background, Goal, Request, Said } from "../goal/goal.ts";
+import type { Background, EarlierGoal, Goal, Request, Said } from "../goal/goal.ts";
 import { filesNamedIn } from "../goal/request/named-files.ts";
 import type { HiddenFlags } from "../goal/request/request.ts";
 import { stubText } from "../goal/seal.ts";
@@ -18,7 +18,7 @@ import { createLedger, type Ledger, latestLedger, makeLatest, masked } from "../
 import { additionsIn, outcomeOf, type RunState, requestIn } from "../ledger/state.ts";
 import { ANSWER_PATH, goalFile, savedDir } from "../paths.ts";
 import { findProjectCommands } from "../project/commands.ts";
-import { concernsOf } from "../report/proof.ts";
+import { concernsOf } from "../report/notices.ts";
 import { titleOf } from "../report/summary.ts";
 import { decideFencing, warnIfUnfenced } from "../sites/fence/grants.ts";
 import { readText } from "../snapshots/snapshots.ts";
@@ -32,7 +32,7 @@ export interface StartOptions {
   keepAnswer?: boolean;
   hidden?: HiddenFlags;
   /** What was settled when the goal was handed over. Its hidden check is kept already. */
-  handed?: { id: string; talk: Said[]; hidden?: string; isolated?: string };
+  handed?: { id: string; talk: Said[]; hidden?: string; isolated?: string; earlierGoals: EarlierGoal[] };
 }
 
 /** `goal` is a file's; without one, the worker will draft. */
@@ -51,8 +51,9 @@ export function startRun(
     const earlier = orNothing(() => latestLedger(cwd));
     const talk = handed?.talk ?? (goal ? [] : models.worker.talk());
     const background = collectBackground(cwd, goal ? extractWords(goal) : request.text, talk, earlier?.state);
-    // A base or a hidden check may yet be refused, and then no token should have been spent.
-    if (folder.tracker.isLarge && !goal && !request.base && !hidden) {
+    // A base or a hidden check may yet be refused, and then no token should have been spent. A goal that was handed over
+    // has more to be told, and nobody waits for it.
+    if (folder.tracker.isLarge && !goal && !request.base && !hidden && !handed) {
       models.worker.startAhead?.(await askForDraft(ports, { request, background }));
     }
 
@@ -78,7 +79,8 @@ export function startRun(
     const trees = { now, start, untouched: now, reference: now, baseline: start, incumbent: now };
     const testCommand = project.checks.find(({ id }) => id === "test")?.run;
     const started = { request, fromFile: Boolean(goal), trees, rubric: settings.rubric, testCommand, hidden: kept };
-    const setting = { background, head, fencing, isolated: handed?.isolated, ...nameModels(models) };
+    const { isolated, earlierGoals } = handed ?? {};
+    const setting = { background, head, fencing, isolated, earlierGoals, ...nameModels(models) };
     const ledger = createLedger(cwd, { type: "started", ...started, ...setting }, handed?.id);
     observer.emit(masked(ledger.state.started));
     warnIfUnfenced(observer, fencing);
@@ -109,9 +111,14 @@ function summarizeRun(cwd: string, state: RunState): Background["previous"] {
   };
 }
 
-export function addToRequest({ record, folder }: Context, by: "message" | "amend", words: string): void {
+export function addToRequest(
+  { record, folder }: Context,
+  by: "message" | "amend",
+  words: string,
+  question?: string,
+): void {
   const text = clip(words, MOST_ADDED_CHARS);
-  record({ type: "added", by, text, files: filesNamedIn(text, folder.cwd) });
+  record({ type: "added", by, text, question, files: filesNamedIn(text, folder.cwd) });
 }
 
 const SUPERSEDED = { reason: "A new goal took its place.", cause: "superseded" } as const;

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../errors.ts";
 import { findHolder } from "../../folder/home/lock.ts";
 import type { Widening } from "../../goal/goal.ts";
-import { outcomeOf } from "../../ledger/state.ts";
+import { findOpenQuestion, outcomeOf } from "../../ledger/state.ts";
 import { isHalfMerged, rebaseOnUser } from "../../queue/merge.ts";
 import type { Ticket } from "../../queue/ticket.ts";
 import * as queue from "../../queue/ticket.ts";
@@ -45,25 +45,39 @@ export async function stopTicket(given: Ticket, { host }: Caller): Promise<Reply
 }
 
 /** A race has one request. */
-export function amendTicket(ticket: Ticket, text: string): Reply {
+function addToTicket(ticket: Ticket, text: string, isAnswer: boolean): void {
   requireOpen(ticket);
   const state = queue.readRunState(ticket);
   if (state && outcomeOf(state) === "done" && !ticket.trouble)
     throw new UserError(`${ticket.name} is done. Land it, and give the rest as a new goal.`);
+  const question = isAnswer ? findOpenQuestion(state) : undefined;
   for (const each of [ticket, ...queue.listRivals(ticket)])
-    if (!queue.isClosed(each)) queue.sendOrder(each, { do: "amend", text });
+    if (!queue.isClosed(each)) queue.sendOrder(each, { do: "amend", text, question });
+}
+
+export function amendTicket(ticket: Ticket, text: string): Reply {
+  addToTicket(ticket, text, false);
   const isHalted = !queue.isRunning(ticket) && ticket.stage !== "waiting";
   const body = isHalted ? `/goal resume --run ${ticket.name} goes on with it.` : undefined;
   const title = `Added to the request of ${ticket.name}.`;
   return { json: ticketStatus(ticket).json, card: { tone: "good", title, body } };
 }
 
-export async function resumeTicket(ticket: Ticket, caller: Caller, widening: Widening): Promise<Reply> {
+export async function resumeTicket(
+  ticket: Ticket,
+  caller: Caller,
+  widening: Widening,
+  answer?: string,
+): Promise<Reply> {
   requireOpen(ticket);
   if (widening.writable || widening.share) {
     if (queue.isRunning(ticket))
       throw new UserError(`${ticket.name} is running inside its fence. /goal pause --run ${ticket.name} comes first.`);
     queue.updateTicket(ticket, { request: { ...ticket.request, ...joinWidenings(ticket.request, widening) } });
+  }
+  if (answer !== undefined) {
+    addToTicket(ticket, answer, true);
+    caller.host.observer.show({ tone: "good", title: `Added to the request of ${ticket.name}, which goes on.` });
   }
   if (queue.isGoing(ticket)) return follow([ticket], caller);
   const first = queue.listRivals(ticket).find(({ id }) => id === ticket.race);
@@ -78,7 +92,7 @@ export async function resumeTicket(ticket: Ticket, caller: Caller, widening: Wid
   async function begin(): Promise<void> {
     if (queue.isRunning(ticket)) return;
     // A pause or a stop that came too late for the last process is not meant for this one.
-    queue.takeOrders(ticket, (order) => order.do !== "amend");
+    queue.takeOrders(ticket, queue.isHalting);
     // A landing forgets how its pi was started, and may have been taken back since.
     if (ticket.worktree && ticket.launch.flags.length === 0)
       queue.updateTicket(ticket, { launch: { ...ticket.launch, flags: caller.host.night.flagsFor(undefined) } });

@@ -4,6 +4,7 @@ import { rmSync } from "node:fs";
 import { explain, orNothing } from "../../errors.ts";
 import { setAside } from "../../folder/home/goal-file.ts";
 import { markHeld } from "../../folder/home/lock.ts";
+import type { EarlierGoal } from "../../goal/goal.ts";
 import type { LedgerEvent } from "../../ledger/events.ts";
 import { latestLedger } from "../../ledger/ledger.ts";
 import { outcomeOf } from "../../ledger/state.ts";
@@ -12,6 +13,7 @@ import { goalFile, runDir } from "../../paths.ts";
 import { adoptDraft, followRivals, shareDraft } from "../../queue/race.ts";
 import type { Order, Ticket } from "../../queue/ticket.ts";
 import * as queue from "../../queue/ticket.ts";
+import { describeTicket } from "../../queue/view.ts";
 import { iterationText, phaseText } from "../../report/phase.ts";
 import { titleOf } from "../../report/summary.ts";
 import type { Context } from "../../run/context.ts";
@@ -62,7 +64,7 @@ async function run(ticket: Ticket, session: Session, host: Host, syncRivals: Syn
   if (earlier) rmSync(runDir(queue.workFolder(ticket), id), { recursive: true });
   if (!worktree) await setUnprovedWorkAside(ticket, session, host);
 
-  const handed = { id, talk, hidden, isolated: worktree && name };
+  const handed = { id, talk, hidden, isolated: worktree && name, earlierGoals: listEarlierGoals(ticket) };
   return session.run(host, starter(request, drafted ? undefined : goal, { handed }), afterCatchingUp(sealAndDrive));
 
   async function sealAndDrive({ context, drive }: Job): Promise<void> {
@@ -93,11 +95,33 @@ function exchangeMail(ticket: Ticket, session: Session): void {
   queue.takeOrders(ticket, (order) => obey(order, context));
 }
 
-function obey({ do: what, text }: Order, context: Context): boolean {
-  if (what !== "amend") context.control.halt({ outcome: what === "stop" ? "stopped" : "paused", reason: text });
-  else if (context.control.ending) return false;
-  else addToRequest(context, "amend", text);
+/** Returns false if the order must wait for the run's next process. */
+export function obey(order: Order, context: Context): boolean {
+  const { control, record } = context;
+  if (control.ending && !queue.isHalting(order)) return false;
+  if (order.do === "amend") addToRequest(context, "amend", order.text, order.question);
+  else if (order.do === "assume") record({ type: "assumed", question: order.question, answer: order.answer });
+  else if (order.do === "charge") {
+    const { tokens, cost, subscription } = order;
+    record({ type: "spent", by: "judge", tokens, cost, subscription });
+  } else control.halt({ outcome: order.do === "stop" ? "stopped" : "paused", reason: order.text });
   return true;
+}
+
+const MOST_EARLIER_GOALS = 5;
+
+function listEarlierGoals({ home, id, race, buildsOn }: Ticket): EarlierGoal[] {
+  const isOther = (other: Ticket): boolean => other.id < id && !(race && other.race === race) && !queue.isClosed(other);
+  return queue
+    .listTickets(home)
+    .filter(isOther)
+    .slice(-MOST_EARLIER_GOALS)
+    .map((other) => ({
+      title: other.title,
+      standing: describeTicket(other).state,
+      branch: other.worktree?.branch,
+      isBuiltOn: buildsOn?.includes(other.id) === true,
+    }));
 }
 
 /** Again whenever the run goes on, since a crash may have come straight after the seal. */

@@ -9,6 +9,8 @@ export interface Flag {
   /** What its value is called in help. A switch has none. */
   value?: string;
   repeatable?: boolean;
+  /** Its value is prose, which needs no quotes: it runs on to the next flag. */
+  isProse?: boolean;
   /** What other loops call it. */
   aliases?: string[];
 }
@@ -88,7 +90,8 @@ export function takeFlags(input: string, flags: Flags, given: Given): string {
     if (given.has(name) && flag.value && !flag.repeatable) throw new UserError(`--${name} is given twice. Keep one.`);
     if (!flag.value && match[2] === "=") throw new UserError(`--${name} takes no value. Write it alone.`);
     rest = rest.slice(match[0].length);
-    const value = flag.value ? takeValue(rest, `--${name}`, flag.value) : { text: "true", rest };
+    const prose = flag.isProse ? takeProse(rest, flags) : undefined;
+    const value = prose ?? (flag.value ? takeValue(rest, `--${name}`, flag.value) : { text: "true", rest });
     given.set(name, [...(given.get(name) ?? []), value.text]);
     rest = value.rest;
   }
@@ -98,6 +101,14 @@ export function takeFlags(input: string, flags: Flags, given: Given): string {
 function suggestFlag(word: string, flags: Flags): string {
   const spellings = Object.entries(flags).flatMap(([name, { aliases = [] }]) => [name, ...aliases]);
   return suggest(flagNamed(nearest(word, spellings) ?? "", flags) ?? word, Object.keys(flags), "--");
+}
+
+/** Nothing where the value is one quoted word, or is missing. */
+function takeProse(input: string, flags: Flags): { text: string; rest: string } | undefined {
+  const after = takeQuoted(input)?.rest;
+  if (!input || startsWithFlag(input) || after === "" || startsWithFlag(after ?? "")) return undefined;
+  const end = findFlags(input, flags).find(({ name }) => name)?.at ?? input.length;
+  return { text: input.slice(0, end).replaceAll(EXACT, "").trim(), rest: input.slice(end) };
 }
 
 function takeValue(input: string, flag: string, kind: string): { text: string; rest: string } {

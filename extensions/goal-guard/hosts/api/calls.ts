@@ -92,11 +92,11 @@ function withErrorCode<T>(code: GoalGuardError["code"], step: () => T): T {
   }
 }
 
-/** Words for the worker to draft from, a goal file, or the run that is halted. */
+/** Words for the worker to draft from, a goal file, or the run that is halted, with the `answer` that it waits for. */
 type Subject =
-  | { goal: string; file?: never; resume?: never }
-  | { goal?: never; file: string; resume?: never }
-  | { goal?: never; file?: never; resume: true };
+  | { goal: string; file?: never; resume?: never; answer?: never }
+  | { goal?: never; file: string; resume?: never; answer?: never }
+  | { goal?: never; file?: never; resume: true; answer?: string };
 
 /** `model` is pi's worker, as `provider/id`. A judge of your own needs a worker of your own. */
 type Models =
@@ -113,12 +113,12 @@ export interface VerifyOptions extends Call {
 
 /** Resolves at the run's end or pause, whatever the outcome. */
 export async function runGoal(options: RunGoalOptions): Promise<StatusJson> {
-  const { goal, file, resume, flags = [], model, worker, judge, ...call } = options;
+  const { goal, file, resume, answer, flags = [], model, worker, judge, ...call } = options;
   if ([goal, file, resume].filter((each) => each !== undefined).length !== 1)
     throw new GoalGuardError("usage", "Give one of goal, file and resume.");
   if (judge && !worker) throw new GoalGuardError("usage", "A judge of your own needs a worker of your own.");
   const subject = goal !== undefined ? ["run", goal] : file !== undefined ? ["start", asPath(file)] : ["resume"];
-  return request([...subject, ...flags], {
+  return request([...subject, ...flagWords({ answer }), ...flags], {
     ...call,
     piFlags: model ? ["--model", model] : [],
     worker: worker && adaptWorker(worker),

@@ -6,7 +6,7 @@ import { splitGoal } from "../../goal/file/split.ts";
 import { type Goal, objectiveIn } from "../../goal/goal.ts";
 import { namePortVariable } from "../../goal/services.ts";
 import { probeSource } from "../../judge/probe.ts";
-import { laterText, talkText } from "../../judge/question.ts";
+import { assumedText, laterText, talkText } from "../../judge/question.ts";
 import { adviceOf } from "../../judge/soundness.ts";
 import { isInForce, milestoneIn } from "../../ledger/milestones.ts";
 import {
@@ -18,13 +18,14 @@ import {
   isNews,
   isWorkersDraft,
   type RunState,
+  wordAddition,
 } from "../../ledger/state.ts";
 import { PLATEAU } from "../../metric/stats/rule.ts";
 import { type CheckResult, markOf, passed, redIds, redOf, statusOf } from "../../process/check.ts";
 import { excerpt } from "../../process/excerpt.ts";
 import { attemptLine, metricLine } from "../../report/metrics.ts";
 import { asData } from "../../text/escape.ts";
-import { bullets, elapsed, oneLine, paragraphs, some } from "../../text/format.ts";
+import { bullets, elapsed, joined, oneLine, paragraphs, some } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
 import { markProgress } from "../../verify/decide.ts";
@@ -46,7 +47,7 @@ export function brief(state: RunState, why: "sealed" | "amended" | "again"): str
     prompt(`worker#${why}`),
     prompt("worker#goal", { goal: wordGoal(goal).trim() }),
     state.worker === EXTERNAL && prompt("worker#external"),
-    why === "again" && talkText(state.started.background),
+    why === "again" && wordSetting(state),
     laterText(additionsIn(state), "later-for-worker"),
     ...goal.checks.map(
       ({ named, id, run }) => named && isInForce(state, id) && prompt("worker#named-check", { id, run }),
@@ -61,6 +62,18 @@ export function brief(state: RunState, why: "sealed" | "amended" | "again"): str
     dryRun.length > 0 && prompt("worker#dry-run", { results: bullets(dryRunLines(dryRun)) }),
     red.length > 0 && prompt("worker#red-at-seal", { ids: some(red) }),
     why === "again" && recentAttempts(state),
+  ]);
+}
+
+/** What a worker that was not there at the hand-over has to be told of it. */
+function wordSetting({ started, assumed }: RunState): string {
+  const lines = started.earlierGoals?.map(({ title, standing, branch, isBuiltOn }) =>
+    joined([`${title}: ${standing}`, isBuiltOn ? prompt("background#built-on") : branch], ", "),
+  );
+  return paragraphs([
+    talkText(started.background),
+    lines?.length && prompt("background#earlier-goals", { body: asData(bullets(lines)) }),
+    assumedText(assumed),
   ]);
 }
 
@@ -208,6 +221,7 @@ export function createNotes({ state, folder }: Context, briefing: Briefing): Not
   let toldAdditions = state.additions.length;
   let due = briefing === "none" ? undefined : briefing;
   if (!state.goal) due = "sealed";
+  if (state.started.earlierGoals && due !== "again") notes.set("setting", wordSetting(state));
   return {
     set: (topic, text) => void notes.set(topic, text),
     putBack: (paths) => void notes.set("put-back", prompt("worker#put-back", { paths: some(paths) })),
@@ -217,7 +231,7 @@ export function createNotes({ state, folder }: Context, briefing: Briefing): Not
     take() {
       const flaky = [...state.flaky].filter((id) => !toldFlaky.has(id));
       const added = state.additions.slice(toldAdditions);
-      const unheard = added.flatMap(({ by, text }) => (by === "amend" ? text : []));
+      const unheard = added.filter(({ by }) => by === "amend").map(wordAddition);
       const milestone = milestoneBrief(state);
       const text = paragraphs([
         ...notes.values(),

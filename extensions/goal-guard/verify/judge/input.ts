@@ -13,7 +13,7 @@ import { objectiveIn } from "../../goal/goal.ts";
 import { describeSurroundings } from "../../goal/services.ts";
 import type { Judge } from "../../judge/judge.ts";
 import { probeOutcome, probeSource } from "../../judge/probe.ts";
-import { filesText, laterText, previousText, type Question, talkText } from "../../judge/question.ts";
+import { assumedText, filesText, laterText, previousText, type Question, talkText } from "../../judge/question.ts";
 import { adviceOf } from "../../judge/soundness.ts";
 import type { TestReport } from "../../ledger/events.ts";
 import { isInForce, judgedFrom, milestoneIn } from "../../ledger/milestones.ts";
@@ -122,6 +122,7 @@ export async function gatherInput(
       milestone ? prompt("milestones#judge", { number: milestone.number, count: milestone.count }) : "",
       previousText(background),
       talkText(background),
+      assumedText(state.assumed),
       filesText(namedFilesIn(state), maxChars / 2),
       laterText(additionsIn(state), "later"),
     ],

@@ -57,6 +57,13 @@ export function sliceFromDirective(messages: Message[], directive: string): Mess
   return messages.slice(Math.max(0, start));
 }
 
+/** The messages from the first prompt at or after this time on. A compaction since then has left only what is needed. */
+export function sliceFromTime(messages: Message[], time: number): Message[] {
+  const isOpening = ({ role, timestamp }: Message): boolean =>
+    (role === "user" || role === "compactionSummary") && timestamp >= time;
+  return messages.slice(Math.max(0, messages.findIndex(isOpening)));
+}
+
 function getMessageKey(message: Message): string {
   // pi dates a custom message anew when it reads the session back.
   if (message.role === "custom" && message.details) return `custom ${JSON.stringify(message.details)}`;

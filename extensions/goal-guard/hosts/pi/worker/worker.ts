@@ -10,7 +10,7 @@ import { canWrite } from "../../../run/worker/turn.ts";
 import { prompt } from "../../../text/prompts.ts";
 import type { Account } from "../spend/account.ts";
 import { normalizeInput, readPiSettings } from "../version.ts";
-import { messageText, PIN, pinNote, readTalk, sliceFromDirective, withPins } from "./messages.ts";
+import { messageText, PIN, pinNote, readTalk, sliceFromDirective, sliceFromTime, withPins } from "./messages.ts";
 import { createFallback } from "./model.ts";
 import { registerTools, watchBlockedCommands } from "./tools.ts";
 import { createTurns } from "./turns.ts";
@@ -28,6 +28,8 @@ export function createWorker(
   let hooks: Partial<WorkerHooks> = {};
   /** Messages of the user's that the worker has yet to get. Those of other extensions excuse no stop. */
   let typed = 0;
+  /** The run that has a conversation of its own, and when that began. */
+  let conversation: { run: string; since: number } | undefined;
   const isDriven = (): boolean => hooks.spent !== undefined;
 
   account.countSpend(() => hooks.spent);
@@ -43,10 +45,11 @@ export function createWorker(
   pi.on("context", async ({ messages }, ctx) => {
     const last = messages.at(-1);
     const fresh = isDriven() && turns.sent.fresh;
+    const own = isDriven() && conversation ? sliceFromTime(messages, conversation.since) : messages;
     const { note, isOver } = (last && (await hooks.beforeRequest?.(ctx.signal))) ?? {};
     if (last && note) pinNote(pi, last, note);
     if (isOver) ctx.abort();
-    return { messages: withPins(fresh ? sliceFromDirective(messages, fresh) : messages, ctx) };
+    return { messages: withPins(fresh ? sliceFromDirective(own, fresh) : own, ctx) };
   });
 
   pi.on("tool_call", async (event, ctx) => {
@@ -87,13 +90,18 @@ export function createWorker(
     offerTools(given.plead !== undefined);
   }
 
+  function confineTo(run: string | undefined): void {
+    if (run !== conversation?.run) conversation = run === undefined ? undefined : { run, since: Date.now() };
+  }
+
   watch(isResumable ? { plead: async () => prompt("worker#over") } : {});
   return (name, ctx) => {
     // Marks the session as one that a later pi must continue with the same tools.
     pi.appendEntry(PIN);
-    turns.attach(ctx, readPiSettings(ctx).retry);
+    // A hand-over asks for the models too, while another goal may be running.
+    if (!isDriven()) turns.attach(ctx, readPiSettings(ctx).retry);
     const fallbackTo = (model: string): FallbackModel => createFallback(pi, ctx, model);
-    return { name, watch, fallbackTo, talk: () => readTalk(ctx), work: turns.work, abort: turns.abort };
+    return { name, watch, confineTo, fallbackTo, talk: () => readTalk(ctx), work: turns.work, abort: turns.abort };
   };
 }
 

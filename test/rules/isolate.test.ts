@@ -21,7 +21,7 @@ describe("an isolated run", () => {
     w.git("rm", "--quiet", "gone.txt");
     const result = await w.goal("start --isolate --cost 3");
     expect(result.exitCode, result.all).toBe(0);
-    expect(result.all).toMatch(/can cost at most \$3\b.*Goal done.*Next: \/goal land --run greet/s);
+    expect(result.all).toMatch(/This goal can cost up to \$3\b.*Goal done.*Next: \/goal land --run greet/s);
     expect([w.git("status", "--short"), w.read("node_modules/dep/a.js")]).toEqual([
       "D  gone.txt\n?? wip.txt",
       "theirs\n",
@@ -72,11 +72,11 @@ describe("an isolated run", () => {
 
   test("is watched, steered, paused and stopped by its name, and its unproved work stays on its branch", async () => {
     const w = await night({ goal: undefined, worker: [draft("# Greet\n"), write({ "half.txt": "half\n" }), hang] });
-    w.git("branch", "goal/write-greeting");
+    w.git("branch", "goal/greeting");
     const session = w.session();
     session.type('/goal --isolate "Write a greeting"');
-    await eventually(() => session.statuses().some((line) => /^write-greeting-2: working · iteration 1/.test(line)));
-    const run = "--run write-greeting-2";
+    await eventually(() => session.statuses().some((line) => /^greeting-2: working · iteration 1/.test(line)));
+    const run = "--run greeting-2";
     await eventually(() => w.requests("worker").length === 3);
     expect((await w.goal(`status ${run}`)).stdout).toMatch(/Goal running: Greet.*▸ Goal sealed.*Worktree: /s);
     expect((await w.goal(`pause ${run}`)).exitCode).toBe(4);
@@ -90,7 +90,7 @@ describe("an isolated run", () => {
     expect((await w.goal(`stop ${run}`)).exitCode).toBe(4);
     expect([w.worktrees(), existsSync(worktree), w.exists("half.txt")]).toEqual([0, false, false]);
     await w.goal("prune --yes");
-    expect(w.git("show", "goal/write-greeting-2:half.txt")).toBe("half");
+    expect(w.git("show", "goal/greeting-2:half.txt")).toBe("half");
   });
 
   test("whose pi hangs is not waited for without end, and can be stopped once that pi is gone", async () => {
@@ -197,7 +197,7 @@ describe("the queue", () => {
       session.type(`/goal start --queue --isolate ${file}`);
       await session.notice(/^Queued/);
     }
-    expect(session.notices()).toContain("can cost at most $75");
+    expect(session.notices()).toContain("These 3 goals can cost up to $75.");
     await eventually(() => w.requests("worker").length);
     expect((await w.queue()).map(({ state }) => state)).toEqual(["running", "queued", "queued"]);
     await w.reboot();

@@ -20,14 +20,14 @@ test("one drafts for all, a probe that refutes one binds the other, and the firs
   w.script("quick", [afterRival, say("Done."), write({ "bye.txt": "bye\n" }), say("Done.")]);
   const result = await w.goal('--workers slow,quick "Write a greeting"');
   expect(result.exitCode, result.all).toBe(0);
-  expect(result.all).toMatch(/at most \$25\b.*write-greeting-b has won/s);
+  expect(result.all).toMatch(/This goal can cost up to \$25\b.*greeting-b has won/s);
   expect(w.requests("quick")[0].text).not.toContain("drafting");
   expect(w.requests("quick")[2].news).toContain("test -f bye.txt");
   expect((await w.queue()).map(({ state }) => state)).toEqual(["lost", "done"]);
 
   expect((await w.goal("land")).exitCode).toBe(0);
   expect([w.exists("repro.sh"), w.exists("bye.txt"), w.worktrees()]).toEqual([true, true, 0]);
-  expect(w.git("show", "goal/write-greeting-a:greeting.txt")).toBe("hello");
+  expect(w.git("show", "goal/greeting-a:greeting.txt")).toBe("hello");
 });
 
 test("the limit on cost holds for all the workers together", async () => {
@@ -84,7 +84,7 @@ test("a worker that fails before the goal is sealed leaves the drafting to the n
   w.script("broke", { status: 401, text: "No such key." });
   const result = await w.goal('--workers broke,worker "Write a greeting"');
   expect(result.exitCode, result.all).toBe(0);
-  expect(result.all).toContain("write-greeting-a has failed, so write-greeting-b drafts");
+  expect(result.all).toContain("greeting-a has failed, so greeting-b drafts");
   expect([(await w.queue()).map(({ state }) => state), w.worktrees()]).toEqual([["lost", "done"], 1]);
 });
 
@@ -92,7 +92,7 @@ test("a race that is paused before its seal goes on by a plain resume", async ()
   const w = await night({ goal: undefined, worker: hang });
   const racing = w.goal('--workers worker,other "Write a greeting"');
   await eventually(() => w.requests("worker").length);
-  await w.goal("pause --run write-greeting-a");
+  await w.goal("pause --run greeting-a");
   expect((await racing).exitCode).toBe(4);
   w.script("worker", [draft(GREET), hang]);
   w.script("other", greets);

@@ -46,6 +46,6 @@ test("a value among the request's first words is in no name or title", async () 
   const { all, exitCode } = await w.goal('--isolate "Replace tangerine77 by a greeting"');
   expect(exitCode, all).toBe(0);
   const shown = [all, w.git("branch"), w.git("log", "--all"), JSON.stringify(await w.queue())].join("\n");
-  expect(shown).toContain("goal/replace-masked-by-greeting");
+  expect(shown).toContain("goal/replace-greeting");
   expect(shown).not.toContain("tangerine77");
 });

@@ -10,11 +10,11 @@ import { renamePatientlySync, textIn } from "../files.ts";
 import { isHeld, tryLock } from "../folder/home/lock.ts";
 import { Goal, Request, Said } from "../goal/goal.ts";
 import { listRuns, openLedger } from "../ledger/ledger.ts";
-import type { RunState } from "../ledger/state.ts";
+import { outcomeOf, type RunState } from "../ledger/state.ts";
 import { nightDir } from "../paths.ts";
 import { readLayout } from "../sites/private/layout.ts";
 import { type Card, safeCard } from "../text/card.ts";
-import { linesOf } from "../text/format.ts";
+import { linesOf, some } from "../text/format.ts";
 import { parseJson } from "../text/json.ts";
 import { mask, maskedJson } from "../text/secrets.ts";
 
@@ -86,8 +86,48 @@ export const hasBegun = (ticket: Ticket): boolean => listRuns(workFolder(ticket)
 /** It runs, or will without the user's doing. Until its turn, a race's worker goes only as its first does. */
 export function isGoing(ticket: Ticket): boolean {
   if (ticket.stage !== "waiting") return isRunning(ticket);
+  const awaited = findAwaited(ticket);
+  if (awaited) return isGoing(awaited);
   const first = listRivals(ticket).find(({ id }) => id === ticket.race);
   return !first || canFollow(ticket) || isGoing(first);
+}
+
+/** The goals that it starts from. One that has landed and been pruned is no longer among them. */
+export function listBuiltOn({ home, buildsOn = [] }: Ticket): Ticket[] {
+  return buildsOn.flatMap((id) => readTicket({ home, id }) ?? []).map(followRace);
+}
+
+/** The worker that stands for the ticket's race: the winner, or else one that may still win. */
+export function followRace(ticket: Ticket): Ticket {
+  const all = [ticket, ...listRivals(ticket)];
+  if (all.length === 1) return ticket;
+  return all.find(({ won }) => won) ?? all.find(isGoing) ?? all.find((each) => !isClosed(each)) ?? ticket;
+}
+
+/** The goal whose proof it waits for, if it has yet to start. */
+export function findAwaited(ticket: Ticket): Ticket | undefined {
+  return ticket.stage === "waiting" ? listBuiltOn(ticket).find((earlier) => !isProved(earlier)) : undefined;
+}
+
+function isProved(ticket: Ticket): boolean {
+  if (isClosed(ticket) || isRunning(ticket)) return ticket.stage === "landed";
+  const state = readRunState(ticket);
+  return state !== undefined && outcomeOf(state) === "done" && (!ticket.race || ticket.won === true);
+}
+
+/** What holds up a goal that is after another, down to the first of a chain. */
+export function describeWait(ticket: Ticket): string | undefined {
+  const awaited = findAwaited(ticket);
+  if (!awaited) return undefined;
+  const waits = `It waits for ${awaited.name}`;
+  if (isGoing(awaited)) return `${waits}.`;
+  if (isClosed(awaited)) return `${waits}, which was stopped. /goal resume --run ${ticket.name} starts it without.`;
+  const further = describeWait(awaited);
+  if (further) return further.replace("It", `${waits}, which`);
+  const state = readRunState(awaited);
+  const outcome = state && outcomeOf(state);
+  const standing = outcome === "blocked" || outcome === "paused" ? `is ${outcome}` : "has halted";
+  return `${waits}, which ${standing}.`;
 }
 
 export const canFollow = ({ goal, worktree }: Ticket): boolean => goal !== undefined && worktree?.state === "ready";
@@ -137,13 +177,22 @@ export function forgetSecrets(ticket: Ticket): void {
   updateTicket(ticket, { request, talk, goal, ...(isClosed(ticket) && { launch: { flags: [], env: {} } }) });
 }
 
-/** By its name, its branch, or either end of its id. */
-export function findTicket(home: string, name: string): Ticket | undefined {
+/** By its name, its branch, the start of its name, or either end of its id. Among partial matches, open goals count first. */
+export function matchTickets(home: string, name: string): Ticket[] {
   const tickets = listTickets(home);
   const exact = tickets.find((ticket) => [ticket.name, ticket.worktree?.branch, ticket.id].includes(name));
-  const [near, other] = tickets.filter(({ id }) => id.startsWith(name) || id.endsWith(name));
-  if (!exact && other) throw new UserError(`Several runs match "${name}". /goal queue lists their names.`);
-  return exact ?? near;
+  const near = tickets.filter(
+    (each) => each.name.startsWith(name) || each.id.startsWith(name) || each.id.endsWith(name),
+  );
+  const open = near.filter((ticket) => !isClosed(ticket));
+  return exact ? [exact] : open.length ? open : near;
+}
+
+export function findTicket(home: string, name: string): Ticket | undefined {
+  const matches = matchTickets(home, name);
+  if (matches.length > 1)
+    throw new UserError(`Several runs match "${name}": ${some(matches.map((each) => each.name))}`);
+  return matches[0];
 }
 
 export function listRivals({ home, race, id }: Ticket): Ticket[] {

@@ -50,10 +50,16 @@ export function readTip(root: string, branch: string): Promise<string | undefine
     .catch(refused);
 }
 
-/** Whether it has commits that are neither spare nor in HEAD. */
-export async function holdsWork(root: string, { branch, spare = "HEAD" }: Branch): Promise<boolean> {
+export async function hasCommit(root: string, commit: string): Promise<boolean> {
+  return (await userGit(root).bytes(["cat-file", "-e", commit]).catch(refused)) !== undefined;
+}
+
+/** Whether it has commits that are neither spare, nor in HEAD, nor in `other`. */
+export async function holdsWork(root: string, { branch, spare = "HEAD" }: Branch, other = "HEAD"): Promise<boolean> {
   const tip = await readTip(root, branch);
-  return tip !== undefined && (await userGit(root).text(["rev-list", "-1", tip, "--not", spare, "HEAD", "--"])) !== "";
+  return (
+    tip !== undefined && (await userGit(root).text(["rev-list", "-1", tip, "--not", spare, "HEAD", other, "--"])) !== ""
+  );
 }
 
 /** Resolves to why it stays, if it does. */
@@ -128,7 +134,6 @@ async function publishSubmodules(root: string, project: string, branch: string):
     if (!isRepo(ours) || !isRepo(theirs)) continue;
     await publishSubmodules(ours, theirs, branch);
     const head = await userGit(ours).text(["rev-parse", "HEAD"]);
-    const isKnown = (await userGit(theirs).bytes(["cat-file", "-e", head]).catch(refused)) !== undefined;
-    if (!isKnown) await fetchFrom(ours, theirs, `+HEAD:refs/heads/${branch}`);
+    if (!(await hasCommit(theirs, head))) await fetchFrom(ours, theirs, `+HEAD:refs/heads/${branch}`);
   }
 }

@@ -3,12 +3,13 @@
 
 import { existsSync, mkdirSync } from "node:fs";
 import { availableParallelism, totalmem } from "node:os";
-import { explain, orNothing } from "../../errors.ts";
+import { explain, orNothing, UserError } from "../../errors.ts";
 import { findFolderOwner, markHeld } from "../../folder/home/lock.ts";
 import { objectiveIn } from "../../goal/goal.ts";
 import { outcomeOf } from "../../ledger/state.ts";
 import type { Ending } from "../../live-run.ts";
 import { journalFileOf } from "../../paths.ts";
+import { findOrigin } from "../../queue/after.ts";
 import { removeTicketFiles } from "../../queue/close.ts";
 import { pickBest } from "../../queue/race.ts";
 import type { Ticket } from "../../queue/ticket.ts";
@@ -71,13 +72,17 @@ function findDueTicket(home: string, runHere?: RunHere): Ticket | undefined {
   const places = Math.max(1, Math.min(availableParallelism(), Math.floor(totalmem() / 2 ** 31), 8));
   const isolated = tickets.filter(({ id, worktree }) => worktree && running.has(id)).length;
   const isFollower = ({ race, id }: Ticket): boolean => race !== undefined && race !== id;
-  // A follower that waits is held up by its race's first ticket, which stands for it.
+  // A follower that waits is held up by its race's first ticket, which stands for it. One that is after a halted
+  // goal holds nobody up.
   const isAhead = (ticket: Ticket): boolean =>
-    running.has(ticket.id) || (ticket.stage === "waiting" && !isFollower(ticket));
+    running.has(ticket.id) || (ticket.stage === "waiting" && !isFollower(ticket) && queue.isGoing(ticket));
 
   return tickets.find((ticket, at) => {
     if (ticket.stage !== "waiting") return false;
     if (isFollower(ticket)) return queue.canFollow(ticket);
+    if (queue.findAwaited(ticket)) return false;
+    // The work that it starts from lies in the user's folder, where the next goal may have begun.
+    if (folder === "busy" && queue.listBuiltOn(ticket).some(({ worktree }) => !worktree)) return false;
     if (ticket.queued && (folder === "busy" || tickets.slice(0, at).some(isAhead))) return false;
     if (!ticket.worktree) return folder === "free";
     const size = ticket.race ? tickets.filter(({ race }) => race === ticket.race).length : 1;
@@ -93,9 +98,19 @@ function describeFolder(home: string, runHere?: RunHere): "free" | "busy" | "hel
 }
 
 /** The caller must hold the queue's lock. A ticket that is to run in the user's folder must wait its turn again. */
-export async function restart(ticket: Ticket, host: Host): Promise<void> {
+export async function restart(given: Ticket, host: Host): Promise<void> {
+  const ticket = stopWaiting(given);
   if (ticket.worktree) await launch(ticket, host);
   else queue.updateTicket(ticket, { stage: "waiting", trouble: undefined, exitCode: undefined });
+}
+
+/** Resuming a goal that is after a stopped one lets it go on alone. After any other, it must wait. */
+function stopWaiting(ticket: Ticket): Ticket {
+  const awaited = queue.findAwaited(ticket);
+  if (!awaited) return ticket;
+  if (!queue.isClosed(awaited)) throw new UserError(`${ticket.name} cannot start yet. ${queue.describeWait(ticket)}`);
+  for (const rival of queue.listRivals(ticket)) queue.updateTicket(rival, { buildsOn: undefined });
+  return queue.updateTicket(ticket, { buildsOn: undefined });
 }
 
 /** A race's sites are all made at once, so that its workers start alike. */
@@ -117,7 +132,7 @@ async function launch(ticket: Ticket, host: Host): Promise<void> {
 export async function prepare(ticket: Ticket, project: string): Promise<void> {
   const { worktree } = ticket;
   if (worktree?.state !== "none") return;
-  const origin = worktree.base ? { commit: worktree.base } : undefined;
+  const origin = queue.hasBegun(ticket) ? undefined : await findOrigin(ticket, project);
   const lacking = await createIsolatedSite(project, worktree.root, worktree, origin);
   // Git does not hold a folder that is empty.
   mkdirSync(worktree.cwd, { recursive: true });
@@ -131,6 +146,10 @@ export async function prepare(ticket: Ticket, project: string): Promise<void> {
 /** The caller must hold the queue's lock, and nothing may run in the ticket's worktree. */
 export function close(ticket: Ticket, stage: Ticket["stage"], host: Host): Promise<void> {
   const closed = stage === ticket.stage ? ticket : queue.updateTicket(ticket, { stage, trouble: undefined });
+  // A loser's ticket can be pruned, and would then lead nobody to the winner.
+  for (const later of stage === "lost" ? queue.listTickets(ticket.home) : [])
+    if (later.buildsOn?.includes(ticket.id))
+      queue.updateTicket(later, { buildsOn: queue.listBuiltOn(later).map(({ id }) => id) });
   return removeTicketFiles(closed, portsAt(host, queue.workFolder(ticket)));
 }
 

@@ -61,9 +61,10 @@ function buildReply(tickets: Ticket[], { host }: Caller): Reply {
   const goals = groupBy(ranked, ({ race, id }) => race ?? id);
   const telling = [...goals.values()].at(-1)?.[0];
   for (const ticket of tickets) {
+    const wait = queue.describeWait(ticket) ?? (!ticket.race && "It is behind a goal that is paused.");
     const title = queue.isCutOff(ticket)
       ? `${ticket.name} was cut off. ${queue.logFile(ticket)} may say why; /goal resume takes it up again.`
-      : ticket.stage === "waiting" && !ticket.race && `${ticket.name} stays queued, behind a goal that is paused.`;
+      : ticket.stage === "waiting" && wait && `${ticket.name} stays queued. ${wait}`;
     if (title) host.observer.show({ tone: "warning", title });
   }
   const runs = tickets.map((ticket) => describeTicket(ticket));

@@ -1,4 +1,4 @@
-// Hands a goal over: --isolate, --queue and --race.
+// Hands a goal over: --isolate, --queue, --after and --race.
 
 import { mkdirSync, realpathSync } from "node:fs";
 import { delimiter, join, relative } from "node:path";
@@ -8,9 +8,20 @@ import { searchDotenv } from "../../folder/dotenv.ts";
 import { mendHome } from "../../folder/home/home.ts";
 import { requireCommittable } from "../../folder/repo/commit.ts";
 import type { Handover, HiddenFlags } from "../../goal/request/request.ts";
+import { UNLIMITED } from "../../goal/values.ts";
 import { newRunId } from "../../ledger/ledger.ts";
 import { outsidePlaceOf, worktreesDir } from "../../paths.ts";
-import { listTickets, saveTicket, type Ticket, type Worktree, withQueueLock } from "../../queue/ticket.ts";
+import { requireEarlierGoal } from "../../queue/after.ts";
+import { listNames } from "../../queue/name.ts";
+import {
+  describeWait,
+  isGoing,
+  listTickets,
+  saveTicket,
+  type Ticket,
+  type Worktree,
+  withQueueLock,
+} from "../../queue/ticket.ts";
 import { mostCost } from "../../queue/view.ts";
 import { findFallbackModel } from "../../run/context.ts";
 import { findUnfinishedRun } from "../../run/resume.ts";
@@ -30,15 +41,16 @@ import { follow } from "./follow.ts";
 
 type Handed = Pick<Ticket, "request" | "goal"> & { hidden?: HiddenFlags };
 
-const NAME = { words: 4, chars: 28 };
-const FILLER = /^(a|an|the|to|of|in|for|and|that|please)$/;
-
 export async function submit({ request, goal, hidden }: Handed, handover: Handover, caller: Caller): Promise<Reply> {
   const { host } = caller;
-  const { isolate, queue, workers } = handover;
+  const { workers } = handover;
   const fix = "Plan first; then give /goal start the flags.";
   if (request.plan) throw new UserError(`--plan stops for you to read, so it cannot be handed over. ${fix}`);
   const home = realpathSync(host.cwd);
+  const earlier = handover.after === undefined ? undefined : requireEarlierGoal(home, handover.after);
+  // A goal runs as the one that it is after does: in a site of its own, or in its turn in the user's folder.
+  const isolate = handover.isolate || earlier?.worktree !== undefined;
+  const queue = handover.queue || !isolate;
   const flag = isolate ? "--isolate" : "--commit";
   const root = await (isolate || request.commit ? requireCommittable(home, flag) : findRoot(home));
   const settings = readSettings(host.env, home);
@@ -59,9 +71,11 @@ export async function submit({ request, goal, hidden }: Handed, handover: Handov
   const tickets = await withQueueLock(home, async () => {
     const made: Ticket[] = [];
     const isTaken = (name: string): boolean => [...listTickets(home), ...made].some((ticket) => ticket.name === name);
+    const names = listNames(goal?.title ?? request.text);
+    const stem = names.find((name) => !isTaken(name) && !isTaken(`${name}-a`)) ?? names[0];
     for (const [at, own] of flags.entries()) {
       const kept = hidden && keepHidden(host.agentDir, { cwd: home, root }, hidden);
-      const wanted = joined([chooseName(title), flags.length > 1 && String.fromCharCode(97 + at)], "-");
+      const wanted = joined([stem, flags.length > 1 && String.fromCharCode(97 + at)], "-");
       const worktree = isolate ? await planWorktree(home, root, wanted, isTaken) : undefined;
       // Tickets are ordered by their ids, which tell the millisecond.
       const id = await sleep(2).then(newRunId);
@@ -70,6 +84,7 @@ export async function submit({ request, goal, hidden }: Handed, handover: Handov
         name: worktree?.branch.replace("goal/", "") ?? (isTaken(wanted) ? `${wanted}-${id.slice(-4)}` : wanted),
         request: { ...request, ...(isolate && { commit: true }) },
         after: orNothing(() => (caller.session.active?.context ? findUnfinishedRun(home)?.id : undefined)),
+        buildsOn: earlier && [earlier.id],
         race: flags.length > 1 ? (made[0]?.id ?? id) : undefined,
         launch: { flags: own, env },
         ...{ stage: "waiting", at: new Date().toISOString() },
@@ -83,16 +98,6 @@ export async function submit({ request, goal, hidden }: Handed, handover: Handov
   });
   host.observer.show(receiptCard(tickets, home, isolate ? describeSharing(fencing, root, home) : []));
   return follow(tickets, caller);
-}
-
-/** Lower-case ASCII, which is safe as a branch, a folder and a word of a command. */
-function chooseName(title: string): string {
-  const unaccented = title.normalize("NFKD").replace(/\p{M}/gu, "");
-  const words = unaccented.toLowerCase().match(/[a-z\d]+/g) ?? [];
-  const telling = words.filter((word) => !FILLER.test(word)).slice(0, NAME.words);
-  while (telling.length > 1 && telling.join("-").length > NAME.chars) telling.pop();
-  const name = telling.join("-").slice(0, NAME.chars);
-  return /^[a-z]/.test(name) ? name : joined(["goal", name], "-");
 }
 
 async function planWorktree(home: string, repo: string, name: string, isTaken: (name: string) => boolean) {
@@ -109,8 +114,18 @@ function receiptCard(tickets: Ticket[], home: string, sharing: string[]): Card {
   const what = tickets.length > 1 ? `A race of ${tickets.length}` : first?.queued ? "Queued" : "Isolated";
   const lines = [
     ...tickets.map(({ name, worktree }) => `--run ${name}${worktree ? `, on the branch ${worktree.branch}` : ""}`),
+    first && describeWait(first),
     ...sharing,
-    `All that is handed over and unfinished can cost at most ${money(mostCost(listTickets(home)))}.`,
+    describeCost(listTickets(home)),
   ];
   return { tone: "info", title: `${what}: ${first?.title}`, body: joined(lines) };
+}
+
+/** A race is one goal, with one limit. */
+function describeCost(tickets: Ticket[]): string | undefined {
+  const count = new Set(tickets.filter(isGoing).map(({ race, id }) => race ?? id)).size;
+  const most = mostCost(tickets);
+  const goals = count > 1 ? `These ${count} goals` : "This goal";
+  if (most >= UNLIMITED) return `${goals} can cost any amount, as you have lifted a limit.`;
+  return count ? `${goals} can cost up to ${money(most)}.` : undefined;
 }

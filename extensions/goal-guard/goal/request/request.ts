@@ -59,11 +59,13 @@ export function limitText(name: LimitName, limit: number): string {
 }
 
 const MOST_WORKERS = 8;
+const GoalName = values.words("the name of a goal");
 const Workers = values.words("models, with commas between");
 
 export const HANDOVER_FLAGS = {
   isolate: { description: "Run in a private copy and a pi of its own", schema: values.Switch.optional() },
   queue: { description: "Run after the goals before it", schema: values.Switch.optional() },
+  after: { value: "NAME", description: "Wait for that goal, and start from its work", schema: GoalName.optional() },
   race: { value: "N", description: "N isolated workers; the first DONE wins", schema: values.Count.optional() },
   workers: { value: "A,B", description: "The models of a race", schema: Workers.optional() },
 };
@@ -73,20 +75,33 @@ type HandoverValues = { [Name in keyof typeof HANDOVER_FLAGS]?: z.output<(typeof
 export interface Handover {
   isolate: boolean;
   queue: boolean;
+  /** What the user has typed for the goal that this one is to start from. */
+  after?: string;
   /** One for each run. Where none is named, it is pi's present model. */
   workers: (string | undefined)[];
 }
 
 /** Returns undefined for a goal that runs at once, in the user's folder. */
-export function handoverOf({ isolate = false, queue = false, race, workers }: HandoverValues): Handover | undefined {
+export function handoverOf({
+  isolate = false,
+  queue = false,
+  after,
+  race,
+  workers,
+}: HandoverValues): Handover | undefined {
   const named = workers?.split(",").flatMap((name) => name.trim() || []) ?? [];
   const count = race ?? Math.max(1, named.length);
   if (count > MOST_WORKERS) throw new UserError(`A race has at most ${MOST_WORKERS} workers.`);
   if (named.length > count)
     throw new UserError(`--workers names ${named.length} models for a race of ${count}. Drop --race.`);
   const isApart = isolate || race !== undefined || named.length > 0;
-  if (!isApart && !queue) return undefined;
-  return { isolate: isApart, queue, workers: Array.from({ length: count }, (_, at) => named[at % named.length]) };
+  if (!isApart && !queue && !after) return undefined;
+  return {
+    isolate: isApart,
+    queue,
+    after,
+    workers: Array.from({ length: count }, (_, at) => named[at % named.length]),
+  };
 }
 
 export const FENCE_FLAGS = {
@@ -160,7 +175,8 @@ export function parseRequest(input: string): { request: Asked; notices: string[]
   const one = <T>(name: string, schema: z.ZodType<T>): T | undefined => all(name, values.listOf(schema))[0];
   const race = one("race", values.Count);
   const workers = one("workers", Workers);
-  const handover = handoverOf({ isolate: given.has("isolate"), queue: given.has("queue"), race, workers });
+  const after = one("after", GoalName);
+  const handover = handoverOf({ isolate: given.has("isolate"), queue: given.has("queue"), after, race, workers });
   const request = {
     text,
     checks: [...new Set([...all("check", values.listOf(values.Shell)), ...(labelled?.checks ?? [])])],

@@ -48,6 +48,7 @@ function choicesAfter(before: string, word: string, cwd: string): Choice[] {
   if (!others.every((other) => (subcommand ? /^#?\d+$|[./]/.test(other) : takeQuoted(other)))) return [];
   if (awaited === "template") return listTemplates(cwd, getAgentDir()).map((one) => [one.name, one.description]);
   if (awaited === "run") return runChoices(name, cwd);
+  if (awaited === "after") return openGoalChoices(cwd);
   if (awaited) return flags[awaited]?.value?.match(/\w+(?=\|)|(?<=\|)\w+/g)?.map((value) => [value]) ?? [];
 
   const wanted = others.length < positional.length && !word.startsWith("-");
@@ -69,6 +70,12 @@ function runChoices(subcommand: string, cwd: string): Choice[] {
   if (subcommand === "land") return tickets.filter((ticket) => ticket.worktree && !isClosed(ticket)).map(named);
   const others = listRuns(cwd).filter((run) => !tickets.some(({ id }) => id === run));
   return [...tickets.map(named), ...others.toReversed().map((run): Choice => [run])];
+}
+
+function openGoalChoices(cwd: string): Choice[] {
+  return listTickets(cwd)
+    .toReversed()
+    .flatMap((ticket): Choice[] => (isClosed(ticket) ? [] : [[ticket.name, ticket.title]]));
 }
 
 function flagChoices(flags: Record<string, Flag>, given = new Map<string, string>()): Choice[] {

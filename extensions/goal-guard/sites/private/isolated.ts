@@ -27,7 +27,7 @@ export const chooseSiteRoot = (dir: string, name: string, project: string): stri
 export interface Origin {
   /** A commit of the user's repo. */
   commit: string;
-  /** The root of a folder that is at that commit, and whose uncommitted files come along. */
+  /** The root of a folder whose files the site gets. Where they differ from that commit, they are uncommitted there. */
   folder?: string;
 }
 
@@ -39,7 +39,7 @@ export async function createIsolatedSite(
   origin?: Origin,
 ): Promise<string[]> {
   const { branch } = planned;
-  if (await holdsWork(project, planned))
+  if (await holdsWork(project, planned, origin?.commit))
     throw new UserError(`${branch} has been given commits meanwhile. Rename it with git branch -m, and resume.`);
   await removeIsolatedSite(project, root);
   try {
@@ -67,13 +67,15 @@ async function fillSite(project: string, root: string, branch: string, origin?: 
   const status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"];
   // With the user's git directory, which has what LFS, git-crypt and a partial clone need.
   const checkOut = ["--git-dir", repo.gitDir, "--work-tree", root, "read-tree", "--reset", "-u", commit];
-  const [, dirty, tracked, entries] = await Promise.all([
+  const [, dirty, moved, tracked, entries] = await Promise.all([
     userGit(root, join(root, ".git", "index")).bytes(checkOut, { config: ["submodule.recurse=false"] }),
     source ? userGit(source).fields(status) : [],
+    source && origin ? userGit(source).fields(["diff-tree", "-r", "-z", "--name-only", commit, "HEAD"]) : [],
     source ? readIndex(source) : [],
     listIgnored(location, git),
   ]);
   const listed = [
+    ...moved.filter(Boolean),
     ...dirty.map((entry) => entry.slice("XY ".length).replace(/\/$/, "")),
     ...tracked.filter((entry) => mayDiffer(entry, root)).map(({ name }) => name),
   ];

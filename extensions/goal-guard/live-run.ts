@@ -43,8 +43,8 @@ export interface Ending {
   silent?: boolean;
   /** Paused because `--plan` has done what it was asked to. */
   planned?: boolean;
-  /** The run was one `check`, so the change is not ours to take back. */
-  onlyChecked?: boolean;
+  /** The run was one `check`, and this is its result. */
+  checked?: Card;
   /** Paused because the host itself is ending. */
   byShutdown?: boolean;
   /** The worker's jobs that were ended before the last snapshot. */

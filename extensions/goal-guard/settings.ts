@@ -32,6 +32,8 @@ export interface Settings {
   webhook?: string;
   /** Absolute paths that the fence leaves open. */
   writable: string[];
+  /** The names of variables that nothing inside the fence gets. */
+  withheld: string[];
   /** A command that the worker has drafted runs only once the user has said yes. */
   confirmsCommands: boolean;
   disabled: ReadonlySet<Switch>;
@@ -62,6 +64,7 @@ export function readSettings(env: NodeJS.ProcessEnv, cwd: string): Settings {
     piBin: piBin && /[\\/]/.test(piBin) ? resolve(cwd, piBin) : piBin,
     webhook,
     writable: list("WRITABLE", RegExp(delimiter)).map((path) => resolve(cwd, path.replace(/^~(?=$|\/)/, homedir))),
+    withheld: list("WITHHOLD", /[,\s]/).map(readVariableName),
     confirmsCommands: !/^(0|false|no|off)$/i.test(value("CONFIRM_COMMANDS") ?? "0"),
     disabled: new Set(list("DISABLE", /,/).map(readSwitch)),
   };
@@ -71,6 +74,11 @@ function readSwitch(name: string): Switch {
   const known = SWITCHES.find((each) => each === name.toLowerCase());
   if (known) return known;
   throw new UserError(`WIGGUM_DISABLE names "${name}", which is no switch. Choose from: ${SWITCHES.join(", ")}.`);
+}
+
+function readVariableName(name: string): string {
+  if (/^[a-z_]\w*$/i.test(name)) return name;
+  throw new UserError("WIGGUM_WITHHOLD takes the names of variables, with commas between them, and no values.");
 }
 
 function readRubric(path: string): string {

@@ -30,7 +30,7 @@ export interface Host {
   shell(): Shell;
   isIdle(): boolean;
   /** Chooses the judges before a token is spent, or says why it cannot. */
-  models(settings: Settings, signal: AbortSignal): Promise<Models>;
+  models(settings: Settings, signal: AbortSignal, options?: { isUnjudged: boolean }): Promise<Models>;
   /** A document for a script: JSON or TSV, with nothing around it. */
   print(text: string): void;
   /** Absent where there is no editor. Resolves to nothing if the user gives up. */
@@ -176,7 +176,7 @@ export function portsOf({ cwd, home, agentDir, observer, shell }: Host, settings
 
 /** For work on a record. No judge is chosen and no model is called, so only the settings of the fence matter. */
 export function portsAt(host: Host, cwd: string): Ports {
-  const { WIGGUM_WRITABLE, WIGGUM_DISABLE } = host.env;
-  const settings = readSettings({ WIGGUM_WRITABLE, WIGGUM_DISABLE }, host.cwd);
+  const { WIGGUM_WRITABLE, WIGGUM_WITHHOLD, WIGGUM_DISABLE } = host.env;
+  const settings = readSettings({ WIGGUM_WRITABLE, WIGGUM_WITHHOLD, WIGGUM_DISABLE }, host.cwd);
   return portsOf({ ...host, cwd, home: host.home ?? host.cwd }, settings);
 }

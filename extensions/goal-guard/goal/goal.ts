@@ -3,6 +3,7 @@
 import { z } from "zod";
 import { Metric } from "../metric/metric.ts";
 import { Check } from "../process/check.ts";
+import { Gate } from "./gate.ts";
 import { Surroundings } from "./services.ts";
 
 export const Judged = z.object({ id: z.string(), text: z.string() });
@@ -84,6 +85,8 @@ export const Request = z.object({
   commit: z.boolean().optional(),
   /** The model that the worker changes to on a spent quota, or before a stall would end the run. */
   fallback: z.string().optional(),
+  /** The run gates a branch. */
+  gate: Gate.optional(),
   ...Widening.shape,
 });
 export type Request = z.infer<typeof Request>;

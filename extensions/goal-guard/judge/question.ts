@@ -2,8 +2,10 @@
 // The sections on the request's background also go to a worker that was not there to hear it.
 
 import { orNothing } from "../errors.ts";
+import { COMMITS } from "../evidence/commits.ts";
 import { dataOf } from "../goal/file/front-matter.ts";
 import { rewrite } from "../goal/file/rewrite.ts";
+import type { Gate } from "../goal/gate.ts";
 import type { Background, Goal, NamedFile } from "../goal/goal.ts";
 import { clipFiles } from "../goal/request/named-files.ts";
 import { asData } from "../text/escape.ts";
@@ -92,6 +94,13 @@ export function verdictTask({ judged }: Goal, signals: string[], { canRun, takes
     ids: judged.map(({ id }) => id).join(", "),
     rulings: judged.map(({ id }) => prompt("judge-question#ruling", { id })).join(", "),
   });
+}
+
+export function gateText({ description }: Gate): string {
+  const told = description
+    ? prompt("judge-gate#description", { body: asData(description) })
+    : prompt("judge-gate#no-description");
+  return prompt("judge-gate#branch", { id: COMMITS, description: told });
 }
 
 export function talkText(background: Background | undefined): string {

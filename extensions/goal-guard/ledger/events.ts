@@ -47,8 +47,11 @@ export type Author = z.infer<typeof Author>;
 export const Outcome = z.enum(["done", "blocked", "limit", "stopped", "error"]);
 export type Outcome = z.infer<typeof Outcome>;
 
-/** `superseded`: a new goal took the run's place. `merging`: its work is being merged with the user's tree. */
-export const HaltCause = z.enum(["superseded", "merging", "already-met"]);
+/**
+ * `superseded`: a new goal took the run's place. `merging`: its work is being merged with the user's tree. A `check`
+ * that writes no proof ends as `not-met`, or as `unjudged` if all that code decides has passed.
+ */
+export const HaltCause = z.enum(["superseded", "merging", "already-met", "not-met", "unjudged"]);
 export type HaltCause = z.infer<typeof HaltCause>;
 
 /** One thing that must hold of a tree. */

@@ -6,7 +6,7 @@ import { type CheckResult, passed, statusOf } from "../process/check.ts";
 import { oneLine, plural } from "../text/format.ts";
 import type { Obligation, Ruling } from "./events.ts";
 import { isInForce, milestoneIn } from "./milestones.ts";
-import { bindingProbes, goalOf, hiddenIdIn, judgedIn, type RunState } from "./state.ts";
+import { acceptanceIn, bindingProbes, goalOf, hiddenIdIn, judgedIn, type RunState } from "./state.ts";
 /** What has been run on one tree. Whatever is absent has not. */
 export interface Results {
   checks?: CheckResult[];
@@ -29,6 +29,7 @@ export interface Results {
 }
 
 export const NOT_REACHED = "The verification did not get this far.";
+const UNJUDGED = "No judge was asked.";
 
 /** What we add unasked may be `not-run`. Nothing that the goal demands may. */
 export function isDischarged({ kind, state }: Obligation): boolean {
@@ -117,6 +118,8 @@ function fromOriginalTests(state: RunState, results: Results): Obligation {
   if (!results.tested) return found("not-run", NOT_REACHED);
   if (report?.doubtCount) {
     const changed = plural(report.doubtCount, "changed expectation");
+    if (acceptanceIn(state)) return found("passed", `${describeExpectations(state, report.doubtCount)}.`);
+    if (results.judges === 0) return found("failed", `Nobody has accepted ${changed}.`);
     return isApproved(state, results)
       ? found("passed", `The judge accepted ${changed}.`)
       : found("failed", `The judge has not accepted ${changed}.`);
@@ -127,10 +130,18 @@ function fromOriginalTests(state: RunState, results: Results): Obligation {
   return found("passed", report ? "They pass on the new code." : "No test has changed.");
 }
 
+/** Who has had the word on this many changed expectations. */
+export function describeExpectations(state: RunState, count: number): string {
+  const changed = plural(count, "changed expectation");
+  const accepted = acceptanceIn(state);
+  if (accepted) return `${accepted.by ?? "A maintainer"} accepted ${changed} at commit ${accepted.commit.slice(0, 12)}`;
+  return state.attempts.at(-1)?.rulings.length ? `The judge ruled on ${changed}` : `Nobody ruled on ${changed}`;
+}
+
 function fromRulings(state: RunState, results: Results): Obligation {
   const last = results.rulings.at(-1);
   const kind = "verdict";
-  if (!last) return { id: kind, kind, state: "not-run", why: NOT_REACHED };
+  if (!last) return { id: kind, kind, state: "not-run", why: results.judges ? NOT_REACHED : UNJUDGED };
   const why = oneLine(last.complaints[0] ?? (last.verdict.rationale || adviceOf(last.verdict)), 300);
   return { id: kind, kind, state: isApproved(state, results) ? "passed" : "failed", why };
 }

@@ -2,6 +2,7 @@
 
 import { isCommand } from "../goal/criteria/index.ts";
 import { claim } from "../goal/file/parse.ts";
+import type { Gate } from "../goal/gate.ts";
 import { type Goal, type Judged, type NamedFile, outputGlobsOf } from "../goal/goal.ts";
 import { isTestingOff, type PathPolicy, policyOf } from "../goal/path-policy.ts";
 import type { Usage } from "../judge/judge.ts";
@@ -291,8 +292,12 @@ export function checksOf(state: RunState): Check[] {
   return [...(state.goal?.checks ?? []), guardIn(state) ?? []].flat();
 }
 
+export const acceptanceIn = ({ started }: RunState): Gate["accepted"] => started.request.gate?.accepted;
+
 /** The id of the criterion about changed tests, if the latest stop has one. */
-export function expectationsIn({ goal, attempts }: RunState): string | undefined {
+export function expectationsIn(state: RunState): string | undefined {
+  if (acceptanceIn(state)) return undefined;
+  const { goal, attempts } = state;
   const attempt = attempts.at(-1);
   return goal && attempt?.goal === goal && attempt.tested?.doubtCount ? freeId(goal, "expectations") : undefined;
 }
@@ -316,7 +321,8 @@ export function hiddenIdIn({ goal, started }: RunState): string | undefined {
 /** All that the judge must rule on at the latest stop. */
 export function judgedIn(state: RunState, judged = judgedDue(state)): Judged[] {
   const id = expectationsIn(state);
-  return [...judged, ...(id ? [{ id, text: prompt("judge-question#expectations") }] : [])];
+  const wording = state.started.request.gate ? "judge-gate#expectations" : "judge-question#expectations";
+  return [...judged, ...(id ? [{ id, text: prompt(wording) }] : [])];
 }
 
 /** A milestone is held against its own words, as the whole is against `request`. */

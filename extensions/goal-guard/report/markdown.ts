@@ -7,6 +7,7 @@ import { bullets, clip, oneLine, paragraphs, texts } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
 import { attemptCounts } from "./attempts.ts";
 import { describeBasis } from "./basis.ts";
+import { findCheckHeading } from "./check.ts";
 import { type CriterionView, criteriaOf, MARKS, MILESTONE_MARKS, milestonesOf } from "./criteria.ts";
 import type { Difference } from "./difference.ts";
 import { describeImage, listCitedImages } from "./images.ts";
@@ -23,14 +24,14 @@ export function pullRequestBody(state: RunState, change: Difference, answer: str
   const files = change.files.map(({ path, added, removed }) => `${inline(path)} +${added} −${removed}`);
   if (change.unavailable) files.push(inline(change.unavailable));
   const run = [
-    `Worker: ${inline(state.worker)}. Judge: ${state.judges.map(inline).join(" and ")}`,
+    `Worker: ${inline(state.worker)}. Judge: ${state.judges.map(inline).join(" and ") || "none"}`,
     attemptCounts(state),
     `Spent: ${spendText(state)}`,
     `Run: ${inline(state.id)}`,
   ];
   return paragraphs([
-    `## ${outcome ? HEADINGS[outcome][1] : "Goal not finished"}: ${inline(titleOf(state))}`,
-    outcome !== "done" && state.halt?.reason && inline(state.halt.reason),
+    `## ${findCheckHeading(state) ?? (outcome ? HEADINGS[outcome][1] : "Goal not finished")}: ${inline(titleOf(state))}`,
+    outcome !== "done" && state.halt?.reason && fenced(clip(mask(state.halt.reason), MOST.text)),
     block("Request", paragraphs([requestIn(state), ...additionsIn(state)])),
     list("Concerns", concernsOf(state).map(inline)),
     list("Milestones", milestones),

@@ -4,10 +4,10 @@
 import { z } from "zod";
 import type { Goal } from "../goal/goal.ts";
 import type { Obligation } from "../ledger/events.ts";
-import { lastObligations, NOT_REACHED } from "../ledger/obligations.ts";
+import { describeExpectations, lastObligations, NOT_REACHED } from "../ledger/obligations.ts";
 import { outcomeOf, type RunState } from "../ledger/state.ts";
 import { listExcused } from "../process/check.ts";
-import { joined, oneLine, plural, some, texts } from "../text/format.ts";
+import { joined, oneLine, some, texts } from "../text/format.ts";
 import { criteriaOf } from "./criteria.ts";
 import { describeFence } from "./fence.ts";
 import { describeUnseen, standingRulings } from "./images.ts";
@@ -105,13 +105,14 @@ function describeOpen({ attempts, guarded }: RunState, { id, kind, state, why }:
   return `${guarded.result.run} was red, and was left to the judge's reading. ${cause}`;
 }
 
-function listTestNotices({ attempts, checks }: RunState): Notice[] {
+function listTestNotices(state: RunState): Notice[] {
+  const { attempts, checks } = state;
   const { doubts = [], doubtCount = 0, paths = [], trouble } = attempts.at(-1)?.tested ?? {};
   const listed = some(
     doubts.map(({ kind, test }) => `${oneLine(test, 90)} (${kind})`),
     5,
   );
-  const changed = doubtCount > 0 && `The judge ruled on ${plural(doubtCount, "changed expectation")}: ${listed}`;
+  const changed = doubtCount > 0 && `${describeExpectations(state, doubtCount)}: ${listed}`;
   const places = paths.slice(0, 10).map((path) => ({ path }));
   const excused = [...checks.values()].flatMap((result) => {
     const line = result.excused?.length && `Excused in ${result.id}: ${some(listExcused(result), 5)}`;

@@ -3,10 +3,11 @@
 import { IMAGES_FOLDER } from "../judge/images.ts";
 import type { EventOf } from "../ledger/events.ts";
 import { milestonesIn } from "../ledger/milestones.ts";
+import { describeExpectations } from "../ledger/obligations.ts";
 import type { ProbeState, RunState } from "../ledger/state.ts";
 import { listExcused } from "../process/check.ts";
 import { code, fenced } from "../text/escape.ts";
-import { joined, oneLine, paragraphs, plural, some, texts } from "../text/format.ts";
+import { joined, oneLine, paragraphs, some, texts } from "../text/format.ts";
 import { attemptCounts } from "./attempts.ts";
 import { describeBasis } from "./basis.ts";
 import { criteriaOf } from "./criteria.ts";
@@ -115,7 +116,8 @@ export function changesToGoal({ seals, additions, exceptions }: RunState): strin
 }
 
 /** What running the tests has shown, for the proof. */
-export function testLines({ attempts, checks }: RunState): string[] {
+export function testLines(state: RunState): string[] {
+  const { attempts, checks } = state;
   const report = attempts.at(-1)?.tested;
   const excused = [...checks.values()].flatMap((result) =>
     listExcused(result).map((test) => `Excused in ${result.id}: ${test}`),
@@ -126,7 +128,7 @@ export function testLines({ attempts, checks }: RunState): string[] {
   return texts([
     ...excused,
     original === "pass" && `The original tests pass on the new code${counted ? `: ${counted}, counted by id` : ""}.`,
-    doubtCount && `The judge ruled on ${plural(doubtCount, "changed expectation")}: ${some(listed, 5)}`,
+    doubtCount && `${describeExpectations(state, doubtCount)}: ${some(listed, 5)}`,
     redOnOld?.length && `Red on the old code, and green now: ${some(redOnOld, 10)}`,
     redOnOld?.length === 0 && "The new tests pass on the old code too.",
   ]);

@@ -50,6 +50,13 @@ export function titleOf({ goal, started }: RunState): string {
 export function closingCard(state: RunState, closing: Closing): Card {
   const { outcome, reason, archive, report, answer, saved, troubles } = closing;
   if (closing.planned) return { tone: "good", title: `Goal planned: ${titleOf(state)}`, body: reason, result: true };
+  if (closing.checked) {
+    const records = [archive && `Proof: ${archive}`, report && `Report: ${report}`];
+    return {
+      ...closing.checked,
+      body: joined([closing.checked.body, ...troubles, ...describeLosses(closing), ...records]),
+    };
+  }
   const [tone, heading] = HEADINGS[outcome];
   const hasBegun = state.goal !== undefined || state.used.tokens > 0;
   const inFull = (...lines: unknown[]): unknown[] => (outcome !== "paused" && hasBegun ? lines : []);
@@ -63,7 +70,7 @@ export function closingCard(state: RunState, closing: Closing): Card {
     ...inFull(...whatChanged(state, closing), `Spent: ${spendText(state)}`),
     ...inFull(archive && `Proof: ${archive}`, report && `Report: ${report}`),
     ...inFull(saved && `The goal file is saved as ${saved}`),
-    nextSteps(state, outcome) || (!state.started.isolated && !closing.onlyChecked && closing.changed?.length && REVIEW),
+    nextSteps(state, outcome) || (!state.started.isolated && closing.changed?.length && REVIEW),
     answer && outcome !== "paused" && `\n${answerHeading}:\n${answer.trim().slice(0, ANSWER_CHARS)}`,
   ];
   return { tone, title: `${heading}: ${titleOf(state)}`, body: joined(lines), result: outcome !== "error" };

@@ -24,7 +24,7 @@ export function verdictCard({ judge, verdict, complaints }: Ruling): Card {
   return { tone, title, body: joined(lines), folded: true };
 }
 
-interface Stop extends Results {
+export interface Stop extends Results {
   outOfScope: string[];
   oversize?: { lines: number; most: number };
   attempt?: unknown;
@@ -58,6 +58,6 @@ export function findingCard(stop: Stop, id: number): Card | undefined {
 /** Nothing where all is well: that needs no word before the proof. */
 export function testsCard({ doubts, doubtCount }: TestReport): Card | undefined {
   if (doubtCount === 0) return undefined;
-  const title = `The judge will rule on ${plural(doubtCount, "changed expectation")}`;
+  const title = `Found ${plural(doubtCount, "changed expectation")}`;
   return { tone: "info", title, body: doubts.map(({ kind, test }) => `${kind}: ${test}`).join("\n"), folded: true };
 }

@@ -79,7 +79,7 @@ export async function finish(context: Context, wanted: Ending): Promise<Ending> 
   const saved = await step(() => leaveFiles(cwd, state, { outcome, reason }));
   orNothing(() => folder.home.show(isFinal(outcome)));
   // It saves the next draft some work and no more, so a failure is no news.
-  if (outcome === "done" && !ending.onlyChecked) await saveRecipe(context.home, goalOf(state)).catch(() => {});
+  if (outcome === "done" && !ending.checked) await saveRecipe(context.home, goalOf(state)).catch(() => {});
   // An isolated run needs its hidden check until it has landed.
   const isOver = outcome === "stopped" || (outcome === "done" && !state.started.isolated);
   if (isOver) await step(() => dropHidden(context.agentDir, state.started.hidden));

@@ -39,8 +39,17 @@ export function decide(state: RunState, findings: Findings): Conclusion {
 
 /** Every obligation is discharged, on the tree that is there now. */
 function isProved(state: RunState, findings: Findings): boolean {
-  const isCurrent = isReadyForJudge(state, findings) && findings.tested === true && !areChecksStale(state, findings);
-  return isCurrent && listObligations(state, findings).every(isDischarged);
+  return isCurrent(state, findings) && listObligations(state, findings).every(isDischarged);
+}
+
+/** There is no judge, and every other obligation is discharged. That is never DONE. */
+export function passesWithoutJudge(state: RunState, findings: Findings): boolean {
+  const others = listObligations(state, findings).filter(({ kind }) => kind !== "verdict");
+  return findings.judges === 0 && isCurrent(state, findings) && others.every(isDischarged);
+}
+
+function isCurrent(state: RunState, findings: Findings): boolean {
+  return isReadyForJudge(state, findings) && findings.tested === true && !areChecksStale(state, findings);
 }
 
 /** Whether code has no objection left to the tree. */

@@ -48,7 +48,7 @@ async function request<Json>(words: string[], { onEvent, ...options }: Options):
   const cwd = resolve(options.cwd ?? "");
   if (!statOf(`${cwd}/.`)) throw new GoalGuardError("usage", `${cwd} is no folder. Name the project's folder as cwd.`);
   const settings = withErrorCode("usage", () => parseWords(words) && readSettings(process.env, cwd));
-  if ((needsPi(words[0]) || words[0] === "check") && !options.judges)
+  if ((needsPi(words[0]) || (words[0] === "check" && !words.includes("--no-judge"))) && !options.judges)
     withErrorCode("no-pi", () => findInstalledPi(settings));
 
   const broken = new AbortController();
@@ -105,10 +105,17 @@ type Models =
 export type RunGoalOptions = Call & Subject & Models & { flags?: string[] };
 
 export interface VerifyOptions extends Call {
-  file: string;
+  /** The goal. Without one, the branch is held to its own claims and to `checks`, or else to the project's tests. */
+  file?: string;
+  checks?: string[];
   /** All that has changed since this commit is the work. */
   base: string;
-  judge?: JudgeFunction;
+  /** A file that says what the branch is for. */
+  intent?: string;
+  /** The full id of the commit whose changed expectations a maintainer accepts. */
+  accept?: { commit: string; by?: string };
+  /** `false` runs only what code decides. */
+  judge?: JudgeFunction | false;
 }
 
 /** Resolves at the run's end or pause, whatever the outcome. */
@@ -127,11 +134,14 @@ export async function runGoal(options: RunGoalOptions): Promise<StatusJson> {
 }
 
 /** `check FILE --base REF`. A fault is never a verdict, so it rejects if the goal could not be verified. */
-export async function verify({ file, base, judge, ...call }: VerifyOptions): Promise<CheckJson> {
-  if (!file || !base) throw new GoalGuardError("usage", "Give the goal's file, and the base that the work began from.");
-  const words = ["check", asPath(file), ...flagWords({ base })];
-  const checked = await request<CheckJson>(words, { ...call, judges: judge && [adaptJudge(judge)] });
-  if (checked.met || checked.feedback !== undefined) return checked;
+export async function verify(options: VerifyOptions): Promise<CheckJson> {
+  const { file, checks = [], base, intent, accept, judge, ...call } = options;
+  if (!base) throw new GoalGuardError("usage", "Give the base that the work began from.");
+  const flags = { base, intent, accept: accept?.commit, "accepted-by": accept?.by, "no-judge": judge === false };
+  const goal = [...(file ? [asPath(file)] : []), ...checks.flatMap((check) => flagWords({ check }))];
+  const judges = judge ? [adaptJudge(judge)] : undefined;
+  const checked = await request<CheckJson>(["check", ...goal, ...flagWords(flags)], { ...call, judges });
+  if (checked.passed || checked.feedback !== undefined) return checked;
   throw call.signal?.aborted ? abortedError() : new GoalGuardError("failed", checked.reason || "Nothing was verified.");
 }
 

@@ -43,9 +43,10 @@ export function createPlainHost({ cwd, outlet, worker = NO_WORKER, judges }: Hos
       refresh: () => refresh?.(),
       confirm: async () => false,
     },
-    async models(settings) {
+    async models(settings, _, options) {
       // A missing bash must show before a token is spent.
       findBash();
+      if (options?.isUnjudged) return { worker, judges: [] };
       return {
         worker,
         judges: judges ?? (await (await import("./pi.ts")).openInstalledJudges(settings, agentDir(), cwd)),

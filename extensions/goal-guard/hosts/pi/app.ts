@@ -66,7 +66,8 @@ export function createApp(pi: ExtensionAPI, isResumable: boolean) {
         worker: () => formatModelName(requireWorkerModel(ctx)),
       },
 
-      async models(settings, signal) {
+      async models(settings, signal, options) {
+        if (options?.isUnjudged) return { judges: [], worker: attachWorker("none", ctx) };
         const name = formatModelName(requireWorkerModel(ctx));
         const judges = await chooseJudges(pi, ctx, settings, signal);
         return { judges, worker: attachWorker(name, ctx) };

@@ -101,7 +101,8 @@ export async function openFence(place: Place, grants: Grants): Promise<Fence> {
   try {
     const policy = planPolicy(place, grants, temp);
     const walls: Walls = method === "none" ? { wrapper: [], env: {} } : await METHODS[method](policy);
-    const env = { ...chooseEnvironment(policy, method), ...walls.env };
+    const withheld = Object.fromEntries((grants.withheld ?? []).map((name) => [name, undefined]));
+    const env = { ...withheld, ...chooseEnvironment(policy, method), ...walls.env };
     async function close(): Promise<void> {
       await walls.close?.();
       removeScratch(temp);

@@ -54,9 +54,20 @@ export function warnIfUnfenced(observer: Pick<Observer, "show">, fencing: Fencin
   if (fencing.method === "none") observer.show({ tone: "warning", title: UNFENCED, body: fencing.cure });
 }
 
-export function findGrants({ state: { fencing }, settings }: Pick<LiveRun, "state" | "settings">): Grants {
+export function findGrants({ state, settings }: Pick<LiveRun, "state" | "settings">): Grants {
+  const { fencing, started, judges } = state;
   return {
     ...joinWidenings(fencing ?? {}, { writable: settings.writable }),
     isLifted: fencing?.method === "lifted" || settings.disabled.has("fence"),
+    withheld: [...settings.withheld, ...(started.request.gate ? judges.flatMap(listKeysOf) : [])],
   };
+}
+
+/** A gate runs somebody else's code, which must not get the judge's key. pi names those variables after the provider. */
+function listKeysOf(model: string): string[] {
+  const provider = (/^[a-z\d]+/i.exec(model)?.[0] ?? "").toUpperCase();
+  const prefixes = provider === "GOOGLE" ? [provider, "GEMINI"] : [provider];
+  return Object.keys(process.env).filter(
+    (name) => /_(KEY|TOKEN)$/.test(name) && prefixes.includes(name.split("_")[0] ?? ""),
+  );
 }

@@ -16,6 +16,8 @@ export interface Grants {
   /** Ports, and the paths of sockets. */
   share: string[];
   isLifted: boolean;
+  /** The names of variables that no command gets. */
+  withheld?: string[];
 }
 
 /** The site that is to be fenced. */

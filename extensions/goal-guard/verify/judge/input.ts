@@ -13,11 +13,20 @@ import { objectiveIn } from "../../goal/goal.ts";
 import { describeSurroundings } from "../../goal/services.ts";
 import type { Judge } from "../../judge/judge.ts";
 import { probeOutcome, probeSource } from "../../judge/probe.ts";
-import { assumedText, filesText, laterText, previousText, type Question, talkText } from "../../judge/question.ts";
+import {
+  assumedText,
+  filesText,
+  gateText,
+  laterText,
+  previousText,
+  type Question,
+  talkText,
+} from "../../judge/question.ts";
 import { adviceOf } from "../../judge/soundness.ts";
 import type { TestReport } from "../../ledger/events.ts";
 import { isInForce, judgedFrom, milestoneIn } from "../../ledger/milestones.ts";
 import {
+  acceptanceIn,
   additionsIn,
   checksOf,
   expectationsIn,
@@ -48,7 +57,12 @@ type JudgeInput = Omit<Question, "claim" | "task">;
 
 /** What each check, metric and probe showed, by its id. A citation of that id must quote from here. */
 export function wordResults(state: RunState, checks: CheckResult[], unseen?: Unseen): Map<string, string> {
-  const results = new Map<string, string>(unseen?.commits ? [[COMMITS, unseen.commits]] : []);
+  const { gate } = state.started.request;
+  // A gate's commits were made before its run began.
+  const commits = gate
+    ? prompt(`judge-gate#${gate.log ? "commits" : "no-commits"}`, { id: COMMITS, log: gate.log })
+    : unseen?.commits;
+  const results = new Map<string, string>(commits ? [[COMMITS, commits]] : []);
   for (const result of checks) {
     const { id, run, output } = result;
     results.set(id, fact("result-check", { id, run, status: statusOf(result), output }));
@@ -114,13 +128,13 @@ export async function gatherInput(
 
   const rulings = state.attempts.flatMap((attempt) => attempt.rulings);
   const sentBack = rulings.filter(({ complaints, verdict }) => !complaints.length && verdict.state !== "DONE");
-  const { background } = state.started;
+  const { background, request } = state.started;
   const kept = objectiveIn(goal) ? state.attempts.filter(isKept) : [];
   return {
     ...{ goal, rules, facts, signals },
     background: [
       milestone ? prompt("milestones#judge", { number: milestone.number, count: milestone.count }) : "",
-      previousText(background),
+      request.gate ? gateText(request.gate) : previousText(background),
       talkText(background),
       assumedText(state.assumed),
       filesText(namedFilesIn(state), maxChars / 2),
@@ -175,9 +189,12 @@ function listConcerns({ attempts }: RunState): string | false {
   return recent.length > 0 && fact("earlier-concerns", { concerns: asData(bullets(recent)) });
 }
 
-function testFacts({ guarded }: RunState, report: TestReport | undefined): string[] {
-  const { original, redOnOld, trouble, paths = [] } = report ?? {};
+function testFacts(state: RunState, report: TestReport | undefined): string[] {
+  const { guarded } = state;
+  const { original, redOnOld, trouble, paths = [], doubts = [] } = report ?? {};
+  const accepted = acceptanceIn(state) ? doubts.map(({ test }) => test) : [];
   return texts([
+    accepted.length > 0 && prompt("judge-gate#accepted", { tests: some(accepted, 60) }),
     guarded?.wasGreen === false && fact("guard-red", { run: guarded.result.run, output: guarded.result.output }),
     original === "pass" && fact("original-pass"),
     trouble && fact("tests-unrun", { trouble, paths: some(paths, 40) }),

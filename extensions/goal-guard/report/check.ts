@@ -1,0 +1,58 @@
+// The result of one `check`: why it has not passed, and its one card.
+
+import { adviceOf } from "../judge/soundness.ts";
+import { currentAttempt, expectationsIn, type RunState } from "../ledger/state.ts";
+import { excerpt } from "../process/excerpt.ts";
+import type { Card } from "../text/card.ts";
+import { joined, oneLine, plural, some, texts } from "../text/format.ts";
+import { criteriaLines } from "./criteria.ts";
+import { collectNotices, type Notice } from "./notices.ts";
+import { findingCard, type Stop } from "./verdict.ts";
+
+/** A check that ends with no proof is `stopped`, though nobody has stopped it. */
+export const CHECK_HEADINGS = { "not-met": "Goal not met", unjudged: "All that code decides has passed" } as const;
+
+export function findCheckHeading({ halt }: RunState): string | undefined {
+  return halt?.cause === "not-met" || halt?.cause === "unjudged" ? CHECK_HEADINGS[halt.cause] : undefined;
+}
+
+const OUTPUT_CHARS = 1500;
+
+export const describeBreach = ({ breached }: { breached: string[] }): string | false =>
+  breached.length > 0 && `Protected files are changed: ${some(breached)}`;
+
+/** For the author of the change, who may have nothing else to read. */
+export function listObjections(state: RunState, stop: Stop & { breached: string[] }): string[] {
+  const finding = findingCard({ ...stop, outOfScope: [] }, currentAttempt(state));
+  const verdict = stop.rulings.at(-1)?.verdict;
+  return texts([
+    describeBreach(stop),
+    stop.outOfScope.length > 0 && `Files out of scope are changed: ${some(stop.outOfScope)}`,
+    finding?.title,
+    excerpt(finding?.body ?? "", OUTPUT_CHARS).trim(),
+    verdict && verdict.state !== "BLOCKED" && `The judge says: ${adviceOf(verdict)}`,
+    ...listUnaccepted(state, stop),
+  ]);
+}
+
+function listUnaccepted(state: RunState, { tested, rulings }: Stop): string[] {
+  const id = expectationsIn(state);
+  const report = state.attempts.at(-1)?.tested;
+  const isMet = rulings.at(-1)?.verdict.criteria.some((criterion) => criterion.id === id && criterion.met);
+  if (!id || !report || !tested || isMet) return [];
+  const { gate } = state.started.request;
+  return texts([
+    `Nobody has accepted ${plural(report.doubtCount, "changed expectation")}:`,
+    ...report.doubts.slice(0, 20).map(({ kind, test }) => `  ${oneLine(test, 200)} (${kind})`),
+    gate && `A maintainer who has read the change can accept them: --accept ${state.started.head?.commit}`,
+  ]);
+}
+
+/** The reason and the criteria have said these. */
+const SAID: Notice["kind"][] = ["failed", "only-read"];
+
+export function checkCard(state: RunState, tone: Card["tone"], title: string, reason = ""): Card {
+  const notices = tone === "good" ? collectNotices(state).toKnow.filter(({ kind }) => !SAID.includes(kind)) : [];
+  const body = joined([reason, ...criteriaLines(state), ...notices.map(({ text }) => text)]);
+  return { tone, title, body, result: true };
+}

@@ -10,8 +10,8 @@ const ROWS_OF_PI = 7;
 test("help names every subcommand and flag and no other, on one screen of 80 by 24", async () => {
   const { card } = await help.run({}, { commands: COMMANDS });
   const body = card?.body ?? "";
-  const subcommands = body.match(/(?<=^\/goal |\| )[a-z]+/gm) ?? [];
-  expect(["help", ...subcommands].sort()).toEqual(COMMANDS.map(({ name }) => name).sort());
+  const subcommands = body.match(/(?<=^\/goal |\| |^.{10} (?=[a-z]+ \|))[a-z]+/gm) ?? [];
+  expect([...new Set(["help", ...subcommands])].sort()).toEqual(COMMANDS.map(({ name }) => name).sort());
   const flags = Object.entries(RUN_FLAGS).map(([name, flag]) => `--${name}${"value" in flag ? ` ${flag.value}` : ""}`);
   expect(body.match(/(?<= {2})--\S+( [^\s-]+)?/g)?.sort()).toEqual(flags.sort());
 

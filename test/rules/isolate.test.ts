@@ -146,7 +146,9 @@ describe("the queue", () => {
     expect([w.exists("a.txt"), w.exists("b.txt"), w.read("c.txt")]).toEqual([true, false, "a.txt\n"]);
     await eventually(() => session.statuses().at(-1) === "");
     const { stdout } = await w.goal("status");
-    expect(stdout).toMatch(/^3 goals: 2 done, 1 blocked.*second · blocked.*It needs a key.*resume --run second/s);
+    expect(stdout).toMatch(
+      /^3 goals: 1 to answer, 2 done.*second · Second.*It needs a key.*resume --run second --answer/s,
+    );
     const [, back] = /\/goal (restore \d+ --run second)/.exec(session.notices());
     expect((await w.goal(back)).exitCode).toBe(0);
     expect(w.exists("b.txt")).toBe(true);

@@ -10,6 +10,8 @@ import { baselineValues, isMeasuredAs, levelOf, pairedOf, regressionsOf, unitOf 
 import { isKept, metricIdsOf, outcomeOf, type RunState } from "../ledger/state.ts";
 import { PLATEAU } from "../metric/stats/rule.ts";
 import { median } from "../metric/stats/summary.ts";
+import { hasBegun, listTickets, workFolder } from "../queue/ticket.ts";
+import { describeTickets } from "../queue/view.ts";
 import { AttemptsJson, attemptCounts, attemptsJson, attemptTable, countFates, table } from "../report/attempts.ts";
 import { changeText, sparkline } from "../report/metrics.ts";
 import { StatusJson } from "../report/status.ts";
@@ -18,7 +20,7 @@ import type { Card } from "../text/card.ts";
 import { asTsv } from "../text/escape.ts";
 import { amount, joined, money, plural, some } from "../text/format.ts";
 import { command, jsonOrCard, RUN, switchFlag } from "./command.ts";
-import { isStored, listCard, ROWS, withDamage } from "./records.ts";
+import { findRecords, isStored, listCard, ROWS, withDamage } from "./records.ts";
 
 const Trend = z.object({
   metric: z.string(),
@@ -36,6 +38,8 @@ export type HistoryJson = z.infer<typeof HistoryJson>;
 
 const RunRow = z.object({
   run: z.string(),
+  name: z.string().optional().describe("Of a goal that was handed over."),
+  landed: z.boolean().optional(),
   state: z.enum([...StatusJson.shape.state.options, "unreadable"]),
   goal: z.string().describe("Its title, or why it is unreadable."),
   attempts: z.int(),
@@ -55,7 +59,6 @@ export const history = command({
   name: "history",
   readsRecords: true,
   description: "Attempts, decisions and the trend",
-  help: { beside: "status" },
   flags: { run: RUN, runs: switchFlag("List the runs"), tsv: switchFlag("Export for a spreadsheet") },
   json: { history: HistoryJson, runs: RunsJson },
 
@@ -65,8 +68,9 @@ export const history = command({
       const rows = json.runs.map((each) => RUN_COLUMNS.map((column) => each[column]));
       return { json, card: runsCard(json), raw: tsv ? asTsv([[...RUN_COLUMNS], ...rows]) : undefined };
     }
-    const ledger = findLedger(host.cwd, run);
-    const json = historyJson(ledger, await isStored(host.cwd, ledger));
+    const cwd = findRecords(host.cwd, run);
+    const ledger = findLedger(cwd, run);
+    const json = historyJson(ledger, await isStored(cwd, ledger));
     if (!tsv) return jsonOrCard(json, () => withDamage(ledger, historyCard(ledger.state, json)));
     // On stdout the warning would become a row.
     const damage = damageIn(ledger);
@@ -143,27 +147,40 @@ export function historyTsv(state: RunState, { attempts }: HistoryJson): string {
   return asTsv([[...head, ...metrics, ...tail], ...rows]);
 }
 
-function runsIn(cwd: string): RunsJson {
-  const ids = listRuns(cwd);
-  const runs = ids.map((run): z.infer<typeof RunRow> => {
+/** An isolated run's ledger lies with its own folder, and stays there when it has landed. */
+function runsIn(home: string): RunsJson {
+  const tickets = listTickets(home).filter(hasBegun);
+  const views = new Map(describeTickets(tickets).map((view) => [view.run, view]));
+  const own = listRuns(home);
+  const runs = [...new Set([...own, ...views.keys()])].sort().map((run): z.infer<typeof RunRow> => {
+    const ticket = tickets.find(({ id }) => id === run);
+    const { name, state: standing } = views.get(run) ?? {};
+    const known = { run, name, landed: standing === "landed" || undefined };
     try {
-      const { state } = openLedger(cwd, run);
-      const open = state.sent || (run === ids.at(-1) && findFolderOwner(cwd)) ? "running" : "crashed";
+      const { state } = openLedger(ticket ? workFolder(ticket) : home, run);
+      const isHeld = standing === "running" || state.sent || (run === own.at(-1) && findFolderOwner(home));
       const { attempts, used } = state;
-      return { run, state: outcomeOf(state) ?? open, goal: titleOf(state), attempts: attempts.length, cost: used.cost };
+      const outcome = outcomeOf(state) ?? (isHeld ? "running" : "crashed");
+      return { ...known, state: outcome, goal: titleOf(state), attempts: attempts.length, cost: used.cost };
     } catch (error) {
-      return { run, state: "unreadable", goal: messageOf(error), attempts: 0, cost: 0 };
+      return { ...known, state: "unreadable", goal: messageOf(error), attempts: 0, cost: 0 };
     }
   });
-  return { version: 1, run: ids.at(-1) ?? null, attempts: [], runs };
+  return { version: 1, run: runs.at(-1)?.run ?? null, attempts: [], runs };
 }
 
 function runsCard({ runs }: RunsJson): Card {
-  const rows = runs.map(({ run, state, attempts, cost, goal }) => [run, state, String(attempts), money(cost), goal]);
+  const rows = runs.map(({ run, name, landed, state, attempts, cost, goal }) => [
+    name ?? run,
+    landed ? "landed" : state,
+    String(attempts),
+    money(cost),
+    goal,
+  ]);
   const body = joined([
     runs.length > ROWS && `… ${plural(runs.length - ROWS, "earlier run")}; --json lists all`,
     ...table([...RUN_COLUMNS], rows.slice(-ROWS)),
-    "--run takes an id, or its last four characters.",
+    "--run takes a name, an id, or an id's last four characters.",
   ]);
   return { tone: "info", title: plural(runs.length, "run"), body: runs.length ? body : undefined };
 }

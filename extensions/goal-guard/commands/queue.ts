@@ -1,18 +1,18 @@
 import { z } from "zod";
-import { currentTickets, describeTicket, TicketJson, ticketsCard } from "../queue/view.ts";
-import { command } from "./command.ts";
+import { morningCard } from "../queue/morning.ts";
+import { currentTickets, describeTickets, TicketJson } from "../queue/view.ts";
+import { command, jsonOrCard } from "./command.ts";
 import { listCard } from "./records.ts";
 
 export const queue = command({
   name: "queue",
   description: "List the isolated and queued goals",
-  help: { beside: "land" },
   json: { queue: z.object({ version: z.literal(1), runs: z.array(TicketJson) }) },
 
   async run(_, { host }) {
-    const runs = currentTickets(host.cwd).map((ticket) => describeTicket(ticket));
+    const runs = describeTickets(currentTickets(host.cwd));
     const hint = '/goal --queue "…" and /goal --isolate "…" hand a goal over.';
-    const card = runs.length ? ticketsCard(runs) : listCard("Nothing is queued or isolated.", [hint]);
-    return { json: { version: 1, runs }, card };
+    const makeCard = () => (runs.length ? morningCard(runs) : listCard("Nothing is queued or isolated.", [hint]));
+    return jsonOrCard({ version: 1, runs }, makeCard);
   },
 });

@@ -5,9 +5,9 @@ import { UserError } from "../errors.ts";
 import type { Folder } from "../folder/folder.ts";
 import { readGoalFile } from "../folder/home/goal-file.ts";
 import type { Goal } from "../goal/goal.ts";
-import { damageIn, findRun, type Ledger, openLedger } from "../ledger/ledger.ts";
+import { damageIn, findRun, type Ledger, latestRun, openLedger } from "../ledger/ledger.ts";
 import type { Attempt, RunState } from "../ledger/state.ts";
-import { refuseDeleted, type Ticket, workFolder } from "../queue/ticket.ts";
+import { hasBegun, listTickets, refuseDeleted, type Ticket, workFolder } from "../queue/ticket.ts";
 import { attemptsJson } from "../report/attempts.ts";
 import type { Context } from "../run/context.ts";
 import { visitRun } from "../run/ending.ts";
@@ -22,6 +22,12 @@ type Visit<T> = (context: Context) => Promise<T>;
 type AppendingJob = (context: Pick<Context, "ledger" | "record" | "folder" | "snapshots">) => Promise<Reply>;
 
 export const ROWS = 25;
+
+/** The folder whose run is meant. Where the user's has had none of its own, that is the newest isolated run's. */
+export function findRecords(home: string, run: string | undefined): string {
+  const newest = run || latestRun(home) ? undefined : listTickets(home).findLast(hasBegun);
+  return newest ? workFolder(newest) : home;
+}
 
 export async function readerIn(cwd: string): Promise<Reader | undefined> {
   const location = await findStore(cwd);

@@ -3,7 +3,8 @@ import { hasGoalFile } from "../folder/home/goal-file.ts";
 import { findFolderOwner } from "../folder/home/lock.ts";
 import { findLedger, findRun, latestLedger, latestRun } from "../ledger/ledger.ts";
 import type { RunState } from "../ledger/state.ts";
-import { currentTickets, describeTicket, TicketJson, ticketStatus, ticketsCard } from "../queue/view.ts";
+import { morningCard } from "../queue/morning.ts";
+import { currentTickets, describeTickets, TicketJson, ticketStatus } from "../queue/view.ts";
 import { phaseText } from "../report/phase.ts";
 import { StatusJson, statusCard, statusJson } from "../report/status.ts";
 import { findUnfinishedRun } from "../run/resume.ts";
@@ -16,7 +17,6 @@ export const status = command({
   name: "status",
   aliases: ["show"],
   description: "State, criteria, spend and the last verdict",
-  help: "where it stands; its attempts; as a page",
   flags: { run: RUN },
   json: { status: StatusJson.extend({ runs: z.array(TicketJson).optional() }) },
   onTicket: async (ticket) => ticketStatus(ticket),
@@ -32,14 +32,20 @@ export const status = command({
     const tickets = run ? [] : currentTickets(cwd);
     const last = tickets.findLast(({ stage }) => stage !== "lost");
     if (last) {
-      const runs = tickets.map((ticket) => describeTicket(ticket));
+      const runs = describeTickets(tickets);
       // A goal in this folder that is over, and older than the tickets, is no news.
       const isListed = runs.some((each) => each.run === state?.id);
       const isNews = state && (doing || (!isListed && (findUnfinishedRun(cwd) || state.id > last.id)));
-      const night = ticketsCard(runs);
-      const mine = isNews && own(state);
-      const card = mine ? { ...mine, body: joined([mine.body, cardText(night, true)]) } : night;
-      return { json: { ...(isNews || !last.worktree ? json : ticketStatus(last).json), runs }, card };
+      return {
+        get card() {
+          const night = morningCard(runs);
+          const mine = isNews && own(state);
+          return mine ? { ...mine, body: joined([mine.body, cardText(night, true)]) } : night;
+        },
+        get json() {
+          return { ...(isNews || !last.worktree ? json : ticketStatus(last).json), runs };
+        },
+      };
     }
     if (state) return jsonOrCard(json, () => own(state));
     const card = listCard("No goal is running.", [

@@ -1,4 +1,4 @@
-// Where each goal that was handed over stands, as text and as JSON.
+// Where each goal that was handed over stands, and what it wants of the user.
 
 import { join } from "node:path";
 import { z } from "zod";
@@ -7,12 +7,10 @@ import { findFolderOwner } from "../folder/home/lock.ts";
 import { DEFAULT_LIMITS } from "../goal/goal.ts";
 import { Outcome } from "../ledger/events.ts";
 import { latestRun } from "../ledger/ledger.ts";
-import { outcomeOf, type RunState } from "../ledger/state.ts";
-import { concernsOf } from "../report/proof.ts";
 import { type StatusJson, statusCard, statusJson } from "../report/status.ts";
-import { titleOf } from "../report/summary.ts";
 import type { Card } from "../text/card.ts";
-import { duration, joined, money, oneLine, plural, some, texts } from "../text/format.ts";
+import { joined, oneLine, some, texts } from "../text/format.ts";
+import { type Digest, readDigest } from "./digest.ts";
 import {
   isClosed,
   isCutOff,
@@ -23,10 +21,16 @@ import {
   readActivity,
   readCards,
   readRunState,
+  readTicket,
   type Ticket,
   ticketDir,
   workFolder,
 } from "./ticket.ts";
+
+const Section = z.enum(["answer", "look", "merge"]);
+export type Section = z.infer<typeof Section>;
+
+const Texts = z.array(z.string());
 
 export const TicketJson = z.object({
   run: z.string(),
@@ -34,29 +38,29 @@ export const TicketJson = z.object({
   title: z.string(),
   state: z.enum(["queued", "running", "paused", "crashed", "landed", "lost", ...Outcome.options]),
   reason: z.string().optional(),
+  section: Section.optional().describe("Absent while it wants nothing of the user."),
+  reasons: Texts.optional().describe("Its question, or why it is under look and not under merge."),
+  read: Texts.optional().describe("The places that those reasons are about, as PATH or PATH:LINES."),
+  assumptions: Texts.optional().describe("What the request was taken to mean."),
+  after: Texts.optional().describe("The names of the goals that it builds on."),
+  waitsFor: z.string().optional().describe("Those of them that it waits for, in words."),
+  restsOn: Texts.optional().describe("The user's files without which its branch is red."),
+  pullRequest: z.string().optional().describe("Its URL."),
   branch: z.string().optional(),
   worktree: z.string().optional().describe("While it exists."),
   race: z.string().optional().describe("The same for all workers of one race."),
   worker: z.string().optional(),
-  concerns: z.array(z.string()),
-  paths: z.array(z.string()).describe("What the worker has written."),
+  concerns: Texts,
+  paths: Texts.describe("What the worker has written."),
   cost: z.number(),
   time: z.number(),
   archive: z.string().optional(),
   next: z.string().optional(),
 });
 export type TicketJson = z.infer<typeof TicketJson>;
+type Standing = TicketJson["state"];
 
 const DAY_MS = 24 * 3_600_000;
-/** With a card's indent and a mark, a line of this many characters fits 80 columns. */
-const WIDTH = 72;
-const MARKS: Partial<Record<TicketJson["state"], string>> = {
-  done: "✓",
-  landed: "✓",
-  blocked: "✗",
-  limit: "✗",
-  error: "✗",
-};
 
 /** Those that still want something of the user, and those of the last day. */
 export function currentTickets(home: string): Ticket[] {
@@ -64,42 +68,68 @@ export function currentTickets(home: string): Ticket[] {
   return listTickets(home).filter((ticket) => wantsUser(ticket) || Date.now() - Date.parse(ticket.at) < DAY_MS);
 }
 
-export function describeTicket(ticket: Ticket, run = readRunState(ticket)): TicketJson {
-  const { id, name, worktree, race } = ticket;
+export const describeTicket = (ticket: Ticket): TicketJson => createDescriber()(ticket);
+export const describeTickets = (tickets: Ticket[]): TicketJson[] => tickets.map(createDescriber());
+
+/** A goal's section turns on those that it builds on, so each is described once and remembered. */
+function createDescriber(): (ticket: Ticket) => TicketJson {
+  const views = new Map<string, TicketJson | undefined>();
+  function findBase(home: string, id: string): TicketJson | undefined {
+    const ticket = views.has(id) ? undefined : readTicket({ home, id });
+    return ticket ? describe(ticket) : views.get(id);
+  }
+  function describe(ticket: Ticket): TicketJson {
+    views.set(ticket.id, undefined);
+    const bases = (ticket.buildsOn ?? []).flatMap((id) => findBase(ticket.home, id) ?? []);
+    const view = viewTicket(ticket, readDigest(ticket), bases);
+    views.set(ticket.id, view);
+    return view;
+  }
+  return describe;
+}
+
+/** `bases` are the goals that it builds on. */
+export function viewTicket(ticket: Ticket, run: Digest | undefined, bases: TicketJson[]): TicketJson {
+  const { id, name, worktree, race, restsOn } = ticket;
+  const { title = ticket.title, worker, concerns = [], paths = [], cost = 0, time = 0, archive } = run ?? {};
   const state = findStanding(ticket, run);
-  const archive = run?.halt?.type === "ended" ? run.halt.archive : undefined;
-  const said = state === "done" || isClosed(ticket) ? undefined : run?.halt?.reason;
+  const said = state === "done" || isClosed(ticket) ? undefined : run?.reason;
+  const reason =
+    state === "running" && isRunning(ticket)
+      ? readActivity(ticket)
+      : joined([ticket.trouble ?? said, ticket.remark], " ") || undefined;
+  const step = chooseNextStep(ticket, state);
+  const reasons = state === "done" ? listReasonsToLook(ticket, step, run, bases) : texts([step && (reason ?? CUT_OFF)]);
+  const section = chooseSection(state, step, reasons);
   return {
-    ...{ run: id, name, title: run ? titleOf(run) : ticket.title, state, race, worker: run?.worker },
-    reason:
-      state === "running" && isRunning(ticket)
-        ? readActivity(ticket)
-        : joined([ticket.trouble ?? said, ticket.remark], " ") || undefined,
+    ...{ run: id, name, title, state, reason, race, worker, concerns, paths, cost, time, restsOn },
+    ...(section && { section, reasons, read: run?.read, assumptions: run?.assumptions }),
+    after: bases.length ? bases.map((base) => base.name) : undefined,
+    waitsFor: state === "queued" ? describeWait(bases) : undefined,
     branch: worktree?.branch,
     worktree: worktree?.state === "ready" ? worktree.root : undefined,
-    concerns: run && outcomeOf(run) === "done" ? concernsOf(run) : [],
-    paths: [...(run?.paths.worked ?? [])].filter((path) => !run?.paths.untouchedByproducts.has(path)),
-    ...{ cost: run?.used.cost ?? 0, time: run?.used.time ?? 0 },
     archive: archive && (state === "landed" ? archive : join(workFolder(ticket), archive)),
-    next: describeNextStep(ticket, state),
+    next: step && describeStep(step, name, state),
   };
 }
 
-function findStanding(ticket: Ticket, run: RunState | undefined): TicketJson["state"] {
-  const { stage } = ticket;
+const CUT_OFF = "It was cut off before its end.";
+
+function findStanding(ticket: Ticket, run: Digest | undefined): Standing {
+  const { stage, worktree, home, id } = ticket;
   if (stage === "landed" || stage === "stopped" || stage === "lost") return stage;
   if (stage === "waiting") return "queued";
   if (isRunning(ticket)) return "running";
-  const outcome = run && outcomeOf(run);
   // A plain `resume` goes on with one in the user's folder, as with any run there, and does not hold its ticket.
-  if (run && !outcome && !ticket.worktree && findFolderOwner(ticket.home) && latestRun(ticket.home) === run.id)
-    return "running";
-  return outcome ?? (stage === "started" ? "crashed" : "error");
+  if (run && !run.outcome && !worktree && findFolderOwner(home) && latestRun(home) === id) return "running";
+  return run?.outcome ?? (stage === "started" ? "crashed" : "error");
 }
 
+type Step = "stop" | "diff" | "land" | "resume";
+
 /** The subcommand that the user would give next. */
-function chooseNextStep(ticket: Ticket, state: TicketJson["state"]): "stop" | "diff" | "land" | "resume" | undefined {
-  if (isDeleted(ticket) && !isClosed(ticket)) return "stop";
+function chooseNextStep(ticket: Ticket, state: Standing): Step | undefined {
+  if (!isClosed(ticket) && isDeleted(ticket)) return "stop";
   if (state === "done" && !ticket.worktree) return "diff";
   const isUncompared = ticket.race && !ticket.won && isCutOff(ticket);
   if (state === "done") return ticket.trouble || isUncompared ? "resume" : "land";
@@ -107,33 +137,41 @@ function chooseNextStep(ticket: Ticket, state: TicketJson["state"]): "stop" | "d
 }
 
 export const awaitsResume = (ticket: Ticket): boolean =>
-  chooseNextStep(ticket, findStanding(ticket, readRunState(ticket))) === "resume";
+  chooseNextStep(ticket, findStanding(ticket, readDigest(ticket))) === "resume";
 
-function describeNextStep(ticket: Ticket, state: TicketJson["state"]): string | undefined {
-  const step = chooseNextStep(ticket, state);
-  const line = step && `/goal ${step} --run ${ticket.name}`;
+function describeStep(step: Step, name: string, state: Standing): string {
+  const line = `/goal ${step} --run ${name}`;
   if (step === "stop") return `${line}, as its worktree has been deleted`;
-  return state === "blocked" && ticket.worktree ? `/goal amend --run ${ticket.name} "…", then ${line}` : line;
+  return state === "blocked" ? `${line} --answer "…"` : line;
 }
 
-export function ticketsCard(views: TicketJson[]): Card {
-  const states = [...new Set(views.map(({ state }) => state))];
-  const tally = states.map((state) => `${views.filter((view) => view.state === state).length} ${state}`);
-  const title = `${plural(views.length, "goal")}: ${tally.join(", ")} · ${money(sum(views.map(({ cost }) => cost)))}`;
-  return { tone: "info", title, body: joined(views.flatMap(formatTicket)) };
-}
-
-function formatTicket({ name, title, state, reason, concerns, paths, cost, time, next }: TicketJson): string[] {
-  const heading = oneLine(`${name} · ${state} · ${title}`, WIDTH);
-  const spend = `${money(cost)} in ${duration(time)}`;
-  const isOpen = !["queued", "landed", "lost", "stopped"].includes(state);
-  const details = texts([
-    isOpen && reason && oneLine(reason, 2 * WIDTH - 10),
-    ...(isOpen ? concerns.map((concern) => oneLine(`Concern: ${concern}`, 2 * WIDTH - 10)) : []),
-    isOpen && time > 0 && oneLine(`${spend} · ${paths.length ? some(paths, 3) : "no change"}`, WIDTH),
-    next && `Next: ${next}`,
+function listReasonsToLook(ticket: Ticket, step: Step | undefined, run: Digest | undefined, bases: TicketJson[]) {
+  const { trouble, remark, restsOn = [], race, won } = ticket;
+  const unready = bases.filter(({ section, state }) => section !== "merge" && state !== "landed");
+  return texts([
+    step === "stop" && "Its worktree has been deleted.",
+    trouble,
+    ...(run?.reasons ?? []),
+    restsOn.length > 0 && `Its branch is red without these files of yours: ${some(restsOn, 5)}`,
+    race && !won && "Its race is not decided.",
+    ...unready.map((base) => `It builds on ${describeBase(base)}.`),
+    remark,
   ]);
-  return [`${MARKS[state] ?? "·"} ${heading}`, ...details.map((line) => `  ${line}`)];
+}
+
+/** Work that was done in the user's folder has nothing to merge. */
+function chooseSection(state: Standing, step: Step | undefined, reasons: string[]): Section | undefined {
+  if (state === "blocked" && step === "resume") return "answer";
+  if (reasons.length > 0) return "look";
+  return step === "land" ? "merge" : undefined;
+}
+
+const describeBase = ({ name, state, section }: TicketJson): string =>
+  `${name}, which is ${state === "done" && section === "look" ? "under Look" : state}`;
+
+function describeWait(bases: TicketJson[]): string | undefined {
+  const unfinished = bases.filter(({ state }) => state !== "done" && state !== "landed");
+  return unfinished.map(describeBase).join(", and ") || undefined;
 }
 
 /** A race has one limit. A model on a flat rate has none, but then costs nothing either. */
@@ -149,14 +187,16 @@ const RECENT_CARDS = 5;
 
 export function ticketStatus(ticket: Ticket): { card: Card; json: StatusJson } {
   const state = readRunState(ticket);
-  const view = describeTicket(ticket, state);
+  const view = describeTicket(ticket);
   const doing = isRunning(ticket) ? readActivity(ticket) : undefined;
-  const card = state && !["landed", "lost"].includes(view.state) ? statusCard(state, doing) : ticketsCard([view]);
+  const brief: Card = { tone: "info", title: `Goal ${view.state}: ${view.title}` };
+  const card = state && !["landed", "lost"].includes(view.state) ? statusCard(state, doing) : brief;
   const recent = doing ? readCards(ticket).slice(-RECENT_CARDS) : [];
   const body = joined([
     card.body,
     ...recent.map(({ title }) => `▸ ${oneLine(title, 200)}`),
-    state && ticket.trouble && `${ticket.trouble} Next: ${view.next}`,
+    view.waitsFor && `It waits for ${view.waitsFor}.`,
+    ticket.trouble && joined([ticket.trouble, view.next], " Next: "),
     ticket.remark,
     view.worktree && `Worktree: ${view.worktree}\nIts pi's sessions and log: ${ticketDir(ticket)}`,
   ]);

@@ -6,7 +6,7 @@ import { orNothing } from "../../errors.ts";
 import { findFolderOwner } from "../../folder/home/lock.ts";
 import type { Ticket } from "../../queue/ticket.ts";
 import * as queue from "../../queue/ticket.ts";
-import { describeTicket, ticketStatus } from "../../queue/view.ts";
+import { describeTickets, ticketStatus } from "../../queue/view.ts";
 import type { Card } from "../../text/card.ts";
 import { type Caller, EXIT, type Reply } from "../command.ts";
 import { advanceQueue, closeFinishedTickets, restart } from "./advance.ts";
@@ -67,7 +67,7 @@ function buildReply(tickets: Ticket[], { host }: Caller): Reply {
       : ticket.stage === "waiting" && wait && `${ticket.name} stays queued. ${wait}`;
     if (title) host.observer.show({ tone: "warning", title });
   }
-  const runs = tickets.map((ticket) => describeTicket(ticket));
+  const runs = describeTickets(tickets);
   return telling ? { exitCode: exitCodeOf(telling), json: { ...ticketStatus(telling).json, runs } } : {};
 }
 

@@ -1,6 +1,7 @@
 // The goal-guard command: from the words of a command line to its help, or to an exit code.
 
 import { flagsOf, operandsOf } from "../../commands/command.ts";
+import { LEDGER_TOOLS } from "../../commands/help.ts";
 import { COMMANDS } from "../../commands/index.ts";
 import { textIn } from "../../files.ts";
 import { RUN_FLAGS } from "../../goal/request/request.ts";
@@ -52,9 +53,16 @@ const ENTRIES: (typeof RUN & { flags: Record<string, Flag> })[] = [
 
 const formatRow = (label: string, text: string): string => `  ${label.padEnd(22)} ${text}`;
 
+const EVERYDAY = ["run", "status", "diff", "report", "land", "undo", "resume", "pause", "stop", "amend", "check"];
+const OTHERS = ENTRIES.map(({ name }) => name).filter((name) => ![...EVERYDAY, ...LEDGER_TOOLS].includes(name));
+
 const OVERVIEW = [
   "Usage: goal-guard COMMAND [flags]\n",
-  ...ENTRIES.map(({ name, operands, description }) => formatRow([name, ...operands].join(" "), description)),
+  ...EVERYDAY.flatMap((name) => ENTRIES.filter((entry) => entry.name === name)).map(({ name, operands, description }) =>
+    formatRow([name, ...operands].join(" "), description),
+  ),
+  `\nMore: ${OTHERS.join(", ")}`,
+  `The ledger's tools:\n  ${LEDGER_TOOLS.join(", ")}`,
   "\ngoal-guard COMMAND --help lists its flags. Ctrl+C pauses a run.",
   "Exit codes: 0 done, 1 error, 2 blocked, 3 a limit, 4 paused, stopped or not met.",
 ];

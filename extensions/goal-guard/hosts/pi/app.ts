@@ -8,14 +8,18 @@ import { type Host, Session } from "../../commands/session.ts";
 import { reviveTickets, watchTickets } from "../../commands/tickets/follow.ts";
 import { workOn } from "../../commands/tickets/work.ts";
 import { markAsWorker } from "../../commands/worker-shell.ts";
-import { orNothing } from "../../errors.ts";
+import { explain, orNothing } from "../../errors.ts";
 import { homeOf } from "../../paths.ts";
 import { isAlive } from "../../process/alive.ts";
-import { readTicket } from "../../queue/ticket.ts";
+import { isWaiting, tallyGoals } from "../../queue/morning.ts";
+import { isClosed, readTicket } from "../../queue/ticket.ts";
+import { currentTickets, describeTickets } from "../../queue/view.ts";
 import { titleOf } from "../../report/summary.ts";
+import type { Card } from "../../text/card.ts";
 import { chooseJudges, requireWorkerModel } from "./judge/choose.ts";
 import { formatModelName } from "./judge/process.ts";
 import { type Live, showJob, showLive } from "./live.ts";
+import { workScreen } from "./morning.ts";
 import { createNightHost } from "./night.ts";
 import { CARD, createOutlet, createRelayOutlet, formatNotification, registerCards, relay, writeAll } from "./output.ts";
 import { createAccount } from "./spend/account.ts";
@@ -100,8 +104,24 @@ export function createApp(pi: ExtensionAPI, isResumable: boolean) {
     };
   }
 
+  function openScreen(ctx: ExtensionContext): void {
+    async function perform(words: string[]): Promise<Card[]> {
+      const outlet = createOutlet(pi, ctx, false);
+      const cards: Card[] = [];
+      function show(card: Card): void {
+        cards.push(card);
+        outlet.show(card);
+      }
+      await execute(words, session, () => createHost(ctx, { ...outlet, show }));
+      return cards;
+    }
+    const isFree = (): boolean => !session.active && !session.isClosed && ctx.isIdle();
+    workScreen(ctx, { perform, isFree }).catch((error) => orNothing(() => ctx.ui.notify(explain(error), "error")));
+  }
+
   return {
     async handle(input: string, ctx: ExtensionContext): Promise<void> {
+      if (!input.trim() && getMode(ctx) === "tui") return openScreen(ctx);
       const handled = execute(input, session, (json) => createHost(ctx, createOutlet(pi, ctx, json)));
       // Headless, pi exits when we return. With a user there, it takes no input until we do.
       if (ctx.hasUI) return;
@@ -130,11 +150,13 @@ export function createApp(pi: ExtensionAPI, isResumable: boolean) {
       clearInterval(watch);
       relay({ kind: "exit", code });
     },
-    /** At the start of a session with a user: resumes the queued and isolated runs that were cut off, and watches them. */
+    /** At the start of a session with a user: resumes the runs that were cut off, watches them, and says which goals wait. */
     async revive(ctx: ExtensionContext): Promise<void> {
       const caller = { session, host: createHost(ctx), commands: [] };
       await reviveTickets(caller);
       watchTickets(caller);
+      const waiting = describeTickets(currentTickets(ctx.cwd).filter((each) => !isClosed(each))).filter(isWaiting);
+      if (waiting.length) ctx.ui.notify(`Waiting for you, ${tallyGoals(waiting)}. Type /goal.`, "info");
     },
   };
 }

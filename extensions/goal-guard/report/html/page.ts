@@ -1,12 +1,10 @@
 // The report as one page: the outcome and its proof first, then the numbers, the attempts and the spend.
 
-import { createHash } from "node:crypto";
-import { readFile, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Usage } from "../../judge/judge.ts";
 import { damageIn, type Ledger, whyGone } from "../../ledger/ledger.ts";
 import { type Attempt, isKept, outcomeOf, type RunState, requestIn } from "../../ledger/state.ts";
-import { inPackage } from "../../package.ts";
 import { ANSWER_PATH, shownPath } from "../../paths.ts";
 import type { Reader } from "../../snapshots/snapshots.ts";
 import { duration, money, plural, tokenCount } from "../../text/format.ts";
@@ -19,13 +17,13 @@ import { caveatsOf, concernsOf } from "../proof.ts";
 import { HEADINGS, titleOf } from "../summary.ts";
 import { attemptView, diffView, factList } from "./attempts.ts";
 import { metricChart, paretoChart } from "./charts.ts";
+import { renderDocument, section } from "./document.ts";
 import { imagesView } from "./images.ts";
-import { bounded, type Content, html, Markup } from "./markup.ts";
+import { bounded, type Content, html, type Markup } from "./markup.ts";
 
 const MOST = { charts: 6, listed: 500, inFull: 60 };
 const CHARS = { long: 20_000, short: 2000 };
 const ROOM = { attempt: { files: 20, chars: 10_000 }, change: { files: 200, chars: 200_000 } };
-const STYLE = "extensions/goal-guard/report/html/report.css";
 
 /** Returns the file's path from `cwd`. */
 export async function writeReport(cwd: string, ledger: Ledger, reader: Reader | undefined): Promise<string> {
@@ -38,9 +36,6 @@ async function renderPage(ledger: Ledger, reader: Reader | undefined): Promise<s
   const { state } = ledger;
   const { start, now } = state.trees;
   const answer = (await reader?.read(now, ANSWER_PATH).catch(() => undefined))?.bytes?.toString();
-  const style = (await readFile(inPackage(STYLE), "utf8")).replaceAll("\r", "");
-  const hash = createHash("sha256").update(style).digest("base64");
-  const policy = `default-src 'none'; img-src data:; style-src 'sha256-${hash}'; base-uri 'none'; form-action 'none'`;
   const charts = (state.goal?.metrics ?? []).slice(0, MOST.charts).flatMap((one) => metricChart(state, one) ?? []);
   const sections = [
     section("Proof", proof(state)),
@@ -52,25 +47,8 @@ async function renderPage(ledger: Ledger, reader: Reader | undefined): Promise<s
     section("The whole change", diffView(await differenceOf(reader, start, now, ROOM.change))),
     section("Spend", spend(state)),
   ];
-  return html`<!doctype html>
-    <html lang="en">
-    <head>
-      <meta charset="utf-8">
-      <meta http-equiv="Content-Security-Policy" content="${new Markup(policy)}">
-      <meta name="viewport" content="width=device-width, initial-scale=1">
-      <title>${titleOf(state)}</title>
-      <style>${new Markup(style)}</style>
-    </head>
-    <body>
-      ${header(ledger)}
-      <main>${sections}</main>
-      <footer>Run ${state.id} · written by pi-goal-guard from the run's ledger</footer>
-    </body>
-    </html>`.source;
-}
-
-function section(title: string, content: Content): Content {
-  return content && html`<section><h2>${title}</h2>${content}</section>`;
+  const footer = html`<footer>Run ${state.id} · written by pi-goal-guard from the run's ledger</footer>`;
+  return renderDocument(titleOf(state), [header(ledger), html`<main>${sections}</main>`, footer]);
 }
 
 function header(ledger: Ledger): Markup {

@@ -1,0 +1,120 @@
+// Works the morning's screen. Each key comes to a subcommand, so the screen can do nothing that typing cannot.
+
+import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
+import type { Component } from "@mariozechner/pi-tui";
+import { readerIn } from "../../commands/records.ts";
+import { messageOf, orNothing } from "../../errors.ts";
+import { findLedger } from "../../ledger/ledger.ts";
+import { canLand, isWaiting } from "../../queue/morning.ts";
+import { readTicket, workFolder } from "../../queue/ticket.ts";
+import { currentTickets, describeTickets, type TicketJson } from "../../queue/view.ts";
+import { type Difference, differenceOf, unavailable } from "../../report/difference.ts";
+import { type Card, safeCard } from "../../text/card.ts";
+import { joined, plural, some } from "../../text/format.ts";
+import { type Action, type Choice, createDiff, createList, type Frame, type ListState } from "./screen.ts";
+
+interface Commander {
+  /** Carries out a subcommand, and resolves to the cards that it showed. */
+  perform(words: string[]): Promise<Card[]>;
+  /** Nothing is at work in this pi, so no dialog of a run's can be due. */
+  isFree(): boolean;
+}
+
+const REFRESH_MS = 1000;
+
+const listGoals = (cwd: string): TicketJson[] => orNothing(() => describeTickets(currentTickets(cwd))) ?? [];
+
+/** For a bare /goal. Where no goal waits, or one is at work here, that is just the status. */
+export async function workScreen(ctx: ExtensionContext, { perform, isFree }: Commander): Promise<void> {
+  const state: ListState = { views: listGoals(ctx.cwd), top: 0 };
+  const canShow = (): boolean => state.views.some(isWaiting) && isFree();
+  if (!canShow()) return void (await perform(["status"]));
+  // An action takes a while, and the screen must not take the keys from a user who has begun to type meanwhile.
+  for (; canShow() && !ctx.ui.getEditorText(); state.views = listGoals(ctx.cwd)) {
+    const choice = await showList(ctx, state, canShow);
+    if (choice.action === "leave") {
+      if (choice.typed) ctx.ui.pasteToEditor(choice.typed);
+      return void (await perform(["status"]));
+    }
+    const words = await chooseWords(ctx, choice.action, choice.goal, state.views);
+    const cards = words ? await perform(words) : [];
+    const answer = words?.find((word) => word.startsWith("--answer="));
+    // The screen would hide a card that must be read.
+    if (cards.some(({ tone }) => tone === "bad" || tone === "warning")) {
+      if (answer)
+        ctx.ui.setEditorText(`/goal resume --run ${choice.goal.name} --answer ${JSON.stringify(answer.slice(9))}`);
+      return;
+    }
+    state.news = cards.at(-1)?.title;
+  }
+}
+
+function cover<T>(
+  ctx: ExtensionContext,
+  create: (frame: Frame, done: (result: T) => void, redraw: () => void) => Component,
+) {
+  return ctx.ui.custom<T>(
+    (tui, theme, _, done) => create({ theme, countRows: () => tui.terminal.rows }, done, () => tui.requestRender()),
+    { overlay: true, overlayOptions: { width: "100%", anchor: "top-left" } },
+  );
+}
+
+function showList(ctx: ExtensionContext, state: ListState, canShow: () => boolean): Promise<Choice> {
+  let timer: NodeJS.Timeout | undefined;
+  return cover<Choice>(ctx, (frame, done, redraw) => {
+    function refresh(): void {
+      state.views = listGoals(ctx.cwd);
+      if (canShow()) redraw();
+      else done({ action: "leave" });
+    }
+    // pi throws once its session has been replaced.
+    timer = setInterval(() => orNothing(refresh), REFRESH_MS).unref();
+    return createList(frame, state, done);
+  }).finally(() => clearInterval(timer));
+}
+
+/** The subcommand that an action comes to, once the user has answered or agreed. */
+async function chooseWords(ctx: ExtensionContext, action: Action, goal: TicketJson, all: TicketJson[]) {
+  const { name, branch, reasons = [] } = goal;
+  const run = `--run=${name}`;
+  async function confirm(title: string, body: string, words: string[]): Promise<string[] | undefined> {
+    return (await ctx.ui.confirm(title, safeCard({ tone: "info", title: body }).title)) ? words : undefined;
+  }
+  switch (action) {
+    case "diff": {
+      const change = await readChange(ctx.cwd, goal).catch((error) => unavailable(messageOf(error)));
+      return cover<undefined>(ctx, (frame, done) => createDiff(frame, goal, change, () => done(undefined)));
+    }
+    case "answer": {
+      const question = safeCard({ tone: "info", title: joined([`Your answer to ${name}`, ...reasons]) }).title;
+      const answer = (await ctx.ui.editor(question))?.trim();
+      return answer ? ["resume", run, `--answer=${answer}`] : undefined;
+    }
+    case "resume":
+      return confirm(`Resume ${name}?`, "Its worker goes on, within the goal's limits.", ["resume", run]);
+    case "land":
+      return confirm(`Land ${name}?`, joined([...reasons, UNDO]), ["land", run]);
+    case "land all": {
+      const done = all.filter(canLand);
+      const unread = done.filter(({ section }) => section !== "merge").map((each) => each.name);
+      const body = joined([unread.length > 0 && `That includes these, which are under Look: ${some(unread)}`, UNDO]);
+      return confirm(`Land ${plural(done.length, "goal")}?`, body, ["land", "--all"]);
+    }
+    case "drop":
+      return confirm(`Drop ${name}?`, `It cannot be resumed or landed. Its work stays on the branch ${branch}.`, [
+        "stop",
+        run,
+      ]);
+    case "page":
+      return ["report"];
+  }
+}
+
+const UNDO = "/goal undo takes a landing back.";
+
+async function readChange(home: string, { run }: TicketJson): Promise<Difference> {
+  const ticket = readTicket({ home, id: run });
+  const cwd = ticket ? workFolder(ticket) : home;
+  const { untouched, now } = findLedger(cwd, run).state.trees;
+  return differenceOf(await readerIn(cwd), untouched, now);
+}

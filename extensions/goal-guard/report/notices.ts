@@ -97,7 +97,7 @@ function describeOpen({ attempts, guarded }: RunState, { id, kind, state, why }:
   // The lines after the first are a command's output.
   const reason = why.trim().split("\n", 1)[0];
   if (state === "failed") return `Not passed: ${id}: ${reason}`;
-  if (kind === "self-contained") return `${reason}`;
+  if (kind === "self-contained" && reason) return reason;
   if (kind !== "original-tests") return `Not run: ${id}: ${reason}`;
   if (attempts.at(-1)?.tested?.trouble || !guarded)
     return `The original tests were not run, so the changes to them were left to the judge's reading. ${reason}`;

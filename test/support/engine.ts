@@ -118,16 +118,16 @@ export async function world(options = {}) {
       );
       return answer(event, hostFor(false), session, deadline);
     },
-    /** A session that stays open between commands, with a user there. */
-    session() {
+    /** A session that stays open between commands, with a user there. With `ask`, they answer questions. */
+    session(ask?) {
       const [said, statuses, heard] = [[], [], new Set()];
-      const { type } = open(
+      const { session, hostFor } = open(
         true,
         (text) => said.push(text),
         (text) => statuses.push(text),
       );
       return {
-        type: (message) => void type(message.replace(/^\/goal/, "")),
+        type: (message) => void execute(message.replace(/^\/goal/, ""), session, (json) => ({ ...hostFor(json), ask })),
         notices: () => said.join("\n"),
         statuses: () => statuses,
         /** Waits for a notice that has not been waited for before, and returns it. */

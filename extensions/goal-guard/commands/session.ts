@@ -35,6 +35,8 @@ export interface Host {
   print(text: string): void;
   /** Absent where there is no editor. Resolves to nothing if the user gives up. */
   edit?(title: string, text: string): Promise<string | undefined>;
+  /** Absent where nobody is there. Resolves to the line that the user types, or to nothing if they decline or are silent. */
+  ask?(question: string, signal: AbortSignal): Promise<string | undefined>;
   /** Shows a run as it goes. `wasAsked` says that a command of the user's ended it. */
   follow(context: Context): (ending: Ending, how: { wasDriven: boolean; wasAsked: boolean }) => void;
   /** Shows the progress of a subcommand that works on a record, until the returned function is called. */

@@ -38,6 +38,7 @@ import { keepHidden } from "../../verify/hidden.ts";
 import type { Caller, Reply } from "../command.ts";
 import { modelsFor } from "../session.ts";
 import { follow } from "./follow.ts";
+import { beginAsking } from "./questions.ts";
 
 type Handed = Pick<Ticket, "request" | "goal"> & { hidden?: HiddenFlags };
 
@@ -94,6 +95,7 @@ export async function submit({ request, goal, hidden }: Handed, handover: Handov
     mendHome(home);
     // The ticket comes first, so that no crash leaves a branch which nothing speaks for.
     for (const { worktree } of made.map(saveTicket)) if (worktree) await claimBranch(root, worktree);
+    beginAsking(made, root, judges[0], host);
     return made;
   });
   host.observer.show(receiptCard(tickets, home, isolate ? describeSharing(fencing, root, home) : []));

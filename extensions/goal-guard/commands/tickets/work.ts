@@ -28,6 +28,8 @@ import { goOn, reopener, starter } from "../runs.ts";
 import type { Host, Job, Session } from "../session.ts";
 import { advanceQueue, concludeTicket } from "./advance.ts";
 
+import { awaitAnswers } from "./questions.ts";
+
 type SyncRivals = ReturnType<typeof followRivals>;
 
 /** Never throws. */
@@ -76,7 +78,8 @@ async function run(ticket: Ticket, session: Session, host: Host, syncRivals: Syn
 
   /** What was said while it waited comes before its first request. */
   function afterCatchingUp(job: (job: Job) => Promise<void>): (job: Job) => Promise<void> {
-    return (opened) => {
+    return async (opened) => {
+      await awaitAnswers(ticket, opened.context);
       exchangeMail(ticket, session);
       syncRivals(opened.context);
       if (opened.context.state.goal) afterSeal(ticket, opened.context, host);

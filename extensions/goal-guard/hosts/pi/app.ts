@@ -16,6 +16,7 @@ import { isClosed, readTicket } from "../../queue/ticket.ts";
 import { currentTickets, describeTickets } from "../../queue/view.ts";
 import { titleOf } from "../../report/summary.ts";
 import type { Card } from "../../text/card.ts";
+import { askUser } from "./ask.ts";
 import { chooseJudges, requireWorkerModel } from "./judge/choose.ts";
 import { formatModelName } from "./judge/process.ts";
 import { type Live, showJob, showLive } from "./live.ts";
@@ -51,6 +52,7 @@ export function createApp(pi: ExtensionAPI, isResumable: boolean) {
       shell: () => readPiSettings(ctx).shell,
       isIdle: () => ctx.isIdle(),
       edit: ctx.hasUI ? (title, text) => ctx.ui.editor(title, text) : undefined,
+      ask: ctx.hasUI ? (question, signal) => askUser(ctx, question, signal) : undefined,
       observer: {
         // pi throws if its session has been replaced.
         show: (card) => orNothing(() => show(card)),

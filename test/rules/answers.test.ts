@@ -78,7 +78,7 @@ test("an answer at hand-over is the user's word, a default is not, and the askin
     expect(text).toMatch(/not the user's word.*A newline at the end\? Yes\./s);
     expect(text).not.toContain("French");
   }
-  expect(summary).toContain("Taken by default, as you gave no answer: A newline at the end? Yes.");
+  expect(summary).toContain("Taken by default, with no answer from the user: A newline at the end? Yes.");
   expect(summary).toMatch(/judge 7\d(\.\d)?K tokens/);
 });
 

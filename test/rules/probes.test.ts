@@ -203,7 +203,7 @@ test("concerns lead the summary, and what was only read is named", async () => {
   const { stdout } = await w.goal("start");
   expect(stdout.split("\n")[1].trim()).toBe("Concern: NaN passes through <b>unchanged</b>.");
   expect(stdout).toContain("Only read by the judge, and not run: request\n");
-  expect(w.archives()[0]).toContain("### Concerns\n\n- `NaN passes through <b>unchanged</b>.`");
+  expect(w.archives()[0]).toContain("### What to know\n\n- `Concern: NaN passes through <b>unchanged</b>.`");
   const { criteria } = JSON.parse((await w.goal("status --json")).stdout);
   expect(criteria.map(({ id, basis }) => `${id} ${basis}`)).toEqual(["tests run", "request read"]);
 });

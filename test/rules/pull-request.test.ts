@@ -27,13 +27,12 @@ test("it says what was proved, and nobody's words become markup", async () => {
   expect(exitCode).toBe(0);
   expect(stdout.match(/^###? \w[\w ]*/gm).map((heading) => heading.replace(/#+ /, ""))).toEqual([
     "Goal done",
+    "What to know",
     "Request",
-    "Concerns",
     "Milestones",
     "Criteria",
     "Answer",
     "Changed files",
-    "Worth knowing",
     "The run",
   ]);
   expect(stdout).toContain("- ✓ `made` (run: red at the start, green now): `test -f a.txt`");

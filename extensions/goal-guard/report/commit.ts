@@ -4,7 +4,7 @@ import { additionsIn, type RunState, requestIn } from "../ledger/state.ts";
 import { bullets, clip, joined, linesOf, oneLine, paragraphs, printable, some, texts } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
 import { criteriaOf, criterionLine } from "./criteria.ts";
-import { concernsOf } from "./proof.ts";
+import { concernsOf } from "./notices.ts";
 
 export const mixedLine = (paths: string[]): string =>
   `Committed whole, with changes that were not this run's: ${some(paths, 10)}`;

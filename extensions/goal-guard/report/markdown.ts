@@ -11,18 +11,21 @@ import { findCheckHeading } from "./check.ts";
 import { type CriterionView, criteriaOf, MARKS, MILESTONE_MARKS, milestonesOf } from "./criteria.ts";
 import type { Difference } from "./difference.ts";
 import { describeImage, listCitedImages } from "./images.ts";
+import { collectBesideCriteria, type Notice } from "./notices.ts";
 import { spendText } from "./phase.ts";
-import { caveatsOf, concernsOf, testLines } from "./proof.ts";
+import { probesOfNote } from "./probes.ts";
+import { probeSection, signalLines, testLines } from "./proof.ts";
 import { HEADINGS, titleOf } from "./summary.ts";
 
 /** Characters. Together they stay under GitHub's 65,536. */
-const MOST = { text: 4000, list: 6000, criteria: 20_000 };
+const MOST = { text: 4000, list: 4000, criteria: 15_000, probes: 8000 };
 
 export function pullRequestBody(state: RunState, change: Difference, answer: string | undefined): string {
   const outcome = outcomeOf(state);
   const milestones = milestonesOf(state).map(({ status, title }) => `${MILESTONE_MARKS[status]} ${inline(title)}`);
   const files = change.files.map(({ path, added, removed }) => `${inline(path)} +${added} −${removed}`);
   if (change.unavailable) files.push(inline(change.unavailable));
+  const { toKnow, toDo } = collectBesideCriteria(state);
   const run = [
     `Worker: ${inline(state.worker)}. Judge: ${state.judges.map(inline).join(" and ") || "none"}`,
     attemptCounts(state),
@@ -32,14 +35,16 @@ export function pullRequestBody(state: RunState, change: Difference, answer: str
   return paragraphs([
     `## ${findCheckHeading(state) ?? (outcome ? HEADINGS[outcome][1] : "Goal not finished")}: ${inline(titleOf(state))}`,
     outcome !== "done" && state.halt?.reason && fenced(clip(mask(state.halt.reason), MOST.text)),
+    list("What to know", toKnow.map(inlineNotice)),
+    list("Left to do", toDo.map(inlineNotice)),
     block("Request", paragraphs([requestIn(state), ...additionsIn(state)])),
-    list("Concerns", concernsOf(state).map(inline)),
     list("Milestones", milestones),
     list("Criteria", criteriaOf(state).map(criterionItem), { room: MOST.criteria }),
+    list("Tests", [...testLines(state), ...signalLines(state)].map(inline)),
+    showProbes(state),
     list("Images that the judge looked at, in the run's report", listCitedImages(state).map(describeImage).map(inline)),
     block("Answer", answer),
     list("Changed files", files, { more: change.unlisted }),
-    list("Worth knowing", [...testLines(state), ...caveatsOf(state)].map(inline)),
     list("The run", texts(run)),
   ]);
 }
@@ -52,6 +57,21 @@ function criterionItem(criterion: CriterionView): string {
 }
 
 const inline = (text: string): string => code(oneLine(mask(text), 400));
+
+const inlineNotice = ({ text }: Notice): string => code(mask(text));
+
+/** A probe is shown whole or not at all, since half of one cannot be run. */
+function showProbes(state: RunState): string {
+  let room = MOST.probes;
+  const sections = probesOfNote(state).map((probe) => {
+    const section = mask(probeSection(probe)).trim();
+    if (section.length > room)
+      return `The probe ${inline(probe.id)} is too long for this page. The run's proof has it.`;
+    room -= section.length;
+    return section;
+  });
+  return sections.length > 0 ? paragraphs(["### The judge's probes", ...sections]) : "";
+}
 
 function block(heading: string, text = ""): string {
   return text.trim() && `### ${heading}\n\n${fenced(clip(mask(text).trim(), MOST.text))}`;

@@ -65,6 +65,14 @@ export function collectNotices(state: RunState): Notices {
   };
 }
 
+/** For a view that lists the criteria too, which show where a run that is not done falls short. */
+export function collectBesideCriteria(state: RunState): Notices {
+  const { toKnow, toDo } = collectNotices(state);
+  const hasPassed = outcomeOf(state) === "done" || state.halt?.cause === "unjudged";
+  const isShown = ({ kind }: Notice): boolean => !hasPassed && (kind === "failed" || kind === "not-run");
+  return { toKnow: toKnow.filter((notice) => !isShown(notice)), toDo };
+}
+
 /** What the judges that approved the whole, or a milestone, have put in this field of their verdicts. */
 function listRemarks(state: RunState, field: "concerns" | "assumptions" | "left_to_do"): string[] {
   const approvals = standingRulings(state).filter(({ verdict }) => verdict.state === "DONE");
@@ -93,9 +101,11 @@ function listOpenObligations(state: RunState): Notice[] {
   ];
 }
 
+/** The lines of a reason after the first are a command's output, of which a few words would tell nothing. */
+const withoutOutput = (reason: string): string => reason.trim().replace(/:\n.*/s, ".").replace(/\n.*/s, "");
+
 function describeOpen({ attempts, guarded }: RunState, { id, kind, state, why }: Obligation): string {
-  // The lines after the first are a command's output.
-  const reason = why.trim().split("\n", 1)[0];
+  const reason = withoutOutput(why);
   if (state === "failed") return `Not passed: ${id}: ${reason}`;
   if (kind === "self-contained" && reason) return reason;
   if (kind !== "original-tests") return `Not run: ${id}: ${reason}`;
@@ -119,12 +129,17 @@ function listTestNotices(state: RunState): Notice[] {
     // A flaky test passed at the start, so the work may be why it fails now.
     return (result.excused?.some(({ isFlaky }) => isFlaky) ? warn : inform)("excused", [line]);
   });
-  const partly = changed && trouble && `Some of the original tests were not run. ${trouble.split("\n", 1)[0]}`;
+  const partly = changed && trouble && `Some of the original tests were not run. ${withoutOutput(trouble)}`;
   return [...warn("expectation", [changed], places), ...warn("not-run", [partly]), ...excused];
 }
 
 function listAssumptions(state: RunState): string[] {
-  return listRemarks(state, "assumptions").map((assumption) => `Taken to mean: ${assumption}`);
+  return [
+    ...state.assumed.map(
+      ({ question, answer }) => `Taken by default, with no answer from the user: ${question} ${answer}`,
+    ),
+    ...listRemarks(state, "assumptions").map((assumption) => `Taken to mean: ${assumption}`),
+  ];
 }
 
 function describeAmendments({ seals, exceptions }: RunState): string[] {
@@ -153,7 +168,11 @@ function describeChanges(before: Goal, after: Goal): string {
 const listDemands = ({ text }: Goal): string[] => texts(text.split("\n").map((line) => line.replace(/^[\s-]+/, "")));
 
 function describeAdditions({ additions }: RunState): string[] {
-  return additions.map(({ text }) => `The user added to the request: ${oneLine(text, 400)}`);
+  return additions.map(({ text, question }) =>
+    question
+      ? `Asked "${oneLine(question, 200)}", the user answered: ${oneLine(text, 300)}`
+      : `The user added to the request: ${oneLine(text, 400)}`,
+  );
 }
 
 function describeOnlyRead(state: RunState): string | false {

@@ -8,12 +8,12 @@ import type { Card } from "../text/card.ts";
 import { joined, oneLine, some } from "../text/format.ts";
 import { attemptCounts } from "./attempts.ts";
 import { mixedLine, nameBranch } from "./commit.ts";
-import { criteriaLines, criteriaOf } from "./criteria.ts";
-import { describeFence } from "./fence.ts";
-import { describeUnseen, listCitedImages } from "./images.ts";
-import { fallbackLine, spendText } from "./phase.ts";
+import { criteriaLines } from "./criteria.ts";
+import { listCitedImages } from "./images.ts";
+import { collectBesideCriteria } from "./notices.ts";
+import { spendText } from "./phase.ts";
 import { probesOfNote } from "./probes.ts";
-import { changesToGoal, concernsOf, testCaveats, testLines } from "./proof.ts";
+import { testLines } from "./proof.ts";
 
 interface Closing extends Ending {
   archive?: string;
@@ -46,12 +46,12 @@ export function titleOf({ goal, started }: RunState): string {
   return oneLine(goal?.title || started.request.text, 80);
 }
 
-/** It answers a returning user in order: is it done, what should I know, what changed, what did it cost, what next. */
+/** It answers a returning user in order: is it done, what should I know and do, what shows it, what next. */
 export function closingCard(state: RunState, closing: Closing): Card {
-  const { outcome, reason, archive, report, answer, saved, troubles } = closing;
+  const { outcome, reason, answer, saved, troubles } = closing;
   if (closing.planned) return { tone: "good", title: `Goal planned: ${titleOf(state)}`, body: reason, result: true };
   if (closing.checked) {
-    const records = [archive && `Proof: ${archive}`, report && `Report: ${report}`];
+    const records = pointToRecords(state, closing);
     return {
       ...closing.checked,
       body: joined([closing.checked.body, ...troubles, ...describeLosses(closing), ...records]),
@@ -60,15 +60,17 @@ export function closingCard(state: RunState, closing: Closing): Card {
   const [tone, heading] = HEADINGS[outcome];
   const hasBegun = state.goal !== undefined || state.used.tokens > 0;
   const inFull = (...lines: unknown[]): unknown[] => (outcome !== "paused" && hasBegun ? lines : []);
+  const { toKnow, toDo } = collectBesideCriteria(state);
   const answerHeading = outcome === "done" ? "Answer" : "Answer so far, not accepted";
   const lines = [
     (outcome !== "done" || closing.cause === "already-met") && reason,
-    ...(outcome === "done" ? concernsOf(state).map((concern) => `Concern: ${concern}`) : []),
-    ...inFull(...criteriaLines(state), ...worthKnowing(state, outcome)),
+    ...inFull(...toKnow.map(({ text }) => text)),
     ...troubles,
     ...describeLosses(closing),
+    ...toDo.map(({ text }) => `To do: ${text}`),
+    ...inFull(...criteriaLines(state), ...(outcome === "done" ? listEvidence(state) : [])),
     ...inFull(...whatChanged(state, closing), `Spent: ${spendText(state)}`),
-    ...inFull(archive && `Proof: ${archive}`, report && `Report: ${report}`),
+    ...inFull(...pointToRecords(state, closing)),
     ...inFull(saved && `The goal file is saved as ${saved}`),
     nextSteps(state, outcome) || (!state.started.isolated && closing.changed?.length && REVIEW),
     answer && outcome !== "paused" && `\n${answerHeading}:\n${answer.trim().slice(0, ANSWER_CHARS)}`,
@@ -76,22 +78,20 @@ export function closingCard(state: RunState, closing: Closing): Card {
   return { tone, title: `${heading}: ${titleOf(state)}`, body: joined(lines), result: outcome !== "error" };
 }
 
-function worthKnowing(state: RunState, outcome: Closing["outcome"]): unknown[] {
-  const amendments = [...changesToGoal(state), ...state.fallbacks.map(fallbackLine)].map((line) => oneLine(line, 300));
-  if (state.fencing?.method === "none") amendments.push(...describeFence(state));
-  if (outcome !== "done") return amendments;
-  const read = criteriaOf(state).flatMap(({ id, basis }) => (basis === "read" ? id : []));
+function listEvidence(state: RunState): unknown[] {
   const images = listCitedImages(state).map(({ path }) => path);
   const cited = probesOfNote(state).map(({ id }) => id);
   return [
-    ...amendments,
+    ...testLines(state),
     cited.length > 0 && `The proof holds the judge's ${cited.length > 1 ? "probes" : "probe"} ${some(cited)}.`,
     images.length > 0 && `The report shows what the judge looked at: ${some(new Set(images), 5)}`,
-    describeUnseen(state),
-    read.length > 0 && `Only read by the judge, and not run: ${some(read)}`,
-    ...testLines(state),
-    ...testCaveats(state),
   ];
+}
+
+/** An isolated run's records lie far from the project, and their paths would fill the screen. */
+function pointToRecords({ started: { isolated } }: RunState, { archive, report }: Closing): unknown[] {
+  if (isolated) return [report && `Report: /goal report --run ${isolated}`];
+  return [archive && `Proof: ${archive}`, report && `Report: ${report}`];
 }
 
 function describeLosses({ losses }: Closing): unknown[] {

@@ -97,8 +97,7 @@ export async function finish(context: Context, wanted: Ending): Promise<Ending> 
 
   const unmerged = folder.swaps.unmerged();
   if (unmerged) troubles.push(unmerged);
-  const shown = archive && state.started.isolated ? join(cwd, archive) : archive;
-  const closing = { ...ending, reason, archive: shown, answer, changed, commits, losses, saved, report };
+  const closing = { ...ending, reason, archive, answer, changed, commits, losses, saved, report };
   if (!ending.silent)
     observer.show(closingCard(state, { ...closing, troubles: troubles.filter((text) => text !== reason) }));
   return { ...ending, reason };

@@ -3,9 +3,8 @@
 import * as queries from "../../ledger/queries.ts";
 import { type Attempt, currentAttempt, isKept, type RunState } from "../../ledger/state.ts";
 import type { Metric } from "../../metric/metric.ts";
-import { targetOf } from "../../metric/stats/confirm.ts";
 import { rulesOf } from "../../metric/stats/rule.ts";
-import { mad, median, tidy } from "../../metric/stats/summary.ts";
+import { mad, median, rescaled, tidy } from "../../metric/stats/summary.ts";
 import { amount } from "../../text/format.ts";
 import { fateOf, metricText } from "../attempts.ts";
 import { standingOf } from "../metrics.ts";
@@ -30,24 +29,26 @@ const FATES = {
 
 export function metricChart(state: RunState, metric: Metric): Content {
   const { id } = metric;
-  const { unit, fresh } = standingOf(state, metric);
+  const { unit, baseline, target } = standingOf(state, metric);
   const start = queries.baselineValues(state, id);
   if (start.length === 0) return undefined;
+  // The proof may quote later runs of the baseline, and the chart must show the same one.
+  const drifts = mad(start) > 0 && metric.drift !== "none";
+  const toScale = (value: number): number => (drifts ? rescaled(value, median(start), median(baseline)) : value);
   const alike = state.attempts.filter((attempt) => queries.isMeasuredAs(attempt, metric));
   const measured = alike.filter((attempt) => queries.levelOf(state, attempt, id) !== undefined);
   const shown = thinned(measured, isKept);
   const points = [
-    { at: 0, values: start, kind: "baseline", title: "baseline" },
+    { at: 0, values: baseline, kind: "baseline", title: "baseline" },
     ...shown.map((attempt) => ({
       at: attempt.id,
-      values: queries.comparableOf(state, attempt, id),
+      values: queries.comparableOf(state, attempt, id).map(toScale),
       kind: fateOf(attempt),
       title: `#${attempt.id} ${fateOf(attempt)}: ${metricText(attempt, id)}`,
     })),
   ].map((point) => ({ ...point, value: median(point.values), spread: mad(point.values) }));
   const [rule] = rulesOf([metric], state.metrics.baselined?.frozen ?? {});
-  const target = rule && targetOf(rule, { samples: { [id]: start } });
-  const marked = { baseline: median(start), target, max: rule?.max, min: rule?.min };
+  const marked = { baseline: median(baseline), target, max: rule?.max, min: rule?.min };
   const levels = Object.entries(marked).flatMap(([name, value]) => (typeof value === "number" ? { name, value } : []));
 
   const last = Math.max(1, currentAttempt(state));
@@ -59,7 +60,7 @@ export function metricChart(state: RunState, metric: Metric): Content {
     levels.map(({ name, value }) => {
       const [side, anchor] = name === "baseline" ? ["100%", "end"] : ["4", "start"];
       return html`${line(`level ${name}`, "0", y.at(value), "100%", y.at(value))}
-        <text class="${name}" x="${side}" y="${y.at(value)}" dy="-7" text-anchor="${anchor}">${name} ${amount(value, unit)}</text>`;
+        <text class="${name}" x="${side}" y="${y.at(value)}" dy="-7" text-anchor="${anchor}">${name} ${amount(value, unit ?? id)}</text>`;
     }),
     kept.map(({ at, value }, index) => {
       const next = kept[index + 1] ?? { at: last, value };
@@ -72,10 +73,8 @@ export function metricChart(state: RunState, metric: Metric): Content {
     ]),
   ];
   const kinds = Object.entries(FATES).filter(([kind]) => points.some((point) => point.kind === kind));
-  const scaled =
-    mad(start) > 0 && metric.drift !== "none" ? ", at the speed that the machine had for the baseline" : "";
-  const afresh = fresh && mad(start) > 0 ? " The proof quotes later, fresh runs." : "";
-  const note = `Median ± MAD${scaled}. The line follows what was kept.${afresh}${omitted(measured, shown)}`;
+  const scaled = drifts ? ", at the speed that the machine had for the baseline" : "";
+  const note = `Median ± MAD${scaled}. The line follows what was kept.${omitted(measured, shown)}`;
   return html`<figure>${frame(`${id} over the attempts`, x, y, marks)}${legend(kinds, note)}</figure>`;
 }
 

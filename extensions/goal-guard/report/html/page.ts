@@ -1,8 +1,9 @@
-// The report as one page: the outcome and its proof first, then the numbers, the attempts and the spend.
+// The report as one page: the outcome, what to know and to do, and then the proof, the numbers, the attempts and the spend.
 
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Usage } from "../../judge/judge.ts";
+import { probeSource } from "../../judge/probe.ts";
 import { damageIn, type Ledger, whyGone } from "../../ledger/ledger.ts";
 import { type Attempt, isKept, outcomeOf, type RunState, requestIn } from "../../ledger/state.ts";
 import { ANSWER_PATH, shownPath } from "../../paths.ts";
@@ -12,8 +13,10 @@ import { attemptCounts, rulingOf } from "../attempts.ts";
 import { describeBasis } from "../basis.ts";
 import { criteriaOf, MARKS } from "../criteria.ts";
 import { type Difference, differenceOf, unavailable } from "../difference.ts";
+import { collectBesideCriteria, type Notice } from "../notices.ts";
 import { allowanceText } from "../phase.ts";
-import { caveatsOf, concernsOf } from "../proof.ts";
+import { beforeAndAfter, probesOfNote } from "../probes.ts";
+import { signalLines, testLines } from "../proof.ts";
 import { HEADINGS, titleOf } from "../summary.ts";
 import { attemptView, diffView, factList } from "./attempts.ts";
 import { metricChart, paretoChart } from "./charts.ts";
@@ -21,7 +24,7 @@ import { renderDocument, section } from "./document.ts";
 import { imagesView } from "./images.ts";
 import { bounded, type Content, html, type Markup } from "./markup.ts";
 
-const MOST = { charts: 6, listed: 500, inFull: 60 };
+const MOST = { charts: 6, listed: 500, inFull: 60, notices: 50 };
 const CHARS = { long: 20_000, short: 2000 };
 const ROOM = { attempt: { files: 20, chars: 10_000 }, change: { files: 200, chars: 200_000 } };
 
@@ -37,8 +40,12 @@ async function renderPage(ledger: Ledger, reader: Reader | undefined): Promise<s
   const { start, now } = state.trees;
   const answer = (await reader?.read(now, ANSWER_PATH).catch(() => undefined))?.bytes?.toString();
   const charts = (state.goal?.metrics ?? []).slice(0, MOST.charts).flatMap((one) => metricChart(state, one) ?? []);
+  const { toKnow, toDo } = collectBesideCriteria(state);
   const sections = [
+    section("What to know", noticesView(toKnow)),
+    section("Left to do", noticesView(toDo)),
     section("Proof", proof(state)),
+    section("The judge's probes", probesView(state)),
     section("What the judge looked at", imagesView(ledger)),
     section("Answer", answer && html`<p class="panel text">${bounded(answer.trim(), CHARS.long)}</p>`),
     section("Metrics", charts.length > 0 && charts),
@@ -70,6 +77,22 @@ function header(ledger: Ledger): Markup {
   </header>`;
 }
 
+function noticesView(notices: Notice[]): Content {
+  const items = notices.slice(0, MOST.notices).map(({ kind, text, isInformation }) => {
+    const [tone, mark] = isInformation ? ["info", "i"] : ["warning", kind === "to-do" ? "→" : "!"];
+    return html`<li><span class="mark ${tone}" aria-hidden="true">${mark}</span><p>${text}</p></li>`;
+  });
+  return items.length > 0 && html`<ul class="panel criteria">${items}</ul>`;
+}
+
+function probesView(state: RunState): Content {
+  const probes = probesOfNote(state).map((probe): [string, Content] => [
+    probe.id,
+    html`${beforeAndAfter(probe)}<pre>${bounded(probeSource(probe), CHARS.long)}</pre>`,
+  ]);
+  return probes.length > 0 && factList(probes);
+}
+
 function proof(state: RunState): Content {
   const criteria = criteriaOf(state).map((criterion) => {
     const { id, type, text, status, evidence, basis } = criterion;
@@ -86,11 +109,13 @@ function proof(state: RunState): Content {
   if (criteria.length === 0) return html`<p class="quiet">The ledger holds no sealed goal.</p>`;
   const ruling = state.attempts.map(rulingOf).findLast(Boolean);
   const verdict = ruling && `${ruling.verdict.state} from ${ruling.judge}. ${ruling.verdict.rationale}`;
-  const caveats = [...concernsOf(state), ...caveatsOf(state)].slice(0, 50);
   return html`<ul class="panel criteria">${criteria}</ul>
     ${factList([
       ["Last verdict", verdict && bounded(verdict, CHARS.short)],
-      ["Worth knowing", caveats.map((caveat) => html`<div>${bounded(caveat, CHARS.short)}</div>`)],
+      [
+        "Tests",
+        [...testLines(state), ...signalLines(state)].slice(0, MOST.notices).map((line) => html`<div>${line}</div>`),
+      ],
       ["Restored since", state.saves.length > 0 && "Files were restored afterwards, so the folder may differ."],
     ])}`;
 }

@@ -124,7 +124,7 @@ export async function openCheckout(location: StoreLocation, shell: Shell, option
     const began = Date.now() - CLOCK_SLACK_MS;
     const result = await runCheck({ id: "setup", run, isBuild: true }, runner(signal));
     await leave();
-    if (!passed(result)) throw new SetupError(`The goal's setup, \`${run}\`, ${statusOf(result)}: ${result.output}`);
+    if (!passed(result)) throw new SetupError(`The goal's setup, \`${run}\`, ${statusOf(result)}:\n${result.output}`);
     ignored.accept();
     const made = await tracked.untracked(ignored.spared());
     const builds = builtOn ?? (await listProducts(dir, [...ignored.spared(), ...made], began, signal))[0];

@@ -155,8 +155,8 @@ export async function reportOn(
 function findTrouble(byCheck: Map<string, Examined>): string | undefined {
   for (const [id, examined] of byCheck) {
     if (examined.kind !== "unrepeatable") continue;
-    const lastWords = oneLine(excerpt(examined.output, 200), 200);
-    return `The check ${id} passes in the project's folder, but not in a checkout of it${lastWords ? `: ${lastWords}` : "."}`;
+    const lastWords = excerpt(examined.output, 200).trim();
+    return `The check ${id} passes in the project's folder, but not in a checkout of it${lastWords ? `:\n${lastWords}` : "."}`;
   }
   return undefined;
 }

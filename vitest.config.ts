@@ -26,7 +26,6 @@ export default defineConfig({
     env: {
       npm_config_update_notifier: "false",
       NODE_COMPILE_CACHE: resolve(".cache", "node"),
-      EXTENSION_UNDER_TEST: process.env.EXTENSION_UNDER_TEST ?? resolve(".cache/package/extensions/goal-guard.ts"),
       // A folder that is no repo keeps its records here.
       PI_CODING_AGENT_DIR: resolve(".cache", "agent"),
     },

@@ -14,7 +14,7 @@ import { writeLongRun } from "./history/long-run.ts";
 const SIZES = [5000, 10_000, 20_000];
 const ROUNDS = 5;
 const LIMIT = { attempts: 10_000, ratio: 2, growth: 1.5 };
-const BUILT = join(ROOT, ".cache", "bench");
+const BUILT = join(ROOT, "dist", "js");
 
 /** In milliseconds. `cpu` counts every thread, and is the figure to go by on a busy machine. */
 interface Timing {
@@ -59,7 +59,7 @@ function miss(what: string): void {
 }
 
 try {
-  execaSync(process.execPath, [join(ROOT, "scripts", "build.js"), BUILT]);
+  execaSync(process.execPath, [join(ROOT, "scripts", "build.js"), "--no-types"]);
   const machine = `${cpus().length} × ${cpus()[0]?.model}, load ${loadavg()[0]?.toFixed(1)}`;
   console.log(`Node ${process.version}, ${machine}; median of ${ROUNDS}\n`);
   console.log("| Attempts | Ledger | Read and parse | `history` | `history --json` | Ratio |");

@@ -7,6 +7,7 @@ import { join } from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import type { AutocompleteProvider } from "@mariozechner/pi-tui";
 import type { App } from "./goal-guard/hosts/pi/app.ts";
+import type { Parts } from "./goal-guard/hosts/pi/load.ts";
 
 const NOTICE = ".wiggum/goal.md is here, but this pi is not running it. /goal says what it is and what you can do.";
 const CLASH =
@@ -34,20 +35,18 @@ function takeVariable(variable: string): string | undefined {
 
 export default async function goalGuard(pi: ExtensionAPI): Promise<void> {
   let app: Promise<App> | undefined;
-  let completion: typeof import("./goal-guard/hosts/pi/complete.ts") | undefined;
+  let parts: Promise<Parts> | undefined;
+  let completion: Awaited<ReturnType<Parts["completion"]>> | undefined;
   let cwd = process.cwd();
 
-  // One import at a time: pi's loader would hand a second one the modules that the first has only half loaded.
-  let loading: Promise<unknown> = Promise.resolve();
-  function inTurn<T>(load: () => Promise<T>): Promise<T> {
-    const loaded = loading.then(load);
-    loading = loaded.catch(() => {});
-    return loaded;
-  }
-  const loadCompletion = () => inTurn(async () => (completion ??= await import("./goal-guard/hosts/pi/complete.ts")));
+  const load = (): Promise<Parts> =>
+    (parts ??= import("./goal-guard/hosts/pi/load.ts").then(({ loadParts }) => loadParts()));
+  const loadCompletion = async () => (completion ??= await (await load()).completion());
 
   function loadApp(isResumable = false): Promise<App> {
-    app ??= inTurn(() => import("./goal-guard/hosts/pi/app.ts")).then(({ createApp }) => createApp(pi, isResumable));
+    app ??= load()
+      .then((loaded) => loaded.app())
+      .then(({ createApp }) => createApp(pi, isResumable));
     return app;
   }
   const handler = async (input: string, ctx: ExtensionContext): Promise<void> => (await loadApp()).handle(input, ctx);
@@ -103,7 +102,7 @@ export default async function goalGuard(pi: ExtensionAPI): Promise<void> {
     let hasNight = false;
     if (has("") || existsSync(join(ctx.cwd, ".git", "wiggum"))) {
       const { journalFileOf, nightDir } = await import("./goal-guard/paths.ts");
-      if (existsSync(journalFileOf(ctx.cwd))) await (await import("./goal-guard/hosts/pi/recover.ts")).recover(pi, ctx);
+      if (existsSync(journalFileOf(ctx.cwd))) await (await (await load()).recovery()).recover(pi, ctx);
       hasNight = ctx.hasUI && existsSync(nightDir(ctx.cwd));
     }
     // The notes and the tool that an earlier run gave the worker must be sent again as they were.
@@ -127,7 +126,7 @@ export default async function goalGuard(pi: ExtensionAPI): Promise<void> {
   const sealed = process.env.WIGGUM_RUN;
   const channel = process.env.WIGGUM_SPEND_DIR;
   if (!sealed && !channel) return;
-  const { briefSubagent, superviseSubagent } = await import("./goal-guard/hosts/pi/subagent.ts");
+  const { briefSubagent, superviseSubagent } = await (await load()).subagent();
   if (sealed) briefSubagent(pi, sealed);
   if (channel) superviseSubagent(pi, channel);
 }

@@ -1,17 +1,18 @@
-// Builds dist/, which plain Node runs: the command and the API. pi needs none of it, since it loads the source.
-// `node scripts/build.js DIR` writes only the JavaScript, into a folder that must lie two deep in the package.
+// Builds dist/: the command and the API, which plain Node runs, and the bundle that pi loads.
+// `node scripts/build.js --no-types` leaves out the declarations.
 
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+import { ensureBundle, shakeZod } from "./bundle.js";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
-const [only] = process.argv.slice(2);
-const outdir = only ?? "dist/js";
+const outdir = "dist/js";
 
-// npm also runs us where no build is wanted: for pi's `npm install --omit=dev`, and for the `npm ci` of setup.js.
-if (!existsSync("node_modules/esbuild") || process.env.npm_command === "ci") process.exit(0);
+// npm also runs us for the `npm ci` of setup.js, where no build is wanted.
+if (process.env.npm_command === "ci") process.exit(0);
 
 /** Slow to load, and of no use to a command that only reads a ledger. Each gets a file of its own. */
 const LAZY = [
@@ -41,19 +42,8 @@ const lazyLibraries = {
   },
 };
 
-/** Of `{ z }` esbuild keeps everything, with every language's messages. Of `* as z` it keeps what is used. */
-const shakeZod = {
-  name: "shake-zod",
-  setup({ onLoad }) {
-    onLoad({ filter: /\.ts$/ }, ({ path }) => ({
-      loader: "ts",
-      contents: readFileSync(path, "utf8").replace('import { z } from "zod"', 'import * as z from "zod"'),
-    }));
-  },
-};
-
-const { build } = await import("esbuild");
-rmSync(only ?? "dist", { recursive: true, force: true });
+rmSync(outdir, { recursive: true, force: true });
+await ensureBundle();
 // The dependencies are bundled too: loading their hundreds of files would take most of a short command's time.
 const options = {
   ...{ outdir, bundle: true, metafile: true, logLevel: "warning" },
@@ -94,5 +84,8 @@ const DECLARATIONS = [
   ],
   ...["--strict", "--module", "nodenext", "--target", "es2023", "--types", "node", "extensions/goal-guard/index.ts"],
 ];
-if (!only)
-  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...DECLARATIONS], { stdio: ["ignore", 2, 2] });
+const TSC = "node_modules/typescript/bin/tsc";
+rmSync("dist/types", { recursive: true, force: true });
+// pi installs us without the development dependencies, and needs no types.
+if (existsSync(TSC) && !process.argv.includes("--no-types"))
+  execFileSync(process.execPath, [TSC, ...DECLARATIONS], { stdio: ["ignore", 2, 2] });

@@ -11,12 +11,12 @@ import { listTickets, saveTicket, workFolder } from "../../extensions/goal-guard
 import type { Stage } from "../soak/stage.ts";
 import { count, type Row, within } from "./row.ts";
 
-const BUILT = join(ROOT, ".cache", "bench");
 const WAITING = 50;
 const ITERATIONS = 12;
+const BUILT = join(ROOT, "dist", "js");
 
 export async function commandStartUp(stage: Stage, rounds: number): Promise<Row[]> {
-  execaSync(process.execPath, [join(ROOT, "scripts", "build.js"), BUILT]);
+  execaSync(process.execPath, [join(ROOT, "scripts", "build.js"), "--no-types"]);
   // Users have no cache but the one that the command keeps itself.
   const env = { ...stage.env, NODE_COMPILE_CACHE: undefined };
   const event = JSON.stringify({ hook_event_name: "Stop", cwd: stage.cwd });

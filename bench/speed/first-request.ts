@@ -7,7 +7,7 @@ import { eventually, startRpc } from "../../examples/scripted/rpc.ts";
 import { median } from "../../extensions/goal-guard/metric/stats/summary.ts";
 import type { Stage } from "../soak/stage.ts";
 import { type Plan, repoOf } from "./project.ts";
-import { count, type Row } from "./row.ts";
+import { count, type Row, within } from "./row.ts";
 import { floorOf, statusTime } from "./runs.ts";
 
 const GOAL = '/goal "Greet"';
@@ -29,7 +29,12 @@ export async function firstRequest(stage: Stage, { size, repeats, pause }: Plan)
   };
   return [
     { ...shared, what: `\`/goal\` to the first request, ${count(size)} files`, value: typical("asked"), target },
-    { ...shared, what: "The same, where our code is still to be loaded", value: typical("cold") },
+    within(2, {
+      what: "The same, where our code is still to be loaded",
+      unit: "ms",
+      value: typical("cold"),
+      beside: { what: "the row above", value: typical("asked") },
+    }),
     { ...shared, what: "`/goal` to the end of a first command that is called at once", value: typical("wrote") },
   ];
 }

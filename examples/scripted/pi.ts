@@ -12,8 +12,7 @@ export interface Line {
 }
 
 export const ROOT: string = fileURLToPath(new URL("../..", import.meta.url));
-/** The tests name a bundle of the source, which pi loads in a fraction of the time. */
-export const EXTENSION: string = process.env.EXTENSION_UNDER_TEST ?? join(ROOT, "extensions", "goal-guard.ts");
+export const EXTENSION: string = join(ROOT, "extensions", "goal-guard.ts");
 
 const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
 export const NODE_RUNS_NEW_LINE: boolean = major > 22 || (major === 22 && minor >= 19);

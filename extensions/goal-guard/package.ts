@@ -1,4 +1,4 @@
-// The package's own files. This module lies two folders deep, and so does every file that scripts/build.js makes.
+// The package's own files. This module lies two folders deep, and so does every file that scripts/ builds.
 
 import { fileURLToPath } from "node:url";
 

@@ -5,7 +5,7 @@ import { execa } from "execa";
 import { onTestFinished } from "vitest";
 import { ROOT } from "../../examples/scripted/pi.ts";
 
-export const BIN = join(ROOT, ".cache", "package", "dist", "js", "goal-guard.js");
+export const BIN = join(ROOT, "dist", "js", "goal-guard.js");
 
 /** Runs Node in a world of `onEachLine`, whose pi is the installed one unless `env` names another. */
 export function nodeIn(w, args, { env, ...options } = {}) {

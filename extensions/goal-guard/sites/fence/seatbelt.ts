@@ -1,13 +1,10 @@
 // The fence on macOS: a Seatbelt profile, which @anthropic-ai/sandbox-runtime writes. It fences writes, and for a probe
 // also the network and the home folder. A site cannot have a loopback of its own there.
 
-import type { wrapCommandWithSandboxMacOS } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
 import { execa } from "execa";
 import type { Walls } from "./policy.ts";
 import { flattenWritable, type Policy, subtract } from "./policy.ts";
 
-/** The library's manager holds one policy for a whole process, and we need one for each site. So its version is pinned. */
-const LIBRARY = "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
 const PROGRAM = "/usr/bin/sandbox-exec";
 const DENY_BY_DEFAULT = /^\(deny default .*$/m;
 /** A sandbox may not start a setuid program, which ps is. */
@@ -29,7 +26,12 @@ export async function openSeatbelt(policy: Policy): Promise<Walls> {
 
 async function askForProfile(policy: Policy): Promise<string> {
   const { probe, hidden, visible, records } = policy;
-  const wrap: typeof wrapCommandWithSandboxMacOS = (await import(LIBRARY)).wrapCommandWithSandboxMacOS;
+  // The library's manager holds one policy for a whole process, and we need one for each site. So its version is pinned.
+  const { wrapCommandWithSandboxMacOS: wrap } = await import(
+    "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js"
+  ).catch(() => {
+    throw new Error("The optional package @anthropic-ai/sandbox-runtime is not installed.");
+  });
   const writable = flattenWritable(policy);
   const line = wrap({
     command: ":",

@@ -1,4 +1,4 @@
-// The judge's own entry file, loaded by its pi process: tools that read the snapshots, `run`, and the verdict tool.
+// What the judge's pi process is given: tools that read the snapshots, `run`, and the verdict tool.
 
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -39,7 +39,7 @@ const VERDICT = {
   left_to_do: list(text),
 };
 
-export default function judge(pi: ExtensionAPI): void {
+export function registerJudge(pi: ExtensionAPI): void {
   const setup = (): Setup => JSON.parse(readFileSync(SETUP_FILE, "utf8"));
   const result = (reply: string) => ({ content: [{ type: "text" as const, text: reply }], details: undefined });
   let view: Promise<View> | undefined;

@@ -33,7 +33,7 @@ export interface Launch {
   onReply?(reply: { provider: string; model: string; usage: object }): void;
 }
 
-const ENTRY = inPackage("extensions/goal-guard/hosts/pi/judge/extension.ts");
+const ENTRY = inPackage("extensions/goal-guard/hosts/pi/judge/entry.ts");
 export const HERMETIC = ["--no-session", "-ne", "-ns", "-np", "--no-themes", "-nc", "--offline"];
 const MODEL_ROW = /^ *(\S+) +(\S+) +([\d.]+)([KM]?) +\S+ +\S+ +(\S+)/gm;
 const PATIENCE_MS = 20 * 60_000;

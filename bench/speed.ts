@@ -13,6 +13,7 @@ import { fenceCost } from "./speed/fence.ts";
 import { firstRequest } from "./speed/first-request.ts";
 import { isolate } from "./speed/isolate.ts";
 import { checks, HUGE, stops } from "./speed/latency.ts";
+import { ownText } from "./speed/own-text.ts";
 import { isMiss, type Row, tableOf } from "./speed/row.ts";
 import { startUp } from "./speed/start-up.ts";
 import { tokens } from "./speed/tokens.ts";
@@ -30,6 +31,7 @@ const PARTS = [
   "start-up",
   "command",
   "tokens",
+  "text",
 ] as const;
 const USAGE = `Usage: npm run bench -- [${PARTS.join("] [")}] [--files N]... [--line VERSION] [--repeats N] [--pause MS]`;
 /** A start is short, and its target is close to the noise. */
@@ -78,6 +80,7 @@ async function measure(stage: Stage): Promise<Row[]> {
   if (parts.includes("start-up")) rows.push(...(await startUp(stage, repeats * STARTS_PER_REPEAT)));
   if (parts.includes("command")) rows.push(...(await commandStartUp(stage, repeats * COMMANDS_PER_REPEAT)));
   if (parts.includes("tokens")) rows.push(...(await tokens(stage)));
+  if (parts.includes("text")) rows.push(...(await ownText(stage)));
   return rows;
 }
 

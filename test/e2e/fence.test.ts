@@ -65,6 +65,7 @@ onEachLine("the fence", (world, line) => {
     const result = await w.goal("start --isolate");
     expect([result.exitCode, w.exists("greeting.txt")], result.all).toEqual([0, false]);
     expect(w.requests("worker").at(-1).text).toMatch(/PACKAGE-7.*BY-TOOL.*BY-SHELL/s);
+    expect(w.requests("worker").at(-1).text).not.toContain("/proc/");
   });
 
   fenced.each(["namespaces", "landlock"])("ends the worker's jobs when pi is killed, with %s", async (method) => {

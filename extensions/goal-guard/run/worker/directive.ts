@@ -36,16 +36,18 @@ import { earlierRunsNote } from "./memory.ts";
 const RECENT_ATTEMPTS = 5;
 const DRY_RUN = { checks: 20, outputs: 3, chars: 600 };
 
-/** The sealed goal, word for word. */
-export function brief(state: RunState, why: "sealed" | "amended" | "again"): string {
+/** The sealed goal, word for word, unless the worker has just drafted it. */
+export function brief(state: RunState, why: "sealed" | "amended" | "again", hasDrafted = false): string {
   const goal = goalOf(state);
   const guard = guardIn(state);
   const dryRun = why === "again" ? [] : (state.seals.at(-1)?.dryRun ?? []).filter(({ id }) => isInForce(state, id));
-  const red = redIds(dryRun);
+  const red = redIds(dryRun).filter((id) => !goal.checks.some((check) => check.id === id && check.must_fail_first));
   const ports = goal.services?.map(({ id }) => `$${namePortVariable(id)}`).join(", ");
   return paragraphs([
     prompt(`worker#${why}`),
-    prompt("worker#goal", { goal: wordGoal(goal).trim() }),
+    !hasDrafted && prompt("worker#goal", { goal: wordGoal(goal).trim() }),
+    prompt("worker#how-to-work"),
+    !hasDrafted && prompt("worker#ways-out"),
     state.worker === EXTERNAL && prompt("worker#external"),
     why === "again" && wordSetting(state),
     laterText(additionsIn(state), "later-for-worker"),
@@ -221,21 +223,24 @@ export function createNotes({ state, folder }: Context, briefing: Briefing): Not
   let toldAdditions = state.additions.length;
   let due = briefing === "none" ? undefined : briefing;
   if (!state.goal) due = "sealed";
+  let remembersDraft = !state.goal;
   if (state.started.earlierGoals && due !== "again") notes.set("setting", wordSetting(state));
   return {
     set: (topic, text) => void notes.set(topic, text),
     putBack: (paths) => void notes.set("put-back", prompt("worker#put-back", { paths: some(paths) })),
     briefAgain() {
       due ??= "again";
+      remembersDraft = false;
     },
     take() {
       const flaky = [...state.flaky].filter((id) => !toldFlaky.has(id));
       const added = state.additions.slice(toldAdditions);
       const unheard = added.filter(({ by }) => by === "amend").map(wordAddition);
       const milestone = milestoneBrief(state);
+      const hasDrafted = remembersDraft && state.seals.length === 1 && state.seals[0]?.by === "draft";
       const text = paragraphs([
         ...notes.values(),
-        state.goal && due ? brief(state, due) : laterText(unheard, "later-for-worker"),
+        state.goal && due ? brief(state, due, hasDrafted) : laterText(unheard, "later-for-worker"),
         state.goal && due && earlierRunsNote(folder.cwd, state),
         (due || milestone !== toldMilestone) && milestone,
         state.goal && added.length > unheard.length && isWorkersDraft(state) && prompt("background#heard"),

@@ -207,8 +207,8 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
     },
 
     async compacted() {
-      if (state.goal) notes.briefAgain();
-      else notes.set("draft-again", await draftingDirective(context));
+      notes.briefAgain();
+      if (!state.goal) notes.set("draft-again", await draftingDirective(context));
     },
 
     spent(usage, subscription) {

@@ -30,6 +30,8 @@ export function createWorker(
   let typed = 0;
   /** The run that has a conversation of its own, and when that began. */
   let conversation: { run: string; since: number } | undefined;
+  /** By tool call: the path that the model gave, where the fence has replaced it. The result must name that one. */
+  const givenPaths = new Map<string, string>();
   const isDriven = (): boolean => hooks.spent !== undefined;
 
   account.countSpend(() => hooks.spent);
@@ -62,11 +64,17 @@ export function createWorker(
     const reason = await hooks.beforeTool?.({ tool, input }, path);
     if (reason) return { block: true, reason };
     if (canWrite(tool) && !path) await account.brief();
+    if (fenced?.path) givenPaths.set(event.toolCallId, String(given.input.path));
     Object.assign(event.input, fenced);
     return undefined;
   });
 
-  pi.on("tool_result", async ({ toolName, content }) => {
+  pi.on("tool_result", async ({ toolName, toolCallId, input, content }) => {
+    const path = givenPaths.get(toolCallId);
+    if (path && givenPaths.delete(toolCallId)) {
+      const restore = (text: string): string => text.replaceAll(String(input.path), () => path);
+      return { content: content.map((part) => (part.type === "text" ? { ...part, text: restore(part.text) } : part)) };
+    }
     const note =
       toolName === "bash" &&
       (await hooks.explain?.(content.map((part) => (part.type === "text" ? part.text : "")).join("")));

@@ -27,7 +27,7 @@ onEachLine("directives", (world) => {
       expect.stringMatching(/^\[goal, iteration 2 of 30\] .+$/),
       expect.stringMatching(/^\[goal, iteration 3 of 30\] .+$/),
     ]);
-    expect(screen).not.toMatch(/walked away|Solve the real problem|AGENTS\.md/);
+    expect(screen).not.toMatch(/Look around|Solve the real problem|AGENTS\.md/);
     const [drafting, , second, , third] = w.requests("worker");
     expect(drafting.news).toMatch(/<request>\nWrite a greeting[\s\S]*must_fail_first/);
     expect(second.news).toContain("Not done: the check greets");

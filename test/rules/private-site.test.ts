@@ -107,7 +107,7 @@ describe.skipIf(!MOUNTS)("with bubblewrap, an isolated run", () => {
     const url = `http://127.0.0.1:${tcp.port}/`;
     const tries = [
       `curl -sS ${url}`,
-      `curl -s --noproxy '' ${url}`,
+      `curl -sS --noproxy '' ${url}`,
       `curl -sS --unix-socket '${socket}' http://localhost/`,
     ];
     const w = await night({

@@ -131,7 +131,7 @@ export async function askForDraft(
     wordRecipe(home),
     listed("draft#project-checks", checks),
     checks.length > 0 && prompt("criteria#known-failures"),
-    checks.length === 0 && listed("draft#project-manifests", project.manifests),
+    listed("draft#project-manifests", project.manifests),
     template && templateText(template),
     prompt(request.plan ? "draft#then-stop" : "draft#then-work"),
   ]);

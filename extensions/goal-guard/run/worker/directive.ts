@@ -223,7 +223,8 @@ export function createNotes({ state, folder }: Context, briefing: Briefing): Not
   let toldAdditions = state.additions.length;
   let due = briefing === "none" ? undefined : briefing;
   if (!state.goal) due = "sealed";
-  let remembersDraft = !state.goal;
+  // A template adds to the draft, so the worker must be shown the result.
+  let remembersDraft = !state.goal && !state.started.request.template;
   if (state.started.earlierGoals && due !== "again") notes.set("setting", wordSetting(state));
   return {
     set: (topic, text) => void notes.set(topic, text),

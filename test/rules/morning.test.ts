@@ -40,7 +40,8 @@ test("goals are sorted into answer, look and merge: as text, as JSON and as a pa
   expect(stdout).toContain(report);
   const { page, text, incidents } = await browse(join(w.cwd, report), skip);
   expect(await page.locator("h2").allInnerTexts()).toEqual(["Answer", "Look", "Merge"]);
-  for (const words of [QUESTION, CONCERN, "+line 60"]) expect(text).toContain(words);
+  for (const words of [QUESTION, CONCERN, "+line 4"]) expect(text).toContain(words);
+  expect(text).not.toContain("+line 5");
   expect(incidents).toEqual([]);
   await page.getByRole("link", { name: "doubt" }).click();
   expect(await page.innerText("h1")).toBe("doubt");

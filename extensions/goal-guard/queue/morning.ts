@@ -52,9 +52,9 @@ export function explainGoal(view: TicketJson): { reasons: string[]; facts: strin
 }
 
 /** For a goal that wants nothing of the user. */
-export function formatStanding({ name, title, state, reason, waitsFor }: TicketJson): string {
-  const standing = waitsFor ? `waits for ${waitsFor}` : state === "done" ? "done, in your folder" : state;
-  return joined([name, standing, state === "running" ? reason : title], " · ");
+export function formatStanding({ name, title, state, reason }: TicketJson): string {
+  const standing = state === "done" ? "done, in your folder" : state;
+  return joined([name, standing, ((state === "running" || state === "queued") && reason) || title], " · ");
 }
 
 export function listCommands(view: TicketJson): string[] {
@@ -83,7 +83,9 @@ export function morningCard(views: TicketJson[]): Card {
       SECTIONS[section].heading,
       ...members.flatMap((view) => formatGoal(view, SECTIONS[section].mark)),
     ]),
-    views.filter((view) => !isWaiting(view)).map((view) => `· ${oneLine(formatStanding(view), WIDTH)}`),
+    views
+      .filter((view) => !isWaiting(view))
+      .map((view) => `· ${oneLine(formatStanding(view), view.state === "queued" ? 3 * WIDTH : WIDTH)}`),
     [
       landing && `Next: ${landing}`,
       views.some((view) => isWaiting(view) && view.time > 0) && `As a page: /goal report writes ${PAGE}`,
@@ -98,9 +100,8 @@ const PAGE = `.wiggum/runs/${PAGE_NAME}`;
 
 function formatGoal(view: TicketJson, mark: string): string[] {
   const { reasons, facts } = explainGoal(view);
-  const details = [...reasons, ...facts, ...listCommands(view)].flatMap((text) => text.trim().split("\n"));
+  const details = [...reasons, ...facts, ...texts([listCommands(view).join(", then ")])].flatMap((text) =>
+    text.trim().split("\n"),
+  );
   return [`${mark} ${oneLine(`${view.name} · ${view.title}`, WIDTH)}`, ...details.map((line) => `  ${line}`)];
 }
-
-export const isToRead = ({ read = [] }: TicketJson, path: string): boolean =>
-  read.some((place) => place === path || place.startsWith(`${path}:`));

@@ -12,18 +12,18 @@ import { renderDocument, section } from "../report/html/document.ts";
 import { type Content, html, type Markup } from "../report/html/markup.ts";
 import { writeReport } from "../report/html/page.ts";
 import { findStore, openReader } from "../snapshots/reader.ts";
+import { excerptChange } from "./excerpt.ts";
 import * as morning from "./morning.ts";
 import { type Ticket, workFolder } from "./ticket.ts";
 import { describeTickets, type Section, type TicketJson } from "./view.ts";
 
 interface Records {
   report: string;
-  /** Of the files that the goal's reasons are about. */
+  /** The lines that the goal's reasons are about. */
   toRead?: Difference;
 }
 
 const TONES: Record<Section, string> = { answer: "bad", look: "warning", merge: "good" };
-const ROOM = { files: 200, chars: 200_000 };
 
 /** Writes every goal's report too. Returns the page's path from `home`. */
 export async function writeNightPage(home: string, tickets: Ticket[]): Promise<string> {
@@ -69,10 +69,8 @@ async function writeRecords(ticket: Ticket, view: TicketJson | undefined): Promi
   const report = pathToFileURL(join(ledger.dir, "report.html")).href;
   if (!view?.read?.length) return { report };
   const { untouched, now } = ledger.state.trees;
-  const files = (await differenceOf(reader, untouched, now, ROOM)).files.filter(({ path }) =>
-    morning.isToRead(view, path),
-  );
-  return { report, toRead: files.length ? { files, unlisted: 0 } : undefined };
+  const toRead = excerptChange(await differenceOf(reader, untouched, now), view.read);
+  return { report, toRead: toRead.files.length ? toRead : undefined };
 }
 
 const linkTo = (records: Records | undefined, text: string): Content =>

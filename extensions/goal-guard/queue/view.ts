@@ -12,16 +12,17 @@ import type { Card } from "../text/card.ts";
 import { joined, oneLine, some, texts } from "../text/format.ts";
 import { type Digest, readDigest } from "./digest.ts";
 import {
+  describeWait,
   isClosed,
   isCutOff,
   isDeleted,
   isGoing,
   isRunning,
+  listBuiltOn,
   listTickets,
   readActivity,
   readCards,
   readRunState,
-  readTicket,
   type Ticket,
   ticketDir,
   workFolder,
@@ -43,7 +44,6 @@ export const TicketJson = z.object({
   read: Texts.optional().describe("The places that those reasons are about, as PATH or PATH:LINES."),
   assumptions: Texts.optional().describe("What the request was taken to mean."),
   after: Texts.optional().describe("The names of the goals that it builds on."),
-  waitsFor: z.string().optional().describe("Those of them that it waits for, in words."),
   restsOn: Texts.optional().describe("The user's files without which its branch is red."),
   pullRequest: z.string().optional().describe("Its URL."),
   branch: z.string().optional(),
@@ -74,13 +74,11 @@ export const describeTickets = (tickets: Ticket[]): TicketJson[] => tickets.map(
 /** A goal's section turns on those that it builds on, so each is described once and remembered. */
 function createDescriber(): (ticket: Ticket) => TicketJson {
   const views = new Map<string, TicketJson | undefined>();
-  function findBase(home: string, id: string): TicketJson | undefined {
-    const ticket = views.has(id) ? undefined : readTicket({ home, id });
-    return ticket ? describe(ticket) : views.get(id);
-  }
   function describe(ticket: Ticket): TicketJson {
     views.set(ticket.id, undefined);
-    const bases = (ticket.buildsOn ?? []).flatMap((id) => findBase(ticket.home, id) ?? []);
+    const bases = listBuiltOn(ticket).flatMap(
+      (base) => (views.has(base.id) ? views.get(base.id) : describe(base)) ?? [],
+    );
     const view = viewTicket(ticket, readDigest(ticket), bases);
     views.set(ticket.id, view);
     return view;
@@ -97,7 +95,7 @@ export function viewTicket(ticket: Ticket, run: Digest | undefined, bases: Ticke
   const reason =
     state === "running" && isRunning(ticket)
       ? readActivity(ticket)
-      : joined([ticket.trouble ?? said, ticket.remark], " ") || undefined;
+      : joined([ticket.trouble ?? said ?? describeWait(ticket), ticket.remark], " ") || undefined;
   const step = chooseNextStep(ticket, state);
   const reasons = state === "done" ? listReasonsToLook(ticket, step, run, bases) : texts([step && (reason ?? CUT_OFF)]);
   const section = chooseSection(state, step, reasons);
@@ -105,7 +103,6 @@ export function viewTicket(ticket: Ticket, run: Digest | undefined, bases: Ticke
     ...{ run: id, name, title, state, reason, race, worker, concerns, paths, cost, time, restsOn },
     ...(section && { section, reasons, read: run?.read, assumptions: run?.assumptions }),
     after: bases.length ? bases.map((base) => base.name) : undefined,
-    waitsFor: state === "queued" ? describeWait(bases) : undefined,
     branch: worktree?.branch,
     worktree: worktree?.state === "ready" ? worktree.root : undefined,
     archive: archive && (state === "landed" ? archive : join(workFolder(ticket), archive)),
@@ -169,11 +166,6 @@ function chooseSection(state: Standing, step: Step | undefined, reasons: string[
 const describeBase = ({ name, state, section }: TicketJson): string =>
   `${name}, which is ${state === "done" && section === "look" ? "under Look" : state}`;
 
-function describeWait(bases: TicketJson[]): string | undefined {
-  const unfinished = bases.filter(({ state }) => state !== "done" && state !== "landed");
-  return unfinished.map(describeBase).join(", and ") || undefined;
-}
-
 /** A race has one limit. A model on a flat rate has none, but then costs nothing either. */
 export function mostCost(tickets: Ticket[]): number {
   const going = tickets.filter(isGoing);
@@ -195,7 +187,7 @@ export function ticketStatus(ticket: Ticket): { card: Card; json: StatusJson } {
   const body = joined([
     card.body,
     ...recent.map(({ title }) => `▸ ${oneLine(title, 200)}`),
-    view.waitsFor && `It waits for ${view.waitsFor}.`,
+    describeWait(ticket),
     ticket.trouble && joined([ticket.trouble, view.next], " Next: "),
     ticket.remark,
     view.worktree && `Worktree: ${view.worktree}\nIts pi's sessions and log: ${ticketDir(ticket)}`,

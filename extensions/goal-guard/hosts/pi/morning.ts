@@ -9,9 +9,9 @@ import { canLand, isWaiting } from "../../queue/morning.ts";
 import { readTicket, workFolder } from "../../queue/ticket.ts";
 import { currentTickets, describeTickets, type TicketJson } from "../../queue/view.ts";
 import { type Difference, differenceOf, unavailable } from "../../report/difference.ts";
-import { type Card, safeCard } from "../../text/card.ts";
+import type { Card } from "../../text/card.ts";
 import { joined, plural, some } from "../../text/format.ts";
-import { type Action, type Choice, createDiff, createList, type Frame, type ListState } from "./screen.ts";
+import { type Action, type Choice, clean, createDiff, createList, type Frame, type ListState } from "./screen.ts";
 
 interface Commander {
   /** Carries out a subcommand, and resolves to the cards that it showed. */
@@ -78,7 +78,7 @@ async function chooseWords(ctx: ExtensionContext, action: Action, goal: TicketJs
   const { name, branch, reasons = [] } = goal;
   const run = `--run=${name}`;
   async function confirm(title: string, body: string, words: string[]): Promise<string[] | undefined> {
-    return (await ctx.ui.confirm(title, safeCard({ tone: "info", title: body }).title)) ? words : undefined;
+    return (await ctx.ui.confirm(title, clean(body))) ? words : undefined;
   }
   switch (action) {
     case "diff": {
@@ -86,8 +86,7 @@ async function chooseWords(ctx: ExtensionContext, action: Action, goal: TicketJs
       return cover<undefined>(ctx, (frame, done) => createDiff(frame, goal, change, () => done(undefined)));
     }
     case "answer": {
-      const question = safeCard({ tone: "info", title: joined([`Your answer to ${name}`, ...reasons]) }).title;
-      const answer = (await ctx.ui.editor(question))?.trim();
+      const answer = (await ctx.ui.editor(clean(joined([`Your answer to ${name}`, ...reasons]))))?.trim();
       return answer ? ["resume", run, `--answer=${answer}`] : undefined;
     }
     case "resume":

@@ -2,10 +2,11 @@
 
 import type { Theme, ThemeColor } from "@mariozechner/pi-coding-agent";
 import { type Component, type KeyId, matchesKey, truncateToWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui";
+import { excerptChange } from "../../queue/excerpt.ts";
 import * as morning from "../../queue/morning.ts";
 import type { Section, TicketJson } from "../../queue/view.ts";
 import { type Difference, fileSummary } from "../../report/difference.ts";
-import { joined, plural, printable } from "../../text/format.ts";
+import { joined, linesOf, plural, printable } from "../../text/format.ts";
 import { mask } from "../../text/secrets.ts";
 
 export type Action = "diff" | "answer" | "resume" | "land" | "land all" | "drop" | "page";
@@ -49,7 +50,7 @@ const KEYS: { key: string; press?: KeyId; action: Action; applies(goal: TicketJs
 
 const isKey = (data: string, ...keys: KeyId[]): boolean => keys.some((key) => matchesKey(data, key));
 const isLeaving = (data: string): boolean => isKey(data, "escape", "q", "ctrl+c");
-const clean = (text: string): string => mask(printable(text)).replaceAll("\t", "    ");
+export const clean = (text: string): string => mask(printable(text)).replaceAll("\t", "    ");
 const clamp = (value: number, most: number): number => Math.max(0, Math.min(value, most));
 
 /** How many lines a key moves by. */
@@ -166,23 +167,26 @@ function layOut({ views, selected }: ListState, theme: Theme, width: number): La
   const others = views.filter((view) => !morning.isWaiting(view));
   if (others.length)
     lines.push("", ...others.map((view) => theme.fg("muted", `   · ${clean(morning.formatStanding(view))}`)));
+  const last = spans.at(-1);
+  if (last) last.to = lines.length;
   return { lines, spans };
 }
 
-/** The files that the goal's reasons are about come first, under those reasons. */
+/** The goal's reasons, the lines that they are about, and then the whole change. */
 export function createDiff(frame: Frame, goal: TicketJson, change: Difference, leave: () => void): Component {
   const { theme } = frame;
-  const rank = ({ path }: { path: string }): number => Number(!morning.isToRead(goal, path));
   const paintLine = (line: string): string => theme.fg(LINE_COLOURS[line.charAt(0)] ?? "toolDiffContext", clean(line));
+  const paintFiles = ({ files }: Difference): string[] =>
+    files.flatMap((file) => [
+      "",
+      `${theme.bold(clean(file.path))}  ${theme.fg("muted", clean(fileSummary(file)))}`,
+      ...linesOf(file.patch).map(paintLine),
+    ]);
+  const excerpt = paintFiles(excerptChange(change, goal.read ?? []));
   const texts = [
     ...morning.explainGoal(goal).reasons.map((reason) => theme.fg("warning", clean(reason))),
-    ...change.files
-      .toSorted((a, b) => rank(a) - rank(b))
-      .flatMap((file) => [
-        "",
-        `${theme.bold(clean(file.path))}  ${theme.fg("muted", clean(fileSummary(file)))}`,
-        ...(file.patch ? file.patch.split("\n").map(paintLine) : []),
-      ]),
+    ...(excerpt.length ? [...excerpt, "", theme.fg("accent", "The whole change")] : []),
+    ...paintFiles(change),
     clean(change.unavailable ?? (change.unlisted ? `… and ${plural(change.unlisted, "more file")}` : "")),
   ];
   let drawn = { width: 0, lines: texts };

@@ -32,8 +32,15 @@ export const journalFileOf = (cwd: string): string => find(cwd, JOURNAL);
 /** Among the records at `place`: copies of the files in .wiggum/. During a run, the goal file is a link into it. */
 export const copiesDir = (place: string): string => join(place, "shelf");
 
-/** The goals that were handed over in this folder, to run by themselves. */
-export const nightDir = (cwd: string): string => join(placeOf(cwd), "night");
+const nightDirs = new Map<string, string>();
+
+/** The goals that were handed over in this folder. A list of them asks for each, so one that exists is not sought again. */
+export function nightDir(cwd: string): string {
+  const known = nightDirs.get(cwd);
+  const dir = known && existsSync(known) ? known : join(placeOf(cwd), "night");
+  nightDirs.set(cwd, dir);
+  return dir;
+}
 
 /** Exists while a run may be waiting for an external worker, so that a hook need not read a ledger to learn that none is. */
 export const awaitedFile = (cwd: string): string => join(placeOf(cwd), "awaited");

@@ -134,7 +134,9 @@ export const canFollow = ({ goal, worktree }: Ticket): boolean => goal !== undef
 
 /** Somebody else has removed its worktree. */
 export const isDeleted = ({ worktree }: Ticket): boolean =>
-  worktree?.state === "ready" && !existsSync(readLayout(worktree.root) ? worktree.root : join(worktree.root, ".git"));
+  worktree?.state === "ready" &&
+  !existsSync(join(worktree.root, ".git")) &&
+  !(existsSync(worktree.root) && readLayout(worktree.root));
 
 export function refuseDeleted(ticket: Ticket): void {
   if (!isDeleted(ticket)) return;
@@ -151,7 +153,9 @@ export function listTickets(home: string): Ticket[] {
 }
 
 export function readTicket(place: Pick<Ticket, "home" | "id">): Ticket | undefined {
-  const ticket = Ticket.safeParse(parseJson(textIn(join(ticketDir(place), "ticket.json")) ?? "")).data;
+  const ticket = Ticket.safeParse(parseJson(textIn(join(ticketDir(place), "ticket.json")) ?? ""), {
+    jitless: true,
+  }).data;
   return ticket && { ...ticket, home: place.home };
 }
 

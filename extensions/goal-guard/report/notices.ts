@@ -155,13 +155,24 @@ function describeAmendments({ seals, exceptions }: RunState): string[] {
 
 /** From what to what. An id says nothing here, since an amendment may renumber the criteria. */
 function describeChanges(before: Goal, after: Goal): string {
-  const quote = (lines: string[]): string => lines.map((line) => `"${oneLine(line, 100)}"`).join(", ");
   const was = listDemands(before);
   const is = listDemands(after);
-  const dropped = quote(was.filter((line) => !is.includes(line)));
-  const added = quote(is.filter((line) => !was.includes(line)));
-  if (dropped && added) return `from ${dropped} to ${added}`;
-  return joined([dropped && `dropped ${dropped}`, added && `added ${added}`]);
+  const dropped = was.filter((line) => !is.includes(line));
+  const added = is.filter((line) => !was.includes(line));
+  const [from, to] = [dropped, added].map((lines, side) => {
+    const others = side ? dropped : added;
+    return lines.map((line, at) => `\`${oneLine(skipCommonStart(line, others[at] ?? ""), 100)}\``).join(", ");
+  });
+  return from && to ? `from ${from} to ${to}` : joined([from && `dropped ${from}`, to && `added ${to}`]);
+}
+
+const CONTEXT_CHARS = 30;
+
+/** Two long lines that differ only late would otherwise be cut to the same words. */
+function skipCommonStart(line: string, other: string): string {
+  const differsAt = line.split("").findIndex((char, at) => char !== other[at]);
+  const start = line.lastIndexOf(" ", (differsAt < 0 ? line.length : differsAt) - CONTEXT_CHARS);
+  return start > 0 ? `…${line.slice(start)}` : line;
 }
 
 /** The lines of a goal file, without their list marks. */
@@ -177,7 +188,8 @@ function describeAdditions({ additions }: RunState): string[] {
 
 function describeOnlyRead(state: RunState): string | false {
   const read = criteriaOf(state).flatMap(({ id, basis }) => (basis === "read" ? id : []));
-  return outcomeOf(state) === "done" && read.length > 0 && `Only read by the judge, and not run: ${some(read)}`;
+  // The proof is written just before the run is recorded as done.
+  return (outcomeOf(state) ?? "done") === "done" && read.length > 0 && `Only read by the judge, and not run: ${some(read)}`;
 }
 
 function describeCircumstances({ judges, worker, fallbacks, paths, probes }: RunState): unknown[] {

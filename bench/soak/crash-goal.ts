@@ -75,7 +75,8 @@ export function workerIn(cwd: string): Script {
     const iteration = Number([...text.matchAll(/\[goal, iteration (\d+)/g)].at(-1)?.[1] ?? 0);
     const isSealed = text.includes("At each stop the checks are run");
     if (!isSealed) return messages.at(-1)?.role === "tool" ? say("Drafted.") : draft(DRAFT);
-    if (messages.at(-1)?.role === "tool" && !news.includes("At each stop the checks are run")) return say("Done, all of it.");
+    if (messages.at(-1)?.role === "tool" && !news.includes("At each stop the checks are run"))
+      return say("Done, all of it.");
     if (iteration <= 1) return attempt(50, "sound", true, news);
     if (iteration === 2) return attempt(10, "broken", true, news);
     return attempt(10, "sound", isSoundAndCheap(cwd), news);

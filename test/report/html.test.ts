@@ -39,7 +39,7 @@ test("hostile text in every field stays text, in light and dark, and on a phone"
   expect(incidents).toEqual([]);
   expect(await page.locator("script, img, a, [onerror], [style]").count()).toBe(0);
   expect(await page.locator("h2").allInnerTexts()).toEqual(
-    "Proof,Metrics,Pareto front,Attempts,The whole change,Spend".split(","),
+    "What to know,Proof,Metrics,Pareto front,Attempts,The whole change,Spend".split(","),
   );
   expect(await page.locator("figure").count()).toBe(3);
   expect(text.split("<script>alert(1)</script>").length).toBeGreaterThan(50);

@@ -31,6 +31,7 @@ test("it says what was proved, and nobody's words become markup", async () => {
     "Request",
     "Milestones",
     "Criteria",
+    "Tests and warnings",
     "Answer",
     "Changed files",
     "The run",

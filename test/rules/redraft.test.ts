@@ -26,7 +26,10 @@ describe("amend_goal", () => {
       checks: [{ run: "grep hello greeting.txt" }, { run: "test -s greeting.txt" }],
     });
     for (const text of [w.archives()[0], result.stdout]) {
-      expect(text).toContain("The worker amended its draft (version 2): I mistyped the name. The judge: A plain slip.");
+      expect(text).toContain(
+        "The worker amended its draft (version 2): from `grep hello greting.txt` to `grep hello greeting.txt`. " +
+          "Its reason: I mistyped the name. The judge: A plain slip.",
+      );
       expect(text).not.toMatch(/The user amended|someone other than the worker/);
     }
   });

@@ -227,7 +227,7 @@ export const LedgerEvent = z.discriminatedUnion("type", [
     /** What they answer. These words are a model's. */
     question: z.string().optional(),
   }),
-  /** A question at hand-over that the user left unanswered, and its default. */
+  /** A question at hand-over, and the default that holds unless the user answers it. */
   event("assumed", { question: z.string(), answer: z.string() }),
   event("goal_edited", { digest: z.string() }),
   event("spent", {

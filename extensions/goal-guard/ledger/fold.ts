@@ -29,6 +29,7 @@ export function apply(state: RunState, event: LedgerEvent): void {
       break;
     case "added":
       state.additions.push(event);
+      state.assumed = state.assumed.filter(({ question }) => question !== event.question);
       Object.assign(state, { reusable: undefined, stale: 0, declined: [] });
       // The judge upheld them against other words.
       for (const probe of state.probes.values()) probe.upheld = [];

@@ -124,6 +124,7 @@ export class RunState {
   goal?: Goal;
   seals: EventOf<"sealed">[] = [];
   additions: EventOf<"added">[] = [];
+  /** The defaults of the questions that have no answer. */
   assumed: EventOf<"assumed">[] = [];
   /** The digest of an edit to the goal file that is being ignored. */
   editedTo?: string;

@@ -40,7 +40,7 @@ export function pullRequestBody(state: RunState, change: Difference, answer: str
     block("Request", paragraphs([requestIn(state), ...additionsIn(state)])),
     list("Milestones", milestones),
     list("Criteria", criteriaOf(state).map(criterionItem), { room: MOST.criteria }),
-    list("Tests", [...testLines(state), ...signalLines(state)].map(inline)),
+    list("Tests and warnings", [...testLines(state), ...signalLines(state)].map(inline)),
     showProbes(state),
     list("Images that the judge looked at, in the run's report", listCitedImages(state).map(describeImage).map(inline)),
     block("Answer", answer),

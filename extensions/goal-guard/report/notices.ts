@@ -3,6 +3,7 @@
 
 import { z } from "zod";
 import type { Goal } from "../goal/goal.ts";
+import { describeSurroundings } from "../goal/services.ts";
 import type { Obligation } from "../ledger/events.ts";
 import { describeExpectations, lastObligations, NOT_REACHED } from "../ledger/obligations.ts";
 import { outcomeOf, type RunState } from "../ledger/state.ts";
@@ -175,8 +176,19 @@ function skipCommonStart(line: string, other: string): string {
   return start > 0 ? `…${line.slice(start)}` : line;
 }
 
-/** The lines of a goal file, without their list marks. */
-const listDemands = ({ text }: Goal): string[] => texts(text.split("\n").map((line) => line.replace(/^[\s-]+/, "")));
+function listDemands(goal: Goal): string[] {
+  const { checks, metrics, judged, scope, protect, tests, outputs, setup, max_lines, limits } = goal;
+  const wordSettings = (settings: object): string[] =>
+    Object.entries(settings).flatMap(([key, value]) =>
+      value === undefined || value.length === 0 ? [] : `${key}: ${JSON.stringify(value)}`,
+    );
+  return [
+    ...[...checks, ...metrics].map(({ id: _, run, ...settings }) => [run, ...wordSettings(settings)].join(", ")),
+    ...judged.map(({ text }) => text),
+    ...describeSurroundings(goal),
+    ...wordSettings({ scope, protect, tests, outputs, setup, max_lines, ...limits }),
+  ];
+}
 
 function describeAdditions({ additions }: RunState): string[] {
   return additions.map(({ text, question }) =>
@@ -189,7 +201,9 @@ function describeAdditions({ additions }: RunState): string[] {
 function describeOnlyRead(state: RunState): string | false {
   const read = criteriaOf(state).flatMap(({ id, basis }) => (basis === "read" ? id : []));
   // The proof is written just before the run is recorded as done.
-  return (outcomeOf(state) ?? "done") === "done" && read.length > 0 && `Only read by the judge, and not run: ${some(read)}`;
+  return (
+    (outcomeOf(state) ?? "done") === "done" && read.length > 0 && `Only read by the judge, and not run: ${some(read)}`
+  );
 }
 
 function describeCircumstances({ judges, worker, fallbacks, paths, probes }: RunState): unknown[] {

@@ -50,7 +50,7 @@ export async function awaitAnswers(ticket: queue.Ticket, { observer, control, cl
   const deadline = Date.now() + MOST.modelMs + MOST.wholeMs;
   await clock.without(async () => {
     while (isHeld(askingDir(ticket)) && !control.ending && Date.now() < deadline) {
-      observer.enter("starting", "looking for questions to ask you");
+      observer.enter("starting", "questions for you come first");
       await sleep(queue.POLL_MS);
     }
   });
@@ -100,18 +100,19 @@ async function putQuestions(
 ): Promise<void> {
   const signal = AbortSignal.timeout(MOST.wholeMs);
   const name = tickets[0]?.name;
+  const findOpen = (): queue.Ticket[] => tickets.filter((each) => !queue.isClosed(queue.readTicket(each) ?? each));
+  // The defaults go first, since the user may close pi on a question.
+  for (const ticket of findOpen()) for (const each of questions) queue.sendOrder(ticket, { do: "assume", ...each });
   const lines: string[] = [];
   let isListening = true;
   for (const [at, { question, answer }] of questions.entries()) {
-    const open = tickets.filter((ticket) => !queue.isClosed(queue.readTicket(ticket) ?? ticket));
-    if (open.length === 0) return;
+    if (findOpen().length === 0) return;
     const count = questions.length > 1 ? ` (${at + 1} of ${questions.length})` : "";
     const title = `${name} asks${count}: ${question}\nEnter takes: ${answer}`;
     const said: string | undefined = isListening ? await ask(title, signal) : undefined;
     isListening = said !== undefined;
     const text = said?.trim();
-    for (const ticket of open)
-      queue.sendOrder(ticket, text ? { do: "amend", text, question } : { do: "assume", question, answer });
+    if (text) for (const ticket of findOpen()) queue.sendOrder(ticket, { do: "amend", text, question });
     lines.push(`${question} ${text ? `You said: ${text}` : `By default: ${answer}`}`);
   }
   const body = joined([...lines, `/goal amend --run ${name} TEXT changes that.`]);

@@ -113,7 +113,7 @@ function proof(state: RunState): Content {
     ${factList([
       ["Last verdict", verdict && bounded(verdict, CHARS.short)],
       [
-        "Tests",
+        "Tests and warnings",
         [...testLines(state), ...signalLines(state)].slice(0, MOST.notices).map((line) => html`<div>${line}</div>`),
       ],
       ["Restored since", state.saves.length > 0 && "Files were restored afterwards, so the folder may differ."],

@@ -85,7 +85,7 @@ test("a base that is no commit is refused before anything starts", async () => {
 });
 
 const SUITE = {
-  Makefile: "test:\n\tsh test/greet.test.sh\n",
+  Makefile: ".PHONY: test\ntest:\n\tsh test/greet.test.sh\n",
   "test/greet.test.sh": "grep -q hello greeting.txt\n",
   ...HELLO,
 };

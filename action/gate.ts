@@ -29,7 +29,9 @@ export async function prepareGate(): Promise<void> {
   if (readVariable("GITHUB_EVENT_NAME") !== "pull_request") throw new UserError("Run the gate `on: pull_request`.");
   const pull = readPullRequest();
   if ((await userGit(process.cwd()).text(["rev-parse", "HEAD"])) !== pull.head.sha)
-    throw new UserError("Check out the pull request's own last commit: give actions/checkout the `ref` that docs/ci.md shows.");
+    throw new UserError(
+      "Check out the pull request's own last commit: give actions/checkout the `ref` that docs/ci.md shows.",
+    );
   writeFileSync(inOwnFolder("intent.md"), `${pull.title}\n\n${pull.body ?? ""}`);
   writeFileSync(inOwnFolder("accepted-by"), (await findAcceptor(pull)) ?? "");
 }
@@ -37,9 +39,15 @@ export async function prepareGate(): Promise<void> {
 /** Anyone who can write may edit another's review, so an edited one does not count. */
 async function findAcceptor({ number, user, head }: PullRequest): Promise<string | undefined> {
   const [owner, name] = readVariable("GITHUB_REPOSITORY").split("/");
-  const { text } = await post(readVariable("GITHUB_GRAPHQL_URL"), { query: REVIEWS, variables: { owner, name, number } });
+  const { text } = await post(readVariable("GITHUB_GRAPHQL_URL"), {
+    query: REVIEWS,
+    variables: { owner, name, number },
+  });
   const reviews = Answer.safeParse(parseJson(text)).data?.data.repository.pullRequest.reviews.nodes;
-  if (!reviews) throw new UserError(`The reviews could not be read. The job needs \`pull-requests: read\`. GitHub says: ${oneLine(text, 300)}`);
+  if (!reviews)
+    throw new UserError(
+      `The reviews could not be read. The job needs \`pull-requests: read\`. GitHub says: ${oneLine(text, 300)}`,
+    );
   // REST calls an app `name[bot]`, and GraphQL `name`.
   const pullAuthor = user?.login.replace(/\[bot\]$/, "");
   const review = reviews.findLast(({ author, authorCanPushToRepository, lastEditedAt, body }) => {

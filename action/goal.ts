@@ -9,7 +9,12 @@ import { runGoalGuard } from "./project.ts";
 
 const NAME = "github-actions[bot]";
 const EMAIL = "41898282+github-actions[bot]@users.noreply.github.com";
-const IDENTITY = { GIT_AUTHOR_NAME: NAME, GIT_AUTHOR_EMAIL: EMAIL, GIT_COMMITTER_NAME: NAME, GIT_COMMITTER_EMAIL: EMAIL };
+const IDENTITY = {
+  GIT_AUTHOR_NAME: NAME,
+  GIT_AUTHOR_EMAIL: EMAIL,
+  GIT_COMMITTER_NAME: NAME,
+  GIT_COMMITTER_EMAIL: EMAIL,
+};
 
 const bundleFile = (): string => inOwnFolder("result", "work.bundle");
 const reportFile = (): string => inOwnFolder("result", "report.md");
@@ -59,7 +64,9 @@ export async function publishGoal(): Promise<number> {
   const { status, text } = await post(`${readVariable("GITHUB_API_URL")}/repos/${repository}/pulls`, pull);
   if (status !== 201 && !(status === 422 && text.includes("already exists"))) {
     const fix = "In the repository's settings, allow Actions to create pull requests.";
-    throw new UserError(`${head} is pushed, but GitHub refused its pull request. ${fix} It says: ${oneLine(text, 300)}`);
+    throw new UserError(
+      `${head} is pushed, but GitHub refused its pull request. ${fix} It says: ${oneLine(text, 300)}`,
+    );
   }
   console.log(`The pull request of ${head} is open.`);
   return 0;

@@ -13,7 +13,9 @@ export async function prepare(): Promise<number> {
   const mode = readInput("mode");
   if (!["gate", "goal", "publish"].includes(mode)) throw new UserError("`mode` is gate, goal or publish.");
   if (readVariable("GITHUB_EVENT_NAME") === "pull_request_target")
-    throw new UserError("pull_request_target gives your secrets to a job that runs a stranger's code. Use pull_request.");
+    throw new UserError(
+      "pull_request_target gives your secrets to a job that runs a stranger's code. Use pull_request.",
+    );
   mkdirSync(inOwnFolder("result"), { recursive: true });
   if (mode !== "gate") appendFileSync(readVariable("GITHUB_OUTPUT"), `name=${nameGoal()}\n`);
   if (mode !== "publish") await Promise.all([refuseStoredToken(), requireFence()]);
@@ -24,11 +26,17 @@ export async function prepare(): Promise<number> {
 async function refuseStoredToken(): Promise<void> {
   const listing = ["config", "--name-only", "--get-regexp", String.raw`^(http\..*extraheader|core\.sshcommand)$`];
   if (await userGit(process.cwd()).text(listing, { allow: [1] }))
-    throw new UserError("git has stored a credential that the project's code could read. Give actions/checkout `persist-credentials: false`.");
+    throw new UserError(
+      "git has stored a credential that the project's code could read. Give actions/checkout `persist-credentials: false`.",
+    );
 }
 
 /** Without one, the project's code could write the runner's files, and read the key from pi's process. */
 async function requireFence(): Promise<void> {
-  const { method, cure = "Take `fence` out of WIGGUM_DISABLE." } = await decideFencing(readSettings(process.env, process.cwd()), {});
-  if (method === "none" || method === "lifted") throw new UserError(`The action does not run without the fence. ${cure}`);
+  const { method, cure = "Take `fence` out of WIGGUM_DISABLE." } = await decideFencing(
+    readSettings(process.env, process.cwd()),
+    {},
+  );
+  if (method === "none" || method === "lifted")
+    throw new UserError(`The action does not run without the fence. ${cure}`);
 }

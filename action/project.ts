@@ -32,9 +32,15 @@ export async function runSetup(): Promise<number> {
   return awayFromRunner(async () => {
     const cwd = realpathSync(process.cwd());
     const { writable, withheld } = readSettings(process.env, cwd);
-    const fence = await openFence({ root: cwd, cwd, loopback: "users" }, { writable, withheld, share: [], isLifted: false });
+    const fence = await openFence(
+      { root: cwd, cwd, loopback: "users" },
+      { writable, withheld, share: [], isLifted: false },
+    );
     const shell = { shell: "bash", args: ["-e", "-c"] };
-    const run = withExplanations(fence, runnerIn({ cwd, shell, signal: new AbortController().signal, enclosure: fence }));
+    const run = withExplanations(
+      fence,
+      runnerIn({ cwd, shell, signal: new AbortController().signal, enclosure: fence }),
+    );
     const { output, exitCode } = await run(setup, { timeout: SETUP_MS }).finally(fence.close);
     console.log(output);
     if (exitCode !== 0) throw new UserError("The command that `setup` gives has failed. Its output is above.");
@@ -43,7 +49,10 @@ export async function runSetup(): Promise<number> {
 }
 
 /** Runs `goal-guard` with these words, and puts its report in the job's summary. */
-export function runGoalGuard(words: string[], env: Record<string, string> = {}): Promise<{ exitCode: number; report: string }> {
+export function runGoalGuard(
+  words: string[],
+  env: Record<string, string> = {},
+): Promise<{ exitCode: number; report: string }> {
   const keys = parseVariables(readInput("keys"));
   const settings = {
     WIGGUM_PI_BIN: process.env.WIGGUM_PI_BIN ?? inOwnFolder("pi/node_modules/.bin/pi"),

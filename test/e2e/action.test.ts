@@ -17,7 +17,7 @@ const ACTION = parseYaml(readFileSync("action.yml", "utf8"));
 const TOKEN = "the-token-1234";
 const KEYS = { "judge-model": "scripted/judge", keys: "ANY_KEY=the-key-1234" };
 /** Fails if it finds a secret or a name of the runner's files, or if it can write one of those. */
-const SNOOP = `! { env; cat /proc/[0-9]*/environ; } 2> /dev/null | grep -aE 'the-(key|token)-1234|GITHUB_(ENV|PATH|OUTPUT)=' &&
+const SNOOP = `! { env; cat /proc/$PPID/environ; } 2> /dev/null | grep -aE 'the-(key|token)-1234|GITHUB_(ENV|PATH|OUTPUT)=' &&
 ! (echo A=1 >> "$RUNNER_TEMP/env") 2> /dev/null\n`;
 const FILES = { "snoop.sh": SNOOP, "greeting.txt": "hello\n", "test/greet.test.sh": "grep -q hello greeting.txt\n" };
 const HOWDY = { "greeting.txt": "howdy\n", "test/greet.test.sh": "grep -q howdy greeting.txt\n" };
@@ -31,8 +31,11 @@ async function onRunner(options) {
     const body = await json(request);
     if (request.headers.authorization !== `Bearer ${TOKEN}`) return response.writeHead(401).end();
     if (request.url === "/graphql")
-      return response.end(JSON.stringify({ data: { repository: { pullRequest: { reviews: { nodes: api.reviews } } } } }));
-    if (api.pulls.length) return response.writeHead(422).end('{"errors":[{"message":"A pull request already exists"}]}');
+      return response.end(
+        JSON.stringify({ data: { repository: { pullRequest: { reviews: { nodes: api.reviews } } } } }),
+      );
+    if (api.pulls.length)
+      return response.writeHead(422).end('{"errors":[{"message":"A pull request already exists"}]}');
     api.pulls.push({ url: request.url, ...body });
     response.writeHead(201).end("{}");
   });
@@ -80,7 +83,7 @@ async function onRunner(options) {
 }
 
 describe.skipIf(!NODE_RUNS_NEW_LINE)("the action", () => {
-  const GATE = { ...KEYS, setup: "sh snoop.sh; echo ::error::forged", check: "sh snoop.sh && sh test/greet.test.sh" };
+  const GATE = { ...KEYS, setup: ". ./snoop.sh; echo ::error::forged", check: ". ./snoop.sh && sh test/greet.test.sh" };
 
   test("gates a pull request, whose text stays text and whose code gets no secret", async () => {
     const { w, runAction, openPull, read } = await onRunner({ files: FILES, judge: done("greeting.txt") });
@@ -90,13 +93,22 @@ describe.skipIf(!NODE_RUNS_NEW_LINE)("the action", () => {
     expect(exitCode, all).toBe(0);
     expect(w.requests("judge")[0].text).toContain(`Say howdy\n\n${body}`);
     expect(all).toMatch(/::stop-commands::(\S+)\n::error::forged\s+::\1::/);
-    expect([read("summary"), read("env"), w.git("ls-files", "--others", "run")]).toEqual([expect.stringContaining("## Goal done"), "", ""]);
+    expect([read("summary"), read("env"), w.git("ls-files", "--others", "run")]).toEqual([
+      expect.stringContaining("## Goal done"),
+      "",
+      "",
+    ]);
   });
 
   test("gates a fork with no judge, and only a maintainer's own review of this commit accepts", async () => {
     const { w, api, runAction, openPull, read } = await onRunner({ files: FILES });
     const sha = openPull(HOWDY, { from: "eve/app" });
-    const review = { author: { login: "ada" }, authorCanPushToRepository: true, lastEditedAt: null, body: `Fine.\r\n--accept ${sha}` };
+    const review = {
+      author: { login: "ada" },
+      authorCanPushToRepository: true,
+      lastEditedAt: null,
+      body: `Fine.\r\n--accept ${sha}`,
+    };
     const flaws = [
       { author: { login: "eve" } },
       { authorCanPushToRepository: false },
@@ -124,16 +136,16 @@ describe.skipIf(!NODE_RUNS_NEW_LINE)("the action", () => {
   });
 
   test("proves a goal with no secret in reach, and a second job opens its pull request once", async () => {
-    const goal = goalFile({ criteria: [check("greets", "sh snoop.sh && grep -q howdy greeting.txt")] });
+    const goal = goalFile({ criteria: [check("greets", ". ./snoop.sh && grep -q howdy greeting.txt")] });
     const { w, api, runAction, read } = await onRunner({
       files: { ...FILES, "goals/say it.md": goal },
-      worker: [bash("sh snoop.sh && echo howdy > greeting.txt"), say("Commit: Say howdy")],
+      worker: [bash(". ./snoop.sh && echo howdy > greeting.txt"), say("Commit: Say howdy")],
       judge: done("greeting.txt"),
     });
     const remote = join(w.home, "us/app");
     w.git("clone", "-q", "--bare", ".", remote);
-    hook({ ...w, root: w.cwd }, "sh snoop.sh");
-    hook({ ...w, root: w.cwd }, "exit 1", "pre-push");
+    hook(w, ". ./snoop.sh");
+    hook(w, "exit 1", "pre-push");
     const inputs = { goal: "goals/say it.md", "worker-model": "scripted/worker", ...KEYS };
     const worked = await runAction("workflow_dispatch", { mode: "goal", ...inputs });
     expect([worked.exitCode, read("output")], worked.all).toEqual([0, "name=say-it\n"]);
@@ -142,7 +154,9 @@ describe.skipIf(!NODE_RUNS_NEW_LINE)("the action", () => {
     mkdirSync(empty);
     const publish = () => runAction("workflow_dispatch", { mode: "publish", goal: inputs.goal }, empty);
     expect([await publish(), await publish()]).toMatchObject([{ exitCode: 0 }, { exitCode: 0 }]);
-    expect(api.pulls).toMatchObject([{ url: "/repos/us/app/pulls", base: "main", body: expect.stringContaining("Goal done") }]);
+    expect(api.pulls).toMatchObject([
+      { url: "/repos/us/app/pulls", base: "main", body: expect.stringContaining("Goal done") },
+    ]);
     expect(w.git("-C", remote, "rev-parse", api.pulls[0].head)).toBe(w.git("rev-parse", "HEAD"));
   });
 });

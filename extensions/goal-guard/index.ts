@@ -3,6 +3,7 @@
 export type { CheckJson as Verification } from "./commands/check.ts";
 export {
   GoalGuardError,
+  listGoals,
   openRun,
   type Run,
   type RunGoalOptions,

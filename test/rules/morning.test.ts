@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { listGoals } from "../../extensions/goal-guard/index.ts";
 import { LedgerReader } from "../../extensions/goal-guard/ledger/file.ts";
 import { openLedger } from "../../extensions/goal-guard/ledger/ledger.ts";
 import { digestRun } from "../../extensions/goal-guard/queue/digest.ts";
@@ -35,6 +36,8 @@ test("goals are sorted into answer, look and merge: as text, as JSON and as a pa
     { name: "doubt", section: "look", reasons: [`Concern: ${CONCERN}`], read: ["doubt.txt:1"] },
     { name: "ask", section: "answer" },
   ]);
+
+  expect((await listGoals({ cwd: w.cwd })).runs).toEqual(await w.queue());
 
   const { report } = JSON.parse((await w.goal("report --json")).stdout);
   expect(stdout).toContain(report);

@@ -20,7 +20,6 @@ const NOTHING_TO_AMEND =
 export const amend = command({
   name: "amend",
   description: "Add to the request; later words win",
-  help: "add to the request, or change the goal file",
   needsPi: true,
   positional: { text: z.string() },
   flags: { run: RUN },
@@ -56,7 +55,6 @@ export function withinLimit(text: string): string {
 export const edit = command({
   name: "edit",
   description: "Amend the sealed goal in the editor",
-  help: { beside: "amend" },
 
   async run(_, caller) {
     const { host } = caller;
@@ -79,7 +77,6 @@ export const edit = command({
 export const reload = command({
   name: "reload",
   description: "Adopt the goal file on disk",
-  help: { beside: "amend" },
   needsPi: true,
 
   async run(_, caller) {

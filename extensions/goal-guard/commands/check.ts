@@ -64,7 +64,6 @@ const GATE_FLAGS = {
 export const check = command({
   name: "check",
   description: "Verify once and report",
-  help: "verify once, and change nothing",
   positional: { file: FILE },
   flags: {
     base: { value: "REF", description: "Gate all that has changed since this branch", schema: Ref.optional() },

@@ -43,8 +43,6 @@ export interface Command<P extends Positionals = Positionals, F extends Flags = 
   aliases?: string[];
   /** Shown in the menu of completions. */
   description: string;
-  /** Its row in /goal help: the text, in lower case, or the command whose row it shares. That screen is full. */
-  help?: string | { beside: string };
   /** It may set a worker going, if only that of the next goal in the queue. So the `goal-guard` command hands it to pi. */
   needsPi?: boolean;
   /** It reads only the records, so `--run` may name a goal whose worktree is gone. */

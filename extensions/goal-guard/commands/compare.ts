@@ -14,7 +14,6 @@ export const diff = command({
   name: "diff",
   readsRecords: true,
   description: "Show what the run has changed",
-  help: "see the change, undo it, or pick an attempt",
   flags: { run: RUN },
   json: {
     diff: AttemptsJson.extend({
@@ -45,7 +44,6 @@ export const compare = command({
   name: "compare",
   readsRecords: true,
   description: "Two attempts side by side",
-  help: "weigh attempts against each other",
   positional: { a: ATTEMPT, b: ATTEMPT },
   flags: { run: RUN },
   json: { compare: AttemptsJson.extend({ diff: Difference }) },

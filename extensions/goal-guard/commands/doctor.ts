@@ -34,7 +34,6 @@ const FENCES = {
 export const doctor = command({
   name: "doctor",
   description: "Test the judge, pi, git and the settings",
-  help: { beside: "check" },
   needsPi: true,
 
   run: (_, { session, host }) =>

@@ -19,7 +19,7 @@ import { start } from "./start.ts";
 import { status } from "./status.ts";
 import { pause, stop } from "./stop.ts";
 
-/** In the order of /goal help. */
+/** In the order of the menu of completions. */
 export const COMMANDS: Command[] = [
   status,
   help,

@@ -12,7 +12,6 @@ import { closeFinishedTickets, declareWinner } from "./tickets/advance.ts";
 export const land = command({
   name: "land",
   description: "Merge an isolated run's proved work into your files",
-  help: "land isolated work; list what is handed over",
   needsPi: true,
   flags: { run: RUN, commit: switchFlag("Commit it too") },
   onTicket: (ticket, { commit }, caller) => landTicket(ticket, commit, caller),

@@ -10,7 +10,6 @@ export const pareto = command({
   name: "pareto",
   readsRecords: true,
   description: "The attempts that no other beats on every objective",
-  help: { beside: "compare" },
   flags: { run: RUN },
   json: { pareto: AttemptsJson.extend({ objectives: z.array(z.string()) }) },
 

@@ -3,7 +3,7 @@ import { AttemptsJson } from "../report/attempts.ts";
 import { ATTEMPT, type Command, command, RUN } from "./command.ts";
 import { alongside, listing } from "./records.ts";
 
-function pinning(pinned: boolean, about: Pick<Command, "name" | "description" | "help" | "json">): Command {
+function pinning(pinned: boolean, about: Pick<Command, "name" | "description" | "json">): Command {
   return command({
     ...about,
     positional: { attempt: ATTEMPT },
@@ -22,12 +22,10 @@ function pinning(pinned: boolean, about: Pick<Command, "name" | "description" | 
 export const pin = pinning(true, {
   name: "pin",
   description: "Keep an attempt from being pruned",
-  help: "keep or drop stored attempts",
   json: { pin: AttemptsJson },
 });
 
 export const unpin = pinning(false, {
   name: "unpin",
   description: "Let an attempt be pruned",
-  help: { beside: "pin" },
 });

@@ -21,7 +21,6 @@ import { alone, listCard, listing, numbered } from "./records.ts";
 export const prune = command({
   name: "prune",
   description: "Drop rolled-back attempts' files, and the copies for undo",
-  help: { beside: "pin" },
   flags: { run: RUN, yes: switchFlag("Prune, not just preview") },
   json: { prune: AttemptsJson.extend({ applied: z.boolean() }) },
 

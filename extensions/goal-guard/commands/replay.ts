@@ -37,7 +37,6 @@ const EVALUATOR = {
 export const replay = command({
   name: "replay",
   description: "Measure an attempt again, in isolation",
-  help: "measure, or decide, an attempt again",
   positional: { attempt: ATTEMPT },
   flags: { run: RUN, evaluator: EVALUATOR, goal: GOAL },
   json: { replay: AttemptsJson.extend({ replay: Replayed }) },

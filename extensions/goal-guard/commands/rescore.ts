@@ -27,7 +27,6 @@ const STALE =
 export const rescore = command({
   name: "rescore",
   description: "Decide again from stored samples",
-  help: { beside: "replay" },
   positional: { attempt: ATTEMPT.optional() },
   flags: { run: RUN, goal: GOAL, all: switchFlag("Every attempt") },
   misuse: (given) => (given.has("all") === given.has("attempt") ? "Give either an attempt or --all." : undefined),

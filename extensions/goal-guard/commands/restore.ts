@@ -12,7 +12,6 @@ import { undoLanding } from "./tickets/unland.ts";
 export const restore = command({
   name: "restore",
   description: "Bring back an attempt's files; 0 undoes the run",
-  help: { beside: "diff" },
   positional: { attempt: ATTEMPT },
   flags: { run: RUN },
   json: { restore: AttemptsJson.extend({ restored: Restored }) },
@@ -30,7 +29,6 @@ export const restore = command({
 export const undo = command({
   name: "undo",
   description: "Take back the run's change, or the last landing",
-  help: { beside: "diff" },
   flags: { run: RUN },
 
   async onLanded({ home, id, name }, caller) {

@@ -29,7 +29,6 @@ import { obey } from "./tickets/work.ts";
 export const resume = command({
   name: "resume",
   description: "Go on after a pause, a crash, an escalation or a limit",
-  help: { beside: "pause" },
   needsPi: true,
   flags: {
     run: { ...RUN, description: "An isolated run, or one that made way for a later goal" },

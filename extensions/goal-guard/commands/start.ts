@@ -13,7 +13,6 @@ import { submit } from "./tickets/submit.ts";
 export const start = command({
   name: "start",
   description: "Seal and run a goal file",
-  help: "run a goal file that you wrote or planned",
   needsPi: true,
   positional: { file: FILE },
   flags: {

@@ -14,7 +14,6 @@ const NOT_OPEN = "No goal is running or paused, so there is nothing to stop. An 
 export const pause = command({
   name: "pause",
   description: "Pause the run",
-  help: "Esc pauses too",
   flags: { run: RUN },
   onTicket: pauseTicket,
 
@@ -35,7 +34,6 @@ export const stop = command({
   name: "stop",
   aliases: ["cancel", "clear"],
   description: "End the run and keep the work",
-  help: { beside: "pause" },
   needsPi: true,
   flags: { run: RUN },
   onTicket: (ticket, _, caller) => stopTicket(ticket, caller),

@@ -1,11 +1,11 @@
 // One run owns a folder. A lock library would have us wait for a dead owner's lock to go stale; we ask the system.
 
-import { mkdirSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { hostname, uptime } from "node:os";
 import { join, relative } from "node:path";
 import { z } from "zod";
 import { codeOf, orNothing, UserError } from "../../errors.ts";
-import { identityOf, renamePatientlySync, textIn } from "../../files.ts";
+import { identityOf, renamePatientlySync, statOf, textIn } from "../../files.ts";
 import { recordsOf } from "../../paths.ts";
 import { isAlive } from "../../process/alive.ts";
 import { parseJson } from "../../text/json.ts";
@@ -92,7 +92,9 @@ function readOwner(cwd: string, holder: string): Owner | undefined {
 }
 
 function livingOwner(file: string): z.infer<typeof Owner> | undefined {
-  const silence = Date.now() - (orNothing(() => statSync(file).mtimeMs) ?? 0);
+  const stats = statOf(file);
+  if (!stats) return undefined;
+  const silence = Date.now() - stats.mtimeMs;
   const owner = Owner.safeParse(parseJson(textIn(file) ?? "")).data;
   // An empty lock is one that is being written just now, or that a crash cut short.
   if (!owner) return silence < 500 ? { pid: 0, host: hostname(), uptime: 0 } : undefined;

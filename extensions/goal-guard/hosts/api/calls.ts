@@ -9,6 +9,7 @@ import type { HistoryJson, RunsJson } from "../../commands/history.ts";
 import type { pareto } from "../../commands/pareto.ts";
 import { parseWords } from "../../commands/parse.ts";
 import type { prune } from "../../commands/prune.ts";
+import type { queue } from "../../commands/queue.ts";
 import type { replay } from "../../commands/replay.ts";
 import type { report } from "../../commands/report.ts";
 import type { rescore } from "../../commands/rescore.ts";
@@ -150,6 +151,9 @@ const asPath = (file: string): string => (/[/\\]/.test(file) ? file : `./${file}
 
 type ReplayOptions = { evaluator?: "original" | "current"; goal?: string };
 type JsonOf<C extends Pick<Command, "json">, Name extends string> = z.output<NonNullable<C["json"]>[Name]>;
+
+/** The goals that were handed over, and what each wants of the user. */
+export const listGoals = (call: Call = {}): Promise<JsonOf<typeof queue, "queue">> => request(["queue"], call);
 
 /** A run's record, with a method for each ledger subcommand. None needs pi. */
 export interface Run {

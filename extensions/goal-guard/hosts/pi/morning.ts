@@ -21,12 +21,14 @@ interface Commander {
 }
 
 const REFRESH_MS = 1000;
+const ANSWER = "--answer=";
+const UNDO = "/goal undo takes a landing back.";
 
 const listGoals = (cwd: string): TicketJson[] => orNothing(() => describeTickets(currentTickets(cwd))) ?? [];
 
 /** For a bare /goal. Where no goal waits, or one is at work here, that is just the status. */
 export async function workScreen(ctx: ExtensionContext, { perform, isFree }: Commander): Promise<void> {
-  const state: ListState = { views: listGoals(ctx.cwd), top: 0 };
+  const state: ListState = { views: listGoals(ctx.cwd), place: 0, top: 0 };
   const canShow = (): boolean => state.views.some(isWaiting) && isFree();
   if (!canShow()) return void (await perform(["status"]));
   // An action takes a while, and the screen must not take the keys from a user who has begun to type meanwhile.
@@ -38,13 +40,12 @@ export async function workScreen(ctx: ExtensionContext, { perform, isFree }: Com
     }
     const words = await chooseWords(ctx, choice.action, choice.goal, state.views);
     const cards = words ? await perform(words) : [];
-    const answer = words?.find((word) => word.startsWith("--answer="));
-    // The screen would hide a card that must be read.
-    if (cards.some(({ tone }) => tone === "bad" || tone === "warning")) {
-      if (answer)
-        ctx.ui.setEditorText(`/goal resume --run ${choice.goal.name} --answer ${JSON.stringify(answer.slice(9))}`);
-      return;
-    }
+    const answer = words?.find((word) => word.startsWith(ANSWER))?.slice(ANSWER.length);
+    const hasFailed = cards.some(({ tone }) => tone === "bad");
+    if (answer && hasFailed) ctx.ui.pasteToEditor(`/goal resume --run ${choice.goal.name} --answer ${answer}`);
+    // The screen would hide a card that must be read. A goal in the user's folder has run here, to its summary.
+    const hasRunHere = words?.[0] === "resume" && !choice.goal.branch;
+    if (hasFailed || hasRunHere || cards.some(({ tone }) => tone === "warning")) return;
     state.news = cards.at(-1)?.title;
   }
 }
@@ -87,7 +88,7 @@ async function chooseWords(ctx: ExtensionContext, action: Action, goal: TicketJs
     }
     case "answer": {
       const answer = (await ctx.ui.editor(clean(joined([`Your answer to ${name}`, ...reasons]))))?.trim();
-      return answer ? ["resume", run, `--answer=${answer}`] : undefined;
+      return answer ? ["resume", run, ANSWER + answer] : undefined;
     }
     case "resume":
       return confirm(`Resume ${name}?`, "Its worker goes on, within the goal's limits.", ["resume", run]);
@@ -108,8 +109,6 @@ async function chooseWords(ctx: ExtensionContext, action: Action, goal: TicketJs
       return ["report"];
   }
 }
-
-const UNDO = "/goal undo takes a landing back.";
 
 async function readChange(home: string, { run }: TicketJson): Promise<Difference> {
   const ticket = readTicket({ home, id: run });

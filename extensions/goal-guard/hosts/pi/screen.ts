@@ -1,12 +1,19 @@
 // The morning's screen in pi's terminal: a list of the goals that wait, and a diff, both worked with keys.
 
 import type { Theme, ThemeColor } from "@mariozechner/pi-coding-agent";
-import { type Component, type KeyId, matchesKey, truncateToWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui";
+import {
+  type Component,
+  type KeyId,
+  matchesKey,
+  truncateToWidth,
+  visibleWidth,
+  wrapTextWithAnsi,
+} from "@mariozechner/pi-tui";
 import { excerptChange } from "../../queue/excerpt.ts";
 import * as morning from "../../queue/morning.ts";
 import type { Section, TicketJson } from "../../queue/view.ts";
 import { type Difference, fileSummary } from "../../report/difference.ts";
-import { joined, linesOf, plural, printable } from "../../text/format.ts";
+import { joined, linesOf, oneLine, plural, printable } from "../../text/format.ts";
 import { mask } from "../../text/secrets.ts";
 
 export type Action = "diff" | "answer" | "resume" | "land" | "land all" | "drop" | "page";
@@ -23,6 +30,8 @@ export interface Frame {
 export interface ListState {
   views: TicketJson[];
   selected?: string;
+  /** Where the selected goal stands, so that the next takes its place when it leaves the list. */
+  place: number;
   top: number;
   /** What the last action came to. */
   news?: string;
@@ -65,17 +74,31 @@ function readMove(data: string, page: number): number {
 
 const countRoom = ({ countRows }: Frame): number => Math.max(1, countRows() - FRAME_ROWS);
 
+interface Content {
+  title: string;
+  news?: string;
+  lines: string[];
+  top: number;
+  keys: string;
+}
+
 /** Fills the terminal, so that nothing of the transcript shows through. */
-function drawFrame(frame: Frame, width: number, title: string, lines: string[], top: number, keys: string): string[] {
+function drawFrame(frame: Frame, width: number, { title, news, lines, top, keys }: Content): string[] {
   const { theme } = frame;
   const room = countRoom(frame);
-  const rule = (hidden: number, arrow: string): string =>
-    theme.fg("dim", (hidden > 0 ? `── ${arrow} ${plural(hidden, "more line")} ` : "").padEnd(width, "─"));
+  function drawRule(hidden: number, arrow: string, note?: string): string {
+    const label = joined(
+      [note && theme.fg("accent", note), hidden > 0 && `${arrow} ${plural(hidden, "more line")}`],
+      " · ",
+    );
+    const dashes = (count: number): string => theme.fg("dim", "─".repeat(Math.max(0, count)));
+    return label ? `${dashes(2)} ${label} ${dashes(width - visibleWidth(label) - 4)}` : dashes(width);
+  }
   return [
-    ` ${theme.bold(title)}`,
-    rule(top, "↑"),
+    ` ${theme.bold(clean(title))}`,
+    drawRule(top, "↑", news && oneLine(clean(news), width)),
     ...Array.from({ length: room }, (_, row) => lines[top + row] ?? ""),
-    rule(lines.length - top - room, "↓"),
+    drawRule(lines.length - top - room, "↓"),
     ` ${theme.fg("muted", keys)}`,
   ].map((line) => truncateToWidth(line, width, "…", true));
 }
@@ -109,8 +132,9 @@ export function createList(frame: Frame, state: ListState, choose: (choice: Choi
   return {
     render(width) {
       const goals = morning.sortIntoSections(state.views).flatMap(([, members]) => members);
-      const goal = goals.find(({ run }) => run === state.selected) ?? goals[0];
+      const goal = goals.find(({ run }) => run === state.selected) ?? goals[clamp(state.place, goals.length - 1)];
       state.selected = goal?.run;
+      state.place = goal ? goals.indexOf(goal) : 0;
       drawn = layOut(state, frame.theme, width);
       const room = countRoom(frame);
       // The list may have changed, or the terminal, and the selected goal must stay in view.
@@ -119,8 +143,8 @@ export function createList(frame: Frame, state: ListState, choose: (choice: Choi
       const lowest = Math.max(from, to - room);
       state.top = clamp(Math.min(Math.max(state.top, highest), lowest), drawn.lines.length - room);
       const keys = ["↑↓ move", ...(goal ? listKeys(goal) : []).map(({ key, action }) => `${key} ${action}`), "q leave"];
-      const title = joined([morning.formatHeadline(state.views), state.news && clean(state.news)], " · ");
-      return drawFrame(frame, width, title, drawn.lines, state.top, keys.join("  "));
+      const title = morning.formatHeadline(state.views);
+      return drawFrame(frame, width, { ...state, title, lines: drawn.lines, keys: keys.join("  ") });
     },
     handleInput(data) {
       const goal = drawn.spans[findSelected()]?.goal;
@@ -166,7 +190,10 @@ function layOut({ views, selected }: ListState, theme: Theme, width: number): La
   }
   const others = views.filter((view) => !morning.isWaiting(view));
   if (others.length)
-    lines.push("", ...others.map((view) => theme.fg("muted", `   · ${clean(morning.formatStanding(view))}`)));
+    lines.push(
+      "",
+      ...others.map((view) => theme.fg("muted", `   · ${oneLine(clean(morning.formatStanding(view)), width)}`)),
+    );
   const last = spans.at(-1);
   if (last) last.to = lines.length;
   return { lines, spans };
@@ -198,7 +225,7 @@ export function createDiff(frame: Frame, goal: TicketJson, change: Difference, l
       if (drawn.width !== width) drawn = { width, lines: texts.flatMap(wrap) };
       top = clamp(top, drawn.lines.length - countRoom(frame));
       const keys = "↑↓ scroll  space page down  b page up  g top  G end  q back";
-      return drawFrame(frame, width, `${goal.name} · ${clean(goal.title)}`, drawn.lines, top, keys);
+      return drawFrame(frame, width, { title: `${goal.name} · ${goal.title}`, lines: drawn.lines, top, keys });
     },
     handleInput(data) {
       if (isLeaving(data) || isKey(data, "left", "enter")) leave();

@@ -37,6 +37,8 @@ test("goals are sorted into answer, look and merge: as text, as JSON and as a pa
     { name: "ask", section: "answer" },
   ]);
 
+  updateTicket(listTickets(w.cwd)[2], { trouble: "It conflicts with sure." });
+  expect((await w.queue())[2].reasons).toEqual([expect.stringContaining("Euro or pound?"), "It conflicts with sure."]);
   expect((await listGoals({ cwd: w.cwd })).runs).toEqual(await w.queue());
 
   const { report } = JSON.parse((await w.goal("report --json")).stdout);

@@ -97,7 +97,8 @@ export function viewTicket(ticket: Ticket, run: Digest | undefined, bases: Ticke
       ? readActivity(ticket)
       : joined([ticket.trouble ?? said ?? describeWait(ticket), ticket.remark], " ") || undefined;
   const step = chooseNextStep(ticket, state);
-  const reasons = state === "done" ? listReasonsToLook(ticket, step, run, bases) : texts([step && (reason ?? CUT_OFF)]);
+  const whyHalted = step ? texts([ticket.trouble && said, reason ?? CUT_OFF]) : [];
+  const reasons = state === "done" ? listReasonsToLook(ticket, step, run, bases) : whyHalted;
   const section = chooseSection(state, step, reasons);
   return {
     ...{ run: id, name, title, state, reason, race, worker, concerns, paths, cost, time, restsOn },

@@ -11,6 +11,7 @@ import type { Ending } from "../../live-run.ts";
 import { journalFileOf } from "../../paths.ts";
 import { findOrigin } from "../../queue/after.ts";
 import { removeTicketFiles } from "../../queue/close.ts";
+import { readDigest } from "../../queue/digest.ts";
 import { pickBest } from "../../queue/race.ts";
 import type { Ticket } from "../../queue/ticket.ts";
 import * as queue from "../../queue/ticket.ts";
@@ -154,6 +155,8 @@ export function close(ticket: Ticket, stage: Ticket["stage"], host: Host): Promi
 }
 
 export async function concludeTicket(given: Ticket, outcome: Ending["outcome"], host: Host): Promise<void> {
+  // Now, so that the morning's first list is as quick as the later ones.
+  orNothing(() => readDigest(given));
   const [first, ...others] = await queue.withQueueLock(given.home, async (): Promise<Ticket[]> => {
     const ticket = queue.updateTicket(given, { stage: "halted", exitCode: EXIT[outcome] });
     const rivals = queue.listRivals(ticket);

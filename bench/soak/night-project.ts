@@ -13,7 +13,7 @@ const PARTS = Array.from({ length: 100 }, (_, at) => `parts/${at}.txt`);
 const POEM = "one\ntwo\nthree\nfour\nfive\nsix\n";
 const CRITERIA = [{ type: "check", id: "parts", run: "test -f parts/99.txt && ! test -f gone.txt" }];
 const GOAL = `---\n${JSON.stringify({ criteria: CRITERIA })}\n---\n# Write the parts\n\nWrite the parts.\n`;
-const WORK = `mkdir -p parts; for n in {0..99}; do echo parts/$n.txt > parts/$n.txt; done; sed -i s/one/ONE/ poem.txt; rm -f gone.txt`;
+export const WORK = `mkdir -p parts; for n in {0..99}; do echo parts/$n.txt > parts/$n.txt; done; sed -i s/one/ONE/ poem.txt; rm -f gone.txt`;
 
 export interface NightProject {
   tickets(): Ticket[];
@@ -22,6 +22,8 @@ export interface NightProject {
   /** The command that goes on. */
   resume(): string;
   editAsUser(): void;
+  /** The files once the goal has landed. */
+  expectLanded(): Record<string, string | undefined>;
   standing(): "as before" | "landed" | "mixed";
   gitFaults(): string[];
 }
@@ -48,8 +50,15 @@ export function nightProject(stage: Stage): NightProject {
     return news.includes("written-all") ? say("Done.") : bash(`${WORK}; echo written-$(echo all)`);
   };
 
+  function expectLanded(): Record<string, string | undefined> {
+    const { "gone.txt": _, ...kept } = before;
+    const parts = Object.fromEntries(PARTS.map((path) => [path, `${path}\n`]));
+    return { ...kept, ...parts, "poem.txt": before["poem.txt"]?.replace("one", "ONE") };
+  }
+
   return {
     tickets,
+    expectLanded,
     winner: () => views().find(({ state, stage }) => state === "done" && stage === "halted")?.name,
     resume() {
       const halted = views().find(({ stage }) => stage === "halted");
@@ -60,11 +69,8 @@ export function nightProject(stage: Stage): NightProject {
       stage.write({ "poem.txt": before["poem.txt"] });
     },
     standing() {
-      const { "gone.txt": _, ...kept } = before;
-      const parts = Object.fromEntries(PARTS.map((path) => [path, `${path}\n`]));
-      const landed = { ...kept, ...parts, "poem.txt": before["poem.txt"]?.replace("one", "ONE") };
       const now = filesIn(cwd);
-      return isDeepStrictEqual(now, before) ? "as before" : isDeepStrictEqual(now, landed) ? "landed" : "mixed";
+      return isDeepStrictEqual(now, before) ? "as before" : isDeepStrictEqual(now, expectLanded()) ? "landed" : "mixed";
     },
     gitFaults() {
       const named = tickets().map(({ worktree }) => worktree?.branch);
@@ -80,7 +86,7 @@ export function nightProject(stage: Stage): NightProject {
   };
 }
 
-function filesIn(cwd: string, folder = ""): Record<string, string> {
+export function filesIn(cwd: string, folder = ""): Record<string, string> {
   const entries = readdirSync(join(cwd, folder), { withFileTypes: true });
   return Object.assign(
     {},

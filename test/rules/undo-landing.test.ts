@@ -27,7 +27,9 @@ test.each(["", "--commit"])("land %s is taken back beside the user's later edits
 
   const again = await w.goal(`land ${flags}`);
   expectDone(again);
-  expect(again.stdout).toMatch(/Its work is on the branch.*It wrote 1 ignored file,/s);
+  expect(again.stdout).toMatch(
+    flags ? /Committed as \w{12}\.\n.*It wrote 1 ignored file,/ : /goal\/greet keeps a copy.*It wrote 1 ignored file,/s,
+  );
   expect([w.read("lines.txt"), w.read("greeting.txt")]).toEqual(["one\n2\n3\n4\n5\nsix\n", "hello\n"]);
   expect([w.exists("old.txt"), w.archives().length, w.git("rev-parse", "goal/greet")]).toEqual([false, 1, w.tip]);
 });

@@ -1,82 +1,189 @@
 import { UserError } from "../errors.ts";
-import { inSubmodules, requireCommittable } from "../folder/repo/commit.ts";
-import { type Landed, landOnUser, provedCommit } from "../queue/land.ts";
-import { listTickets, readTicket, type Ticket, updateTicket, withQueueLock } from "../queue/ticket.ts";
+import type { Folder } from "../folder/folder.ts";
+import { dropLanding, listLandings } from "../folder/landings.ts";
+import { requireCommittable } from "../folder/repo/commit.ts";
+import { type Landed, type Landing, landOnUser, provedCommit } from "../queue/land.ts";
+import { findProofTime, listLandable, nameAll, type Refusal, withFoundations } from "../queue/stack.ts";
+import type { Ticket } from "../queue/ticket.ts";
+import * as queue from "../queue/ticket.ts";
+import { takeLandingBack } from "../queue/unland.ts";
 import { describeTicket, ticketStatus } from "../queue/view.ts";
 import { mixedLine } from "../report/commit.ts";
-import { some } from "../text/format.ts";
+import type { Card } from "../text/card.ts";
+import { joined, plural, some, texts } from "../text/format.ts";
 import { type Caller, command, EXIT, type Reply, RUN, switchFlag } from "./command.ts";
-import { betweenFolders, listCard } from "./records.ts";
+import { listCard, occupyAlone } from "./records.ts";
+import { portsAt } from "./session.ts";
 import { closeFinishedTickets, declareWinner } from "./tickets/advance.ts";
+import { withCandidates, withLandingTurn } from "./tickets/turn.ts";
 
 export const land = command({
   name: "land",
   description: "Merge an isolated run's proved work into your files",
   needsPi: true,
-  flags: { run: RUN, commit: switchFlag("Commit it too") },
-  onTicket: (ticket, { commit }, caller) => landTicket(ticket, commit, caller),
+  flags: { run: RUN, all: switchFlag("Land every goal that is done"), commit: switchFlag("Commit it too") },
 
-  async run({ run, commit }, caller) {
-    const done = listTickets(caller.host.cwd).filter(
-      (ticket) => ticket.worktree && describeTicket(ticket).state === "done",
-    );
-    const [only, other] = run ? [] : done;
-    if (only && !other) return landTicket(only, commit, caller);
-    const names = some(done.map(({ name }) => name));
-    const problem = run
-      ? `No isolated run is called "${run}".`
-      : other
-        ? "Several runs can land."
-        : "No isolated run is done.";
-    throw new UserError(`${problem} ${names ? `Name one with --run: ${names}` : "/goal queue lists them all."}`);
+  async onTicket(ticket, { all, commit }, caller) {
+    if (all)
+      throw new UserError("--all lands every goal that is done, and --run one of them. Give only one of the two.");
+    return landInTurn(caller, commit, () => [requireDone(queue.readTicket(ticket) ?? ticket)]);
+  },
+
+  async run({ run, all, commit }, caller) {
+    const home = caller.host.cwd;
+    if (run || queue.listTickets(home).length === 0) refuseChoice(home, run);
+    return landInTurn(caller, commit, () => {
+      const done = all ? listLandable(home) : queue.listTickets(home).filter(findProofTime);
+      return done.length === 1 || (all && done.length > 1) ? done : refuseChoice(home);
+    });
   },
 });
 
-async function landTicket(ticket: Ticket, commit: boolean, caller: Caller): Promise<Reply> {
-  const { name, home, worktree } = ticket;
-  const { state, next } = describeTicket(ticket);
-  if (!worktree) throw new UserError(`${name} runs in your own folder, so it has nothing to land.`);
-  // A crash may have come between the landing and the clearing away.
-  if (state === "landed") await withQueueLock(home, () => closeFinishedTickets(home, caller.host));
-  if (state !== "done")
-    throw new UserError(`${name} is ${state}, and only proved work lands.${next ? ` Next: ${next}` : ""}`);
-
-  const landing = await betweenFolders("land", ticket, caller, async (context, users) => {
-    if (commit) await requireCommittable(users.cwd, "--commit");
-    const landing = await landOnUser(context, users, commit);
-    if (landing.obstacle !== undefined) return landing;
-    const spare = (await provedCommit(context)) ?? worktree.spare;
-    // Only now, so that after a crash `land` does the rest.
-    updateTicket(ticket, { stage: "landed", trouble: undefined, worktree: { ...worktree, spare } });
-    return { ...landing, inSubmodules: await inSubmodules(users.snapshots.location, landing.paths) };
-  });
-  if (landing.obstacle !== undefined) {
-    const { obstacle, remains } = landing;
-    const refused = updateTicket(ticket, { trouble: obstacle });
-    const next = `${remains || "Your files are as they were."} /goal resume --run ${name} has the worker resolve it.`;
-    const card = listCard(`Not landed: ${name}`, [obstacle, next], "bad");
-    return { card, json: ticketStatus(refused).json, exitCode: EXIT.blocked };
-  }
-  await withQueueLock(home, async () => {
-    if (ticket.race && !ticket.won) await declareWinner(ticket, caller.host);
-    await closeFinishedTickets(home, caller.host);
-  });
-  const landed = readTicket(ticket) ?? ticket;
-  const tone = landing.wanting ? "warning" : "good";
-  const card = listCard(`Landed: ${name}`, [...describeLanding(landing, commit), landed.remark], tone);
-  return { card, json: ticketStatus(landed).json, exitCode: landing.uncommitted ? EXIT.error : EXIT.done };
+function refuseChoice(home: string, run?: string): never {
+  const names = nameAll(queue.listTickets(home).filter(findProofTime));
+  const problem = run
+    ? `No isolated run is called "${run}".`
+    : names
+      ? "Several runs can land."
+      : "No isolated run is done.";
+  const fix = names ? `Name one with --run: ${names}. --all lands them all.` : "/goal queue lists them all.";
+  throw new UserError(`${problem} ${fix}`);
 }
 
-function describeLanding(landing: Landed & { inSubmodules: string[] }, wantsCommit: boolean): unknown[] {
-  const { wasRun, wanting, leftOut, mixed, commit, uncommitted, inSubmodules } = landing;
-  const paths = some(landing.paths) || "nothing";
+function requireDone(ticket: Ticket): Ticket {
+  const { name, worktree } = ticket;
+  if (!worktree) throw new UserError(`${name} runs in your own folder, so it has nothing to land.`);
+  if (findProofTime(ticket)) return ticket;
+  const { state, next } = describeTicket(ticket);
+  throw new UserError(`${name} is ${state}, and only proved work lands.${next ? ` Next: ${next}` : ""}`);
+}
+
+/** The goals are chosen only once it is our turn, since a landing before ours may have taken some. */
+function landInTurn(caller: Caller, commit: boolean, choose: () => Ticket[]): Promise<Reply> {
+  const { host } = caller;
+  const home = host.cwd;
+  const clearAway = (): Promise<void> => queue.withQueueLock(home, () => closeFinishedTickets(home, host));
+  return withLandingTurn(home, caller, async () => {
+    finishMarking(home);
+    await clearAway();
+    const tickets = withFoundations(choose());
+    const landing = await landTickets(tickets, commit, caller);
+    const { landed, refusals } = landing;
+    const [refusal] = refusals;
+    if (tickets.length === 1 && refusal?.cause === "error") throw new UserError(refusal.obstacle);
+    for (const { ticket, obstacle } of refusals.filter(needsWorker)) queue.updateTicket(ticket, { trouble: obstacle });
+    for (const { ticket } of landed)
+      if (ticket.race && !ticket.won) await queue.withQueueLock(home, () => declareWinner(ticket, host));
+    await clearAway();
+    const exitCode = landed.some((each) => each.uncommitted) ? EXIT.error : refusal ? EXIT.blocked : EXIT.done;
+    return { card: describeLanding(landing, commit), json: reportLanding(landing), exitCode };
+  });
+}
+
+const needsWorker = ({ cause }: Refusal): boolean => cause === "clash" || cause === "unrun";
+
+function landTickets(tickets: Ticket[], commit: boolean, caller: Caller): Promise<Landing> {
+  const { host } = caller;
+  const deleted = tickets.filter(queue.isDeleted);
+  const whole = tickets.filter((ticket) => !deleted.includes(ticket));
+  return occupyAlone("land", caller, (signal, follow) =>
+    withCandidates(whole, host, signal, async (goals) => {
+      for (const { context } of goals) follow(context);
+      const users = await portsAt(host, host.cwd).openFolder();
+      try {
+        if (commit) await requireCommittable(users.cwd, "--commit");
+        await takeBackUnfinished(users, tickets);
+        const landing = await landOnUser(goals, users, commit);
+        await markLanded(landing.landed);
+        const refused = deleted.map(
+          (ticket): Refusal => ({ ticket, cause: "error", beside: [], obstacle: queue.describeDeleted(ticket) }),
+        );
+        return { ...landing, refusals: [...refused, ...landing.refusals] };
+      } finally {
+        users.unlock();
+      }
+    }),
+  );
+}
+
+/** Only once all else is done, so that after a crash `land` does the rest. */
+async function markLanded(landed: Landed[]): Promise<void> {
+  for (const { ticket, context } of landed) {
+    const spare = await provedCommit(context);
+    if (spare && ticket.worktree) queue.updateTicket(ticket, { worktree: { ...ticket.worktree, spare } });
+  }
+  for (const { ticket } of landed) queue.updateTicket(ticket, LANDED);
+}
+
+const LANDED = { stage: "landed", trouble: undefined, mend: undefined } as const;
+
+/** A crash may have come when only some goals of a landing were marked. */
+function finishMarking(home: string): void {
+  for (const { goals } of listLandings(home)) {
+    const tickets = goals.flatMap(({ id }) => queue.readTicket({ home, id }) ?? []);
+    if (!tickets.some(({ stage }) => stage === "landed")) continue;
+    if (goals.some(({ tip }) => tip))
+      throw new UserError(
+        `An undo was cut off. /goal undo --run ${tickets.findLast(queue.isClosed)?.name} finishes it.`,
+      );
+    for (const ticket of tickets.filter(findProofTime)) queue.updateTicket(ticket, LANDED);
+  }
+}
+
+/** A crash may have come after the files had changed. Goals that build on each other would conflict with themselves. */
+async function takeBackUnfinished(users: Folder, tickets: Ticket[]): Promise<void> {
+  for (const landing of listLandings(users.cwd)) {
+    if (!landing.goals.some(({ id }) => tickets.some((ticket) => ticket.id === id))) continue;
+    await takeLandingBack(users, landing);
+    await dropLanding(users.cwd, landing);
+  }
+}
+
+const reread = (ticket: Ticket): Ticket => queue.readTicket(ticket) ?? ticket;
+
+/** The status is that of the first goal that was left out, or else of the last that landed. */
+function reportLanding({ landed, refusals }: Landing): unknown {
+  const telling = refusals[0] ?? landed.at(-1);
+  const runs = [
+    ...landed.map(({ ticket }) => describeTicket(reread(ticket))),
+    ...refusals.map(({ ticket, obstacle }) => ({ ...describeTicket(reread(ticket)), reason: obstacle })),
+  ];
+  return telling && { ...ticketStatus(reread(telling.ticket)).json, runs };
+}
+
+function describeLanding({ landed, refusals, remains }: Landing, wantsCommit: boolean): Card {
+  const isAlone = landed.length + refusals.length === 1;
+  const section = (heading: string, lines: unknown[]): string[] =>
+    isAlone ? texts(lines) : [heading, ...texts(lines).map((line) => `  ${line}`)];
+  const lines: unknown[] = refusals.flatMap((refusal) => {
+    const { ticket, obstacle } = refusal;
+    const next = needsWorker(refusal) && `/goal resume --run ${ticket.name} has the worker resolve it.`;
+    return section(`✗ ${ticket.name}`, [obstacle, next]);
+  });
+  for (const goal of landed) lines.push(...section(`✓ ${goal.ticket.name}`, describeLanded(goal)));
+  const changed = joined([...new Set(remains)]);
+  if (landed.length === 0) {
+    const title = `Not landed: ${nameAll(refusals.map(({ ticket }) => ticket))}`;
+    return listCard(title, [...lines, changed || "Your files are as they were."], "bad");
+  }
+  const count = `${landed.length} of ${plural(landed.length + refusals.length, "goal")}`;
+  const title = refusals.length ? `Landed ${count}` : `Landed: ${nameAll(landed.map(({ ticket }) => ticket))}`;
+  const closing = [changed, !wantsCommit && "They are not committed.", !isAlone && "/goal undo takes all of it back."];
+  const tone = refusals.length || landed.some(({ wanting }) => wanting) ? "warning" : "good";
+  return listCard(title, [...lines, ...closing], tone);
+}
+
+function describeLanded(landed: Landed): unknown[] {
+  const { ticket, wasRun, wanting, leftOut, mixed, commit, uncommitted, inSubmodules } = landed;
+  const paths = some(landed.paths) || "nothing";
   return [
     wasRun && !wanting ? `Changed, and verified with your tree: ${paths}` : `Changed: ${paths}`,
     wanting && `Left for you to do: ${wanting} Then run the goal's checks.`,
     !wasRun && "Nothing was run on your tree: the goal has no command, and rests on the judge's reading.",
     leftOut.length > 0 && `Changed by the run and not landed, as yours stands: ${some(leftOut)}`,
-    uncommitted ? `Not committed: ${uncommitted}` : !wantsCommit && "They are not committed.",
+    uncommitted && `Not committed: ${uncommitted}`,
     commit && mixed.length > 0 && mixedLine(mixed),
     inSubmodules.length > 0 && `In a submodule, and so in no commit: ${some(inSubmodules)}`,
+    reread(ticket).remark,
   ];
 }

@@ -2,12 +2,11 @@
 // while a goal runs.
 
 import { UserError } from "../errors.ts";
-import type { Folder } from "../folder/folder.ts";
 import { readGoalFile } from "../folder/home/goal-file.ts";
 import type { Goal } from "../goal/goal.ts";
 import { damageIn, findRun, type Ledger, latestRun, openLedger } from "../ledger/ledger.ts";
 import type { Attempt, RunState } from "../ledger/state.ts";
-import { hasBegun, listTickets, refuseDeleted, type Ticket, workFolder } from "../queue/ticket.ts";
+import { hasBegun, listTickets, workFolder } from "../queue/ticket.ts";
 import { attemptsJson } from "../report/attempts.ts";
 import type { Context } from "../run/context.ts";
 import { visitRun } from "../run/ending.ts";
@@ -65,20 +64,33 @@ export function currentGoal(cwd: string, state: RunState, file: string | undefin
 }
 
 /** For a job that moves files or runs commands. It has the folder to itself, and /goal stop or Ctrl+C ends it. */
-export function alone<T>(name: string, run: string | undefined, { session, host }: Caller, job: Visit<T>): Promise<T> {
+export function alone<T>(name: string, run: string | undefined, caller: Caller, job: Visit<T>): Promise<T> {
+  const { host } = caller;
+  return occupyAlone(name, caller, (signal, follow) =>
+    visitRun(portsAt(host, host.cwd), run, signal, (context) => {
+      follow(context);
+      return job(context);
+    }),
+  );
+}
+
+/** As `alone`, for a job that opens its runs itself. The user sees the latest phase of those that it has us `follow`. */
+export function occupyAlone<T>(
+  name: string,
+  { session, host }: Pick<Caller, "session" | "host">,
+  job: (signal: AbortSignal, follow: (context: Context) => void) => Promise<T>,
+): Promise<T> {
   if (session.active) {
     const { context } = session.active;
     const busy = context ? "a goal is running here. /goal pause" : "another /goal command is at work. /goal stop";
     throw new UserError(`/goal ${name} must wait, because ${busy} comes first.`);
   }
   return session.occupy((signal, { controller }) => {
-    let opened: Context | undefined;
-    const getPhase = () => opened?.observer.phase();
+    const opened: Context[] = [];
+    const getPhase = () =>
+      opened.map(({ observer }) => observer.phase()).sort((a, b) => (b.since ?? 0) - (a.since ?? 0))[0];
     const leave = host.followJob(name, getPhase, () => controller.abort());
-    return visitRun(portsAt(host, host.cwd), run, signal, (context) => {
-      opened = context;
-      return job(context);
-    }).finally(leave);
+    return job(signal, (context) => void opened.push(context)).finally(leave);
   });
 }
 
@@ -91,20 +103,4 @@ export function alongside(name: string, run: string | undefined, caller: Caller,
   const ledger = openLedger(caller.host.cwd, id);
   const { folder, snapshots, observer } = active;
   return job({ ledger, folder, snapshots, record: (event) => observer.emit(ledger.append(event)) });
-}
-
-/** Holds both an isolated run and the user's folder, for a landing and for what follows when that is refused. */
-export function betweenFolders<T>(
-  name: string,
-  ticket: Ticket,
-  caller: Caller,
-  job: (context: Context, users: Folder) => Promise<T>,
-): Promise<T> {
-  const { host } = caller;
-  refuseDeleted(ticket);
-  const isolated = { ...host, home: host.cwd, cwd: workFolder(ticket) };
-  return alone(name, ticket.id, { ...caller, host: isolated }, async (context) => {
-    const users = await portsAt(host, host.cwd).openFolder();
-    return job(context, users).finally(users.unlock);
-  });
 }

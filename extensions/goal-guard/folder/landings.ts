@@ -9,11 +9,16 @@ import { parseJson } from "../text/json.ts";
 
 const LandingRecord = z.object({
   /** They landed together, and are taken back together. `tip` is where a branch stood when an undo began. */
-  goals: z.array(z.object({ id: z.string(), name: z.string(), tip: z.string().optional() })),
+  goals: z.array(
+    z.object({ id: z.string(), name: z.string(), commit: z.string().optional(), tip: z.string().optional() }),
+  ),
   /** Snapshots of the folder without the work, and with it. */
   before: z.string(),
   landed: z.string(),
+  /** In records from when one goal landed at a time. */
   commit: z.string().optional(),
+  /** While this is set, a crash may have come between a commit and its record here. */
+  isCommitting: z.boolean().optional(),
   /** What `markOwnRuns` gave at the time. */
   after: z.string(),
 });

@@ -12,7 +12,7 @@ import { Baseline } from "../metric/stats/baseline.ts";
 import { Confirmation, FinalComparison } from "../metric/stats/confirm.ts";
 import { Given, Measurement } from "../metric/stats/context.ts";
 import { Samples } from "../metric/stats/samples.ts";
-import { CheckResult } from "../process/check.ts";
+import { Check, CheckResult } from "../process/check.ts";
 
 export const LEDGER_VERSION = 1;
 
@@ -154,6 +154,10 @@ const Decided = z.object({ decision: Decision, code: z.string(), reason: z.strin
 
 /** What another policy would have decided. The decision that the run acted on stands. */
 export const Rescore = Decided.extend({ digest: z.string() });
+
+/** A check of an earlier goal of the night. Its id begins with that goal's name, and `request` is what that goal was for. */
+export const HeldCheck = Check.extend({ request: z.string() });
+export type HeldCheck = z.infer<typeof HeldCheck>;
 
 const Pleaded = { plea: z.string(), ruling: z.string() };
 
@@ -316,7 +320,18 @@ export const LedgerEvent = z.discriminatedUnion("type", [
   /** How a verification of `tree` came out. `build` is the command that makes the ignored files which the checks need. */
   event("verified", { attempt, tree: Tree, obligations: z.array(Obligation), build: z.string().optional() }),
   /** An isolated run goes on from the user's present tree. `paths` are its own changes there, which are yet to be kept. */
-  event("rebased", { trees: Trees, paths: Paths, head: Head.optional(), directive: z.string() }),
+  event("rebased", {
+    trees: Trees,
+    paths: Paths,
+    head: Head.optional(),
+    directive: z.string(),
+    /** Its limits are not renewed, since the user has not asked for this. */
+    keepsBudget: z.boolean().optional(),
+  }),
+  /** From now on the goal is held to these. */
+  event("held", { checks: z.array(HeldCheck) }),
+  /** The worker has asked to be rid of one of them. */
+  event("waived", { id: z.string(), run: z.string(), granted: z.boolean(), ...Pleaded }),
   /** What the other workers of its race have used in all. */
   event("rivalled", { iterations: z.number(), tokens: z.number(), cost: z.number(), billed: z.number() }),
   event("committed", {

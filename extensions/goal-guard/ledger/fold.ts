@@ -147,6 +147,12 @@ export function apply(state: RunState, event: LedgerEvent): void {
     case "rebased":
       applyRebase(state, event);
       break;
+    case "held":
+      state.held = event.checks;
+      break;
+    case "waived":
+      state.waivers.push(event);
+      break;
     case "rivalled": {
       const { iterations, tokens, cost, billed } = event;
       Object.assign(state.rivals, { iterations, tokens, cost, billed });
@@ -369,9 +375,11 @@ function goOnFrom(state: RunState, left: Tree): void {
 /** The run is as one that began on the new tree, and has yet to show its work. */
 function applyRebase(state: RunState, event: EventOf<"rebased">): void {
   const { trees, head, paths } = event;
+  state.earlierRulings.push(...(state.attempts.at(-1)?.rulings.filter(({ complaints }) => !complaints.length) ?? []));
   goOnFrom(state, trees.incumbent);
   Object.assign(state, { started: { ...state.started, trees, head }, origin: trees.start, rebased: event });
-  Object.assign(state, { writing: undefined, guarded: undefined, commits: [], renewedAt: usedInAll(state) });
+  Object.assign(state, { writing: undefined, guarded: undefined, commits: [] });
+  if (!event.keepsBudget) state.renewedAt = usedInAll(state);
   for (const set of [state.paths.user, state.paths.shared, state.paths.contested]) set.clear();
   state.paths.touched = new Set(paths);
   state.metrics.outdated = true;

@@ -133,6 +133,8 @@ export class RunState {
   /** What the judge said at each refusal of a new draft, since the goal or the request last changed. */
   declined: string[] = [];
   exceptions: EventOf<"excepted">[] = [];
+  held: EventOf<"held">["checks"] = [];
+  waivers: EventOf<"waived">[] = [];
   /** By the milestone's number in the present goal. */
   proved = new Map<number, Proved>();
 
@@ -193,6 +195,8 @@ export class RunState {
   /** The judge's last word, where it may be reused. */
   reusable?: { key: string; ruling: Ruling };
   lastRuling?: Ruling;
+  /** Those of its proofs on other trees, before it was merged anew. Their concerns stand. */
+  earlierRulings: Ruling[] = [];
   probes = new Map<string, ProbeState>();
   /** Why the probes that bind could not be run at the last try. */
   probeTrouble?: string;

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { statOf } from "../files.ts";
 import { findChangedIgnored, listWithheld } from "../folder/ignored.ts";
+import { findLandingOf } from "../folder/landings.ts";
 import { inSubmodules, rescuePaths } from "../folder/repo/commit.ts";
 import { findNewSecrets } from "../folder/repo/secrets.ts";
 import { outsidePlaceOf, runDir } from "../paths.ts";
@@ -48,12 +49,25 @@ export async function removeTicketFiles(ticket: Ticket, ports: Ports): Promise<v
     const spare = stage === "lost" ? await readTip(home, branch) : worktree.spare;
     worktree = { ...worktree, spare, state: "going" };
     const hasMore = stage === "landed" && (await holdsWork(home, worktree));
-    const where = `${hasMore ? "What was changed there after the proof has not landed, and is" : "Its work is"} on the branch ${branch}.`;
+    const where = joined(
+      [
+        describeLanded(ticket),
+        (hasMore || stage !== "landed") &&
+          `${hasMore ? "What was changed there after the proof has not landed, and is" : "Its work is"} on the branch ${branch}.`,
+      ],
+      " ",
+    );
     updateTicket(ticket, { worktree, remark: hasBegun(ticket) ? joined([where, aside, remark]) : undefined });
   }
   await removeIsolatedSite(home, worktree.root);
   if (!hasBegun(ticket)) await deleteBranch(home, worktree);
   updateTicket(ticket, { worktree: { ...worktree, state: "none" } });
+}
+
+function describeLanded({ home, id, stage, worktree }: Ticket): string | undefined {
+  if (stage !== "landed") return undefined;
+  const commit = findLandingOf(home, id)?.goals.find((goal) => goal.id === id)?.commit;
+  return commit ? `Committed as ${commit.slice(0, 12)}.` : `The branch ${worktree?.branch} keeps a copy.`;
 }
 
 /** Commits what git can hold, and moves the rest among the records. Resolves to what the user must be told of that. */

@@ -1,5 +1,5 @@
-// A landing. The merged tree is verified in the run's own site. Then the user's files change, in one journalled move,
-// the checks run in the user's folder, and the move is taken back if one is red.
+// A landing, of one goal or of several. The merge queue chooses those that hold together. Then the user's files change,
+// in one journalled move, the checks run in the user's folder, and the move is taken back if one is red.
 
 import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, posix, relative } from "node:path";
@@ -7,17 +7,15 @@ import { explain, UserError } from "../errors.ts";
 import { readIfFile } from "../files.ts";
 import type { Folder } from "../folder/folder.ts";
 import { findChangedIgnored } from "../folder/ignored.ts";
-import { findLandingOf, type LandingRecord, markOwnRuns, saveLanding } from "../folder/landings.ts";
-import { observe } from "../folder/observe.ts";
-import { type Committed, commitPaths, type PreCommit, refuseUnderWay, runPreCommit } from "../folder/repo/commit.ts";
+import { type LandingRecord, markOwnRuns, saveLanding } from "../folder/landings.ts";
+import { type Committed, commitPaths, inSubmodules, refuseUnderWay, runPreCommit } from "../folder/repo/commit.ts";
 import { readHead, uncommitted } from "../folder/repo/log.ts";
 import { declaresPackages } from "../folder/unseen.ts";
 import { isCommand } from "../goal/criteria/index.ts";
 import { IMAGES_FOLDER } from "../judge/images.ts";
 import type { Trees } from "../ledger/events.ts";
 import { timestamp } from "../ledger/ledger.ts";
-import { isDischarged, listObligations, recallResults } from "../ledger/obligations.ts";
-import { checksOf, goalOf, type RunState } from "../ledger/state.ts";
+import { checksOf, goalOf } from "../ledger/state.ts";
 import { ANSWER_PATH, runDir, savedDir, shownPath } from "../paths.ts";
 import { type CheckResult, passed, redOf } from "../process/check.ts";
 import { listPackages } from "../project/dependencies.ts";
@@ -25,208 +23,223 @@ import { isLogOrReport, isPlainLog, isToolCache } from "../project/file-kinds.ts
 import { listCommitMessages } from "../report/commit.ts";
 import { titleOf } from "../report/summary.ts";
 import type { Context } from "../run/context.ts";
-import { unmaskGoal } from "../run/resume.ts";
-import { sealedText } from "../run/start.ts";
 import { createHookRunner, createSeries } from "../sites/services/in-folder.ts";
 import { bindRunner, inSeries, type Site } from "../sites/site.ts";
-import { takeBlobs } from "../snapshots/merge.ts";
 import { copyOut } from "../snapshots/reader.ts";
-import { type Change, changesAt, pathsOf, type Reader, type Tree } from "../snapshots/snapshots.ts";
-import { joined, oneLine, some } from "../text/format.ts";
+import { type Change, changesAt, pathsOf, type Tree } from "../snapshots/snapshots.ts";
+import { shareStore } from "../snapshots/store.ts";
+import { joined, some } from "../text/format.ts";
 import { runAll } from "../verify/checks.ts";
-import { decide } from "../verify/decide.ts";
-import { type Findings, newFindings, type VerifyContext } from "../verify/findings.ts";
 import { runAgain } from "../verify/tests/known.ts";
-import { onTrees, verify, withoutResults } from "../verify/verify.ts";
-import { type Merge, mergeWithUser, snapshotUsersFolder } from "./merge.ts";
+import { type Merge, snapshotUsersFolder } from "./merge.ts";
+import type { Candidate, Fault, MergeQueue, Passes, Refusal, Stacked } from "./stack.ts";
+import { areAlike, blame, carryTrees, createMergeQueue, verifyGoal } from "./stack.ts";
+import type { Ticket } from "./ticket.ts";
 
-export type Landing = Refused | Landed;
-
-interface Refused {
-  obstacle: string;
-  /** What has changed in the user's folder while the work was in it, if anything has. */
-  remains?: string;
+export interface Landing {
+  landed: Landed[];
+  refusals: Refusal[];
+  /** What has changed in the user's folder while work that was taken back was in it. */
+  remains: string[];
 }
 
-export interface Landed extends Pick<Merge, "paths" | "leftOut"> {
-  obstacle?: undefined;
-  /** Whether any command stands behind the landing. */
-  wasRun: boolean;
-  /** An install or a build that the user's folder still needs, as a sentence. With one, nothing is verified there. */
-  wanting?: string;
+export interface Landed extends Pick<Merge, "paths" | "leftOut">, Checked {
+  ticket: Ticket;
+  context: Context;
   /** The landed files that also hold uncommitted changes of the user's. */
   mixed: string[];
+  inSubmodules: string[];
   commit?: string;
   /** Why a commit that was asked for was not made. */
   uncommitted?: string;
 }
 
-/** One landing, while the user's files are being changed. */
-interface Move {
-  context: Context;
-  users: Folder;
-  /** The user's folder before, and with the work in it. Both are in that folder's own store. */
-  before: Tree;
-  landed: Tree;
-  /** The same merge, in the run's store. */
-  trees: Trees;
-  paths: string[];
+interface Checked {
+  /** Whether any command stands behind the landing. */
+  wasRun: boolean;
+  /** An install or a build that the user's folder still needs, as a sentence. With one, nothing is verified there. */
+  wanting?: string;
 }
 
-type Checked = Partial<Pick<Refused, "obstacle"> & Pick<Landed, "wanting" | "wasRun">>;
+/** What a landing works with. */
+interface Lander {
+  users: Folder;
+  queue: MergeQueue;
+  commits: boolean;
+  remains: string[];
+}
+
+/** One change of the user's files. Its trees are in that folder's own store. */
+interface Move extends Lander {
+  stack: Stacked[];
+  last: Stacked;
+  /** The user's folder before, and with the work in it. */
+  before: Tree;
+  landed: Tree;
+  /** What was verified: `landed`, but for the logs that have grown since the merge. */
+  tree: Tree;
+  /** What the pre-commit hook would have had committed, and what it said if it refused. */
+  staged: string[];
+  refusal?: string;
+  /** By the ticket's id. */
+  checked: Map<string, Checked>;
+  fault?: Fault;
+}
 
 const MOST_TRIES = 3;
 
-/** `context` is the run's, in its worktree. */
-export async function landOnUser(context: Context, users: Folder, commits: boolean): Promise<Landing> {
-  const { state, folder, snapshots } = context;
-  const proved = state.treesAtHalt ?? state.trees;
-  unmaskGoal(state, sealedText(folder.cwd, state, goalOf(state)));
+export async function landOnUser(candidates: Candidate[], users: Folder, commits: boolean): Promise<Landing> {
   await refuseUnderWay(users.cwd);
-  const unmerged = users.swaps.unmerged() ?? folder.swaps.unmerged();
+  const unmerged = users.swaps.unmerged();
   if (unmerged) throw new UserError(unmerged);
-  await observe(context, { reopened: true });
-  const results = { ...recallResults(state), tested: true, trouble: undefined };
-  const known: Findings = { ...newFindings("landing", 1), ...results, build: state.verified?.build };
+  const queue = createMergeQueue(shareStore(users.snapshots.location));
+  const remains: string[] = [];
+  const lander = { users, queue, commits, remains };
+  const refusedInFolder: Refusal[] = [];
 
   let snapshot = await snapshotUsersFolder(users);
-  for (let tries = 0; tries < MOST_TRIES; tries++) {
-    const merge = await mergeWithUser(context, users, snapshot, proved);
-    const { trees, conflicts } = merge;
-    if (conflicts.length) return { obstacle: `It conflicts with your changes to ${some(conflicts)}.` };
-    const isProved =
-      !state.probeTrouble && (await listRealChanges(state, snapshots, proved.now, trees.now)).length === 0;
-    // Work that the user's tree holds already can show no gain over it.
-    const metrics = trees.now === trees.untouched ? known.metrics : undefined;
-    const { findings, obstacle } = isProved
-      ? { findings: known }
-      : await verifyMerged(context, trees, { ...withoutResults(known), metrics });
-    if (obstacle) return { obstacle: `Merged with your tree, ${obstacle}` };
-
-    const earlier = snapshot;
-    snapshot = await users.tracker.snapshot();
-    if ((await listRealChanges(state, users.snapshots, earlier, snapshot)).length === 0)
-      return write(context, users, snapshot, merge, findings, commits);
+  for (let tries = 0; tries < MOST_TRIES; snapshot = await users.tracker.snapshot()) {
+    const goals = candidates.filter(({ ticket }) => !refusedInFolder.some((refusal) => refusal.ticket === ticket));
+    const { stack, refusals: refusedInSite } = await queue.choose(goals, snapshot);
+    const refusals = [...refusedInFolder, ...refusedInSite];
+    const last = stack.at(-1);
+    if (!last) return { landed: [], refusals, remains };
+    const before = await users.tracker.snapshot();
+    if (!(await areAlike(last.context.state, users.snapshots, snapshot, before))) {
+      tries++;
+      continue;
+    }
+    const mixed = await uncommitted(users.cwd, pathsOf(await users.snapshots.changes(snapshot, last.tree)));
+    const move = await moveIn(lander, stack, snapshot, before);
+    if (!move.fault) return { landed: await keep(move, mixed), refusals, remains };
+    const tryPart = async (part: Stacked[]): Promise<Fault | undefined> => {
+      const tried = await moveIn(lander, part, snapshot, await users.tracker.snapshot());
+      if (!tried.fault) remains.push(await takeBack(tried));
+      return tried.fault;
+    };
+    refusedInFolder.push(await blame(stack, move.fault, "In your folder, with the work in it", tryPart));
   }
   throw new UserError("Your files kept changing while the merge was verified, so nothing is landed. Try again.");
 }
 
-/** Logs and by-products aside. */
-async function listRealChanges({ paths }: RunState, store: Reader, from: Tree, to: Tree): Promise<string[]> {
-  const changed = pathsOf(await store.changes(from, to));
-  return changed.filter((path) => !isPlainLog(path) && !isToolCache(path) && !paths.untouchedByproducts.has(path));
-}
+const listPaths = ({ stack, staged }: Move): string[] => [
+  ...new Set([...stack.flatMap(({ merge }) => merge.paths), ...staged]),
+];
 
-/** The work is the same, so its verdict stands. `obstacle` tells of the first obligation that does not hold. */
-async function verifyMerged(
-  context: VerifyContext,
-  trees: Trees,
-  known: Findings,
-): Promise<{ findings: Findings; obstacle?: string }> {
-  const merged = onTrees(context, trees);
-  const findings = await verify(merged, known);
-  if (decide(merged.state, findings).do === "done") return { findings };
-  const open = listObligations(merged.state, findings).filter((each) => !isDischarged(each));
-  const failed = open.find(({ state }) => state === "failed");
-  // What the hidden check prints is for the judge alone.
-  const output = oneLine([...redOf(findings.checks), ...redOf(findings.probes)][0]?.output ?? "", 300);
-  if (failed) return { findings, obstacle: `${failed.id} ${failed.why}. ${output}`.trim() };
-  return { findings, obstacle: `${open[0]?.id} could not be run. ${open[0]?.why}` };
-}
-
-/** Until the move is kept, the journal leads back, also after a crash. */
-async function write(
-  context: Context,
-  users: Folder,
-  before: Tree,
-  merge: Merge,
-  findings: Findings,
-  commits: boolean,
-): Promise<Landing> {
-  const { state, snapshots, control } = context;
-  const { trees, leftOut } = merge;
-  const changes = (await snapshots.changes(trees.untouched, trees.now)).filter(({ path }) => path !== ANSWER_PATH);
-  const mixed = await uncommitted(users.cwd, pathsOf(changes));
-  const landed = await users.snapshots.overlay(before, await takeBlobs(users.snapshots, snapshots, changes));
-  const move: Move = { context, users, before, landed, trees, paths: merge.paths };
-  control.signal.throwIfAborted();
-
-  let hook: PreCommit | undefined;
-  let checked: Checked;
+/** `stack` was merged onto `snapshot`. A move with a fault is taken back. Until one is kept, the journal leads back. */
+async function moveIn(lander: Lander, stack: Stacked[], snapshot: Tree, before: Tree): Promise<Move> {
+  const { users, commits, remains } = lander;
+  const last = stack.at(-1) as Stacked;
+  const landed = await users.snapshots.overlay(before, await users.snapshots.changes(snapshot, last.tree));
+  const move: Move = { ...lander, stack, last, before, landed, tree: last.tree, staged: [], checked: new Map() };
+  last.context.control.signal.throwIfAborted();
   try {
     await users.swaps.move(before, landed, before).finally(users.swaps.settle);
-    hook = commits ? await runPreCommit(users, move.paths, createHookRunner(context, users)) : undefined;
-    move.paths = [...new Set([...move.paths, ...(hook?.staged ?? [])])];
-    checked = await checkInFolder(move, findings);
+    if (commits) Object.assign(move, await runPreCommit(users, listPaths(move), createHookRunner(last.context, users)));
+    move.fault = await checkInFolder(move);
   } catch (error) {
-    throw new UserError(joined([`Nothing is landed. ${explain(error)}`, await takeBack(move)], " "));
+    throw new UserError(joined([`Nothing is landed. ${explain(error)}`, ...remains, await takeBack(move)], " "));
   }
-  const { obstacle, wanting, wasRun = false } = checked;
-  const lacking = leftOut.length > 0 && `The run's change to ${some(leftOut)} does not land.`;
-  if (obstacle) return { obstacle: joined([obstacle, lacking], " "), remains: await takeBack(move) };
-
-  const landing = await recordLanding(move);
-  await users.swaps.keep();
-  copyProof(context, users.cwd);
-  const result = { paths: merge.paths, leftOut, mixed, wasRun, wanting };
-  if (!commits || hook?.refusal) return { ...result, uncommitted: hook?.refusal };
-  const messages = listCommitMessages(state, titleOf(state), mixed);
-  const plan = {
-    paths: move.paths,
-    proved: move.landed,
-    messages,
-    run: createHookRunner(context, users),
-    signal: control.signal,
-  };
-  const { commit, refusal, changed } = await commitPaths(users, plan).catch(
-    (error): Committed => ({ refusal: explain(error) }),
-  );
-  if (commit) await saveLanding(users.cwd, { ...landing, commit });
-  const stale = changed && `These have changed since they were verified: ${some(changed)}`;
-  return { ...result, commit, uncommitted: refusal ?? stale };
+  if (!move.fault) return move;
+  const leftOut = stack.flatMap(({ merge }) => merge.leftOut);
+  if (leftOut.length)
+    move.fault = { ...move.fault, why: `${move.fault.why} The run's change to ${some(leftOut)} does not land.` };
+  remains.push(await takeBack(move));
+  return move;
 }
 
-async function recordLanding({ context: { state }, users, before, landed }: Move): Promise<LandingRecord> {
-  const goals = [{ id: state.id, name: state.started.isolated ?? state.id }];
-  // After a crash, the work may be in the folder already, and only the first record knows the way back.
-  const earlier = before === landed ? findLandingOf(users.cwd, state.id) : undefined;
-  const landing = { goals, before, landed, ...earlier, after: markOwnRuns(users.cwd) };
-  await saveLanding(users.cwd, landing);
-  return landing;
+/** Lets the move stand, and commits each goal if that is asked for. `mixed` are the files that the user had edited. */
+async function keep(move: Move, mixed: string[]): Promise<Landed[]> {
+  const { users, stack, before, landed, commits } = move;
+  const goals = stack.map(({ ticket: { id, name } }) => ({ id, name }));
+  const record: LandingRecord = { goals, before, landed, isCommitting: commits, after: markOwnRuns(users.cwd) };
+  await saveLanding(users.cwd, record);
+  await users.swaps.keep();
+
+  const results: Landed[] = [];
+  let uncommitted = move.refusal;
+  for (const goal of stack) {
+    const { ticket, context, merge } = goal;
+    const { paths, leftOut } = merge;
+    copyProof(context, users.cwd);
+    // The first commit of a file takes the user's edits along.
+    const own = mixed.filter((path) => paths.includes(path) && !results.some((each) => each.mixed.includes(path)));
+    const made = commits && !uncommitted ? await commitGoal(move, goal, own) : {};
+    const { commit, refusal, changed } = made;
+    uncommitted ??= refusal ?? (changed && `These have changed since they were verified: ${some(changed)}`);
+    record.goals = record.goals.map((each) => (each.id === ticket.id ? { ...each, commit } : each));
+    if (commit) await saveLanding(users.cwd, record);
+    const checked = move.checked.get(ticket.id) ?? { wasRun: false };
+    const apart = await inSubmodules(users.snapshots.location, paths);
+    results.push({ ticket, context, paths, leftOut, mixed: own, inSubmodules: apart, ...checked, commit, uncommitted });
+  }
+  if (commits) await saveLanding(users.cwd, { ...record, isCommitting: false });
+  return results;
+}
+
+/** A file that a later goal changes too is committed as this one has left it. */
+async function commitGoal(move: Move, goal: Stacked, mixed: string[]): Promise<Committed> {
+  const { users, last, landed } = move;
+  const { context } = goal;
+  const paths = goal === last ? listPaths(move) : goal.merge.paths;
+  const versions = changesAt(paths, await users.snapshots.changes(last.tree, goal.tree));
+  const messages = listCommitMessages(context.state, titleOf(context.state), mixed);
+  const run = createHookRunner(context, users);
+  const plan = { paths, versions, proved: landed, messages, run, signal: context.control.signal };
+  return commitPaths(users, plan).catch((error): Committed => ({ refusal: explain(error) }));
 }
 
 /** The landed files that a hook, a check or the user has changed since they were written. */
-async function findRewritten({ users, landed, paths }: Move): Promise<Change[]> {
-  return changesAt(paths, await users.snapshots.changes(landed, await users.tracker.snapshot()));
+async function findRewritten(move: Move): Promise<Change[]> {
+  const { snapshots, tracker } = move.users;
+  return changesAt(listPaths(move), await snapshots.changes(move.landed, await tracker.snapshot()));
 }
 
-/** Runs the checks in the user's folder. Where a landed file is rewritten, that makes a tree which is verified anew. */
-async function checkInFolder(move: Move, known: Findings): Promise<Checked> {
-  const { context, users } = move;
+/** Where a landed file is rewritten, that makes a tree which is verified anew. */
+async function checkInFolder(move: Move): Promise<Fault | undefined> {
+  const { users, queue, stack, last } = move;
   let rewritten = await findRewritten(move);
   for (let tries = 0; tries < MOST_TRIES; tries++) {
     if (rewritten.length) {
-      const taken = await takeBlobs(context.snapshots, users.snapshots, rewritten);
-      move.trees = { ...move.trees, now: await context.snapshots.overlay(move.trees.now, taken) };
-      const { obstacle } = await verifyMerged(context, move.trees, withoutResults(known));
-      if (obstacle) return { obstacle: `After a hook or a check rewrote ${some(pathsOf(rewritten))}, ${obstacle}` };
+      move.tree = await users.snapshots.overlay(move.tree, rewritten);
+      const fault = await queue.verifyStack(stack, move.tree);
+      if (fault)
+        return { ...fault, why: `${fault.why} That was after a hook or a check rewrote ${some(pathsOf(rewritten))}.` };
       move.landed = await users.snapshots.overlay(move.landed, rewritten);
     }
-    const given = { ...known, checks: undefined, build: undefined };
-    const { findings, obstacle } = await verifyMerged({ ...context, site: asSite(move) }, move.trees, given);
-    const lacking = obstacle && (await findLacking(move, redOf(findings.checks)));
-    if (obstacle && !lacking) return { obstacle: `In your folder, with the work in it, ${obstacle}` };
+    const passes: Passes = new Map();
+    for (const goal of stack) {
+      const fault = await runChecksInFolder(move, goal, passes);
+      if (fault) return fault;
+    }
     rewritten = (await findRewritten(move)).filter(({ path }) => !isPlainLog(path));
-    if (rewritten.length) continue;
-    const { checks = [], probes = [], hidden, metrics } = findings;
-    const wasRun = checks.some(isCommand) || probes.length > 0 || (hidden ?? metrics) !== undefined;
-    return { wasRun, wanting: (await findInstall(move)) ?? lacking };
+    if (rewritten.length === 0) return undefined;
   }
-  return { obstacle: `In your folder, these keep changing while the checks run: ${some(pathsOf(rewritten))}.` };
+  return { owner: last, cause: "clash", why: `these keep changing while the checks run: ${some(pathsOf(rewritten))}.` };
+}
+
+async function runChecksInFolder(move: Move, goal: Stacked, passes: Passes): Promise<Fault | undefined> {
+  const { users, stack } = move;
+  const { ticket, context, known } = goal;
+  const trees = await carryTrees(goal, users.snapshots, move.tree);
+  const given = { ...known, checks: undefined, held: undefined, build: undefined };
+  const { findings, fault } = await verifyGoal(goal, {
+    stack,
+    trees,
+    given,
+    passes,
+    site: asSite(move, context, trees),
+  });
+  const { checks = [], held = [], probes = [], hidden, metrics } = findings;
+  const lacking = fault && (await findLacking(context, trees, redOf([...checks, ...held])));
+  if (fault && !lacking) return fault;
+  const wasRun = checks.some(isCommand) || held.length + probes.length > 0 || (hidden ?? metrics) !== undefined;
+  move.checked.set(ticket.id, { wasRun, wanting: findInstall(goal, users) ?? lacking });
+  return undefined;
 }
 
 /** The user's folder, as a site for two trees: the merge, and, for the project's own tests, the user's tree without it. */
-function asSite({ context, users, before, landed, trees }: Move): Site {
+function asSite({ users, before, landed }: Move, context: Context, trees: Trees): Site {
   const { site, state } = context;
   const series = createSeries(context, users, () => goalOf(state));
   let held = landed;
@@ -259,7 +272,7 @@ async function takeBack(move: Move): Promise<string> {
     // This much must work where nothing more can be stored, as on a full disk.
     const overwritten = await swaps.recover();
     const now = await tracker.snapshot();
-    const changes = changesAt(move.paths, await snapshots.changes(now, move.before));
+    const changes = changesAt(listPaths(move), await snapshots.changes(now, move.before));
     const saved = join(savedDir(cwd), `landing-${timestamp()}`);
     const target = await snapshots.overlay(now, changes);
     await copyOut(snapshots, now, pathsOf(changes), saved);
@@ -280,7 +293,7 @@ async function takeBack(move: Move): Promise<string> {
  * Names the ignored files that the run built or installed, if their lack alone explains the red checks: each passes in
  * the run's site while the work is in the user's folder, and fails in a copy without them.
  */
-async function findLacking({ context, trees }: Move, red: CheckResult[]): Promise<string | undefined> {
+async function findLacking(context: Context, trees: Trees, red: CheckResult[]): Promise<string | undefined> {
   const { state, privateSite } = context;
   const without = pathsOf(await findChangedIgnored(context)).filter((path) => !isLogOrReport(path));
   const checks = red.map((result) => checksOf(state).find(({ id }) => id === result.id) ?? result);
@@ -295,8 +308,8 @@ async function findLacking({ context, trees }: Move, red: CheckResult[]): Promis
 }
 
 /** What to install, if the work changes a manifest and the run's site has packages beside it that the user lacks. */
-async function findInstall({ context: { folder, snapshots }, users, paths }: Move): Promise<string | undefined> {
-  const manifests = paths.filter(declaresPackages);
+function findInstall({ context: { folder, snapshots }, merge }: Stacked, users: Folder): string | undefined {
+  const manifests = merge.paths.filter(declaresPackages);
   if (manifests.length === 0) return undefined;
   const top = relative(snapshots.location.cwd, snapshots.location.root) || ".";
   const places = [...new Set([".", top, ...manifests.map(posix.dirname)])];

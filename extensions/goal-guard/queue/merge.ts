@@ -21,6 +21,7 @@ import { mergeTrees, takeBlobs } from "../snapshots/merge.ts";
 import { listParentFolders } from "../snapshots/names.ts";
 import { EMPTY_TREE, sameEntry } from "../snapshots/objects.ts";
 import { type Change, type Entry, pathsOf, type Reader, reversed, type Tree } from "../snapshots/snapshots.ts";
+import type { SharedStore } from "../snapshots/store.ts";
 import { asData } from "../text/escape.ts";
 import { some } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
@@ -40,12 +41,17 @@ export interface Merge {
 export const snapshotUsersFolder = ({ cwd, tracker }: Folder): Promise<Tree> =>
   findUnfinishedRun(cwd) ? tracker.snapshot() : tracker.begin();
 
-/** `snapshot` is of the `users` folder, in its own store. The work is the change in `proved`. No file is touched. */
-export async function mergeWithUser(context: Context, users: Folder, snapshot: Tree, proved: Trees): Promise<Merge> {
+/** `snapshot` is in the `users` store. The work is the change in `proved`. No file is touched. */
+export async function mergeWithUser(
+  context: Context,
+  users: SharedStore,
+  snapshot: Tree,
+  proved: Trees,
+): Promise<Merge> {
   const { folder, snapshots } = context;
   const changed = await snapshots.changes(proved.untouched, proved.now);
   const began = await listEntries(snapshots, proved.untouched);
-  const theirs = await listEntries(users.snapshots, snapshot);
+  const theirs = await listEntries(users, snapshot);
   const isMovedByUser = (path: string): boolean => !sameEntry(began.get(path), theirs.get(path));
 
   const deliverable = new Set(await listRunsPaths(context, proved));
@@ -53,12 +59,12 @@ export async function mergeWithUser(context: Context, users: Folder, snapshot: T
   await refuseUnlandable(snapshots, users, work);
 
   const withheld = listWithheld(snapshots.location).filter((path) => pathsOf(changed).includes(path));
-  const included = [...folder.tracker.included(), ...users.tracker.included()];
+  const included = [...folder.tracker.included(), ...users.included()];
   const unshared = new Set([ANSWER_PATH, ...withheld, ...included, ...context.state.paths.untouchedByproducts]);
   const moved = [...new Set([...began.keys(), ...theirs.keys()])]
     .filter((path) => !unshared.has(path) && isMovedByUser(path))
     .map((path) => ({ path, after: theirs.get(path) }));
-  const taken = await takeBlobs(snapshots, users.snapshots, moved);
+  const taken = await takeBlobs(snapshots, users, moved);
   const base = await snapshots.overlay(proved.now, reversed(work));
   const present = await snapshots.overlay(base, taken);
   const merge = await mergeTrees(snapshots.location, { base, user: present, goal: proved.now });
@@ -90,7 +96,7 @@ async function listEntries(store: Reader, tree: Tree): Promise<Map<string, Entry
   return new Map((await store.changes(EMPTY_TREE, tree)).map(({ path, after }) => [path, after]));
 }
 
-async function refuseUnlandable(store: Reader, users: Folder, work: Change[]): Promise<void> {
+async function refuseUnlandable(store: Reader, users: SharedStore, work: Change[]): Promise<void> {
   const written = work.flatMap(({ path, after }) => (after ? { path, blob: after.blob } : []));
   const sizes = await store.sizes(written.map(({ blob }) => blob));
   const big = written.filter((_, at) => (sizes[at] ?? 0) > MAX_STORED_BYTES);
@@ -98,7 +104,7 @@ async function refuseUnlandable(store: Reader, users: Folder, work: Change[]): P
     throw new UserError(
       `These files are too big for us to land: ${some(pathsOf(big))}. Merge the run's branch with git.`,
     );
-  const ignored = await users.tracker.ignoredAtStart(pathsOf(work));
+  const ignored = await users.ignoredAtStart(pathsOf(work));
   if (ignored.length)
     throw new UserError(
       `You now ignore files that the run wrote: ${some(ignored)}. Take them out of .gitignore, or merge its branch with git.`,
@@ -107,14 +113,29 @@ async function refuseUnlandable(store: Reader, users: Folder, work: Change[]): P
 
 export const isHalfMerged = ({ halt, rebased }: RunState): boolean => halt?.cause === "merging" && !rebased;
 
-/** A run that could not land, for this reason, goes on from the user's present tree, with the conflicts marked. */
-export async function rebaseOnUser(context: Context, users: Folder, obstacle: string): Promise<void> {
+interface Rebase {
+  users: SharedStore;
+  /** In that store: the user's tree, with the goals that this one builds on. */
+  onto: Tree;
+  /** Where its branch begins from now on. */
+  commit: string | undefined;
+  /** Why it could not land. */
+  obstacle: string;
+  /** The user has not asked for this, so it gets no new allowance. */
+  keepsBudget: boolean;
+}
+
+/** A run that could not land goes on from another tree, with the conflicts marked. */
+export async function rebaseRun(
+  context: Context,
+  { users, onto, commit, obstacle, keepsBudget }: Rebase,
+): Promise<void> {
   const { state, folder, snapshots, record } = context;
   await observe(context, { reopened: true });
   // After a crash half-way, the files are no guide to what the work was.
   const old = (isHalfMerged(state) && state.treesAtHalt) || state.trees;
-  const { trees, conflicts } = await mergeWithUser(context, users, await snapshotUsersFolder(users), old);
-  const [proved, theirs] = await Promise.all([readHead(folder.cwd), readHead(users.cwd)]);
+  const { trees, conflicts } = await mergeWithUser(context, users, onto, old);
+  const proved = await readHead(folder.cwd);
   const directive = conflicts.length
     ? prompt("night#conflicts", { paths: some(conflicts), commit: proved?.commit ?? "" })
     : prompt("night#red", { obstacle: asData(obstacle) });
@@ -125,7 +146,7 @@ export async function rebaseOnUser(context: Context, users: Folder, obstacle: st
   const { now } = state.trees;
   record({ type: "writing", by: "guard", paths: pathsOf(await snapshots.changes(now, trees.now)), to: trees.now });
   await moveForGood(context, now, trees.now);
-  if (theirs?.commit) await startAgainFrom(folder.cwd, theirs.commit);
+  if (commit) await startAgainFrom(folder.cwd, commit);
   const paths = pathsOf(await snapshots.changes(trees.reference, trees.now));
-  record({ type: "rebased", trees, paths, head: await readHead(folder.cwd), directive });
+  record({ type: "rebased", trees, paths, head: await readHead(folder.cwd), directive, keepsBudget });
 }

@@ -68,6 +68,10 @@ export const Ticket = z.object({
   exitCode: z.number().optional(),
   /** What its ledger cannot say: why it never began, or why it could not land. */
   trouble: z.string().optional(),
+  /** Why it was sent back in the night. Its process merges it anew, and then drops this. */
+  mend: z.string().optional(),
+  /** The snapshot, in the user's store, of their tree with the night's goals, on which it has been verified. */
+  tried: z.string().optional(),
   /** What became of its files. */
   remark: z.string().optional(),
 });
@@ -138,12 +142,11 @@ export const isDeleted = ({ worktree }: Ticket): boolean =>
   !existsSync(join(worktree.root, ".git")) &&
   !(existsSync(worktree.root) && readLayout(worktree.root));
 
+export const describeDeleted = ({ name, worktree }: Ticket): string =>
+  `The worktree of ${name} has been deleted. What it committed is on the branch ${worktree?.branch}, for git to merge. /goal stop --run ${name} closes it.`;
+
 export function refuseDeleted(ticket: Ticket): void {
-  if (!isDeleted(ticket)) return;
-  const { name, worktree } = ticket;
-  throw new UserError(
-    `The worktree of ${name} has been deleted. What it committed is on the branch ${worktree?.branch}, for git to merge. /goal stop --run ${name} closes it.`,
-  );
+  if (isDeleted(ticket)) throw new UserError(describeDeleted(ticket));
 }
 
 /** Oldest first. `home` is taken as given, so that tickets outlive a move of the folder. */

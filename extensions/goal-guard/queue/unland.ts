@@ -23,7 +23,7 @@ export interface TakenBack {
   paths: string[];
   /** The user has since changed what the landing changed in these, so they are left as they are. */
   conflicts: string[];
-  /** What became of the landing's commit, if the present branch had it. */
+  /** What became of the landing's commits, if the present branch had any. */
   commit?: "dropped" | "pushed" | "built-on";
 }
 
@@ -41,7 +41,7 @@ export async function takeLandingBack(users: Folder, landing: LandingRecord): Pr
   const { tree, conflicts } = await mergeTrees(snapshots.location, { base: landed, user: now, goal: before });
   const changes = (await snapshots.changes(now, tree)).filter(({ path }) => !conflicts.includes(path));
   const target = await snapshots.overlay(now, changes);
-  const commit = landing.commit ? await dropCommit(snapshots.location.root, landing.commit) : undefined;
+  const commit = await dropCommits(snapshots.location.root, landing);
   try {
     return { paths: await swaps.move(now, target, target), conflicts, commit };
   } catch (error) {
@@ -50,6 +50,19 @@ export async function takeLandingBack(users: Folder, landing: LandingRecord): Pr
   } finally {
     await swaps.settle();
   }
+}
+
+/** Newest first, as far as they can be. */
+async function dropCommits(root: string, landing: LandingRecord): Promise<TakenBack["commit"]> {
+  let fate: TakenBack["commit"];
+  const findAtHead = (id: string): Promise<string> =>
+    userGit(root).text(["rev-list", "--fixed-strings", `--grep=Goal-Run: ${id}`, "HEAD^!", "--"]);
+  for (const goal of landing.goals.toReversed()) {
+    const commit = goal.commit ?? (landing.isCommitting ? await findAtHead(goal.id) : landing.commit);
+    fate = (commit && (await dropCommit(root, commit))) || fate;
+    if (fate && fate !== "dropped") break;
+  }
+  return fate;
 }
 
 /** Only a commit that is still the newest, and that no remote has, is dropped. No file is touched. */

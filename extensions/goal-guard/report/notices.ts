@@ -76,12 +76,17 @@ export function collectBesideCriteria(state: RunState): Notices {
 
 /** What the judges that approved the whole, or a milestone, have put in this field of their verdicts. */
 function listRemarks(state: RunState, field: "concerns" | "assumptions" | "left_to_do"): string[] {
-  const approvals = standingRulings(state).filter(({ verdict }) => verdict.state === "DONE");
+  const rulings = [...standingRulings(state), ...(field === "concerns" ? state.earlierRulings : [])];
+  const approvals = rulings.filter(({ verdict }) => verdict.state === "DONE");
   const remarks = approvals.flatMap(({ verdict }) => verdict[field]?.slice(0, 5) ?? []);
   return [...new Set(remarks)].map((remark) => oneLine(remark, 500));
 }
 
-export const concernsOf = (state: RunState): string[] => listRemarks(state, "concerns");
+export function concernsOf(state: RunState): string[] {
+  const waived = state.waivers.filter(({ granted }) => granted);
+  const broken = waived.map(({ id, ruling }) => `An earlier goal's check, ${id}, is waived: ${ruling}`);
+  return [...broken, ...listRemarks(state, "concerns")];
+}
 
 /** The judge is asked to begin with `path:lines`. Elsewhere in its words, only a file of the run's counts as a path. */
 function findPlaces({ paths }: RunState, remark: string): Place[] {

@@ -18,7 +18,7 @@ import { findStore, openReader, rootFile } from "./reader.ts";
 import { snapshotRef } from "./ref.ts";
 import { createScanner } from "./scanner.ts";
 import { resetIndex } from "./seed.ts";
-import type { Store, StoreLocation, Tree } from "./snapshots.ts";
+import type { Snapshots, Store, StoreLocation, Tracker, Tree } from "./snapshots.ts";
 import { findRoot, isLargeRepo } from "./tracked.ts";
 import { createWatch } from "./watch.ts";
 import { createTreeWatch } from "./watch-tree.ts";
@@ -28,12 +28,33 @@ const ATTRIBUTES = "* -text -crlf -ident !eol !filter !diff !working-tree-encodi
 /** What a git that was killed, or ran out of space, leaves in each folder. Half a pack can be large. */
 const LEFTOVERS = { ".": /\.lock$|^fast_import_crash_/, refs: /\.lock$/, "objects/pack": /^tmp_/ };
 
+/** What can be done with a store without owning its folder: it takes no snapshot, and touches no index. */
+export type SharedStore = Snapshots & Pick<Tracker, "included" | "ignoredAtStart">;
+
+export function shareStore(location: StoreLocation): SharedStore {
+  const { gitDir } = location;
+  return {
+    ...openReader(location),
+    included: () => includedNames(gitDir).map(naming(location).pathOf),
+    renames: (from, to) => findRenames(location, from, to),
+    overlay(tree, changes) {
+      const { nameOf } = naming(location);
+      const edits = changes.map(({ path, after }) => ({ path: nameOf(path), after }));
+      return editTree(storeGit(gitDir), tree, edits);
+    },
+
+    async ignoredAtStart(paths) {
+      const { nameOf, pathOf } = naming(location);
+      return (await ignoredAtStart(gitDir, paths.filter((path) => path !== ANSWER_PATH).map(nameOf))).map(pathOf);
+    },
+  };
+}
+
 /** Continues where the last process left off. The caller must own the folder: git's stale locks are cleared. */
 export async function openStore(folder: string): Promise<Store> {
   const location = await prepareStore(await realpath(folder));
   const { gitDir } = location;
-  const git = storeGit(gitDir);
-  const reader = openReader(location);
+  const shared = shareStore(location);
   const isLarge = isLargeRepo(location.cwd);
   // A Mac's events come late, so waiting for them pays only where a scan is slow.
   const watch = process.platform === "darwin" && isLarge ? createTreeWatch(location) : createWatch(location);
@@ -76,7 +97,7 @@ export async function openStore(folder: string): Promise<Store> {
   }
 
   return {
-    ...reader,
+    ...shared,
     begin: () => inTurn(begin),
     snapshot: () => inTurn(() => scanner.snapshot()),
     glance: () => inTurn(() => scanner.glance()),
@@ -88,23 +109,11 @@ export async function openStore(folder: string): Promise<Store> {
     isLarge,
     snapshotOfRef: (ref) => inTurn(async () => snapshotRef(location, ref, await scanner.snapshot())),
     include: (paths) => inTurn(() => include(paths)),
-    included: () => includedNames(gitDir).map(naming(location).pathOf),
     hidden: () => inTurn(hidden),
     keepOnly: (trees) => inTurn(() => keepOnly(trees)),
     pack: () => inTurn(pack),
     hasGrown: async () => wasPacked || hasGrown(gitDir),
-
-    renames: (from, to) => findRenames(location, from, to),
-    overlay(tree, changes) {
-      const { nameOf } = naming(location);
-      const edits = changes.map(({ path, after }) => ({ path: nameOf(path), after }));
-      return inTurn(() => editTree(git, tree, edits));
-    },
-
-    async ignoredAtStart(paths) {
-      const { nameOf, pathOf } = naming(location);
-      return (await ignoredAtStart(gitDir, paths.filter((path) => path !== ANSWER_PATH).map(nameOf))).map(pathOf);
-    },
+    overlay: (tree, changes) => inTurn(() => shared.overlay(tree, changes)),
   };
 }
 

@@ -47,7 +47,7 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
   const from = Date.now();
   const served = await inSeries(site, async () => {
     for (const check of checks) {
-      let result = await awaitResult(context, check, mode);
+      let result = findPassed(findings, check) ?? (await awaitResult(context, check, mode));
       if (passed(result) && (wasFlaky.has(check.id) || state.redOn.has(resultKey(on, check.id)))) {
         result = await awaitResult(context, check, mode);
       }
@@ -78,6 +78,12 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
     checkedDuring,
     ...(!attempt && { identity: (await identify(context)).identity }),
   };
+}
+
+/** A build is run for what it writes, and a failure is excused only where the check allows that. */
+export function findPassed({ passedAlready }: Findings, check: Check): CheckResult | undefined {
+  const result = passedAlready?.find(({ run, excused }) => run === check.run && (!excused || check.known_failures));
+  return result && !check.isBuild ? { ...result, id: check.id } : undefined;
 }
 
 /** Whatever the checks have shown, every service must be up. One that the goal is to build may wait for the last milestone. */

@@ -5,7 +5,7 @@ import type { Obligation } from "../ledger/events.ts";
 import type { Results } from "../ledger/obligations.ts";
 import { UNCHANGED } from "../ledger/state.ts";
 import type { LiveRun } from "../live-run.ts";
-import type { Check } from "../process/check.ts";
+import type { Check, CheckResult } from "../process/check.ts";
 import type { PrivateSite, Site, Unseen } from "../sites/site.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
 import { digestOf } from "../text/format.ts";
@@ -57,6 +57,10 @@ export interface Findings extends Results {
   checkedDuring?: { from: number; to: number };
   /** A gate's checks that must be red without the branch. */
   reproductions?: Check[];
+  /** Of the earlier goals' checks, without those that are red before the work too. */
+  held?: CheckResult[];
+  /** Commands that have passed on this very tree, for another goal of the same landing. */
+  passedAlready?: CheckResult[];
   unseen?: Unseen;
   /** The command that makes the ignored files which the checks need. A landing runs it first, on the merged tree. */
   build?: string;

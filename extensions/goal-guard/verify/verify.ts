@@ -11,6 +11,7 @@ import { SetupError, siteTrouble } from "../sites/site.ts";
 import { runChecks, runOnBase } from "./checks.ts";
 import { isJudgeDue, isWithinBounds, metricsHold, passesChecks, passesProbes } from "./decide.ts";
 import type { Findings, Found, VerifyContext } from "./findings.ts";
+import { runHeldChecks } from "./held.ts";
 import { runHidden } from "./hidden.ts";
 import { askJudges } from "./judge/judge.ts";
 import { assessMetrics } from "./metrics.ts";
@@ -33,6 +34,7 @@ export const STEPS: Step[] = [
   },
   // After a rollback the checks are run again only if the tree that is left may be the last.
   { take: runChecks, isDue: (state, found) => isWithinBounds(found) && metricsHold(state, found) && !found.checks },
+  { take: runHeldChecks, isDue: (state, found) => passesChecks(state, found) && !found.held },
   { take: runOnBase, isDue: (state, found) => passesChecks(state, found) && found.reproductions !== undefined },
   { take: runWithoutLeftovers, isDue: (state, found) => passesChecks(state, found) && !isApproved(state, found) },
   { take: rerunProbes, isDue: (state, found) => passesChecks(state, found) && !found.probes },
@@ -67,7 +69,7 @@ function noteTrouble(error: unknown): Found {
 
 /** The same work on another base: the verdict stands, and all that code decides is open again. */
 export function withoutResults(findings: Findings): Findings {
-  return { ...findings, checks: undefined, metrics: undefined, probes: undefined, hidden: undefined };
+  return { ...findings, checks: undefined, held: undefined, metrics: undefined, probes: undefined, hidden: undefined };
 }
 
 /** A context in which the run's goal is held against other trees. Nothing that is found there reaches the ledger. */

@@ -5,7 +5,8 @@ import { UserError } from "../../errors.ts";
 import { findHolder } from "../../folder/home/lock.ts";
 import type { Widening } from "../../goal/goal.ts";
 import { findOpenQuestion, outcomeOf } from "../../ledger/state.ts";
-import { isHalfMerged, rebaseOnUser } from "../../queue/merge.ts";
+import { isHalfMerged } from "../../queue/merge.ts";
+import { findProofTime } from "../../queue/stack.ts";
 import type { Ticket } from "../../queue/ticket.ts";
 import * as queue from "../../queue/ticket.ts";
 import { ticketStatus } from "../../queue/view.ts";
@@ -13,10 +14,11 @@ import { finish, visitRun } from "../../run/ending.ts";
 import { isOver } from "../../run/start.ts";
 import { joinWidenings } from "../../sites/fence/grants.ts";
 import { type Caller, EXIT, type Reply } from "../command.ts";
-import { betweenFolders } from "../records.ts";
 import { portsAt } from "../session.ts";
 import { advanceQueue, close, restart } from "./advance.ts";
 import { follow } from "./follow.ts";
+import { rebaseTicket } from "./together.ts";
+import { withLandingTurn } from "./turn.ts";
 
 const STOPPED = { outcome: "stopped", reason: "You stopped it." } as const;
 const PATIENCE_MS = 30_000;
@@ -27,10 +29,11 @@ export async function pauseTicket(ticket: Ticket): Promise<Reply> {
 }
 
 /** Until the goal is sealed, the first worker of a race stands for all. */
-export async function stopTicket(given: Ticket, { host }: Caller): Promise<Reply> {
+export async function stopTicket(given: Ticket, caller: Caller): Promise<Reply> {
+  const { host } = caller;
   requireOpen(given);
   const ticket = await halted(given, "stop", STOPPED.reason);
-  await queue.withQueueLock(ticket.home, async () => {
+  async function closeForGood(): Promise<void> {
     const now = queue.readTicket(ticket) ?? ticket;
     if (queue.isRunning(now)) throw new UserError(`${now.name} has only just started. Give the command again.`);
     const state = now.worktree?.state === "ready" && !queue.isDeleted(now) ? queue.readRunState(now) : undefined;
@@ -39,7 +42,10 @@ export async function stopTicket(given: Ticket, { host }: Caller): Promise<Reply
       await visitRun(ports, now.id, new AbortController().signal, (context) => finish(context, STOPPED));
     }
     if (!queue.isClosed(now)) await close(now, "stopped", host);
-  });
+  }
+  const inLock = (): Promise<void> => queue.withQueueLock(ticket.home, closeForGood);
+  // A landing or a trial may have the run of a goal that is done.
+  await (findProofTime(ticket) ? withLandingTurn(ticket.home, caller, inLock) : inLock());
   await advanceQueue(ticket.home, host);
   return { ...ticketStatus(queue.readTicket(ticket) ?? ticket), exitCode: EXIT.stopped };
 }
@@ -86,8 +92,7 @@ export async function resumeTicket(
   const state = queue.readRunState(ticket);
   if (state && (outcomeOf(state) === "done" || isHalfMerged(state)) && ticket.stage === "halted") {
     if (!ticket.trouble) throw new UserError(`${ticket.name} is done. /goal land --run ${ticket.name} lands it.`);
-    const { trouble } = ticket;
-    await betweenFolders("resume", ticket, caller, (context, users) => rebaseOnUser(context, users, trouble));
+    await rebaseTicket(ticket, ticket.trouble, caller, false);
   }
   async function begin(): Promise<void> {
     if (queue.isRunning(ticket)) return;

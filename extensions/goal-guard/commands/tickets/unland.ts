@@ -2,9 +2,17 @@
 
 import { UserError } from "../../errors.ts";
 import { dropLanding, type LandingRecord, saveLanding } from "../../folder/landings.ts";
-import { readTicket, type Ticket, updateTicket, withQueueLock, workFolder } from "../../queue/ticket.ts";
+import {
+  listBuiltOn,
+  listTickets,
+  readTicket,
+  type Ticket,
+  updateTicket,
+  withQueueLock,
+  workFolder,
+} from "../../queue/ticket.ts";
 import { refillSite, removeProof, type TakenBack, takeLandingBack } from "../../queue/unland.ts";
-import { ticketStatus } from "../../queue/view.ts";
+import { describeTicket, ticketStatus } from "../../queue/view.ts";
 import { visitRun } from "../../run/ending.ts";
 import { markPublished, readTip } from "../../sites/branch.ts";
 import { userGit } from "../../snapshots/git.ts";
@@ -14,14 +22,19 @@ import type { Caller, Reply } from "../command.ts";
 import { listCard } from "../records.ts";
 import { type Host, portsAt } from "../session.ts";
 import { prepare } from "./advance.ts";
+import { withLandingTurn } from "./turn.ts";
 
 const COMMIT_FATES = {
-  dropped: "Its commit is taken off your branch.",
+  dropped: "What it committed is taken off your branch.",
   pushed: "Its commit stays, because you have pushed it. So git shows this as a change.",
   "built-on": "Its commit stays, because you have committed since. So git shows this as a change.",
 };
 
-export async function undoLanding(landing: LandingRecord, { host, session }: Caller): Promise<Reply> {
+export function undoLanding(landing: LandingRecord, caller: Caller): Promise<Reply> {
+  return withLandingTurn(caller.host.cwd, caller, () => undoInTurn(landing, caller));
+}
+
+async function undoInTurn(landing: LandingRecord, { host, session }: Caller): Promise<Reply> {
   const home = host.cwd;
   const names = landing.goals.map(({ name }) => name);
   const tickets = landing.goals.flatMap(({ id }) => readTicket({ home, id }) ?? []);
@@ -32,6 +45,11 @@ export async function undoLanding(landing: LandingRecord, { host, session }: Cal
         "Take it back with git, or name an earlier run with --run.",
     );
   }
+  const isTakenBack = ({ id }: Ticket): boolean => landing.goals.some((goal) => goal.id === id);
+  const above = listTickets(home).findLast(
+    (ticket) => ticket.stage === "landed" && !isTakenBack(ticket) && listBuiltOn(ticket).some(isTakenBack),
+  );
+  if (above) throw new UserError(`${above.name} has landed on top of it. /goal undo --run ${above.name} comes first.`);
   const { paths, conflicts, commit } = await session.occupy(async (signal): Promise<TakenBack> => {
     const users = await portsAt(host, home).openFolder();
     try {
@@ -51,10 +69,11 @@ export async function undoLanding(landing: LandingRecord, { host, session }: Cal
     paths.length > 0 && `Changed: ${some(paths)}`,
     conflicts.length > 0 && `Left as they are, because you have edited the landed lines since: ${some(conflicts)}`,
     commit && COMMIT_FATES[commit],
-    ...names.map((name) => `/goal land --run ${name} lands it again.`),
+    names.length > 1 ? "/goal land --all lands them again." : `/goal land --run ${first.name} lands it again.`,
   ];
   const card = listCard(`Took back the landing of ${some(names)}`, lines, conflicts.length ? "warning" : "good");
-  return { card, json: ticketStatus(readTicket(first) ?? first).json };
+  const runs = tickets.map((ticket) => describeTicket(readTicket(ticket) ?? ticket));
+  return { card, json: { ...ticketStatus(readTicket(first) ?? first).json, runs } };
 }
 
 /** Makes the goal's site again, with its branch at `tip`. The caller must hold the queue's lock. */

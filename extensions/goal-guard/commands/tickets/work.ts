@@ -10,6 +10,7 @@ import { latestLedger } from "../../ledger/ledger.ts";
 import { outcomeOf } from "../../ledger/state.ts";
 import type { Ending } from "../../live-run.ts";
 import { goalFile, runDir } from "../../paths.ts";
+import { collectHeldChecks } from "../../queue/earlier.ts";
 import { adoptDraft, followRivals, shareDraft } from "../../queue/race.ts";
 import type { Order, Ticket } from "../../queue/ticket.ts";
 import * as queue from "../../queue/ticket.ts";
@@ -27,29 +28,63 @@ import { alone } from "../records.ts";
 import { goOn, reopener, starter } from "../runs.ts";
 import type { Host, Job, Session } from "../session.ts";
 import { advanceQueue, concludeTicket } from "./advance.ts";
-
 import { awaitAnswers } from "./questions.ts";
+import { rebaseTicket, tryTogether } from "./together.ts";
 
 type SyncRivals = ReturnType<typeof followRivals>;
 
 /** Never throws. */
 export async function workOn(ticket: Ticket, session: Session, given: Host): Promise<void> {
-  const release = markHeld(queue.ticketDir(ticket), process.pid);
+  const unmark = markHeld(queue.ticketDir(ticket), process.pid);
   const syncRivals = followRivals(ticket);
   const host = wrapHost(ticket, session, given, syncRivals);
+  const tell = (error: unknown): void => host.observer.show({ tone: "bad", title: explain(error) });
+  const release = (): void => orNothing(unmark);
+  // The morning's landing verifies whatever could not be tried.
+  function skipTrial(error: unknown): boolean {
+    host.observer.show({ tone: "warning", title: `The goals were not tried together. ${explain(error)}` });
+    return false;
+  }
+
+  for (let mends = 0, isSentBack = true; isSentBack; mends++) {
+    const { outcome, byShutdown } = await runOrMend(
+      mends ? (queue.readTicket(ticket) ?? ticket) : ticket,
+      session,
+      host,
+      syncRivals,
+    );
+    // A run that has gone down with the machine stays `started`, and so is taken up again.
+    if (byShutdown) return release();
+    await concludeTicket(ticket, outcome, host).catch(tell);
+    isSentBack = outcome === "done" && (await tryTogether(ticket, { session, host }, mends, release).catch(skipTrial));
+  }
+  release();
+  if (!session.isClosed) await advanceQueue(ticket.home, given).catch(() => {});
+}
+
+/** Never throws. A goal that was sent back is first put on the tree that it must land on. */
+async function runOrMend(ticket: Ticket, session: Session, host: Host, syncRivals: SyncRivals): Promise<Ending> {
+  const { mend } = ticket;
   const timer = setInterval(() => orNothing(() => exchangeMail(ticket, session)), queue.POLL_MS);
-  const ending = await run(ticket, session, host, syncRivals).catch((error): Ending => {
-    orNothing(() => queue.updateTicket(ticket, { trouble: explain(error) }));
+  try {
+    if (mend) await rebaseTicket(ticket, mend, { session, host }, true);
+    const ending = await run(
+      mend ? queue.updateTicket(ticket, { mend: undefined }) : ticket,
+      session,
+      host,
+      syncRivals,
+    );
+    if (mend && !["done", "paused", "stopped"].includes(ending.outcome))
+      queue.updateTicket(ticket, { trouble: `${mend} Its worker could not mend that: ${ending.reason}` });
+    return ending;
+  } catch (error) {
+    if (mend && session.isClosed) return { outcome: "paused", reason: "", byShutdown: true };
+    orNothing(() => queue.updateTicket(ticket, { trouble: joined([mend, explain(error)], " "), mend: undefined }));
     host.observer.show({ tone: "bad", title: explain(error), result: true });
     return { outcome: "error", reason: "" };
-  });
-  clearInterval(timer);
-  // A run that has gone down with the machine stays `started`, and so is taken up again.
-  const isCutOff = ending.byShutdown === true;
-  const tell = (error: unknown): void => host.observer.show({ tone: "bad", title: explain(error) });
-  if (!isCutOff) await concludeTicket(ticket, ending.outcome, host).catch(tell);
-  orNothing(release);
-  if (!isCutOff) await advanceQueue(ticket.home, given).catch(() => {});
+  } finally {
+    clearInterval(timer);
+  }
 }
 
 async function run(ticket: Ticket, session: Session, host: Host, syncRivals: SyncRivals): Promise<Ending> {
@@ -82,6 +117,8 @@ async function run(ticket: Ticket, session: Session, host: Host, syncRivals: Syn
       await awaitAnswers(ticket, opened.context);
       exchangeMail(ticket, session);
       syncRivals(opened.context);
+      const checks = collectHeldChecks(ticket);
+      if (checks.length + opened.context.state.held.length > 0) opened.context.record({ type: "held", checks });
       if (opened.context.state.goal) afterSeal(ticket, opened.context, host);
       return job(opened);
     };

@@ -15,6 +15,7 @@ import { asData } from "../../text/escape.ts";
 import { bullets, paragraphs, some } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { MASK, mask } from "../../text/secrets.ts";
+import { disputeHeldCheck, listHeldChecks } from "../../verify/held.ts";
 import { askPermission } from "../../verify/judge/ask.ts";
 import { clipWorkersWords, disputeProbe } from "../../verify/probes.ts";
 import type { AmendmentRequest, Context } from "../context.ts";
@@ -44,6 +45,8 @@ export async function answerAmendment(
 async function answer(context: Context, judge: Judge, plea: AmendmentRequest): Promise<string> {
   const { goal, paths, probe, reason } = plea;
   const said = clipWorkersWords(reason);
+  const held = listHeldChecks(context.state).find(({ id }) => id === probe?.trim());
+  if (held) return disputeHeldCheck(context, judge, held, said);
   if (probe) return disputeProbe(context, judge, probe, said);
   if (paths?.length) return requestException(context, judge, paths, said);
   const proposed = goal?.trim() ? readRedraft(context.state, goal) : prompt("exception#no-plea");

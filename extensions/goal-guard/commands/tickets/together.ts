@@ -1,0 +1,194 @@
+// Goals that are done are tried together, as a landing would, so that a clash goes to a worker in the night and not to
+// the user in the morning. Whichever goal finishes tries them all. One that is sent back is mended in its own process.
+
+import { orNothing, UserError } from "../../errors.ts";
+import { findFolderOwner } from "../../folder/home/lock.ts";
+import { readHead } from "../../folder/repo/log.ts";
+import { latestLedger } from "../../ledger/ledger.ts";
+import { spentMeter } from "../../ledger/limits.ts";
+import { checksOf, outcomeOf } from "../../ledger/state.ts";
+import { redOf } from "../../process/check.ts";
+import { findBaseCommit } from "../../queue/after.ts";
+import { listDelivered } from "../../queue/earlier.ts";
+import { isHalfMerged, rebaseRun, snapshotUsersFolder } from "../../queue/merge.ts";
+import type { Candidate, Choice, Refusal } from "../../queue/stack.ts";
+import * as stacks from "../../queue/stack.ts";
+import type { Ticket } from "../../queue/ticket.ts";
+import * as queue from "../../queue/ticket.ts";
+import { findStore } from "../../snapshots/reader.ts";
+import type { Tree } from "../../snapshots/snapshots.ts";
+import { type SharedStore, shareStore } from "../../snapshots/store.ts";
+import { plural } from "../../text/format.ts";
+import { mask } from "../../text/secrets.ts";
+import { runAll } from "../../verify/checks.ts";
+import { onTrees } from "../../verify/verify.ts";
+import type { Caller } from "../command.ts";
+import { occupyAlone } from "../records.ts";
+import { type Host, portsAt } from "../session.ts";
+import { restart } from "./advance.ts";
+import { withCandidates, withLandingTurn } from "./turn.ts";
+
+/** The user's present tree, and the store that holds it. */
+interface Ground {
+  users: SharedStore;
+  snapshot: Tree;
+}
+
+/** The user's folder is held only for the snapshot. Where a goal is at work there, its unproved work is left out. */
+function readGround(home: string, host: Host): Promise<Ground> {
+  // Under the queue's lock, no queued goal starts in the folder and finds it taken.
+  return queue.withQueueLock(home, async () => {
+    if (findFolderOwner(home) || queue.listTickets(home).some((each) => !each.worktree && queue.isAtWork(each))) {
+      const location = await findStore(home);
+      const state = latestLedger(home)?.state;
+      if (!location || !state) throw new UserError("Another /goal command is at work in your folder. Try again.");
+      return { users: shareStore(location), snapshot: state.trees[outcomeOf(state) ? "now" : "untouched"] };
+    }
+    const folder = await portsAt(host, home).openFolder();
+    const snapshot = await snapshotUsersFolder(folder).finally(folder.unlock);
+    return { users: shareStore(folder.snapshots.location), snapshot };
+  });
+}
+
+/** A goal that is alone in its night, on the commit that it began from, has nothing to clash with. */
+async function mayClash(home: string, [first, other]: Ticket[]): Promise<boolean> {
+  if (!first) return false;
+  if (other || first.buildsOn?.length || listDelivered(home).length) return true;
+  return queue.readRunState(first)?.started.head?.commit !== (await readHead(home))?.commit;
+}
+
+type Process = Pick<Caller, "session" | "host">;
+
+/** How often a goal is sent back, beyond once for each goal that it builds on. */
+const SPARE_MENDS = 2;
+
+/**
+ * For the process of `own`, which is done after this many `mends`. Resolves to whether it is sent back itself. If not,
+ * `release` is called within the turn, so that no later trial counts on a process that is about to end.
+ */
+export async function tryTogether(own: Ticket, caller: Process, mends: number, release: () => void): Promise<boolean> {
+  const halt = new AbortController();
+  function obey(order: queue.Order): boolean {
+    if (queue.isHalting(order)) halt.abort();
+    return queue.isHalting(order);
+  }
+  const timer = setInterval(() => orNothing(() => queue.takeOrders(own, obey)), queue.POLL_MS);
+  queue.writeActivity(own, "trying the goals that are done together");
+  async function inTurn(): Promise<boolean> {
+    await runTrial(own, caller, halt.signal);
+    const now = queue.readTicket(own) ?? own;
+    const mayMend = mends < SPARE_MENDS + (now.buildsOn?.length ?? 0);
+    if (now.mend && mayMend) return true;
+    if (now.mend) giveUp(now, now.mend, `Its worker has tried to mend that ${plural(mends, "time")}.`);
+    release();
+    return false;
+  }
+  return withLandingTurn(own.home, caller, inTurn, halt.signal).finally(() => clearInterval(timer));
+}
+
+async function runTrial(own: Ticket, { session, host }: Process, halt: AbortSignal): Promise<void> {
+  const { home } = own;
+  const done = stacks.listLandable(home).filter((ticket) => !ticket.trouble && !queue.isDeleted(ticket));
+  if (!(await mayClash(home, done))) return;
+  // So that after a kill it is taken up again, and comes back here.
+  const isOwnDone = done.some(({ id }) => id === own.id);
+  if (isOwnDone) queue.updateTicket(own, { stage: "started" });
+  try {
+    const clashes = await session.occupy((signal) =>
+      withCandidates(done, host, AbortSignal.any([signal, halt]), (goals) => findClashes(goals, home, host)),
+    );
+    for (const clash of clashes) await queue.withQueueLock(home, () => sendBack(clash, host));
+  } finally {
+    const now = queue.readTicket(own);
+    if (isOwnDone && now?.stage === "started" && !now.mend && !session.isClosed)
+      queue.updateTicket(own, { stage: "halted" });
+  }
+}
+
+/** Each is to be mended on top of the goals in its `beside`. */
+async function findClashes(goals: Candidate[], home: string, host: Host): Promise<Refusal[]> {
+  const ground = await readGround(home, host);
+  const mergeQueue = stacks.createMergeQueue(ground.users);
+  const { stack, refusals } = await mergeQueue.choose(goals, ground.snapshot);
+  for (const { ticket } of stack) queue.updateTicket(ticket, { tried: stack.at(-1)?.tree });
+  const clashes: Refusal[] = [];
+  for (const refusal of refusals.filter(({ cause }) => cause === "clash")) {
+    if (await isUsersFault(refusal, goals, ground)) continue;
+    const tryGoals = (few: Candidate[]): Promise<Choice> => mergeQueue.choose(few, ground.snapshot);
+    clashes.push(refusal.red ? { ...refusal, beside: await stacks.narrowClash(refusal, goals, tryGoals) } : refusal);
+  }
+  return clashes;
+}
+
+/** A check that was green before the work, and is red on the user's tree alone, has met an edit that is half made. */
+async function isUsersFault(
+  { ticket, red = [] }: Refusal,
+  goals: Candidate[],
+  { users, snapshot }: Ground,
+): Promise<boolean> {
+  const goal = goals.find((each) => each.ticket === ticket);
+  const checks = goal ? checksOf(goal.context.state).filter(({ id }) => red.some((result) => result.id === id)) : [];
+  if (!goal || checks.length === 0) return false;
+  const foundations = stacks.selectGoals(goals, [ticket]);
+  const alone = (await stacks.stackGoals(foundations, users, snapshot)).stack.find((each) => each.ticket === ticket);
+  if (!alone) return false;
+  const isRedOn = async (tree: Tree): Promise<boolean> =>
+    redOf(await runAll(onTrees(goal.context, { ...alone.merge.trees, now: tree }), checks)).length > 0;
+  return (await isRedOn(alone.merge.trees.untouched)) && !(await isRedOn(goal.proved.untouched));
+}
+
+/** The caller must hold the queue's lock. A ticket whose process still lives waits for the turn, and then finds `mend`. */
+async function sendBack({ ticket, obstacle, beside }: Refusal, host: Host): Promise<void> {
+  const now = queue.readTicket(ticket);
+  const state = queue.readRunState(ticket);
+  if (!now || !state || queue.isClosed(now)) return;
+  const spent = spentMeter(state);
+  // A landing forgets how its pi was started, and may have been taken back since.
+  const canRun = !spent && now.launch.flags.length > 0;
+  const buildsOn = [...new Set([...(now.buildsOn ?? []), ...beside.map(({ id }) => id)])];
+  if (!canRun)
+    return giveUp(queue.updateTicket(now, { buildsOn }), obstacle, spent && `Its limit on ${spent.name} is reached.`);
+  const sent = queue.updateTicket(now, { buildsOn, mend: mask(obstacle), stage: "started" });
+  queue.postCard(sent, { tone: "info", title: `${sent.name} goes back to its worker.`, body: obstacle, result: true });
+  if (!queue.isRunning(sent)) await restart(sent, host);
+}
+
+/** Leaves the clash to the user. The work stays as it is. */
+function giveUp(ticket: Ticket, obstacle: string, why?: string): void {
+  const trouble = `${obstacle} ${why ?? ""}`.trim();
+  queue.updateTicket(ticket, { trouble, mend: undefined, stage: "halted" });
+  queue.postCard(ticket, {
+    tone: "warning",
+    title: `${ticket.name} cannot land as it is.`,
+    body: trouble,
+    result: true,
+  });
+}
+
+/**
+ * Puts a goal that could not land on the user's present tree, with the goals that it builds on. One that the user has
+ * not asked to go on `keepsBudget`.
+ */
+export function rebaseTicket(ticket: Ticket, obstacle: string, caller: Process, keepsBudget: boolean): Promise<void> {
+  const { home } = ticket;
+  async function rebase(goals: Candidate[]): Promise<void> {
+    const { context } = goals.at(-1) as Candidate;
+    if (outcomeOf(context.state) !== "done" && !isHalfMerged(context.state)) return;
+    const { users, snapshot } = await readGround(home, caller.host);
+    const { stack } = await stacks.stackGoals(goals.slice(0, -1), users, snapshot);
+    const lacking = stacks.listLacking(ticket, stack);
+    if (lacking.length)
+      throw new UserError(`${ticket.name} builds on ${stacks.nameAll(lacking)}, which must be able to land first.`);
+    const dropped = (await stacks.listDropped(ticket)).map(({ id }) => id);
+    const buildsOn = queue.listBuiltOn(ticket).flatMap(({ id }) => (dropped.includes(id) ? [] : id));
+    const commit = (await findBaseCommit(ticket)) ?? (await readHead(home))?.commit;
+    queue.updateTicket(ticket, { tried: undefined });
+    await rebaseRun(context, { users, onto: stack.at(-1)?.tree ?? snapshot, commit, obstacle, keepsBudget });
+    if (dropped.length) queue.updateTicket(ticket, { buildsOn });
+  }
+  return withLandingTurn(home, caller, () =>
+    occupyAlone("resume", caller, (signal) =>
+      withCandidates(stacks.withFoundations([ticket]), caller.host, signal, rebase),
+    ),
+  );
+}

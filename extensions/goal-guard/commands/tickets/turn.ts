@@ -1,0 +1,50 @@
+// Landings, their undoing and the night's trials all open the runs of goals that are done, so they take turns.
+
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { UserError } from "../../errors.ts";
+import { tryLock } from "../../folder/home/lock.ts";
+import { nightDir } from "../../paths.ts";
+import { type Candidate, prepareCandidate } from "../../queue/stack.ts";
+import { POLL_MS, type Ticket, workFolder } from "../../queue/ticket.ts";
+import { visitRun } from "../../run/ending.ts";
+import type { Caller } from "../command.ts";
+import { type Host, portsAt } from "../session.ts";
+
+/** Take it before the session, a folder or the queue's lock, since whoever has the turn may need those. */
+export async function withLandingTurn<T>(
+  home: string,
+  { session, host }: Pick<Caller, "session" | "host">,
+  task: () => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
+  const holder = join(nightDir(home), ".landing");
+  mkdirSync(holder, { recursive: true, mode: 0o700 });
+  let unlock = tryLock(holder);
+  if (!unlock) host.observer.show({ tone: "info", title: "Waiting for a landing or a trial of goals to finish." });
+  while (!unlock) {
+    await sleep(POLL_MS);
+    if (session.isClosed || signal?.aborted) throw new UserError("Stopped before its turn had come.");
+    unlock = tryLock(holder);
+  }
+  return task().finally(unlock);
+}
+
+/** Holds the runs of these goals, each in its own site, for as long as the job takes. */
+export function withCandidates<T>(
+  tickets: Ticket[],
+  host: Host,
+  signal: AbortSignal,
+  job: (goals: Candidate[]) => Promise<T>,
+): Promise<T> {
+  function openFrom(opened: Candidate[]): Promise<T> {
+    const ticket = tickets[opened.length];
+    if (!ticket) return job(opened);
+    const ports = portsAt({ ...host, home: ticket.home }, workFolder(ticket));
+    return visitRun(ports, ticket.id, signal, async (context) =>
+      openFrom([...opened, await prepareCandidate(ticket, context)]),
+    );
+  }
+  return openFrom([]);
+}

@@ -11,7 +11,7 @@ import { differenceOf } from "../report/difference.ts";
 import { pullRequestBody } from "../report/markdown.ts";
 import { type Reader, readText } from "../snapshots/snapshots.ts";
 import { command, RUN } from "./command.ts";
-import { findRecords, listing, readerIn } from "./records.ts";
+import { findRecords, listCard, listing, readerIn } from "./records.ts";
 
 export const report = command({
   name: "report",
@@ -22,30 +22,19 @@ export const report = command({
   json: { report: AttemptsJson.extend({ report: z.string() }) },
 
   async run({ run, markdown }, { host }) {
-    const tickets = run || markdown ? [] : findNight(host.cwd);
     const cwd = findRecords(host.cwd, run);
     const ledger = findLedger(cwd, run);
-    const reply = (file: string, body?: string) =>
-      listing(
-        { ...host, cwd },
-        ledger,
-        ledger.state.attempts,
-        { tone: "good", title: `Report: ${file}`, body },
-        { report: file },
-      );
-    if (tickets.length) {
-      const { writeNightPage } = await import("../queue/page.ts");
-      const { id } = ledger.state;
-      const isApart = !tickets.some((ticket) => ticket.id === id);
-      return reply(
-        await writeNightPage(host.cwd, tickets),
-        isApart ? `/goal report --run ${id} is for this folder's own run.` : undefined,
-      );
-    }
+    const { id, attempts, started } = ledger.state;
     const reader = await readerIn(cwd);
     if (markdown) return { raw: await markdownOf(ledger.state, reader) };
-    const { writeReport } = await import("../report/html/page.ts");
-    return reply(await writeReport(cwd, ledger, reader));
+    const night = run ? [] : findNight(host.cwd);
+    const file = night.length
+      ? await (await import("../queue/page.ts")).writeNightPage(host.cwd, night)
+      : await (await import("../report/html/page.ts")).writeReport(cwd, ledger, reader);
+    const isLeftOut = night.length > 0 && !started.isolated && !night.some((ticket) => ticket.id === id);
+    const hint = isLeftOut && `/goal report --run ${id} is for the last run in this folder.`;
+    const card = listCard(`Report: ${file}`, [hint], "good");
+    return listing({ ...host, cwd }, ledger, attempts, card, { report: file });
   },
 });
 

@@ -29,10 +29,10 @@ const listGoals = (cwd: string): TicketJson[] => orNothing(() => describeTickets
 /** For a bare /goal. Where no goal waits, or one is at work here, that is just the status. */
 export async function workScreen(ctx: ExtensionContext, { perform, isFree }: Commander): Promise<void> {
   const state: ListState = { views: listGoals(ctx.cwd), place: 0, top: 0 };
-  const canShow = (): boolean => state.views.some(isWaiting) && isFree();
-  if (!canShow()) return void (await perform(["status"]));
   // An action takes a while, and the screen must not take the keys from a user who has begun to type meanwhile.
-  for (; canShow() && !ctx.ui.getEditorText(); state.views = listGoals(ctx.cwd)) {
+  const canShow = (): boolean => state.views.some(isWaiting) && isFree() && !ctx.ui.getEditorText();
+  if (!canShow()) return void (await perform(["status"]));
+  for (; canShow(); state.views = listGoals(ctx.cwd)) {
     const choice = await showList(ctx, state, canShow);
     if (choice.action === "leave") {
       if (choice.typed) ctx.ui.pasteToEditor(choice.typed);

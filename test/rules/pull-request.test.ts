@@ -51,7 +51,7 @@ test("a run that was not done says so first, and a long one fits GitHub's limit"
   });
   await w.goal("start");
   const { stdout } = await w.goal("report --markdown");
-  expect(stdout).toMatch(/^## Goal blocked: `Big`\n\n`The judge says: Ask @team.`.*… and \d+ more/s);
+  expect(stdout).toMatch(/^## Goal blocked: `Big`\n\n```\nThe judge says: Ask @team.\n```.*… and \d+ more/s);
   expect(stdout.length).toBeLessThan(65_536);
   expect(outsideCode(stdout)).not.toContain("@team");
 });

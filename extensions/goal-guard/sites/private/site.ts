@@ -6,7 +6,7 @@ import { messageOf } from "../../errors.ts";
 import type { FolderContext } from "../../folder/folder.ts";
 import type { Goal } from "../../goal/goal.ts";
 import type { Tree } from "../../snapshots/snapshots.ts";
-import { oneLine } from "../../text/format.ts";
+import { clip, printable } from "../../text/format.ts";
 import { mask } from "../../text/secrets.ts";
 import { beginCollecting } from "../collect.ts";
 import { findGrants } from "../fence/grants.ts";
@@ -61,7 +61,7 @@ export function createPrivateSite(context: FolderContext, quiet: Quiet, options:
       task().catch(async (error) => {
         signal.throwIfAborted();
         await close();
-        const message = `No checkout could be made. ${oneLine(mask(messageOf(error)), 300)}`;
+        const message = `No checkout could be made. ${clip(printable(mask(messageOf(error))).trim(), 300)}`;
         throw error instanceof SetupError ? new SetupError(message) : new SiteError(message);
       });
     return quiet.beside(() => inTurn(guarded));

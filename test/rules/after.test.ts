@@ -3,13 +3,14 @@
 import { expect, test } from "vitest";
 import { completeOnTab } from "../../extensions/goal-guard/hosts/pi/complete.ts";
 import { listNames } from "../../extensions/goal-guard/queue/name.ts";
+import { listTickets } from "../../extensions/goal-guard/queue/ticket.ts";
 import { bash, check, done, eventually, goalFile, notDone, say } from "../support/engine.ts";
 import { expectDone, night } from "../support/night.ts";
 
 const goal = (title, letter) =>
   goalFile({ criteria: [check("made", `test -f ${letter}.txt`)] }, `# ${title}\n\nWrite ${letter}.\n`);
 const files = { "a.md": goal("First", "a"), "b.md": goal("Second", "b"), "c.md": goal("Third", "c") };
-const letterIn = ({ text }) => [...text.matchAll(/Write (\w)\./g)].at(-1)[1];
+const letterIn = ({ text }) => /test -f (\w)\.txt/.exec(text)[1];
 /** Each goal's file lists the files that it found. */
 const worker = (request) =>
   request.messages.at(-1).role === "tool" ? say("Done.") : bash(`f=$(ls *.txt); echo $f > ${letterIn(request)}.txt`);
@@ -31,7 +32,7 @@ test("a chain waits for a blocked goal, says so, holds nobody else up, and goes 
 
   w.script("judge", approves);
   expectDone(await w.goal("resume --run first"));
-  await eventually(async () => (await w.queue()).every(({ state }) => state === "done"), undefined, 60_000);
+  await eventually(() => listTickets(w.cwd).every(({ stage }) => stage === "halted"), undefined, 60_000);
   expect(w.git("show", "goal/third:c.txt")).toBe("a.txt b.txt wip.txt");
   expect(w.git("log", "--format=%s", "--name-only", "main..goal/third").split(/\n+/)).toEqual([
     "Third",
@@ -88,6 +89,7 @@ test.each([
   ["Carry `metric()` to the next prefix", "metric"],
   ["fix(parser): a crash on empty input", "parser-crash"],
   ["Add a --dry-run flag", "dry-run"],
+  ["Add a UsageError class", "usage-error"],
   ["Make the tests pass", "tests-pass"],
   ["#123", "issue-123"],
   ["https://example.com/o/r/issues/7", "issue-7"],

@@ -140,21 +140,6 @@ describe("--commit", () => {
     expect((await w.goal("start --commit")).stdout).toContain("and has committed on greet.");
   });
 
-  test("keeps the user's uncommitted note off an isolated run's branch, or else shows it", async () => {
-    const files = { "apart.txt": "1\n2\n3\n4\n", "moved.txt": "a\nb\nc\nd\ne\nf\n", "same.txt": "1\n" };
-    const worker = [bash("sed -i s/1/one/ apart.txt same.txt; mv moved.txt there.txt"), ...works];
-    const w = identified(await world({ ...GREET, files, worker }));
-    w.write({ "apart.txt": "1\n2\n3\n4 note\n", "moved.txt": `${files["moved.txt"]}note\n`, "same.txt": "1 note\n" });
-    expect((await w.goal("start --isolate")).all).toContain("changes that were not this run's: same.txt\n");
-    expect((await w.goal("diff --run greet")).stdout).toMatch(/edits of yours:\n *same.txt.*\+1 note/s);
-    expect((await w.goal("land")).exitCode).toBe(0);
-    expect(w.git("grep", "note", "goal/greet")).toBe("goal/greet:same.txt:one note");
-    expect([w.git("show", "goal/greet:apart.txt"), w.read("apart.txt")]).toEqual([
-      "one\n2\n3\n4",
-      "one\n2\n3\n4 note\n",
-    ]);
-  });
-
   test("makes no commit while the user's index is locked", async () => {
     const w = identified(await world({ ...GREET, worker: works }));
     w.write({ ".git/index.lock": "" });

@@ -345,6 +345,8 @@ export const LedgerEvent = z.discriminatedUnion("type", [
     /** Where that is not the branch that the run began on. Empty for a detached HEAD. */
     branch: z.string().optional(),
   }),
+  /** An isolated run's branch begins at the commit `base`, and is red or incomplete without these files of the user's. */
+  event("branched", { base: z.string(), restsOn: Paths }),
   /** The user has been told that the folder is on this branch now, and that the run's commits would go there. */
   event("switched", { branch: z.string() }),
   /** `milestone` counts from 1, in the goal as it was then. */

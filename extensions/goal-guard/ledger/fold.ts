@@ -161,6 +161,9 @@ export function apply(state: RunState, event: LedgerEvent): void {
     case "committed":
       state.commits.push(event);
       break;
+    case "branched":
+      state.branched = event;
+      break;
     case "switched":
       state.branches.push(event.branch);
       break;
@@ -378,7 +381,7 @@ function applyRebase(state: RunState, event: EventOf<"rebased">): void {
   state.earlierRulings.push(...(state.attempts.at(-1)?.rulings.filter(({ complaints }) => !complaints.length) ?? []));
   goOnFrom(state, trees.incumbent);
   Object.assign(state, { started: { ...state.started, trees, head }, origin: trees.start, rebased: event });
-  Object.assign(state, { writing: undefined, guarded: undefined, commits: [] });
+  Object.assign(state, { writing: undefined, guarded: undefined, commits: [], branched: undefined });
   if (!event.keepsBudget) state.renewedAt = usedInAll(state);
   for (const set of [state.paths.user, state.paths.shared, state.paths.contested]) set.clear();
   state.paths.touched = new Set(paths);

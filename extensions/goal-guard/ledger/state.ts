@@ -204,6 +204,7 @@ export class RunState {
   metrics = new MetricState();
 
   commits: EventOf<"committed">[] = [];
+  branched?: EventOf<"branched">;
   /** The other branches that the user knows the commits may go to. */
   branches: string[] = [];
   unlanded?: EventOf<"unlanded">;

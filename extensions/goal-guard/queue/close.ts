@@ -1,6 +1,6 @@
 // Closing a ticket: whatever its worktree alone holds is saved, and then the worktree goes. Safe to run again after a crash.
 
-import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { statOf } from "../files.ts";
 import { findChangedIgnored, listWithheld } from "../folder/ignored.ts";
@@ -10,7 +10,8 @@ import { findNewSecrets } from "../folder/repo/secrets.ts";
 import { outsidePlaceOf, runDir } from "../paths.ts";
 import { findJobs } from "../process/jobs.ts";
 import { isLogOrReport } from "../project/file-kinds.ts";
-import { listRunsPaths, separateWork } from "../run/commit.ts";
+import { dropTaintedCommits, findBase, separateWork } from "../run/branch.ts";
+import { listRunsPaths } from "../run/commit.ts";
 import type { Context, Ports } from "../run/context.ts";
 import { visitRun } from "../run/ending.ts";
 import { deleteBranch, holdsWork, publishBranch, readTip, takeInHead } from "../sites/branch.ts";
@@ -77,8 +78,11 @@ async function save(context: Context, ticket: Ticket): Promise<string | undefine
   const now = await folder.tracker.snapshot();
   const paths = [...(await listRunsPaths(context, { ...state.trees, now })), ...state.paths.user];
   const message = `Unproved: ${oneLine(ticket.title, 60)}\n\nWhat the worktree held when it was removed.\n`;
-  const { versions } = await separateWork(context, paths, now);
-  await rescuePaths(snapshots.location, { paths, versions }, message);
+  const work = await separateWork(context, paths, now, findBase(state));
+  await dropTaintedCommits(context, work);
+  await rescuePaths(snapshots.location, work, message);
+  const sinceProof = pathsOf(await snapshots.changes((state.treesAtHalt ?? state.trees).now, now));
+  const mixed = work.leftOff.filter((path) => ticket.stage !== "landed" || sinceProof.includes(path));
   const inModules = ticket.stage === "landed" ? [] : await inSubmodules(snapshots.location, paths);
 
   const made = (await findChangedIgnored(context)).filter((file) => !file.isDependency && !isLogOrReport(file.path));
@@ -94,7 +98,11 @@ async function save(context: Context, ticket: Ticket): Promise<string | undefine
     mkdirSync(dirname(saved), { recursive: true });
     renameSync(join(folder.cwd, path), saved);
   }
+  // These are copied, since a second try after a crash would commit their removal.
+  for (const path of mixed.filter((each) => isPresent(join(folder.cwd, each))))
+    cpSync(join(folder.cwd, path), join(kept, naming(snapshots.location).nameOf(path)), { verbatimSymlinks: true });
   const kinds = [
+    mixed.length && `${plural(mixed.length, "file")} with your uncommitted edits`,
     untracked.length && plural(new Set(untracked).size, "ignored file"),
     inModules.length && "files in a submodule",
   ];

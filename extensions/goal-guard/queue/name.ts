@@ -42,7 +42,7 @@ function splitWords(text: string): string[] {
   const unaccented = text.normalize("NFKD").replace(/\p{M}|n?['’][a-z]{1,2}\b/gu, "");
   return (
     unaccented
-      .replace(/\b[a-z]\w+/g, (camelCase) => camelCase.replace(/[A-Z]+/g, " $&"))
+      .replace(/([a-z]{2})([A-Z][a-z])/g, "$1 $2")
       .toLowerCase()
       .match(/[a-z\d]+/g) ?? []
   );

@@ -211,6 +211,12 @@ export function readRunState(ticket: Ticket): RunState | undefined {
   return hasBegun(ticket) ? orNothing(() => openLedger(workFolder(ticket), ticket.id).state) : undefined;
 }
 
+/** Copies from its ledger what its branch rests on. */
+export function noteRestsOn(ticket: Ticket): void {
+  const restsOn = readRunState(ticket)?.branched?.restsOn;
+  updateTicket(ticket, { restsOn: restsOn?.length ? restsOn : undefined });
+}
+
 export const POLL_MS = 200;
 
 /** Any pi in the folder may start or close a ticket, one at a time. So no process has to stay alive to keep the queue. */

@@ -7,9 +7,10 @@ import { findFolderOwner } from "../folder/home/lock.ts";
 import { DEFAULT_LIMITS } from "../goal/goal.ts";
 import { Outcome } from "../ledger/events.ts";
 import { latestRun } from "../ledger/ledger.ts";
+import { describeRestsOn } from "../report/notices.ts";
 import { type StatusJson, statusCard, statusJson } from "../report/status.ts";
 import type { Card } from "../text/card.ts";
-import { joined, oneLine, some, texts } from "../text/format.ts";
+import { joined, oneLine, texts } from "../text/format.ts";
 import { type Digest, readDigest } from "./digest.ts";
 import {
   describeWait,
@@ -146,15 +147,16 @@ function describeStep(step: Step, name: string, state: Standing): string {
 function listReasonsToLook(ticket: Ticket, step: Step | undefined, run: Digest | undefined, bases: TicketJson[]) {
   const { trouble, remark, restsOn = [], race, won } = ticket;
   const unready = bases.filter(({ section, state }) => section !== "merge" && state !== "landed");
-  return texts([
+  const reasons = texts([
     step === "stop" && "Its worktree has been deleted.",
     trouble,
     ...(run?.reasons ?? []),
-    restsOn.length > 0 && `Its branch is red without these files of yours: ${some(restsOn, 5)}`,
+    restsOn.length > 0 && describeRestsOn(restsOn),
     race && !won && "Its race is not decided.",
     ...unready.map((base) => `It builds on ${describeBase(base)}.`),
     remark,
   ]);
+  return [...new Set(reasons)];
 }
 
 /** Work that was done in the user's folder has nothing to merge. */

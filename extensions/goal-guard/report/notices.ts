@@ -48,11 +48,13 @@ function inform(kind: Notice["kind"], lines: unknown[]): Notice[] {
 }
 
 export function collectNotices(state: RunState): Notices {
+  const restsOn = state.branched?.restsOn ?? [];
   const notices = [
     ...concernsOf(state).flatMap((concern) => warn("concern", [`Concern: ${concern}`], findPlaces(state, concern))),
     ...listOpenObligations(state),
     ...warn("not-run", [describeUnseen(state)]),
     ...listTestNotices(state),
+    ...warn("circumstance", [restsOn.length > 0 && describeRestsOn(restsOn)]),
     ...inform("assumption", listAssumptions(state)),
     ...inform("amendment", describeAmendments(state)),
     ...inform("addition", describeAdditions(state)),
@@ -138,6 +140,9 @@ function listTestNotices(state: RunState): Notice[] {
   const partly = changed && trouble && `Some of the original tests were not run. ${withoutOutput(trouble)}`;
   return [...warn("expectation", [changed], places), ...warn("not-run", [partly]), ...excused];
 }
+
+export const describeRestsOn = (paths: string[]): string =>
+  `Its branch does not stand by itself. It rests on these files of yours: ${some(paths, 10)}`;
 
 function listAssumptions(state: RunState): string[] {
   return [

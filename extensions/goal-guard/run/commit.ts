@@ -7,8 +7,8 @@ import { mayBeWorkers } from "../folder/authorship.ts";
 import type { FolderContext } from "../folder/folder.ts";
 import { listWithheld } from "../folder/ignored.ts";
 import { observe, writingAs } from "../folder/observe.ts";
-import { commitPaths, inSubmodules, runPreCommit } from "../folder/repo/commit.ts";
-import { holdsAll, madeOnUncommitted, readHead } from "../folder/repo/log.ts";
+import { type Committed, commitPaths, runPreCommit } from "../folder/repo/commit.ts";
+import { madeOnUncommitted, readHead } from "../folder/repo/log.ts";
 import { findNewSecrets } from "../folder/repo/secrets.ts";
 import type { EventOf, Obligation } from "../ledger/events.ts";
 import { milestoneIn } from "../ledger/milestones.ts";
@@ -16,16 +16,15 @@ import { currentAttempt, type RunState } from "../ledger/state.ts";
 import { ANSWER_PATH, repoAround } from "../paths.ts";
 import { listCommitMessages, nameBranch } from "../report/commit.ts";
 import { titleOf } from "../report/summary.ts";
-import { publishBranch } from "../sites/branch.ts";
+import { publishBranch, startAgainFrom } from "../sites/branch.ts";
 import { createHookRunner } from "../sites/services/in-folder.ts";
-import { mergeTrees } from "../snapshots/merge.ts";
-import { EMPTY_TREE } from "../snapshots/objects.ts";
-import { type Change, changesAt, pathsOf, type Tree } from "../snapshots/snapshots.ts";
+import { type Change, changesAt, pathsOf } from "../snapshots/snapshots.ts";
 import { asData } from "../text/escape.ts";
 import { some } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { decide } from "../verify/decide.ts";
 import { type Findings, withExtra } from "../verify/findings.ts";
+import { prepareBranch, tryOnBase } from "./branch.ts";
 import type { Context } from "./context.ts";
 
 const HOOKS = { id: "commit-hooks", kind: "commit-hooks" } as const;
@@ -56,38 +55,68 @@ function wordRefusal(what: "hook" | "message", output: string): Obligation {
 
 /** Commits what these findings prove, if anything. A refused message, or a file that changes meanwhile, takes the proof back. */
 export async function commitProved(context: Context, findings: Findings): Promise<Findings> {
-  const { state, folder, record, control } = context;
+  const { state, folder } = context;
   const subject = state.started.request.commit && chooseSubject(state, findings);
   if (!subject) return findings;
+  const conclusion = decide(state, findings).do;
+  const paths = await listCommittable(context);
+  const work = state.started.isolated
+    ? await prepareBranch(context, paths, conclusion === "done")
+    : { paths, branch: await findOtherBranch(context), mixed: await findMixed(context, paths) };
+  const { refusal, changed = [] } = await commitWork(context, subject, work);
+  await publishBranch(folder.snapshots.location.root, { isProved: !refusal && changed.length === 0 });
+  if (refusal) return { ...findings, ...withExtra(findings, wordRefusal("message", refusal)) };
   // A kept attempt is decided already, and the next stop meets whatever changes now.
-  const isProof = ["done", "prove"].includes(decide(state, findings).do);
-  const own = await listRunsPaths(context);
-  const secrets = await findNewSecrets(folder.snapshots.location, own);
-  const paths = own.filter((path) => !secrets.includes(path));
-  if (secrets.length) context.observer.warnOnce("secrets", `Not committed, for the secrets in it: ${some(secrets)}`);
-  const proved = state.trees.now;
-  const branch = await findOtherBranch(context);
-  const { versions, mixed, users } = await separateWork(context, paths, proved);
-  const messages = listCommitMessages(state, subject, mixed);
+  const isProof = conclusion === "done" || conclusion === "prove";
+  return isProof ? { ...findings, moved: [...new Set([...changed, ...state.paths.moved])] } : findings;
+}
 
-  const { refusal, changed = [] } = await writingAs(context, "command", async () => {
+/** Makes the branch of an isolated run that is done anew, as one commit on `base`, if its work passes there. */
+export async function moveBranch(context: Context, base: string): Promise<void> {
+  const { state, folder, snapshots, record } = context;
+  const head = (await readHead(folder.cwd))?.commit;
+  const isAsProved = state.trees.now === (state.treesAtHalt ?? state.trees).now;
+  const work = isAsProved && (await tryOnBase(context, await listCommittable(context), base));
+  if (!work || !head) return;
+  await startAgainFrom(folder.cwd, base);
+  const { commit } = await commitWork(context, titleOf(state), work).catch((): Committed => ({}));
+  if (!commit) return startAgainFrom(folder.cwd, head);
+  record({ type: "branched", base, restsOn: [] });
+  await publishBranch(snapshots.location.root, { isProved: true });
+}
+
+async function listCommittable(context: Context): Promise<string[]> {
+  const own = await listRunsPaths(context);
+  const secrets = await findNewSecrets(context.snapshots.location, own);
+  if (secrets.length) context.observer.warnOnce("secrets", `Not committed, for the secrets in it: ${some(secrets)}`);
+  return own.filter((path) => !secrets.includes(path));
+}
+
+type Work = Pick<EventOf<"committed">, "paths" | "mixed" | "branch"> & { versions?: Change[] };
+
+function commitWork(
+  context: Context,
+  subject: string,
+  { paths, versions, mixed = [], branch }: Work,
+): Promise<Committed> {
+  const { state, folder, record, control } = context;
+  const proved = state.trees.now;
+  const messages = listCommitMessages(state, subject, mixed);
+  return writingAs(context, "command", async () => {
     const plan = { paths, versions, proved, messages, run: createHookRunner(context, folder), signal: control.signal };
     const made = await commitPaths(folder, plan);
     const { commit } = made;
-    if (commit) record({ type: "committed", attempt: currentAttempt(state), commit, paths, mixed, users, branch });
+    if (commit) record({ type: "committed", attempt: currentAttempt(state), commit, paths, mixed, branch });
     return made;
   }).catch((error) => {
     throw error instanceof UserError ? new UserError(`The work is proved, and not committed. ${error.message}`) : error;
   });
-  await publishBranch(folder.snapshots.location.root);
-  if (refusal) return { ...findings, ...withExtra(findings, wordRefusal("message", refusal)) };
-  return isProof ? { ...findings, moved: [...new Set([...changed, ...state.paths.moved])] } : findings;
 }
 
 /** The present branch, if the run began on another. Unless the worker has switched to it, the user is asked once. */
 async function findOtherBranch({ state, folder, control, record }: Context): Promise<string | undefined> {
-  const { head, isolated } = state.started;
-  const branch = isolated ? undefined : (await readHead(folder.cwd))?.branch;
+  const { head } = state.started;
+  const branch = (await readHead(folder.cwd))?.branch;
   if (!head || branch === undefined || branch === head.branch) return undefined;
   const switchedAt = statOf(join(repoAround(folder.cwd)?.gitDir ?? "", "HEAD"))?.ctimeMs ?? 0;
   if (state.branches.includes(branch) || mayBeWorkers(state)(switchedAt)) return branch;
@@ -98,39 +127,11 @@ async function findOtherBranch({ state, folder, control, record }: Context): Pro
   throw control.halt({ outcome: "paused", reason });
 }
 
-interface Separated extends Pick<EventOf<"committed">, "users"> {
-  /** The files that are committed otherwise than they are on disk. */
-  versions: Change[];
-  /** The files that are committed whole, with changes of the user's. */
-  mixed: string[];
-}
-
-/**
- * An isolated run starts from the user's uncommitted edits, which do not belong on its branch. So its change to such a
- * file is made to the committed version instead, where git can merge that. `now` is the tree to commit.
- */
-export async function separateWork(context: FolderContext, paths: string[], now: Tree): Promise<Separated> {
-  const { state, folder, snapshots } = context;
-  const { location } = snapshots;
-  const { untouched } = state.trees;
-  const start = state.started.head?.commit ?? "HEAD";
-  if (!state.started.isolated) {
-    const changes = changesAt(paths, await snapshots.changes(untouched, now));
-    return { versions: [], mixed: await madeOnUncommitted(location, changes, start) };
-  }
-  const began = changesAt(paths, await snapshots.changes(EMPTY_TREE, untouched));
-  if (began.length === 0 || (await holdsAll(location, start, began))) return { versions: [], mixed: [] };
-
-  const committed = await folder.tracker.snapshotOfRef(start);
-  const withoutUsers = changesAt(pathsOf(began), await snapshots.changes(untouched, committed));
-  const user = await snapshots.overlay(untouched, withoutUsers);
-  const { tree, conflicts } = await mergeTrees(location, { base: untouched, user, goal: now });
-  const versions = changesAt(paths, await snapshots.changes(now, tree)).filter(({ path }) => !conflicts.includes(path));
-  const apart = await inSubmodules(location, conflicts);
-  const mixed = conflicts.filter((path) => !apart.includes(path));
-  if (mixed.length === 0) return { versions, mixed };
-  const from = await snapshots.overlay(untouched, changesAt(mixed, withoutUsers));
-  return { versions, mixed, users: { from, to: untouched } };
+/** In the user's folder a file is committed whole. These also hold changes of theirs. */
+async function findMixed({ state, snapshots }: Context, paths: string[]): Promise<string[]> {
+  const { untouched, now } = state.trees;
+  const changes = changesAt(paths, await snapshots.changes(untouched, now));
+  return madeOnUncommitted(snapshots.location, changes, state.started.head?.commit ?? "HEAD");
 }
 
 /** What a commit of this stop would be called, if the stop has proved anything. */

@@ -6,15 +6,31 @@ import { dirname, join, resolve } from "node:path";
 import { UserError } from "../errors.ts";
 import { OURSELVES } from "../folder/repo/commit.ts";
 import { refused, userGit } from "../snapshots/git.ts";
-import { isRepo, SUBMODULE_MODE } from "../snapshots/tracked.ts";
+import { findRoot, isRepo, SUBMODULE_MODE } from "../snapshots/tracked.ts";
 import { readLayout } from "./private/layout.ts";
 
-/** Adds a commit that holds just what `commit` does, with both as parents. No file is touched. */
-export async function startAgainFrom(worktree: string, commit: string): Promise<void> {
-  const git = userGit(worktree);
-  const message = `Start again from ${commit.slice(0, 12)}\n\nThe goal's work follows, merged with it.\n`;
-  const merge = await git.text(["commit-tree", `${commit}^{tree}`, "-p", "HEAD", "-p", commit], { input: message });
-  await git.bytes(["reset", "--quiet", merge]);
+/** Puts the site's HEAD and its branch at `commit`. No file is touched, and the user's repo keeps what it was given. */
+export async function startAgainFrom(site: string, commit: string): Promise<void> {
+  const git = userGit(site);
+  const branch = readLayout(await findRoot(site))?.branch;
+  if (branch) await git.bytes(["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
+  await git.bytes(["reset", "--quiet", commit, "--"]);
+}
+
+/** Whether `rev-list` finds any commit with these arguments. */
+async function hasAny(repo: string, ...args: string[]): Promise<boolean> {
+  return (await userGit(repo).text(["rev-list", "-1", ...args, "--"])) !== "";
+}
+
+export const isAncestor = async (repo: string, commit: string, of: string): Promise<boolean> =>
+  !(await hasAny(repo, commit, "--not", of));
+
+/** Whether the site's commits after `since` hold a merge, or touch one of these files. */
+export async function isTainted(site: string, since: string, names: string[]): Promise<boolean> {
+  const range = `${since}..HEAD`;
+  const log = ["log", "-z", "--format=", "--name-only", "--no-renames", "--no-show-signature", range, "--"];
+  const touched = new Set(await userGit(site).fields(log));
+  return names.some((name) => touched.has(name)) || hasAny(site, "--merges", range);
 }
 
 export interface Branch {
@@ -73,45 +89,87 @@ export async function deleteBranch(root: string, given: Branch): Promise<string 
 export async function takeInHead(worktree: string, branch: string): Promise<string> {
   const git = userGit(worktree);
   const [head, tip] = await Promise.all([git.text(["rev-parse", "HEAD"]), readTip(worktree, branch)]);
-  const isAhead = !tip || (await git.text(["rev-list", "-1", tip, "--not", head, "--"])) === "";
-  const merge = ["commit-tree", "HEAD^{tree}", "-p", `${tip}`, "-p", head];
-  const commit = isAhead
-    ? head
-    : await git.text(merge, { input: "Take in what was committed off the branch\n", config: OURSELVES });
+  let commit = head;
+  if (tip && !(await isAncestor(worktree, tip, head))) {
+    const [tree, tipsTree] = (await git.text(["rev-parse", "HEAD^{tree}", `${tip}^{tree}`])).split("\n");
+    if (tree === tipsTree) return tip;
+    const input = await git.text(["log", "-1", "--format=%B", "--no-show-signature", head]);
+    commit = await git.text(["commit-tree", `${tree}`, "-p", tip], { input, config: OURSELVES });
+  }
   await git.bytes(["update-ref", `refs/heads/${branch}`, commit]);
   return commit;
 }
 
 /** In the site's repo: the commit that the user's repo was last given. */
 const PUBLISHED = "refs/goal-guard/published";
+/** The branch as it was when a site was made again from it. The user may have committed on it by then. */
+const ADOPTED = "refs/goal-guard/adopted";
+/** The user's HEAD when they handed the goal over. */
+const HANDED_OVER = "refs/goal-guard/handed-over";
+/** Has `rev-list` find the commits that we have made of proved work. */
+const PROVED = "--grep=^Goal-Run: ";
 
-export function markPublished(root: string, commit: string): void {
-  mkdirSync(dirname(join(root, ".git", PUBLISHED)), { recursive: true });
-  writeFileSync(join(root, ".git", PUBLISHED), `${commit}\n`);
+function writeRef(root: string, ref: string, commit: string): void {
+  mkdirSync(dirname(join(root, ".git", ref)), { recursive: true });
+  writeFileSync(join(root, ".git", ref), `${commit}\n`);
 }
 
-/** Brings the user's repo up to the site's HEAD, if `root` is an isolated run's. Resolves to what the user must be told. */
-export async function publishBranch(root: string): Promise<string | undefined> {
+/** For a new site, whose branch is at `commit`. */
+export function markStart(root: string, commit: string, handedOver?: string): void {
+  writeRef(root, PUBLISHED, commit);
+  if (handedOver) writeRef(root, HANDED_OVER, handedOver);
+}
+
+/** For a site that has been given its branch back from the user's repo. */
+export function markPublished(root: string, commit: string): void {
+  for (const ref of [PUBLISHED, ADOPTED]) writeRef(root, ref, commit);
+}
+
+/** The user's HEAD at the hand-over, if `start` is that with further commits, none of which a remote has. */
+export async function findHandedOver(site: string, start: string): Promise<string | undefined> {
+  const git = userGit(site);
+  const commit = await git.text(["rev-parse", "--verify", "--quiet", `${HANDED_OVER}^{commit}`]).catch(refused);
+  if (!commit || commit === start || !(await isAncestor(site, commit, start))) return undefined;
+  const list = (...more: string[]): Promise<string> => git.text(["rev-list", start, "--not", commit, ...more, "--"]);
+  return (await list()) === (await list("--remotes")) ? commit : undefined;
+}
+
+/**
+ * Brings the user's repo up to the site's HEAD, if `root` is an isolated run's. Only proved work takes the place of
+ * proved work, and nothing that of the user's commits. Resolves to what the user must be told.
+ */
+export async function publishBranch(root: string, { isProved = false } = {}): Promise<string | undefined> {
   const { branch, project } = readLayout(root) ?? {};
   if (!branch || !project) return undefined;
   const [head, published] = (await userGit(root).text(["rev-parse", "HEAD", PUBLISHED])).split("\n");
   if (head === published && (await readTip(project, branch))) return undefined;
   const commit = await takeInHead(root, branch);
+  const git = userGit(project);
+  const listed = await git.text(["for-each-ref", "--format=%(objectname) %(worktreepath)", `refs/heads/${branch}`]);
+  const [, tip = "", checkedOutIn] = /^(\w+) (.*)/.exec(listed) ?? [];
+  const dropsProof = !isProved && tip === published && (await hasAny(root, PROVED, tip, "--not", commit));
+  // The run has started again, and has committed nothing since.
+  if (dropsProof && (await hasCommit(project, commit)) && commit !== (await readTip(project, `${branch}-run`)))
+    return undefined;
+
   await publishSubmodules(root, project, branch);
   const media = join(root, ".git", "lfs", "objects");
   if (existsSync(media)) {
-    const common = await userGit(project).text(["rev-parse", "--git-common-dir"]);
+    const common = await git.text(["rev-parse", "--git-common-dir"]);
     cpSync(media, resolve(project, common, "lfs", "objects"), { recursive: true, force: false });
   }
-
-  const git = userGit(project);
   await fetchFrom(root, project, `refs/heads/${branch}`);
-  const listed = await git.text(["for-each-ref", "--format=%(objectname) %(worktreepath)", `refs/heads/${branch}`]);
-  const [, tip = "", checkedOutIn] = /^(\w+) (.*)/.exec(listed) ?? [];
-  const hasUsersCommits = tip && tip !== published && (await git.text(["rev-list", "-1", tip, "--not", commit, "--"]));
-  if (tip !== commit && (checkedOutIn || hasUsersCommits)) {
+  const hasUsersCommits =
+    (tip && tip !== published && !(await isAncestor(project, tip, commit))) ||
+    (await hasAny(root, "--ignore-missing", "--invert-grep", PROVED, ADOPTED, "--not", commit));
+  if (tip && tip !== commit && (checkedOutIn || hasUsersCommits || dropsProof)) {
     await git.bytes(["update-ref", `refs/heads/${branch}-run`, commit]);
-    return `You have ${checkedOutIn ? "checked out" : "committed on"} ${branch}, so the run's commits are on ${branch}-run.`;
+    const why = checkedOutIn
+      ? "You have checked out"
+      : hasUsersCommits
+        ? "You have committed on"
+        : "The proved work stays on";
+    return `${why} ${branch}, so the run's commits are on ${branch}-run.`;
   }
   await git.bytes(["update-ref", `refs/heads/${branch}`, commit, tip]);
   await userGit(root).bytes(["update-ref", PUBLISHED, commit]);

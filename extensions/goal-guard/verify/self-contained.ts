@@ -7,7 +7,7 @@ import { UserError } from "../errors.ts";
 import { isCommand } from "../goal/criteria/index.ts";
 import type { Obligation } from "../ledger/events.ts";
 import { isInForce } from "../ledger/milestones.ts";
-import { checksOf, goalOf } from "../ledger/state.ts";
+import { checksOf, goalOf, type RunState } from "../ledger/state.ts";
 import { sampleMetrics } from "../metric/sample.ts";
 import { type Check, type CheckResult, passed, redIds, redOf, runCheck } from "../process/check.ts";
 import { isBuildFolder, isLogOrReport } from "../project/file-kinds.ts";
@@ -32,14 +32,18 @@ export async function runWithoutLeftovers(context: VerifyContext, findings: Find
   const { state, site, observer } = context;
   const unseen = await site.inspect?.(findings.moves);
   const hasRun = (check: Check): boolean => findings.checks?.some(({ id }) => id === check.id) === true;
-  // A check that waits for something remote would only wait again.
-  const all = inOrder(state, { ...goalOf(state), checks: checksOf(state) });
-  const checks = all.filter((check) => isCommand(check) && !check.pending_exit_codes && hasRun(check));
+  const checks = listRepeatable(state).filter(hasRun);
   if (!unseen?.leftBehind.length || checks.length + goalOf(state).metrics.length === 0) return { unseen };
   observer.enter("checking", "without what git ignores");
   const notRun = (error: unknown): Trial => ({ state: "not-run", why: siteTrouble(error).message });
   const { build, ...found } = await tryWithout(context, checks, unseen.leftBehind).catch(notRun);
   return { unseen, build, ...withExtra(findings, { id: "self-contained", kind: "self-contained", ...found }) };
+}
+
+/** The checks that can be run again in a copy. One that waits for something remote would only wait again. */
+export function listRepeatable(state: RunState): Check[] {
+  const all = inOrder(state, { ...goalOf(state), checks: checksOf(state) });
+  return all.filter((check) => isCommand(check) && !check.pending_exit_codes);
 }
 
 async function tryWithout(context: VerifyContext, checks: Check[], leftBehind: string[]): Promise<Trial> {
@@ -82,9 +86,13 @@ async function tryWithout(context: VerifyContext, checks: Check[], leftBehind: s
 }
 
 /** Each check, and one sample of each metric. A noisy metric only has to give a number. */
-async function runInCopy(context: VerifyContext, checks: Check[]): Promise<Result[]> {
+export async function runInCopy(
+  context: VerifyContext,
+  checks: Check[],
+  tree = context.state.trees.now,
+): Promise<Result[]> {
   const { state, privateSite } = context;
-  const runner = bindRunner(privateSite, state.trees.now);
+  const runner = bindRunner(privateSite, tree);
   const results: Result[] = [];
   for (const check of checks) results.push(await runAgain(context, check, runner));
   const { baselined, exactEnded } = state.metrics;

@@ -13,6 +13,7 @@ import { findOrigin } from "../../queue/after.ts";
 import { removeTicketFiles } from "../../queue/close.ts";
 import { readDigest } from "../../queue/digest.ts";
 import { pickBest } from "../../queue/race.ts";
+import { restackBranches } from "../../queue/restack.ts";
 import type { Ticket } from "../../queue/ticket.ts";
 import * as queue from "../../queue/ticket.ts";
 import type { Context } from "../../run/context.ts";
@@ -158,6 +159,7 @@ export async function concludeTicket(given: Ticket, outcome: Ending["outcome"], 
   // Now, so that the morning's first list is as quick as the later ones.
   orNothing(() => readDigest(given));
   const [first, ...others] = await queue.withQueueLock(given.home, async (): Promise<Ticket[]> => {
+    queue.noteRestsOn(given);
     const ticket = queue.updateTicket(given, { stage: "halted", exitCode: EXIT[outcome] });
     const rivals = queue.listRivals(ticket);
     if (rivals.some(({ won }) => won)) await close(ticket, "lost", host);
@@ -177,6 +179,7 @@ export async function concludeTicket(given: Ticket, outcome: Ending["outcome"], 
     if (finished[0]) await declareWinner(finished[0], host);
     return [];
   });
+  if (!first && outcome === "done") await restackBranches(given, (ticket) => portsAt(host, queue.workFolder(ticket)));
   if (!first) return;
   queue.writeActivity(given, "comparing the race's results");
   const halt = (): Ticket => queue.updateTicket(given, { stage: "halted" });

@@ -52,11 +52,24 @@ export async function isCommitted(cwd: string, changes: Change[]): Promise<boole
   return written.some(({ after }) => after && listing.includes(after.blob));
 }
 
-/** Whether the commit holds each of these files byte for byte. */
-export async function holdsAll(location: StoreLocation, commit: string, files: Change[]): Promise<boolean> {
-  const entries = new Set(await userGit(location.root).fields(["ls-tree", "-rz", commit]));
-  const { nameOf } = naming(location);
-  return files.every(({ path, after }) => entries.has(`${after?.mode} blob ${after?.blob}\t${nameOf(path)}`));
+/** Whether git stores the file, as it was before this change, just as `commit` has it. Line ends and filters allow that. */
+export async function isStoredAs(
+  location: StoreLocation,
+  { path, before, after }: Change,
+  commit: string,
+): Promise<boolean> {
+  if (!before || before.mode !== after?.mode) return false;
+  const name = naming(location).nameOf(path);
+  const held = await userGit(location.root)
+    .text(["rev-parse", "--verify", `${commit}:${name}`])
+    .catch(refused);
+  return held !== undefined && held === (await hashAsGitWould(location, name, before.blob));
+}
+
+/** Git may store other bytes than the disk has, as it does for line endings. Nothing for a file too big for our store. */
+async function hashAsGitWould(location: StoreLocation, name: string, blob: string): Promise<string | undefined> {
+  const input = (await readBlobs(storeGit(location.gitDir), [blob]))[0]?.bytes;
+  return input && userGit(location.root).text(["hash-object", "--stdin", `--path=${name}`], { input });
 }
 
 /** The paths where a change began from something that HEAD does not hold, unless a commit after `since` has taken it. */
@@ -79,10 +92,8 @@ async function compareWithCommits(location: StoreLocation, changes: Change[], si
   const found: string[] = [];
   for (const { path, name, blob } of named) {
     if (now.get(name) === blob || now.get(name) !== then.get(name)) continue;
-    // Git may store other bytes than the disk has, as it does for line endings.
-    const input = (await readBlobs(storeGit(location.gitDir), [blob]))[0]?.bytes;
-    if (input && now.get(name) !== (await git.text(["hash-object", "--stdin", `--path=${name}`], { input })))
-      found.push(path);
+    const stored = await hashAsGitWould(location, name, blob);
+    if (stored && stored !== now.get(name)) found.push(path);
   }
   const apart = found.length ? await inSubmodules(location, found) : [];
   return found.filter((path) => !apart.includes(path));

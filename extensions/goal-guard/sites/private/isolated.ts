@@ -10,7 +10,7 @@ import { listIgnored } from "../../folder/ignored.ts";
 import { refused, userGit } from "../../snapshots/git.ts";
 import { fileAt, isOurs, listParentFolders } from "../../snapshots/names.ts";
 import { isRepo, SUBMODULE_MODE } from "../../snapshots/tracked.ts";
-import { type Branch, holdsWork, markPublished } from "../branch.ts";
+import { type Branch, holdsWork, markPublished, markStart } from "../branch.ts";
 import { copyAll, type Move } from "./copy.ts";
 import { ignoredFiles } from "./ignored.ts";
 import { clearWorkFolders, type Layout, readLayout, saveLayout } from "./layout.ts";
@@ -43,7 +43,7 @@ export async function createIsolatedSite(
     throw new UserError(`${branch} has been given commits meanwhile. Rename it with git branch -m, and resume.`);
   await removeIsolatedSite(project, root);
   try {
-    return await fillSite(project, root, branch, origin);
+    return await fillSite(project, root, planned, origin);
   } catch (error) {
     await removeIsolatedSite(project, root);
     const isFull = codeOf(error) === "ENOSPC" || /no space/i.test(messageOf(error));
@@ -53,7 +53,7 @@ export async function createIsolatedSite(
   }
 }
 
-async function fillSite(project: string, root: string, branch: string, origin?: Origin): Promise<string[]> {
+async function fillSite(project: string, root: string, { branch, spare }: Branch, origin?: Origin): Promise<string[]> {
   const git = userGit(project);
   const { signal } = new AbortController();
   const source = origin ? origin.folder : project;
@@ -61,7 +61,7 @@ async function fillSite(project: string, root: string, branch: string, origin?: 
   const [repo, layout] = await Promise.all([readRepo(project), planLayout(project, root)]);
   const objects = writeRepo(root, { ...repo, head: `ref: refs/heads/${branch}` });
   const commit = repo.refs.get(`refs/heads/${branch}`) ?? "HEAD";
-  markPublished(root, commit);
+  markStart(root, commit, origin ? undefined : spare);
 
   const location = { root: project, cwd: project, gitDir: repo.gitDir };
   const status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"];

@@ -60,7 +60,7 @@ export function metricChart(state: RunState, metric: Metric): Content {
     levels.map(({ name, value }) => {
       const [side, anchor] = name === "baseline" ? ["100%", "end"] : ["4", "start"];
       return html`${line(`level ${name}`, "0", y.at(value), "100%", y.at(value))}
-        <text class="${name}" x="${side}" y="${y.at(value)}" dy="-7" text-anchor="${anchor}">${name} ${amount(value, unit ?? id)}</text>`;
+        <text class="${name}" x="${side}" y="${y.at(value)}" dy="-7" text-anchor="${anchor}">${name} ${amount(value, unit)}</text>`;
     }),
     kept.map(({ at, value }, index) => {
       const next = kept[index + 1] ?? { at: last, value };

@@ -1,6 +1,7 @@
 // `diff` and `compare`: the difference between two of a run's trees.
 
 import { findLedger, findSide, whyGone } from "../ledger/ledger.ts";
+import { treeBeforeWork } from "../ledger/state.ts";
 import { AttemptsJson, pairedResultsAt, resultOf, sideBySide } from "../report/attempts.ts";
 import { Difference, differenceOf, diffLines, unavailable } from "../report/difference.ts";
 import { titleOf } from "../report/summary.ts";
@@ -24,7 +25,8 @@ export const diff = command({
 
   async run({ run }, { host }) {
     const ledger = findLedger(host.cwd, run);
-    const { untouched, now } = ledger.state.trees;
+    const { now } = ledger.state.trees;
+    const untouched = treeBeforeWork(ledger.state);
     const reader = await readerIn(host.cwd);
     const change = await differenceOf(reader, untouched, now);
     const users = ledger.state.commits.at(-1)?.users;

@@ -5,6 +5,7 @@ import { messageOf, orNothing, UserError } from "../errors.ts";
 import { mendHome } from "../folder/home/home.ts";
 import type { Asked } from "../goal/request/request.ts";
 import { loadTemplate } from "../goal/templates.ts";
+import { readIssue } from "../queue/github/issue.ts";
 import { findTicket, hasBegun, refuseDeleted, workFolder } from "../queue/ticket.ts";
 import { findUnfinishedRun } from "../run/resume.ts";
 import { resolveWidening } from "../sites/fence/grants.ts";
@@ -71,8 +72,9 @@ function runCommand(named: Command, args: Record<string, unknown>, caller: Calle
   return named.run({ ...args, run: id }, { ...caller, host: { ...caller.host, cwd: workFolder(ticket) } });
 }
 
-async function runGoal({ hidden, handover, ...request }: Asked, caller: Caller): Promise<Reply> {
+async function runGoal({ hidden, handover, ...typed }: Asked, caller: Caller): Promise<Reply> {
   const { host, session } = caller;
+  const request = await readIssue(typed, host.cwd, host.observer, host.hasUI);
   const loaded = { ...loadTemplate(request, host.cwd, host.agentDir), ...resolveWidening(request, host.cwd) };
   if (handover) return submit({ request: loaded, hidden }, handover, caller);
   const open = starter(loaded, undefined, { hidden });

@@ -33,7 +33,8 @@ export const land = command({
     const home = caller.host.cwd;
     if (run || queue.listTickets(home).length === 0) refuseChoice(home, run);
     return landInTurn(caller, commit, () => {
-      const done = all ? listLandable(home) : queue.listTickets(home).filter(findProofTime);
+      const local = queue.listTickets(home).filter(({ pullRequest }) => !pullRequest);
+      const done = all ? listLandable(home) : local.filter(findProofTime);
       return done.length === 1 || (all && done.length > 1) ? done : refuseChoice(home);
     });
   },
@@ -53,6 +54,11 @@ function refuseChoice(home: string, run?: string): never {
 function requireDone(ticket: Ticket): Ticket {
   const { name, worktree } = ticket;
   if (!worktree) throw new UserError(`${name} runs in your own folder, so it has nothing to land.`);
+  // What the run has changed since would be only a part of the work.
+  if (ticket.pullRequest?.isShared)
+    throw new UserError(
+      `Others have pushed to the branch of ${name}. Merge ${ticket.pullRequest.url}, or that branch with git.`,
+    );
   if (findProofTime(ticket)) return ticket;
   const { state, next } = describeTicket(ticket);
   throw new UserError(`${name} is ${state}, and only proved work lands.${next ? ` Next: ${next}` : ""}`);

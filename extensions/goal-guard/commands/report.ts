@@ -1,15 +1,11 @@
 import { z } from "zod";
 import { Switch } from "../goal/values.ts";
 import { findLedger, latestRun } from "../ledger/ledger.ts";
-import type { RunState } from "../ledger/state.ts";
-import { ANSWER_PATH } from "../paths.ts";
 import { isWaiting } from "../queue/morning.ts";
 import { hasBegun, type Ticket } from "../queue/ticket.ts";
 import { currentTickets, describeTickets } from "../queue/view.ts";
 import { AttemptsJson } from "../report/attempts.ts";
-import { differenceOf } from "../report/difference.ts";
-import { pullRequestBody } from "../report/markdown.ts";
-import { type Reader, readText } from "../snapshots/snapshots.ts";
+import { describeRun } from "../report/markdown.ts";
 import { command, RUN } from "./command.ts";
 import { findRecords, listCard, listing, readerIn } from "./records.ts";
 
@@ -26,7 +22,7 @@ export const report = command({
     const ledger = findLedger(cwd, run);
     const { id, attempts, started } = ledger.state;
     const reader = await readerIn(cwd);
-    if (markdown) return { raw: await markdownOf(ledger.state, reader) };
+    if (markdown) return { raw: await describeRun(ledger.state, reader) };
     const night = run ? [] : findNight(host.cwd);
     const file = night.length
       ? await (await import("../queue/page.ts")).writeNightPage(host.cwd, night)
@@ -44,12 +40,4 @@ function findNight(home: string): Ticket[] {
   const isNewer = (ticket: Ticket): boolean =>
     !!ticket.worktree && hasBegun(ticket) && ticket.id > (latestRun(home) ?? "");
   return tickets.some(isNewer) || describeTickets(tickets).some(isWaiting) ? tickets : [];
-}
-
-async function markdownOf(state: RunState, reader: Reader | undefined): Promise<string> {
-  const { untouched, now } = state.trees;
-  const { files, ...change } = await differenceOf(reader, untouched, now);
-  const hasAnswer = files.some(({ path }) => path === ANSWER_PATH);
-  const answer = reader && hasAnswer ? await readText(reader, now, ANSWER_PATH) : undefined;
-  return pullRequestBody(state, { ...change, files: files.filter(({ path }) => path !== ANSWER_PATH) }, answer);
 }

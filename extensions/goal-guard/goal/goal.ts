@@ -83,6 +83,10 @@ export const Request = z.object({
   fresh: z.boolean(),
   plan: z.boolean(),
   commit: z.boolean().optional(),
+  /** The work goes to a pull request. */
+  pr: z.boolean().optional(),
+  /** The issue that `text` quotes. `asked` is the text without that. */
+  issue: z.object({ title: z.string(), asked: z.string() }).optional(),
   /** The model that the worker changes to on a spent quota, or before a stall would end the run. */
   fallback: z.string().optional(),
   /** The run gates a branch. */

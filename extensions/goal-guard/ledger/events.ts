@@ -230,6 +230,8 @@ export const LedgerEvent = z.discriminatedUnion("type", [
     files: z.array(NamedFile),
     /** What they answer. These words are a model's. */
     question: z.string().optional(),
+    /** They come from the pull request, and not from the user. `keys` name the comments or the red jobs. */
+    source: z.object({ title: z.string(), keys: z.array(z.string()) }).optional(),
   }),
   /** A question at hand-over, and the default that holds unless the user answers it. */
   event("assumed", { question: z.string(), answer: z.string() }),

@@ -353,6 +353,16 @@ export const isWorkersDraft = ({ seals }: RunState): boolean =>
 
 export const additionsIn = ({ additions }: RunState): string[] => additions.map(wordAddition);
 
+/** The tree that the run's work is shown against. With others' commits, a pull request takes its pushed work into `untouched`. */
+export const treeBeforeWork = ({ started, trees }: RunState): Tree =>
+  started.request.pr ? trees.start : trees.untouched;
+
+/** The request and what was added to it, for people: an issue, a review or a log is named and not quoted. */
+export function summarizeRequest(state: RunState, request: string = requestIn(state)): string[] {
+  const additions = state.additions.map((added) => added.source?.title ?? wordAddition(added));
+  return [state.started.request.issue?.asked ?? request, ...additions];
+}
+
 /** The question is quoted on one line, so that none of it can pass for the user's words. */
 export function wordAddition({ text, question }: EventOf<"added">): string {
   return question ? prompt("background#answered", { question: JSON.stringify(oneLine(question, 2000)), text }) : text;

@@ -65,8 +65,9 @@ export async function removeTicketFiles(ticket: Ticket, ports: Ports): Promise<v
   updateTicket(ticket, { worktree: { ...worktree, state: "none" } });
 }
 
-function describeLanded({ home, id, stage, worktree }: Ticket): string | undefined {
+function describeLanded({ home, id, stage, worktree, pullRequest }: Ticket): string | undefined {
   if (stage !== "landed") return undefined;
+  if (pullRequest?.isMerged) return `Merged as ${pullRequest.url}; git pull brings it here.`;
   const commit = findLandingOf(home, id)?.goals.find((goal) => goal.id === id)?.commit;
   return commit ? `Committed as ${commit.slice(0, 12)}.` : `The branch ${worktree?.branch} keeps a copy.`;
 }

@@ -30,15 +30,17 @@ export function listFoundations(ticket: Ticket): Ticket[] {
 /** The goals of the last day whose work is in the user's folder, in the order in which it came there. */
 export function listDelivered(home: string): Ticket[] {
   return listTickets(home)
-    .filter(({ worktree, stage }) => stage === (worktree ? "landed" : "halted"))
+    .filter(({ worktree, stage, pullRequest }) => !pullRequest && stage === (worktree ? "landed" : "halted"))
     .filter(({ at }) => Date.now() - Date.parse(at) < NIGHT_MS)
     .sort((a, b) => a.at.localeCompare(b.at));
 }
 
 export function collectHeldChecks(ticket: Ticket): HeldCheck[] {
   const foundations = listFoundations(ticket).filter(({ stage }) => stage !== "stopped");
+  // A pull request starts from the remote, which has none of what was delivered here.
+  const delivered = ticket.pullRequest ? [] : listDelivered(ticket.home);
   let held: HeldCheck[] = [];
-  for (const earlier of distinctBy([...listDelivered(ticket.home), ...foundations], ({ id }) => id)) {
+  for (const earlier of distinctBy([...delivered, ...foundations], ({ id }) => id)) {
     const state = earlier.id === ticket.id ? undefined : readRunState(earlier);
     if (!state || outcomeOf(state) !== "done") continue;
     const waived = listWaived(state);

@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { orNothing } from "../errors.ts";
 import { openLedger } from "../ledger/ledger.ts";
+import { treeBeforeWork } from "../ledger/state.ts";
 import { runsDir, shownPath } from "../paths.ts";
 import { type Difference, differenceOf } from "../report/difference.ts";
 import { diffView } from "../report/html/attempts.ts";
@@ -68,8 +69,8 @@ async function writeRecords(ticket: Ticket, view: TicketJson | undefined): Promi
   await writeReport(cwd, ledger, reader);
   const report = pathToFileURL(join(ledger.dir, "report.html")).href;
   if (!view?.read?.length) return { report };
-  const { untouched, now } = ledger.state.trees;
-  const toRead = excerptChange(await differenceOf(reader, untouched, now), view.read);
+  const { now } = ledger.state.trees;
+  const toRead = excerptChange(await differenceOf(reader, treeBeforeWork(ledger.state), now), view.read);
   return { report, toRead: toRead.files.length ? toRead : undefined };
 }
 

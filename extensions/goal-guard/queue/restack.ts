@@ -17,7 +17,7 @@ export async function restackBranches(proved: Ticket, portsOf: (ticket: Ticket) 
     return state !== undefined && outcomeOf(state) === "done" && (ticket.id === proved.id || !queue.isRunning(ticket));
   }
   for (const ticket of queue.listTickets(proved.home)) {
-    const isStacked = ticket.buildsOn && isAtRest(ticket);
+    const isStacked = ticket.buildsOn && !ticket.pullRequest && isAtRest(ticket);
     if (!isStacked || !queue.listBuiltOn(ticket).every((each) => each.stage === "landed" || isAtRest(each))) continue;
     const base = await findBaseCommit(ticket);
     if (!base || (await isAncestor(queue.workFolder(ticket), base, "HEAD"))) continue;

@@ -77,7 +77,7 @@ export function findProofTime(ticket: Ticket): string | undefined {
 /** In the order of their proofs, so that the later of two gives way. One that has been refused before comes last. */
 export function listLandable(home: string): Ticket[] {
   const done = listTickets(home).flatMap((ticket) => {
-    const at = (!ticket.race || ticket.won) && findProofTime(ticket);
+    const at = !ticket.pullRequest && (!ticket.race || ticket.won) && findProofTime(ticket);
     return at ? { ticket, rank: `${ticket.trouble ? 1 : 0} ${at}` } : [];
   });
   return withFoundations(done.sort((a, b) => a.rank.localeCompare(b.rank)).map(({ ticket }) => ticket));

@@ -17,6 +17,7 @@ import { type Card, safeCard } from "../text/card.ts";
 import { linesOf, some } from "../text/format.ts";
 import { parseJson } from "../text/json.ts";
 import { mask, maskedJson } from "../text/secrets.ts";
+import { PullRequest } from "./github/record.ts";
 
 const Worktree = z.object({
   branch: z.string(),
@@ -61,8 +62,10 @@ export const Ticket = z.object({
   race: z.string().optional(),
   won: z.boolean().optional(),
   worktree: Worktree.optional(),
+  pullRequest: PullRequest.optional(),
   launch: Launch,
-  stage: z.enum(["waiting", "started", "halted", "landed", "stopped", "lost"]),
+  /** `following`: its work is proved and pushed, and its process only watches the pull request. */
+  stage: z.enum(["waiting", "started", "following", "halted", "landed", "stopped", "lost"]),
   /** When the stage last changed. */
   at: z.string(),
   exitCode: z.number().optional(),
@@ -82,9 +85,12 @@ export const workFolder = (ticket: Ticket): string => ticket.worktree?.cwd ?? ti
 export const isRunning = (ticket: Ticket): boolean => isHeld(ticketDir(ticket));
 export const isClosed = ({ stage }: Ticket): boolean => ["landed", "stopped", "lost"].includes(stage);
 /** Its process died, or was ended with the machine. */
-export const isCutOff = (ticket: Ticket): boolean => ticket.stage === "started" && !isRunning(ticket);
+export const isCutOff = (ticket: Ticket): boolean =>
+  ["started", "following"].includes(ticket.stage) && !isRunning(ticket);
 
 export const isAtWork = (ticket: Ticket): boolean => ticket.stage === "started" && isRunning(ticket);
+/** Its pull request waits only for people. */
+export const isSettled = ({ stage, exitCode }: Ticket): boolean => stage === "following" && exitCode === 0;
 export const hasBegun = (ticket: Ticket): boolean => listRuns(workFolder(ticket)).includes(ticket.id);
 
 /** It runs, or will without the user's doing. Until its turn, a race's worker goes only as its first does. */
@@ -114,6 +120,7 @@ export function findAwaited(ticket: Ticket): Ticket | undefined {
 }
 
 function isProved(ticket: Ticket): boolean {
+  if (ticket.stage === "following") return true;
   if (isClosed(ticket) || isRunning(ticket)) return ticket.stage === "landed";
   const state = readRunState(ticket);
   return state !== undefined && outcomeOf(state) === "done" && (!ticket.race || ticket.won === true);

@@ -19,6 +19,7 @@ import {
   isDeleted,
   isGoing,
   isRunning,
+  isSettled,
   listBuiltOn,
   listTickets,
   readActivity,
@@ -89,12 +90,12 @@ function createDescriber(): (ticket: Ticket) => TicketJson {
 
 /** `bases` are the goals that it builds on. */
 export function viewTicket(ticket: Ticket, run: Digest | undefined, bases: TicketJson[]): TicketJson {
-  const { id, name, worktree, race, restsOn } = ticket;
+  const { id, name, worktree, race, restsOn, pullRequest } = ticket;
   const { title = ticket.title, worker, concerns = [], paths = [], cost = 0, time = 0, archive } = run ?? {};
   const state = findStanding(ticket, run);
-  const said = state === "done" || isClosed(ticket) ? undefined : run?.reason;
+  const said = state === "done" || isClosed(ticket) ? undefined : (pullRequest?.halt?.reason ?? run?.reason);
   const reason =
-    state === "running" && isRunning(ticket)
+    (state === "running" || ticket.stage === "following") && isRunning(ticket)
       ? readActivity(ticket)
       : joined([ticket.trouble ?? said ?? describeWait(ticket), ticket.remark], " ") || undefined;
   const step = chooseNextStep(ticket, state);
@@ -105,10 +106,14 @@ export function viewTicket(ticket: Ticket, run: Digest | undefined, bases: Ticke
     ...{ run: id, name, title, state, reason, race, worker, concerns, paths, cost, time, restsOn },
     ...(section && { section, reasons, read: run?.read, assumptions: run?.assumptions }),
     after: bases.length ? bases.map((base) => base.name) : undefined,
+    pullRequest: pullRequest?.url,
     branch: worktree?.branch,
     worktree: worktree?.state === "ready" ? worktree.root : undefined,
     archive: archive && (state === "landed" ? archive : join(workFolder(ticket), archive)),
-    next: step && describeStep(step, name, state),
+    next:
+      step === "land" && pullRequest?.url
+        ? `Review and merge ${pullRequest.url}`
+        : step && describeStep(step, name, state),
   };
 }
 
@@ -118,7 +123,10 @@ function findStanding(ticket: Ticket, run: Digest | undefined): Standing {
   const { stage, worktree, home, id } = ticket;
   if (stage === "landed" || stage === "stopped" || stage === "lost") return stage;
   if (stage === "waiting") return "queued";
-  if (isRunning(ticket)) return "running";
+  // Its work is ready to merge only once CI has had its say.
+  if (isRunning(ticket)) return isSettled(ticket) ? "done" : "running";
+  if (ticket.pullRequest?.halt) return ticket.pullRequest.halt.outcome;
+  if (ticket.pullRequest && isCutOff(ticket)) return "crashed";
   // A plain `resume` goes on with one in the user's folder, as with any run there, and does not hold its ticket.
   if (run && !run.outcome && !worktree && findFolderOwner(home) && latestRun(home) === id) return "running";
   return run?.outcome ?? (stage === "started" ? "crashed" : "error");

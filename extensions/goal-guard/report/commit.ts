@@ -1,6 +1,6 @@
 // The message of a run's commit: the request, and the proof.
 
-import { additionsIn, type RunState, requestIn } from "../ledger/state.ts";
+import { type RunState, summarizeRequest } from "../ledger/state.ts";
 import { bullets, clip, joined, linesOf, oneLine, paragraphs, printable, some, texts } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
 import { criteriaOf, criterionLine } from "./criteria.ts";
@@ -28,7 +28,7 @@ export function listCommitMessages(state: RunState, subject: string, mixed: stri
 
 /** The request is quoted, so that no line of it is read as a trailer. */
 function writeMessage(state: RunState, subject: string, mixed: string[]): string {
-  const request = clip(printable(joined([requestIn(state), ...additionsIn(state)])), 2000).trim();
+  const request = clip(printable(joined(summarizeRequest(state))), 2000).trim();
   const proved = criteriaOf(state).filter(({ status }) => status === "met");
   const message = paragraphs([
     oneLine(subject, 72) || "Meet the goal",

@@ -9,7 +9,6 @@ import type { Ruling } from "../ledger/events.ts";
 import { milestoneIn, milestonesIn, type Numbered } from "../ledger/milestones.ts";
 import type { RunState } from "../ledger/state.ts";
 import {
-  additionsIn,
   attemptOf,
   bindingProbes,
   checksOf,
@@ -17,6 +16,7 @@ import {
   hiddenIdIn,
   judgedIn,
   outcomeOf,
+  summarizeRequest,
 } from "../ledger/state.ts";
 import { passed, statusOf } from "../process/check.ts";
 import { elapsed, joined, oneLine } from "../text/format.ts";
@@ -107,7 +107,7 @@ export function criteriaOf(state: RunState): CriterionView[] {
     const isOpen = lastRuling !== proof && outcomeOf(state) !== "done" && !state.unverified;
     const isVoid = met && lastRuling?.verdict.state === "DONE" && isOpen;
     const basis = lastRuling && met !== undefined ? findBasis(state, lastRuling, id, met) : {};
-    const words = id === "request" ? [text, ...additionsIn(state)].join("\nLater: ") : text;
+    const words = id === "request" ? summarizeRequest(state, text).join("\nLater: ") : text;
     return { id, type: "judge", text: words, status: statusFor(isVoid ? undefined : met), evidence, ...basis };
   });
   return [...checks, ...metrics, ...hidden, ...probes, ...judged];

@@ -1,7 +1,9 @@
 // A run as the body of a pull request. All that a user or a model wrote is set as code: it can mention nobody, close no
 // issue and load no image.
 
-import { additionsIn, outcomeOf, type RunState, requestIn } from "../ledger/state.ts";
+import { outcomeOf, type RunState, summarizeRequest, treeBeforeWork } from "../ledger/state.ts";
+import { ANSWER_PATH } from "../paths.ts";
+import { type Reader, readText } from "../snapshots/snapshots.ts";
 import { code, fenced } from "../text/escape.ts";
 import { bullets, clip, oneLine, paragraphs, texts } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
@@ -9,7 +11,7 @@ import { attemptCounts } from "./attempts.ts";
 import { describeBasis } from "./basis.ts";
 import { findCheckHeading } from "./check.ts";
 import { type CriterionView, criteriaOf, MARKS, MILESTONE_MARKS, milestonesOf } from "./criteria.ts";
-import type { Difference } from "./difference.ts";
+import { type Difference, differenceOf } from "./difference.ts";
 import { describeImage, listCitedImages } from "./images.ts";
 import { collectBesideCriteria, type Notice } from "./notices.ts";
 import { spendText } from "./phase.ts";
@@ -20,7 +22,15 @@ import { HEADINGS, titleOf } from "./summary.ts";
 /** Characters. Together they stay under GitHub's 65,536. */
 const MOST = { text: 4000, list: 4000, criteria: 15_000, probes: 8000 };
 
-export function pullRequestBody(state: RunState, change: Difference, answer: string | undefined): string {
+export async function describeRun(state: RunState, reader: Reader | undefined): Promise<string> {
+  const { now } = state.trees;
+  const { files, ...change } = await differenceOf(reader, treeBeforeWork(state), now);
+  const hasAnswer = files.some(({ path }) => path === ANSWER_PATH);
+  const answer = reader && hasAnswer ? await readText(reader, now, ANSWER_PATH) : undefined;
+  return pullRequestBody(state, { ...change, files: files.filter(({ path }) => path !== ANSWER_PATH) }, answer);
+}
+
+function pullRequestBody(state: RunState, change: Difference, answer: string | undefined): string {
   const outcome = outcomeOf(state);
   const milestones = milestonesOf(state).map(({ status, title }) => `${MILESTONE_MARKS[status]} ${inline(title)}`);
   const files = change.files.map(({ path, added, removed }) => `${inline(path)} +${added} −${removed}`);
@@ -37,7 +47,7 @@ export function pullRequestBody(state: RunState, change: Difference, answer: str
     outcome !== "done" && state.halt?.reason && fenced(clip(mask(state.halt.reason), MOST.text)),
     list("What to know", toKnow.map(inlineNotice)),
     list("Left to do", toDo.map(inlineNotice)),
-    block("Request", paragraphs([requestIn(state), ...additionsIn(state)])),
+    block("Request", paragraphs(summarizeRequest(state))),
     list("Milestones", milestones),
     list("Criteria", criteriaOf(state).map(criterionItem), { room: MOST.criteria }),
     list("Tests and warnings", [...testLines(state), ...signalLines(state)].map(inline)),

@@ -201,10 +201,12 @@ function listDemands(goal: Goal): string[] {
 }
 
 function describeAdditions({ additions }: RunState): string[] {
-  return additions.map(({ text, question }) =>
-    question
-      ? `Asked "${oneLine(question, 200)}", the user answered: ${oneLine(text, 300)}`
-      : `The user added to the request: ${oneLine(text, 400)}`,
+  return additions.map(({ text, question, source }) =>
+    source
+      ? `From the pull request: ${source.title}`
+      : question
+        ? `Asked "${oneLine(question, 200)}", the user answered: ${oneLine(text, 300)}`
+        : `The user added to the request: ${oneLine(text, 400)}`,
   );
 }
 

@@ -43,7 +43,7 @@ const REVIEW = "Next: /goal diff shows the change, and /goal undo takes it back.
 const ANSWER_CHARS = 20_000;
 
 export function titleOf({ goal, started }: RunState): string {
-  return oneLine(goal?.title || started.request.text, 80);
+  return oneLine(started.request.issue?.title || goal?.title || started.request.text, 80);
 }
 
 /** It answers a returning user in order: is it done, what should I know and do, what shows it, what next. */
@@ -129,6 +129,7 @@ function whatChanged(state: RunState, { changed, commits = [] }: Closing): unkno
 
 export function nextSteps(state: RunState, outcome: Closing["outcome"]): string {
   const { isolated, fromFile } = state.started;
+  if (state.started.request.pr && outcome === "done") return "";
   if (isolated && outcome === "done") return `Next: /goal land --run ${isolated}`;
   if (isFinal(outcome)) return "";
   if (isolated) return `Next: /goal resume --run ${isolated}${outcome === "blocked" ? ' --answer "…"' : ""}`;

@@ -83,7 +83,7 @@ export async function prepareBranch(context: Context, paths: string[], isDone: b
   const isBare = isDone && state.commits.length === 0 && (await readHead(folder.cwd))?.commit === present;
   const start = (isBare && state.started.head?.commit) || present;
   // What the user has committed since the hand-over, and not pushed, stays off the branch if the work can do without it.
-  const handedOver = isBare && (await findHandedOver(folder.cwd, start));
+  const handedOver = isBare && !state.started.request.pr && (await findHandedOver(folder.cwd, start));
   const early = handedOver && (await tryOnBase(context, paths, handedOver));
   const work = early || (await separateWork(context, paths, now, start));
   if (isDone) record({ type: "branched", base: work.base, restsOn: early ? [] : await findRestsOn(context, work) });

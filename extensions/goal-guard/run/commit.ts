@@ -138,7 +138,7 @@ async function findMixed({ state, snapshots }: Context, paths: string[]): Promis
 function chooseSubject(state: RunState, findings: Findings): string | undefined {
   const { revoked, attempt, moved } = findings;
   const conclusion = decide(state, findings);
-  if (conclusion.do === "done") return titleOf(state);
+  if (conclusion.do === "done") return state.additions.at(-1)?.source?.title ?? titleOf(state);
   if (conclusion.do === "prove") return milestoneIn(state)?.title;
   if (moved.length) return undefined;
   if (revoked) return `Take back attempt ${revoked.from} and those after it`;

@@ -27,6 +27,7 @@ import { createInPlaceSite } from "../sites/in-place.ts";
 import { levelOutputs, openOutputs, requireSoundOutputs } from "../sites/outputs.ts";
 import { inSeries } from "../sites/site.ts";
 import { type Change, pathsOf, type Reader, type Tree } from "../snapshots/snapshots.ts";
+import { withoutData } from "../text/escape.ts";
 import { digestOf, some } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { mask } from "../text/secrets.ts";
@@ -123,7 +124,9 @@ async function requireServices(context: Context, goal: Goal): Promise<void> {
 async function withNamedChecks(context: Context, goal: Goal, removed: Check[]): Promise<Goal> {
   if (isTestingOff(goal)) return goal;
   // The prose criteria of a draft are the worker's words.
-  const texts = context.state.started.fromFile ? goal.judged.map(({ text }) => withoutAsides(text)) : [goal.request];
+  const texts = context.state.started.fromFile
+    ? goal.judged.map(({ text }) => withoutAsides(withoutData(text)))
+    : [goal.request];
   const checks = [...goal.checks];
   const milestones = structuredClone(goal.milestones);
   for (const named of new Set(texts.flatMap(commandsNamedIn))) {

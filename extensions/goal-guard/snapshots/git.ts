@@ -35,7 +35,12 @@ type Env = Record<string, string | undefined>;
 
 /** Git understands this name on Windows too. */
 const NO_FILE = "/dev/null";
-const NO_SIDE_EFFECTS = [`core.hooksPath=${NO_FILE}`, "core.fsmonitor=", "core.splitIndex=false", "gc.auto=0"];
+export const NO_SIDE_EFFECTS: string[] = [
+  `core.hooksPath=${NO_FILE}`,
+  "core.fsmonitor=",
+  "core.splitIndex=false",
+  "gc.auto=0",
+];
 const STORE_SETTINGS = [
   `core.attributesFile=${NO_FILE}`,
   `core.excludesFile=${NO_FILE}`,

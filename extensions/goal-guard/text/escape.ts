@@ -10,6 +10,10 @@ export function asData(text: string): string {
   return `<${tag}>\n${text}\n</${tag}>`;
 }
 
+/** The text without what `asData` has wrapped: other people's words, which name no check and no file. */
+export const withoutData = (text: string): string =>
+  text.replace(/^<(data(?:-\d+)?)>\n[\s\S]*?(?:^<\/\1>$|(?![\s\S]))/gm, "");
+
 /** An inline code span, for one line of text. */
 export function code(text: string): string {
   if (!text) return "";

@@ -110,6 +110,10 @@ export function learnSecrets(variables: Record<string, string>): void {
   }
 }
 
+/** Only the values that the environment or a `.env` has given, with no guess by shape. */
+export const findKnownSecrets = (text: string): string[] =>
+  secretsInEnvironment().filter((secret) => text.includes(secret));
+
 /** The values of variables with secret names, longest first. */
 function secretsInEnvironment(): string[] {
   const named = Object.getOwnPropertyNames(process.env).filter((name) => SECRET_NAME.test(name));

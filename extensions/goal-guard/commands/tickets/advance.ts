@@ -68,7 +68,9 @@ function findDueTicket(home: string, runHere?: RunHere): Ticket | undefined {
   const tickets = queue.listTickets(home);
   // While a metric's older code is swapped in, the folder is not the user's tree.
   if (!tickets.some(({ stage }) => stage === "waiting") || existsSync(journalFileOf(home))) return undefined;
-  const running = new Set(tickets.filter(queue.isRunning).map(({ id }) => id));
+  const running = new Set(
+    tickets.filter((each) => each.stage !== "following" && queue.isRunning(each)).map(({ id }) => id),
+  );
   const folder = describeFolder(home, runHere);
   // A run mostly waits for its model, but its checks want a core, and its two pi processes some memory.
   const places = Math.max(1, Math.min(availableParallelism(), Math.floor(totalmem() / 2 ** 31), 8));
@@ -159,10 +161,13 @@ export async function concludeTicket(given: Ticket, outcome: Ending["outcome"], 
   // Now, so that the morning's first list is as quick as the later ones.
   orNothing(() => readDigest(given));
   const [first, ...others] = await queue.withQueueLock(given.home, async (): Promise<Ticket[]> => {
+    // A goal can be landed by name while its pull request is followed.
+    if (queue.readTicket(given)?.stage === "landed") return [];
     queue.noteRestsOn(given);
     const ticket = queue.updateTicket(given, { stage: "halted", exitCode: EXIT[outcome] });
     const rivals = queue.listRivals(ticket);
     if (rivals.some(({ won }) => won)) await close(ticket, "lost", host);
+    else if (ticket.pullRequest?.isMerged) await close(ticket, "landed", host);
     else if (outcome === "stopped" && ticket.worktree) await close(ticket, "stopped", host);
     else if (outcome === "error") await passLead(ticket, host);
     if (!ticket.race || [ticket, ...rivals].some(({ won }) => won)) return [];

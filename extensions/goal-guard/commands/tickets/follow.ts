@@ -36,7 +36,7 @@ export async function follow(given: Ticket[], caller: Caller, begin?: () => Prom
       queue.sendOrder(ticket, { do: "pause", text: "Interrupted by Ctrl+C." });
   }
   const isMoving = (): boolean =>
-    queue.listTickets(host.cwd).some(queue.isRunning) || findFolderOwner(host.cwd) !== undefined;
+    queue.listTickets(host.cwd).filter(isUnsettled).some(queue.isRunning) || findFolderOwner(host.cwd) !== undefined;
   try {
     do {
       if (!isInterrupted) await step(caller);
@@ -45,13 +45,21 @@ export async function follow(given: Ticket[], caller: Caller, begin?: () => Prom
       relay(now());
       if (!wasMoving && !isMoving()) break;
       // A goal of the queue that has begun in this pi would be cut off by its exit.
-    } while (session.active || now().some(isInterrupted ? queue.isRunning : queue.isGoing));
+    } while (
+      session.active ||
+      now()
+        .filter(isUnsettled)
+        .some(isInterrupted ? queue.isRunning : queue.isGoing)
+    );
   } finally {
     leave();
   }
   relay(now());
   return buildReply(now(), caller);
 }
+
+/** Nobody waits at a terminal for a review. */
+const isUnsettled = (ticket: Ticket): boolean => !queue.isSettled(ticket);
 
 function buildReply(tickets: Ticket[], { host }: Caller): Reply {
   const exitCodeOf = (ticket: Ticket): number => ticket.exitCode ?? (queue.isCutOff(ticket) ? EXIT.error : EXIT.paused);

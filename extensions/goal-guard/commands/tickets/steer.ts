@@ -54,9 +54,9 @@ export async function stopTicket(given: Ticket, caller: Caller): Promise<Reply> 
 function addToTicket(ticket: Ticket, text: string, isAnswer: boolean): void {
   requireOpen(ticket);
   const state = queue.readRunState(ticket);
-  if (state && outcomeOf(state) === "done" && !ticket.trouble)
+  if (state && outcomeOf(state) === "done" && !ticket.trouble && !ticket.pullRequest)
     throw new UserError(`${ticket.name} is done. Land it, and give the rest as a new goal.`);
-  const question = isAnswer ? findOpenQuestion(state) : undefined;
+  const question = isAnswer ? (findOpenQuestion(state) ?? ticket.pullRequest?.halt?.reason) : undefined;
   for (const each of [ticket, ...queue.listRivals(ticket)])
     if (!queue.isClosed(each)) queue.sendOrder(each, { do: "amend", text, question });
 }
@@ -90,7 +90,13 @@ export async function resumeTicket(
   if (first && ticket.stage === "waiting") return resumeTicket(first, caller, widening);
   queue.refuseDeleted(ticket);
   const state = queue.readRunState(ticket);
-  if (state && (outcomeOf(state) === "done" || isHalfMerged(state)) && ticket.stage === "halted") {
+  // The user's own commits must not get into a pull request.
+  if (
+    state &&
+    (outcomeOf(state) === "done" || isHalfMerged(state)) &&
+    ticket.stage === "halted" &&
+    !ticket.pullRequest
+  ) {
     if (!ticket.trouble) throw new UserError(`${ticket.name} is done. /goal land --run ${ticket.name} lands it.`);
     await rebaseTicket(ticket, ticket.trouble, caller, false);
   }

@@ -12,6 +12,7 @@ import { UNLIMITED } from "../../goal/values.ts";
 import { newRunId } from "../../ledger/ledger.ts";
 import { outsidePlaceOf, worktreesDir } from "../../paths.ts";
 import { requireEarlierGoal } from "../../queue/after.ts";
+import { planPullRequest } from "../../queue/github/remote.ts";
 import { listNames } from "../../queue/name.ts";
 import {
   describeWait,
@@ -52,8 +53,15 @@ export async function submit({ request, goal, hidden }: Handed, handover: Handov
   // A goal runs as the one that it is after does: in a site of its own, or in its turn in the user's folder.
   const isolate = handover.isolate || earlier?.worktree !== undefined;
   const queue = handover.queue || !isolate;
-  const flag = isolate ? "--isolate" : "--commit";
+  const flag = handover.pr ? "--pr" : isolate ? "--isolate" : "--commit";
   const root = await (isolate || request.commit ? requireCommittable(home, flag) : findRoot(home));
+  if (handover.pr && earlier && !earlier.pullRequest)
+    throw new UserError(
+      `${earlier.name} has no pull request, so --pr would publish its work too. Leave out --after, or --pr.`,
+    );
+  if (!handover.pr && earlier?.pullRequest && earlier.stage !== "landed")
+    throw new UserError(`${earlier.name} goes to a pull request, and so must a goal that builds on it. Add --pr.`);
+  const { pullRequest, start } = handover.pr ? await planPullRequest(home) : {};
   const settings = readSettings(host.env, home);
   const { worker, judges } = await modelsFor(host, settings, new AbortController().signal);
   // Now, and not hours later when its turn comes.
@@ -66,7 +74,7 @@ export async function submit({ request, goal, hidden }: Handed, handover: Handov
     WIGGUM_WRITABLE: settings.writable.join(delimiter),
   };
   await searchDotenv({ cwd: home, root });
-  const title = oneLine(mask(goal?.title ?? request.text), 80);
+  const title = oneLine(mask(goal?.title ?? request.issue?.title ?? request.text), 80);
   const talk = goal ? [] : worker.talk();
 
   const tickets = await withQueueLock(home, async () => {
@@ -77,13 +85,13 @@ export async function submit({ request, goal, hidden }: Handed, handover: Handov
     for (const [at, own] of flags.entries()) {
       const kept = hidden && keepHidden(host.agentDir, { cwd: home, root }, hidden);
       const wanted = joined([stem, flags.length > 1 && String.fromCharCode(97 + at)], "-");
-      const worktree = isolate ? await planWorktree(home, root, wanted, isTaken) : undefined;
+      const worktree = isolate ? await planWorktree(home, root, wanted, isTaken, start) : undefined;
       // Tickets are ordered by their ids, which tell the millisecond.
       const id = await sleep(2).then(newRunId);
       made.push({
-        ...{ v: 1, id, title, home, goal, talk, worktree, hidden: kept, queued: queue },
+        ...{ v: 1, id, title, home, goal, talk, worktree, pullRequest, hidden: kept, queued: queue },
         name: worktree?.branch.replace("goal/", "") ?? (isTaken(wanted) ? `${wanted}-${id.slice(-4)}` : wanted),
-        request: { ...request, ...(isolate && { commit: true }) },
+        request: { ...request, ...(isolate && { commit: true }), pr: handover.pr },
         after: orNothing(() => (caller.session.active?.context ? findUnfinishedRun(home)?.id : undefined)),
         buildsOn: earlier && [earlier.id],
         race: flags.length > 1 ? (made[0]?.id ?? id) : undefined,
@@ -102,13 +110,19 @@ export async function submit({ request, goal, hidden }: Handed, handover: Handov
   return follow(tickets, caller);
 }
 
-async function planWorktree(home: string, repo: string, name: string, isTaken: (name: string) => boolean) {
+async function planWorktree(
+  home: string,
+  repo: string,
+  name: string,
+  isTaken: (name: string) => boolean,
+  base?: string,
+) {
   const { branch, spare } = await planBranch(repo, name, isTaken);
   const root = chooseSiteRoot(worktreesDir(home), branch.replace("goal/", ""), repo);
   const cwd = join(root, relative(repo, home));
   // Its records then lie here, and not in a git directory that goes with the worktree.
   mkdirSync(outsidePlaceOf(cwd), { recursive: true, mode: 0o700 });
-  return { branch, spare, root, cwd, state: "none" } satisfies Worktree;
+  return { branch, spare: base ?? spare, base, root, cwd, state: "none" } satisfies Worktree;
 }
 
 function receiptCard(tickets: Ticket[], home: string, sharing: string[]): Card {
@@ -117,6 +131,7 @@ function receiptCard(tickets: Ticket[], home: string, sharing: string[]): Card {
   const lines = [
     ...tickets.map(({ name, worktree }) => `--run ${name}${worktree ? `, on the branch ${worktree.branch}` : ""}`),
     first && describeWait(first),
+    first?.pullRequest && `Once proved, it is pushed to ${first.pullRequest.repo.name} and gets a pull request.`,
     ...sharing,
     describeCost(listTickets(home)),
   ];

@@ -28,6 +28,7 @@ import { alone } from "../records.ts";
 import { goOn, reopener, starter } from "../runs.ts";
 import type { Host, Job, Session } from "../session.ts";
 import { advanceQueue, concludeTicket } from "./advance.ts";
+import { carryPullRequest } from "./pull-request/carry.ts";
 import { awaitAnswers } from "./questions.ts";
 import { rebaseTicket, tryTogether } from "./together.ts";
 
@@ -56,7 +57,8 @@ export async function workOn(ticket: Ticket, session: Session, given: Host): Pro
     // A run that has gone down with the machine stays `started`, and so is taken up again.
     if (byShutdown) return release();
     await concludeTicket(ticket, outcome, host).catch(tell);
-    isSentBack = outcome === "done" && (await tryTogether(ticket, { session, host }, mends, release).catch(skipTrial));
+    const isToLand = outcome === "done" && !ticket.pullRequest;
+    isSentBack = isToLand && (await tryTogether(ticket, { session, host }, mends, release).catch(skipTrial));
   }
   release();
   if (!session.isClosed) await advanceQueue(ticket.home, given).catch(() => {});
@@ -68,12 +70,9 @@ async function runOrMend(ticket: Ticket, session: Session, host: Host, syncRival
   const timer = setInterval(() => orNothing(() => exchangeMail(ticket, session)), queue.POLL_MS);
   try {
     if (mend) await rebaseTicket(ticket, mend, { session, host }, true);
-    const ending = await run(
-      mend ? queue.updateTicket(ticket, { mend: undefined }) : ticket,
-      session,
-      host,
-      syncRivals,
-    );
+    const current = mend ? queue.updateTicket(ticket, { mend: undefined }) : ticket;
+    const drive = (): Promise<Ending> => run(current, session, host, syncRivals);
+    const ending = await (ticket.pullRequest ? carryPullRequest(ticket, session, host, drive) : drive());
     if (mend && !["done", "paused", "stopped"].includes(ending.outcome))
       queue.updateTicket(ticket, { trouble: `${mend} Its worker could not mend that: ${ending.reason}` });
     return ending;

@@ -1,6 +1,7 @@
 // The commands that a text names as having to pass: "fix add so that npm test passes".
 
 import { isRunner, RUNNER_IN_PROSE } from "../../project/runners.ts";
+import { withoutData } from "../../text/escape.ts";
 
 /** In plain words, a command goes on for as long as flags and paths follow. */
 const PLAIN = String.raw`(?<![\w./-])${RUNNER_IN_PROSE}(?: (?:-[\w=:./-]*|[\w.-]*[/:][\w/:.*-]*[\w/*]|\./\.\.\.|\.(?= )|\w+\.\w+))*`;
@@ -22,7 +23,9 @@ const WAIVER =
 const PRECAUTION = /\b(?:not|n.t) (?:stop|finish|quit|done|rest)\b[^,;]*\b(?:until|unless)\b/i;
 
 export function commandsNamedIn(text: string): string[] {
-  const prose = text.replace(/^\s*(```|~~~)[\s\S]*?^\s*\1/gm, "").replaceAll(MARK, "");
+  const prose = withoutData(text)
+    .replace(/^\s*(```|~~~)[\s\S]*?^\s*\1/gm, "")
+    .replaceAll(MARK, "");
   const commands: string[] = [];
   const marked = prose.replace(COMMAND, (match, ticked?: string, quoted?: string, plain?: string) => {
     const command = (ticked ?? quoted ?? plain ?? "").trim();

@@ -8,6 +8,7 @@ import { UserError } from "../../errors.ts";
 import { readIfFile } from "../../files.ts";
 import { isSensitive } from "../../project/file-kinds.ts";
 import { decodeText, MAX_TEXT_BYTES } from "../../text/decode.ts";
+import { withoutData } from "../../text/escape.ts";
 import { clip } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import type { NamedFile } from "../goal.ts";
@@ -30,7 +31,8 @@ interface Mention {
   isPreferred: boolean;
 }
 
-export function filesNamedIn(words: string, cwd: string): NamedFile[] {
+export function filesNamedIn(given: string, cwd: string): NamedFile[] {
+  const words = withoutData(given);
   const quoted = [...words.matchAll(QUOTED)].flatMap(([, at, , path = ""]) => findFile(path, cwd, at === "@") ?? []);
   const rest = words.replace(QUOTED, (all, _at, _quote, path: string) => (findFile(path, cwd, false) ? " " : all));
   const bare = [...new Set(rest.match(/\S+/g))].flatMap((text) => findFilesBetweenBlanks(text, cwd));

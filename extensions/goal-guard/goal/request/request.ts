@@ -66,6 +66,7 @@ export const HANDOVER_FLAGS = {
   isolate: { description: "Run in a private copy and a pi of its own", schema: values.Switch.optional() },
   queue: { description: "Run after the goals before it", schema: values.Switch.optional() },
   after: { value: "NAME", description: "Wait for that goal, and start from its work", schema: GoalName.optional() },
+  pr: { description: "Isolate, open a pull request, and follow it", schema: values.Switch.optional() },
   race: { value: "N", description: "N isolated workers; the first DONE wins", schema: values.Count.optional() },
   workers: { value: "A,B", description: "The models of a race", schema: Workers.optional() },
 };
@@ -75,6 +76,7 @@ type HandoverValues = { [Name in keyof typeof HANDOVER_FLAGS]?: z.output<(typeof
 export interface Handover {
   isolate: boolean;
   queue: boolean;
+  pr?: boolean;
   /** What the user has typed for the goal that this one is to start from. */
   after?: string;
   /** One for each run. Where none is named, it is pi's present model. */
@@ -85,6 +87,7 @@ export interface Handover {
 export function handoverOf({
   isolate = false,
   queue = false,
+  pr,
   after,
   race,
   workers,
@@ -94,10 +97,12 @@ export function handoverOf({
   if (count > MOST_WORKERS) throw new UserError(`A race has at most ${MOST_WORKERS} workers.`);
   if (named.length > count)
     throw new UserError(`--workers names ${named.length} models for a race of ${count}. Drop --race.`);
-  const isApart = isolate || race !== undefined || named.length > 0;
+  if (pr && count > 1) throw new UserError("--pr takes one worker. Leave out --race, or --pr.");
+  const isApart = isolate || pr || race !== undefined || named.length > 0;
   if (!isApart && !queue && !after) return undefined;
   return {
     isolate: isApart,
+    ...(pr && { pr }),
     queue,
     after,
     workers: Array.from({ length: count }, (_, at) => named[at % named.length]),
@@ -176,7 +181,14 @@ export function parseRequest(input: string): { request: Asked; notices: string[]
   const race = one("race", values.Count);
   const workers = one("workers", Workers);
   const after = one("after", GoalName);
-  const handover = handoverOf({ isolate: given.has("isolate"), queue: given.has("queue"), after, race, workers });
+  const handover = handoverOf({
+    isolate: given.has("isolate"),
+    queue: given.has("queue"),
+    pr: given.has("pr"),
+    after,
+    race,
+    workers,
+  });
   const request = {
     text,
     checks: [...new Set([...all("check", values.listOf(values.Shell)), ...(labelled?.checks ?? [])])],

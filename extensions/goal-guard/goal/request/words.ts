@@ -3,6 +3,7 @@
 
 import { messageOf, UserError } from "../../errors.ts";
 import { nearest, suggest } from "../../text/nearest.ts";
+import { parseReference } from "./reference.ts";
 
 export interface Flag {
   description: string;
@@ -188,7 +189,7 @@ function refuseLikelyMistake(text: string, given: Given): void {
   if (/^\S+\.(md|json|txt)$/i.test(text)) {
     throw new UserError(`To run that file as the goal: /goal start ${text}. Or say what to do with it.`);
   }
-  if (/^\S+$/.test(text) && !isUnspaced(text)) {
+  if (/^\S+$/.test(text) && !isUnspaced(text) && !parseReference(text)) {
     throw new UserError(`"${text}" is not a subcommand; see /goal help. To make it a goal, quote it: /goal "${text}".`);
   }
   if (/\s--hidden-check\b/.test(text)) {

@@ -5,6 +5,7 @@ import type { Component } from "@mariozechner/pi-tui";
 import { readerIn } from "../../commands/records.ts";
 import { messageOf, orNothing } from "../../errors.ts";
 import { findLedger } from "../../ledger/ledger.ts";
+import { treeBeforeWork } from "../../ledger/state.ts";
 import { canLand, isWaiting } from "../../queue/morning.ts";
 import { readTicket, workFolder } from "../../queue/ticket.ts";
 import { currentTickets, describeTickets, type TicketJson } from "../../queue/view.ts";
@@ -113,6 +114,6 @@ async function chooseWords(ctx: ExtensionContext, action: Action, goal: TicketJs
 async function readChange(home: string, { run }: TicketJson): Promise<Difference> {
   const ticket = readTicket({ home, id: run });
   const cwd = ticket ? workFolder(ticket) : home;
-  const { untouched, now } = findLedger(cwd, run).state.trees;
-  return differenceOf(await readerIn(cwd), untouched, now);
+  const { state } = findLedger(cwd, run);
+  return differenceOf(await readerIn(cwd), treeBeforeWork(state), state.trees.now);
 }

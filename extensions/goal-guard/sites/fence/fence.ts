@@ -10,6 +10,7 @@ import { openToOtherUsers, removeScratch, scratchFolder } from "../../process/sc
 import { oneLine } from "../../text/format.ts";
 import { movedEnvironment } from "../private/copy.ts";
 import { openLandlock } from "./landlock.ts";
+import { withholdLogins } from "./logins.ts";
 import { openNamespaces } from "./namespaces.ts";
 import { pointToPnpmStore } from "./pnpm.ts";
 import type { Walls } from "./policy.ts";
@@ -99,10 +100,12 @@ export async function openFence(place: Place, grants: Grants): Promise<Fence> {
     throw new UserError(`This run's folder was made for bubblewrap, which no longer works. ${cure}`);
   const temp = openToOtherUsers(scratchFolder("temp"));
   try {
-    const policy = planPolicy(place, grants, temp);
+    const logins =
+      grants.withholdsLogins && !probe ? await withholdLogins(layout?.project ?? place.root, temp) : undefined;
+    const policy = { ...planPolicy(place, grants, temp), logins: logins?.files };
     const walls: Walls = method === "none" ? { wrapper: [], env: {} } : await METHODS[method](policy);
     const withheld = Object.fromEntries((grants.withheld ?? []).map((name) => [name, undefined]));
-    const env = { ...withheld, ...chooseEnvironment(policy, method), ...walls.env };
+    const env = { ...withheld, ...logins?.env, ...chooseEnvironment(policy, method), ...walls.env };
     async function close(): Promise<void> {
       await walls.close?.();
       removeScratch(temp);

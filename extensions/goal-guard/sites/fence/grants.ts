@@ -58,6 +58,7 @@ export function findGrants({ state, settings }: Pick<LiveRun, "state" | "setting
   const { fencing, started, judges } = state;
   return {
     ...joinWidenings(fencing ?? {}, { writable: settings.writable }),
+    withholdsLogins: Boolean(state.started.request.pr || state.started.request.issue),
     isLifted: fencing?.method === "lifted" || settings.disabled.has("fence"),
     withheld: [...settings.withheld, ...(started.request.gate ? judges.flatMap(listKeysOf) : [])],
   };

@@ -46,6 +46,7 @@ export function listMounts(policy: Policy, withOverlays: boolean): string[] {
     ...(withOverlays && !probe && !mayWrite(policy, agentDir()) ? mountAgentDir() : []),
     ...(loopback === "own" && !probe ? [...emptyRun(), ...maskSockets(policy, ownTemp)] : []),
     ...policy.share.filter((path) => path.startsWith(sep) && existsSync(path)).flatMap(mountSocket),
+    ...(policy.logins ?? []).map((file) => bind("--dev-bind", file, "/dev/null")),
     ...(layout ? mountSite(layout, probe !== undefined) : []),
   ];
   const depth = ({ at }: Mount): number => at.split(sep).filter(Boolean).length;

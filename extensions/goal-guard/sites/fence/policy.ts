@@ -16,6 +16,8 @@ export interface Grants {
   /** Ports, and the paths of sockets. */
   share: string[];
   isLifted: boolean;
+  /** The run takes text from the tracker, so it gets less: none of the user's logins for GitHub and git. */
+  withholdsLogins?: boolean;
   /** The names of variables that no command gets. */
   withheld?: string[];
 }
@@ -48,6 +50,8 @@ export interface Policy extends Place {
   visible: string[];
   /** Those of `visible` that a compiler writes to. */
   caches: string[];
+  /** Files with the user's logins, which look empty. */
+  logins?: string[];
 }
 
 /** What enforces a policy around each command. Only namespaces need more than a wrapper. */

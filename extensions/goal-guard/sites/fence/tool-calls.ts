@@ -53,6 +53,8 @@ export function routeCall(gate: Gate, given: ToolCall, cwd: string): Routed {
 
   // Where a fence stands around the shell, it knows better than any reading of the command.
   const touches = isShell && gate.method !== "none" ? [] : findTouches(given);
+  const login = touches.map(({ path }) => followLinks(path)).find((path) => gate.policy.logins?.includes(path));
+  if (login) return { call: given, input: {}, refusal: prompt("guards#sensitive", { subject: login }) };
   const written = touches.filter(({ effect }) => !["list", "read", "use"].includes(effect));
   const isInLayer = (path: string): boolean =>
     !isOutside && layout?.isMounted === true && layout.layers.some(({ at }) => isWithin(path, at));

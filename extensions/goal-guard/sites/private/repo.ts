@@ -1,5 +1,5 @@
 // Gives a private site a git repo of its own. It has the user's branches, tags, settings and hooks, and borrows their
-// objects. It has none of their stash, and nothing that happens in it reaches their repo.
+// objects. It has none of their stash or logins, and nothing that happens in it reaches their repo.
 
 import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -59,7 +59,22 @@ export async function readRepo(root: string): Promise<SourceRepo> {
   };
 }
 
-function formatSetting(key: string, value: string): string {
+/** A user name alone may be a token. */
+const URL_LOGIN = /(?<=\bhttps?:\/\/)[^\s/]+@/gi;
+/** A helper may be a line of shell with the password in it. */
+const LOGIN_KEY = /^http\.(.*\.)?extraheader$|^credential\.(.*\.)?helper$|^(github|hub)\.\w*token$/i;
+
+export const holdsLogin = (key: string, value: string): boolean =>
+  `${key} ${value}`.search(URL_LOGIN) >= 0 ||
+  (LOGIN_KEY.test(key) && (!key.endsWith("helper") || value.includes("password=")));
+
+/** Leaves out any login. */
+export function formatSetting(givenKey: string, givenValue: string): string {
+  if (LOGIN_KEY.test(givenKey) && holdsLogin(givenKey, givenValue)) return "";
+  // A proxy's login opens no repo, and the network is shut without it.
+  const clean = (text: string): string => (givenKey.endsWith(".proxy") ? text : text.replace(URL_LOGIN, ""));
+  const key = clean(givenKey);
+  const value = clean(givenValue);
   const quote = (text: string): string => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
   const [, section, subsection, name] = /^([^.]+)\.(?:(.*)\.)?([^.]+)$/.exec(key) ?? [];
   return `[${section}${subsection === undefined ? "" : ` ${quote(subsection)}`}]\n\t${name} = ${quote(value)}\n`;

@@ -1,0 +1,169 @@
+// Carries a goal through its pull request: pushes what is proved, follows CI and the reviews, and takes the run up again
+// for what they ask. Each round reads GitHub afresh and may be repeated, so a crash or a failed request loses nothing.
+
+import { explain, orNothing } from "../../../errors.ts";
+import { metersOf } from "../../../ledger/limits.ts";
+import type { Ending } from "../../../live-run.ts";
+import { letTimePass } from "../../../process/stopwatch.ts";
+import { type Job, listJobs } from "../../../queue/github/ci.ts";
+import { GitHubError } from "../../../queue/github/gh.ts";
+import { findPull, type Pull } from "../../../queue/github/pull.ts";
+import { fetchTip } from "../../../queue/github/remote.ts";
+import type { Ticket } from "../../../queue/ticket.ts";
+import * as queue from "../../../queue/ticket.ts";
+import { limitText } from "../../../report/phase.ts";
+import { withoutTokens } from "../../../sites/fence/logins.ts";
+import { GitError } from "../../../snapshots/git.ts";
+import { joined, oneLine, some } from "../../../text/format.ts";
+import { mask } from "../../../text/secrets.ts";
+import { EXIT } from "../../command.ts";
+import type { Host, Session } from "../../session.ts";
+import { hearComments, mendCi } from "./feedback.ts";
+import { end, type Following, halt, readState, reopenRun, save, type Turn, toRemote } from "./following.ts";
+import { publish } from "./publish.ts";
+
+const POLL = { firstMs: 10_000, growth: 1.5, longestMs: 120_000 };
+/** CI takes a while to appear, and one job may start another. So it has settled only after this many calm rounds. */
+const CALM_ROUNDS = { withJobs: 2, withNone: 4 };
+/** git does not say whether a fault will pass. */
+const GIT_TRIES = 3;
+
+/** `run` drives the ticket's run to its next ending. */
+export async function carryPullRequest(ticket: Ticket, session: Session, host: Host, run: () => Promise<Ending>) {
+  for (;;) {
+    const ending = await withoutTokens(run);
+    const record = queue.readTicket(ticket)?.pullRequest;
+    if (ending.outcome !== "done" || !record) return ending;
+    if (session.isClosed) return { ...ending, byShutdown: true };
+    const turn = await session.occupy((signal, { controller }) =>
+      follow({ ticket, host, signal, record, resumed: record.halt }, controller),
+    );
+    if (turn !== "reopened") return turn;
+  }
+}
+
+async function follow(following: Following, controller: AbortController): Promise<Turn> {
+  const { ticket, signal } = following;
+  const amended = new AbortController();
+  function takeOrders(): void {
+    if (queue.readTicket(ticket)?.stage === "landed") controller.abort({ outcome: "done", reason: "" });
+    queue.takeOrders(ticket, (order) => {
+      if (order.do === "amend") amended.abort();
+      if (order.do === "stop" || order.do === "pause")
+        controller.abort({ outcome: order.do === "stop" ? "stopped" : "paused", reason: order.text });
+      // The others stay in the inbox, for the run to take.
+      return queue.isHalting(order);
+    });
+  }
+  takeOrders();
+  if (!amended.signal.aborted) save(following, { halt: undefined });
+  const timer = setInterval(() => orNothing(takeOrders), queue.POLL_MS);
+  try {
+    return await poll(following, amended.signal);
+  } catch (error) {
+    const ending: Ending = signal.aborted ? signal.reason : { outcome: "error", reason: explain(error) };
+    const { outcome, reason, byShutdown } = ending;
+    return (outcome === "error" || outcome === "paused") && !byShutdown ? halt(following, { outcome, reason }) : ending;
+  } finally {
+    clearInterval(timer);
+  }
+}
+
+interface Progress {
+  isPublished: boolean;
+  calmRounds: number;
+  /** CI has nothing more to say, so it is the reviewers' turn. */
+  isSettled: boolean;
+}
+
+/** Until the time that the run has left is over. */
+async function poll(following: Following, amended: AbortSignal): Promise<Turn> {
+  const { ticket, signal, resumed } = following;
+  const { time } = metersOf(readState(following));
+  const began = Date.now() - following.record.followedMs;
+  const deadline = began + (time.limit ?? Infinity) - (resumed?.outcome === "limit" ? 0 : time.used);
+  const progress: Progress = { isPublished: false, calmRounds: 0, isSettled: false };
+  let gitFaults = 0;
+  for (let pause = POLL.firstMs; ; pause = Math.min(pause * POLL.growth, POLL.longestMs)) {
+    let backOff = 0;
+    try {
+      signal.throwIfAborted();
+      const turn = await takeRound(following, progress, amended.aborted);
+      if (turn) return turn;
+      gitFaults = 0;
+    } catch (error) {
+      const mayPass =
+        error instanceof GitHubError ? error.retryMs : error instanceof GitError && ++gitFaults < GIT_TRIES;
+      if (!mayPass) throw error;
+      backOff = Math.max(pause, Number(mayPass));
+      queue.writeActivity(ticket, `waiting for GitHub · ${oneLine(mask(explain(error)), 200)}`);
+    }
+    if (Date.now() >= deadline) break;
+    const wake = backOff ? signal : AbortSignal.any([signal, amended]);
+    await letTimePass(Math.min(backOff || pause, deadline - Date.now()), wake).catch(() => signal.throwIfAborted());
+    save(following, { followedMs: Date.now() - began });
+  }
+  save(following, { followedMs: 0 });
+  if (!progress.isSettled)
+    return halt(following, { outcome: "limit", reason: `${limitText(time)} Last seen: ${queue.readActivity(ticket)}` });
+  return end(
+    following,
+    "done",
+    `${limitText(time)} /goal resume --run ${ticket.name} follows ${following.record.url} again.`,
+  );
+}
+
+async function takeRound(following: Following, progress: Progress, isAmended: boolean): Promise<Turn | undefined> {
+  const { ticket, record, resumed, host } = following;
+  const pull = await findPull(ticket, record);
+  if (pull?.state === "closed") return close(following, pull);
+  const text = resumed?.comments;
+  if (isAmended) return reopenRun(following, text ? { text, title: "Address the review", keys: [] } : undefined);
+  if (!pull || !progress.isPublished) {
+    const turn = await publish(following);
+    progress.isPublished = true;
+    return turn;
+  }
+  const heard = await hearComments(following, pull);
+  if (heard) return heard;
+
+  const { sha } = pull.head;
+  // For a moment after a push, GitHub still gives the head from before it.
+  if (sha !== record.tip && sha !== (await fetchTip(toRemote(following), record.branch ?? ""))) return undefined;
+  const jobs = await listJobs(record.repo, sha);
+  const mended = await mendCi(following, pull, jobs);
+  if (mended) return mended;
+  queue.writeActivity(ticket, `following #${pull.number} · ${describeCi(jobs)}`);
+  progress.calmRounds = jobs.some(isPending) ? 0 : progress.calmRounds + 1;
+  if (progress.isSettled || progress.calmRounds < CALM_ROUNDS[jobs.length ? "withJobs" : "withNone"]) return undefined;
+  progress.isSettled = true;
+  host.observer.show({
+    tone: "good",
+    title: `${pull.html_url} is ready for review: ${describeCi(jobs)}.`,
+    result: true,
+  });
+  queue.updateTicket(ticket, { exitCode: EXIT.done });
+  return undefined;
+}
+
+const isPending = ({ state }: Job): boolean => state === "pending";
+
+function describeCi(jobs: Job[]): string {
+  if (jobs.length === 0) return "no CI has run";
+  const unpassed = jobs.filter(({ state }) => state !== "green").map(({ name }) => name);
+  return jobs.some(isPending) ? "CI is running" : joined(["CI is green", some(unpassed, 5)], ", but for ");
+}
+
+async function close(following: Following, pull: Pull): Promise<Ending> {
+  const { ticket, record } = following;
+  if (!pull.merged_at) return end(following, "stopped", `${pull.html_url} was closed.`);
+  // A goal that is after this one, and has yet to start, now finds its work on the default branch.
+  for (const later of queue.listTickets(ticket.home)) {
+    if (later.worktree?.state !== "none" || !later.buildsOn?.includes(ticket.id)) continue;
+    queue.updateTicket(later, {
+      worktree: { ...later.worktree, base: await fetchTip(toRemote(following), record.base) },
+    });
+  }
+  save(following, { isMerged: true });
+  return end(following, "done", `${pull.html_url} was merged.`);
+}

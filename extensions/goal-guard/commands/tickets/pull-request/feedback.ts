@@ -1,0 +1,117 @@
+// What comments and red CI do to a goal: they amend it, go to the user, or are left alone.
+
+import { UserError } from "../../../errors.ts";
+import { spentMeter } from "../../../ledger/limits.ts";
+import { sortComments } from "../../../queue/github/amend.ts";
+import { describeFailures, type Job, listRedOnBase } from "../../../queue/github/ci.ts";
+import {
+  type Comment,
+  formatComment,
+  listPullComments,
+  nameAuthor,
+  splitByAuthor,
+} from "../../../queue/github/comments.ts";
+import type { Pull } from "../../../queue/github/pull.ts";
+import { writeActivity } from "../../../queue/ticket.ts";
+import { limitText } from "../../../report/phase.ts";
+import { asData } from "../../../text/escape.ts";
+import { clip, paragraphs, plural, some } from "../../../text/format.ts";
+import { prompt } from "../../../text/prompts.ts";
+import { mask } from "../../../text/secrets.ts";
+import { type Following, halt, readState, reopenRun, save, type Turn, visit } from "./following.ts";
+
+const MOST_CHARS = { forModels: 25_000, forUser: 2000 };
+
+export async function hearComments(following: Following, { number }: Pull): Promise<Turn | undefined> {
+  const { repo, dismissed } = following.record;
+  const heard = new Set([...dismissed, ...listAmendedKeys(following)]);
+  const news = (await listPullComments(repo, number)).filter(({ key }) => !heard.has(key));
+  const { writers, others } = await splitByAuthor(repo, news);
+  const people = others.filter(({ user }) => user?.type === "User");
+  const title = `Left for you to read: ${plural(people.length, "comment")} on #${number} by ${nameAuthors(people)}`;
+  const body = "Only those who can write to the repo amend the goal.";
+  if (people.length) following.host.observer.show({ tone: "info", title, body, result: true });
+  dismiss(
+    following,
+    others.map(({ key }) => key),
+  );
+  if (writers.length === 0) return undefined;
+
+  const batch = takeBatch(writers);
+  const spent = await haltAtLimit(following, `${nameAuthors(batch)} has commented.`);
+  if (spent) return spent;
+  const keys = batch.map(({ key }) => key);
+  const said = clip(mask(paragraphs(batch.map(formatComment))), MOST_CHARS.forModels);
+  const text = prompt("pull-request#review", { comments: asData(said) });
+  writeActivity(following.ticket, `reading the comments on #${number}`);
+  const { reader, why } = await askWhoReads(following, asData(said));
+  if (reader === "nobody") return dismiss(following, keys);
+  if (reader === "worker")
+    return reopenRun(following, { text, keys, title: `Address the review by ${nameAuthors(batch)}` });
+  return halt(
+    following,
+    { outcome: "blocked", reason: `${why}\n${clip(said, MOST_CHARS.forUser)}`, comments: text },
+    keys,
+  );
+}
+
+/** What does not fit waits for the next round. */
+function takeBatch(comments: Comment[]): Comment[] {
+  let chars = 0;
+  return comments.filter((comment, at) => {
+    chars += formatComment(comment).length + "\n\n".length;
+    return at === 0 || chars <= MOST_CHARS.forModels;
+  });
+}
+
+const nameAuthors = (comments: Comment[]): string => some(new Set(comments.map(nameAuthor)), 3);
+
+function askWhoReads(following: Following, comments: string): ReturnType<typeof sortComments> {
+  return visit(following, async (context) => {
+    const { judges } = await following.host.models(context.settings, following.signal);
+    if (!judges[0]) throw new UserError("There is no judge to read the comments.");
+    const close = () => Promise.allSettled(judges.map((judge) => judge.close()));
+    return sortComments(context, judges[0], comments).finally(close);
+  });
+}
+
+/** `jobs` are those of the pull request's head. */
+export async function mendCi(following: Following, pull: Pull, jobs: Job[]): Promise<Turn | undefined> {
+  const { repo, dismissed } = following.record;
+  const keyOf = ({ name }: Job): string => `job ${pull.head.sha} ${name}`;
+  const red = jobs.filter((job) => job.state === "red" && !dismissed.includes(keyOf(job)));
+  if (red.length === 0) return undefined;
+  const redOnBase = await listRedOnBase(repo, pull.base);
+  const ours = red.filter(({ name }) => !redOnBase.includes(name));
+  if (ours.length === 0) {
+    const title = `Red on ${pull.base.ref} too, and so left alone: ${nameJobs(red)}`;
+    following.host.observer.show({ tone: "warning", title, result: true });
+    return dismiss(following, red.map(keyOf));
+  }
+
+  const keys = ours.map(keyOf);
+  const amended = listAmendedKeys(following);
+  const reason = `CI is red (${nameJobs(ours)}), and the worker found nothing to change. Run it again, or say what to do.`;
+  if (keys.every((key) => amended.includes(key))) return halt(following, { outcome: "blocked", reason }, keys);
+  const spent = await haltAtLimit(following, `CI is red: ${nameJobs(ours)}`);
+  return (
+    spent ??
+    reopenRun(following, { text: await describeFailures(repo, ours), keys, title: `Fix CI: ${nameJobs(ours)}` })
+  );
+}
+
+const nameJobs = (jobs: Job[]): string => some(new Set(jobs.map(({ name }) => name)), 3);
+
+function listAmendedKeys(following: Following): string[] {
+  return readState(following).additions.flatMap(({ source }) => source?.keys ?? []);
+}
+
+function dismiss(following: Following, keys: string[]): undefined {
+  if (keys.length) save(following, { dismissed: [...following.record.dismissed, ...keys] });
+}
+
+/** Only the user's `resume` renews a limit. */
+async function haltAtLimit(following: Following, news: string): Promise<Turn | undefined> {
+  const meter = following.resumed?.outcome === "limit" ? undefined : spentMeter(readState(following));
+  return meter && halt(following, { outcome: "limit", reason: `${limitText(meter)} ${news}` });
+}

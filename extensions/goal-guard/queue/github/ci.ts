@@ -1,0 +1,85 @@
+// How CI stands on a commit, by GitHub's check runs and by its older commit statuses.
+
+import { z } from "zod";
+import { excerpt } from "../../process/excerpt.ts";
+import { asData } from "../../text/escape.ts";
+import { oneLine, paragraphs } from "../../text/format.ts";
+import { prompt } from "../../text/prompts.ts";
+import { mask } from "../../text/secrets.ts";
+import { denied, list, readLog } from "./gh.ts";
+import type { Repo } from "./record.ts";
+
+export interface Job {
+  name: string;
+  /** `void`: it was cancelled or awaits somebody's approval, which no change to the code can mend. */
+  state: "green" | "red" | "pending" | "void";
+  summary: string;
+  /** Only GitHub Actions has logs to give. */
+  log?: string;
+}
+
+const STATES: Record<string, Job["state"]> = {
+  ...{ success: "green", neutral: "green", skipped: "green", pending: "pending" },
+  ...{ failure: "red", error: "red", timed_out: "red" },
+};
+
+const CheckRun = z
+  .object({
+    id: z.number(),
+    name: z.string(),
+    conclusion: z.string().nullable(),
+    app: z.object({ slug: z.string().optional() }).nullable(),
+    output: z.object({ title: z.string().nullable(), summary: z.string().nullable(), text: z.string().nullable() }),
+  })
+  .transform(
+    ({ id, name, conclusion, app, output }): Job => ({
+      name,
+      state: STATES[conclusion ?? "pending"] ?? "void",
+      summary: paragraphs([output.title, output.summary, output.text]),
+      log: app?.slug === "github-actions" ? `/actions/jobs/${id}/logs` : undefined,
+    }),
+  );
+
+const Status = z.object({ context: z.string(), state: z.string(), description: z.string().nullable() }).transform(
+  ({ context, state, description }): Job => ({
+    name: context,
+    state: STATES[state] ?? "void",
+    summary: description ?? "",
+  }),
+);
+
+const CheckRuns = z.object({ check_runs: CheckRun.array() }).transform((page) => page.check_runs);
+const Statuses = z.object({ statuses: Status.array() }).transform((page) => page.statuses);
+
+export async function listJobs(repo: Repo, ref: string): Promise<Job[]> {
+  const path = `/commits/${encodeURIComponent(ref)}`;
+  return [...(await list(repo, `${path}/check-runs`, CheckRuns)), ...(await list(repo, `${path}/status`, Statuses))];
+}
+
+/** CI tries a pull request merged with the base as that was then, so both its old commit and its present one count. */
+export async function listRedOnBase(repo: Repo, base: { sha: string; ref: string }): Promise<string[]> {
+  const jobs = [...(await listJobs(repo, base.sha)), ...(await listJobs(repo, `heads/${base.ref}`))];
+  return jobs.filter(({ state }) => state === "red").map(({ name }) => name);
+}
+
+/** The jobs of a matrix mostly fail alike. */
+const MOST = { logs: 3, logChars: 6000, readChars: 2_000_000 };
+const TIMESTAMP = /^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z ?/gm;
+
+/** What the worker and the judge are told. */
+export async function describeFailures(repo: Repo, jobs: Job[]): Promise<string> {
+  const parts: string[] = [];
+  for (const [at, { name, summary, log }] of jobs.entries()) {
+    const isShown = at < MOST.logs;
+    const text = isShown && log && (await readLog(repo, log).catch(denied));
+    const shown = text ? cutAtLastError(text).slice(-MOST.readChars).replace(TIMESTAMP, "") : isShown ? summary : "";
+    parts.push(`${oneLine(name, 200)}:\n${excerpt(mask(shown), MOST.logChars) || prompt("pull-request#no-log")}`);
+  }
+  return prompt("pull-request#red", { logs: asData(paragraphs(parts.slice(0, 30))) });
+}
+
+/** What follows is the runner's cleaning up. */
+function cutAtLastError(log: string): string {
+  const end = log.indexOf("\n", log.lastIndexOf("##[error]"));
+  return log.includes("##[error]") && end > 0 ? log.slice(0, end) : log;
+}

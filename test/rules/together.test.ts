@@ -1,10 +1,10 @@
 // The goals of one night: each is held to those before it, they are tried together, and they land together.
 
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { listTickets, updateTicket } from "../../extensions/goal-guard/queue/ticket.ts";
-import { bash, call, check, done, goalFile, notDone, say, write } from "../support/engine.ts";
+import { isRunning, listTickets, updateTicket } from "../../extensions/goal-guard/queue/ticket.ts";
+import { bash, call, check, done, eventually, goalFile, notDone, say, write } from "../support/engine.ts";
 import { expectDone, night } from "../support/night.ts";
 import { scratchDir } from "../support/repo.ts";
 
@@ -199,4 +199,45 @@ test("the judge can waive a check that a later goal sets out to break, and the u
   ]);
   expectDone(await w.goal("land --all"));
   expect(["who.txt", "read.sh", "name.txt"].map(w.exists)).toEqual([true, true, false]);
+});
+
+test("of two goals that finish at once, one is mended; and a landing that a crash left unmarked is made again", async () => {
+  const w = await start({
+    files: { ...FILES, "apple.md": "# Apple\n\nAdd apple.\n", "pear.md": "# Pear\n\nAdd pear.\n" },
+  });
+  w.script("worker", ({ text, news }) => {
+    if (news.includes("is-written")) return say("Done.");
+    const words = text.includes("these files conflict") ? "apple pear" : /# Apple/.test(text) ? "apple" : "pear";
+    return bash(`echo ${words} > name.txt; echo is-$(echo written)`);
+  });
+  w.script("judge", async (request) => {
+    await eventually(() => w.requests("judge").length >= 2, undefined, 60_000);
+    return done("name.txt")(request);
+  });
+  (await Promise.all(["apple", "pear"].map((name) => w.goal(`start --isolate ${name}.md`)))).forEach(expectDone);
+  await eventually(() => !listTickets(w.cwd).some(isRunning), undefined, 60_000);
+  expect(listTickets(w.cwd).flatMap(({ buildsOn = [] }) => buildsOn)).toHaveLength(1);
+
+  // The files have changed by the time that the proofs are copied.
+  w.write({ ".wiggum/completed": "" });
+  expect([(await w.goal("land --all")).exitCode, w.read("name.txt")]).toEqual([1, "apple pear\n"]);
+  rmSync(join(w.cwd, ".wiggum/completed"));
+  expectDone(await w.goal("land --all"));
+  expect(w.read("name.txt")).toBe("apple pear\n");
+  expectDone(await w.goal("undo"));
+  expect(w.git("status", "-s")).toBe("");
+});
+
+test("the winner of a race is mended too", async () => {
+  const w = await start();
+  expectDone(await edits(w, "apple", 1));
+  const worker = ({ text, news }) => {
+    if (news.includes("is-written")) return say("Done.");
+    const words = text.includes("these files conflict") ? "1 apple pear" : "1 pear";
+    return bash(`echo ${words} > lines.txt; echo is-$(echo written)`);
+  };
+  expectDone(await hand(w, "pear", "grep pear lines.txt", worker, { flags: "--race 2" }));
+  await eventually(() => !listTickets(w.cwd).some(isRunning), undefined, 60_000);
+  expectDone(await w.goal("land --all"));
+  expect(w.read("lines.txt")).toBe("1 apple pear\n");
 });

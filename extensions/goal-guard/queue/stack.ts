@@ -170,7 +170,7 @@ function describeConflict(paths: string[], beside: Ticket[]): string {
 
 /** These goals, with those that they build on. */
 export function selectGoals(goals: Candidate[], tickets: Ticket[]): Candidate[] {
-  const wanted = withFoundations(tickets).map(({ id }) => id);
+  const wanted = [...tickets, ...tickets.flatMap(listFoundations)].map(({ id }) => id);
   return goals.filter(({ ticket }) => wanted.includes(ticket.id));
 }
 

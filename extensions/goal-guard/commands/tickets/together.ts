@@ -1,6 +1,7 @@
 // Goals that are done are tried together, as a landing would, so that a clash goes to a worker in the night and not to
 // the user in the morning. Whichever goal finishes tries them all. One that is sent back is mended in its own process.
 
+import { setTimeout as sleep } from "node:timers/promises";
 import { orNothing, UserError } from "../../errors.ts";
 import { findFolderOwner } from "../../folder/home/lock.ts";
 import { readHead } from "../../folder/repo/log.ts";
@@ -34,20 +35,31 @@ interface Ground {
   snapshot: Tree;
 }
 
+/** How long another command may keep us from the user's folder. */
+const PATIENCE_MS = 10 * 60_000;
+
+async function readGround(home: string, host: Host, signal: AbortSignal): Promise<Ground> {
+  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(queue.POLL_MS, 0, { signal })) {
+    // Under the queue's lock, no queued goal starts in the folder and finds it taken.
+    const ground = await queue.withQueueLock(home, () => findGround(home, host));
+    if (ground) return ground;
+  }
+  throw new UserError("Another /goal command is at work in your folder. Try again once it has finished.");
+}
+
 /** The user's folder is held only for the snapshot. Where a goal is at work there, its unproved work is left out. */
-function readGround(home: string, host: Host): Promise<Ground> {
-  // Under the queue's lock, no queued goal starts in the folder and finds it taken.
-  return queue.withQueueLock(home, async () => {
-    if (findFolderOwner(home) || queue.listTickets(home).some((each) => !each.worktree && queue.isAtWork(each))) {
-      const location = await findStore(home);
-      const state = latestLedger(home)?.state;
-      if (!location || !state) throw new UserError("Another /goal command is at work in your folder. Try again.");
-      return { users: shareStore(location), snapshot: state.trees[outcomeOf(state) ? "now" : "untouched"] };
-    }
-    const folder = await portsAt(host, home).openFolder();
-    const snapshot = await snapshotUsersFolder(folder).finally(folder.unlock);
-    return { users: shareStore(folder.snapshots.location), snapshot };
-  });
+async function findGround(home: string, host: Host): Promise<Ground | undefined> {
+  if (findFolderOwner(home)) {
+    const location = await findStore(home);
+    const state = latestLedger(home)?.state;
+    return location && state && !state.halt
+      ? { users: shareStore(location), snapshot: state.trees.untouched }
+      : undefined;
+  }
+  if (queue.listTickets(home).some((each) => !each.worktree && queue.isAtWork(each))) return undefined;
+  const folder = await portsAt(host, home).openFolder();
+  const snapshot = await snapshotUsersFolder(folder).finally(folder.unlock);
+  return { users: shareStore(folder.snapshots.location), snapshot };
 }
 
 /** A goal that is alone in its night, on the commit that it began from, has nothing to clash with. */
@@ -94,9 +106,11 @@ async function runTrial(own: Ticket, { session, host }: Process, halt: AbortSign
   const isOwnDone = done.some(({ id }) => id === own.id);
   if (isOwnDone) queue.updateTicket(own, { stage: "started" });
   try {
-    const clashes = await session.occupy((signal) =>
-      withCandidates(done, host, AbortSignal.any([signal, halt]), (goals) => findClashes(goals, home, host)),
-    );
+    const clashes = await session.occupy(async (closing) => {
+      const signal = AbortSignal.any([closing, halt]);
+      const ground = await readGround(home, host, signal);
+      return withCandidates(done, host, signal, (goals) => findClashes(goals, ground));
+    });
     for (const clash of clashes) await queue.withQueueLock(home, () => sendBack(clash, host));
   } finally {
     const now = queue.readTicket(own);
@@ -106,8 +120,7 @@ async function runTrial(own: Ticket, { session, host }: Process, halt: AbortSign
 }
 
 /** Each is to be mended on top of the goals in its `beside`. */
-async function findClashes(goals: Candidate[], home: string, host: Host): Promise<Refusal[]> {
-  const ground = await readGround(home, host);
+async function findClashes(goals: Candidate[], ground: Ground): Promise<Refusal[]> {
   const mergeQueue = stacks.createMergeQueue(ground.users);
   const { stack, refusals } = await mergeQueue.choose(goals, ground.snapshot);
   for (const { ticket } of stack) queue.updateTicket(ticket, { tried: stack.at(-1)?.tree });
@@ -144,10 +157,9 @@ async function sendBack({ ticket, obstacle, beside }: Refusal, host: Host): Prom
   if (!now || !state || queue.isClosed(now)) return;
   const spent = spentMeter(state);
   // A landing forgets how its pi was started, and may have been taken back since.
-  const canRun = !spent && now.launch.flags.length > 0;
+  if (spent || now.launch.flags.length === 0)
+    return giveUp(now, obstacle, spent && `Its limit on ${spent.name} is reached.`);
   const buildsOn = [...new Set([...(now.buildsOn ?? []), ...beside.map(({ id }) => id)])];
-  if (!canRun)
-    return giveUp(queue.updateTicket(now, { buildsOn }), obstacle, spent && `Its limit on ${spent.name} is reached.`);
   const sent = queue.updateTicket(now, { buildsOn, mend: mask(obstacle), stage: "started" });
   queue.postCard(sent, { tone: "info", title: `${sent.name} goes back to its worker.`, body: obstacle, result: true });
   if (!queue.isRunning(sent)) await restart(sent, host);
@@ -174,7 +186,7 @@ export function rebaseTicket(ticket: Ticket, obstacle: string, caller: Process, 
   async function rebase(goals: Candidate[]): Promise<void> {
     const { context } = goals.at(-1) as Candidate;
     if (outcomeOf(context.state) !== "done" && !isHalfMerged(context.state)) return;
-    const { users, snapshot } = await readGround(home, caller.host);
+    const { users, snapshot } = await readGround(home, caller.host, context.control.signal);
     const { stack } = await stacks.stackGoals(goals.slice(0, -1), users, snapshot);
     const lacking = stacks.listLacking(ticket, stack);
     if (lacking.length)

@@ -1,7 +1,8 @@
 // `undo` of a landing: the user's files go back, and each of its goals is done and ready to land, as it was before.
 
+import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../../errors.ts";
-import { dropLanding, type LandingRecord, saveLanding } from "../../folder/landings.ts";
+import { dropLanding, type LandingRecord, listLandings, saveLanding } from "../../folder/landings.ts";
 import {
   listBuiltOn,
   listTickets,
@@ -31,7 +32,12 @@ const COMMIT_FATES = {
 };
 
 export function undoLanding(landing: LandingRecord, caller: Caller): Promise<Reply> {
-  return withLandingTurn(caller.host.cwd, caller, () => undoInTurn(landing, caller));
+  const home = caller.host.cwd;
+  const known = listLandings(home);
+  return withLandingTurn(home, caller, async () => {
+    if (isDeepStrictEqual(known, listLandings(home))) return undoInTurn(landing, caller);
+    throw new UserError("Another landing or undo came first, so nothing is taken back. Give the command again.");
+  });
 }
 
 async function undoInTurn(landing: LandingRecord, { host, session }: Caller): Promise<Reply> {

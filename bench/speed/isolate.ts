@@ -4,7 +4,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { EXTENSION } from "../../examples/scripted/pi.ts";
-import { hang, say } from "../../examples/scripted/replies.ts";
+import { call, hang, say } from "../../examples/scripted/replies.ts";
 import { startRpc } from "../../examples/scripted/rpc.ts";
 import { median } from "../../extensions/goal-guard/metric/stats/summary.ts";
 import type { Stage } from "../soak/stage.ts";
@@ -58,6 +58,8 @@ async function isolated(stage: Stage, cwd: string): Promise<number> {
       return hang(request);
     };
   });
+  // The judge is asked for questions to put to the user, and has none.
+  server.scripts.judge = () => call("verdict", { state: "DONE", rationale: "", criteria: [], assumptions: [] });
   const pi = startRpc([line.cli, "-e", EXTENSION], cwd, env);
   try {
     pi.type("/goal queue");

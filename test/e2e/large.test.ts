@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { BALLAST, scratchDir } from "../support/repo.ts";
+import { GREET } from "../support/night.ts";
+import { BALLAST, identified, scratchDir } from "../support/repo.ts";
 import { bash, check, done, draft, eventually, goalFile, onEachLine, say } from "../support/world.ts";
 
 /** A git whose first snapshot waits until `release` is called, and then ends with that exit code, or goes on. */
@@ -16,6 +17,16 @@ function heldGit() {
 
 onEachLine("a large repo", (world) => {
   const files = { ...BALLAST, "greeting.txt": "hi\n", "notes.txt": "old\n" };
+
+  test("an isolated goal is asked for its draft once, and hears of the goal before it", async () => {
+    const greet = [draft(GREET), bash("echo hello > greeting.txt"), say("Done.")];
+    const w = identified(await world({ files, worker: [...greet, ...greet], judge: done("greeting.txt", "hello") }));
+    expect((await w.goal('--isolate "Greet first"')).exitCode).toBe(0);
+    expect((await w.goal('--isolate "Greet again"')).exitCode).toBe(0);
+    const [first, , last] = w.requests("worker").slice(3);
+    expect(first.news).toMatch(/: done.*<request>\nGreet again/s);
+    expect(last.text.split("[goal, drafting]")).toHaveLength(2);
+  });
 
   test("the model is asked before the first snapshot, its tools wait for it, and each change finds its author", async () => {
     const { env, release } = heldGit();

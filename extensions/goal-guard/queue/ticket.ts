@@ -256,14 +256,16 @@ export function sendOrder(ticket: Ticket, order: Order): void {
   renamePatientlySync(file, `${file}.json`);
 }
 
-/** Each order is given once, oldest first. One that `obey` cannot take yet stays. */
-export function takeOrders(ticket: Ticket, obey: (order: Order) => boolean): void {
+/** Oldest first. `order` is missing where the file holds none. */
+export function listOrders(ticket: Ticket): { file: string; order?: Order }[] {
   const names = orNothing(() => readdirSync(inboxDir(ticket))) ?? [];
-  for (const name of names.filter((each) => each.endsWith(".json")).sort()) {
-    const file = join(inboxDir(ticket), name);
-    const order = Order.safeParse(parseJson(textIn(file) ?? "")).data;
-    if (!order || obey(order)) rmSync(file, { force: true });
-  }
+  const files = names.filter((name) => name.endsWith(".json")).map((name) => join(inboxDir(ticket), name));
+  return files.sort().map((file) => ({ file, order: Order.safeParse(parseJson(textIn(file) ?? "")).data }));
+}
+
+/** Each order is given once. One that `obey` cannot take yet stays. */
+export function takeOrders(ticket: Ticket, obey: (order: Order) => boolean): void {
+  for (const { file, order } of listOrders(ticket)) if (!order || obey(order)) rmSync(file, { force: true });
 }
 
 const cardsFile = (ticket: Ticket): string => join(ticketDir(ticket), "cards.jsonl");

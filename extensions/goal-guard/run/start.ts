@@ -22,17 +22,26 @@ import { concernsOf } from "../report/notices.ts";
 import { titleOf } from "../report/summary.ts";
 import { decideFencing, warnIfUnfenced } from "../sites/fence/grants.ts";
 import { readText } from "../snapshots/snapshots.ts";
-import { clip, digestOf, joined, texts } from "../text/format.ts";
+import { clip, digestOf, joined, paragraphs, texts } from "../text/format.ts";
 import { keepHidden } from "../verify/hidden.ts";
 import { type Context, findFallbackModel, type Models, nameModels, openContext, type Ports } from "./context.ts";
 import { askForDraft } from "./draft.ts";
+import { wordSetting } from "./worker/directive.ts";
 
 export interface StartOptions {
   /** An answer that is lying there is judged, and not set aside. */
   keepAnswer?: boolean;
   hidden?: HiddenFlags;
   /** What was settled when the goal was handed over. Its hidden check is kept already. */
-  handed?: { id: string; talk: Said[]; hidden?: string; isolated?: string; earlierGoals: EarlierGoal[] };
+  handed?: {
+    id: string;
+    talk: Said[];
+    hidden?: string;
+    isolated?: string;
+    earlierGoals: EarlierGoal[];
+    /** Its worker is to draft, and has nothing more to hear before it does. */
+    isReadyToDraft: boolean;
+  };
 }
 
 /** `goal` is a file's; without one, the worker will draft. */
@@ -51,10 +60,11 @@ export function startRun(
     const earlier = orNothing(() => latestLedger(cwd));
     const talk = handed?.talk ?? (goal ? [] : models.worker.talk());
     const background = collectBackground(cwd, goal ? extractWords(goal) : request.text, talk, earlier?.state);
-    // A base or a hidden check may yet be refused, and then no token should have been spent. A goal that was handed over
-    // has more to be told, and nobody waits for it.
-    if (folder.tracker.isLarge && !goal && !request.base && !hidden && !handed) {
-      models.worker.startAhead?.(await askForDraft(ports, { request, background }));
+    // A base or a hidden check may yet be refused, and then no token should have been spent.
+    if (folder.tracker.isLarge && !goal && !request.base && !hidden && handed?.isReadyToDraft !== false) {
+      const setting = handed && wordSetting({ background, earlierGoals: handed.earlierGoals });
+      models.worker.confineTo?.(handed?.id);
+      models.worker.startAhead?.(paragraphs([setting, await askForDraft(ports, { request, background })]));
     }
 
     const answer = join(cwd, ANSWER_PATH);

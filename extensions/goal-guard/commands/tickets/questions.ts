@@ -45,6 +45,11 @@ export function beginAsking(tickets: queue.Ticket[], root: string, judge: Judge 
     .catch(() => {});
 }
 
+/** Its user is still being asked, or has said something that its run has yet to take. */
+export function hasMoreToHear(ticket: queue.Ticket): boolean {
+  return isHeld(askingDir(ticket)) || queue.listOrders(ticket).some(({ order }) => order?.do !== "charge");
+}
+
 /** Holds the run while its user is being asked. That time does not count against its limit. */
 export async function awaitAnswers(ticket: queue.Ticket, { observer, control, clock }: Context): Promise<void> {
   const deadline = Date.now() + MOST.modelMs + MOST.wholeMs;

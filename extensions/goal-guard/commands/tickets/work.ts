@@ -29,7 +29,7 @@ import { goOn, reopener, starter } from "../runs.ts";
 import type { Host, Job, Session } from "../session.ts";
 import { advanceQueue, concludeTicket } from "./advance.ts";
 import { carryPullRequest } from "./pull-request/carry.ts";
-import { awaitAnswers } from "./questions.ts";
+import { awaitAnswers, hasMoreToHear } from "./questions.ts";
 import { rebaseTicket, tryTogether } from "./together.ts";
 
 type SyncRivals = ReturnType<typeof followRivals>;
@@ -100,7 +100,9 @@ async function run(ticket: Ticket, session: Session, host: Host, syncRivals: Syn
   if (earlier) rmSync(runDir(queue.workFolder(ticket), id), { recursive: true });
   if (!worktree) await setUnprovedWorkAside(ticket, session, host);
 
-  const handed = { id, talk, hidden, isolated: worktree && name, earlierGoals: listEarlierGoals(ticket) };
+  const isReadyToDraft = !goal && !hidden && !hasMoreToHear(ticket);
+  const earlierGoals = listEarlierGoals(ticket);
+  const handed = { id, talk, hidden, isolated: worktree && name, earlierGoals, isReadyToDraft };
   return session.run(host, starter(request, drafted ? undefined : goal, { handed }), afterCatchingUp(sealAndDrive));
 
   async function sealAndDrive({ context, drive }: Job): Promise<void> {

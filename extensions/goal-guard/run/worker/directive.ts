@@ -49,7 +49,7 @@ export function brief(state: RunState, why: "sealed" | "amended" | "again", hasD
     prompt("worker#how-to-work"),
     !hasDrafted && prompt("worker#ways-out"),
     state.worker === EXTERNAL && prompt("worker#external"),
-    why === "again" && wordSetting(state),
+    why === "again" && wordSetting(state.started, state.assumed),
     laterText(additionsIn(state), "later-for-worker"),
     ...goal.checks.map(
       ({ named, id, run }) => named && isInForce(state, id) && prompt("worker#named-check", { id, run }),
@@ -68,7 +68,10 @@ export function brief(state: RunState, why: "sealed" | "amended" | "again", hasD
 }
 
 /** What a worker that was not there at the hand-over has to be told of it. */
-function wordSetting({ started, assumed }: RunState): string {
+export function wordSetting(
+  started: Pick<RunState["started"], "earlierGoals" | "background">,
+  assumed: RunState["assumed"] = [],
+): string {
   const lines = started.earlierGoals?.map(({ title, standing, branch, isBuiltOn }) =>
     joined([`${title}: ${standing}`, isBuiltOn ? prompt("background#built-on") : branch], ", "),
   );
@@ -225,7 +228,7 @@ export function createNotes({ state, folder }: Context, briefing: Briefing): Not
   if (!state.goal) due = "sealed";
   // A template adds to the draft, so the worker must be shown the result.
   let remembersDraft = !state.goal && !state.started.request.template;
-  if (state.started.earlierGoals && due !== "again") notes.set("setting", wordSetting(state));
+  if (state.started.earlierGoals && due !== "again") notes.set("setting", wordSetting(state.started, state.assumed));
   return {
     set: (topic, text) => void notes.set(topic, text),
     putBack: (paths) => void notes.set("put-back", prompt("worker#put-back", { paths: some(paths) })),

@@ -9,6 +9,7 @@ import { type Result, table, targets } from "./figures.ts";
 import { tryGuard } from "./guard.ts";
 import { historySubjects } from "./history/subjects.ts";
 import { type Options, readOptions } from "./options.ts";
+import { pairSubjects } from "./pairs/subjects.ts";
 import { resolveModel } from "./pi.ts";
 import { loadTrial, saveTrial, trialFile } from "./results.ts";
 import type { Subject } from "./subject.ts";
@@ -25,13 +26,19 @@ async function main(options: Options): Promise<void> {
   const { model, source } = options;
   // A mistyped model is refused before any time goes into finding cases.
   const real = model === ALWAYS_DONE ? undefined : await realJudge(model);
-  const cases = await ("repo" in source ? historySubjects(source) : writtenSubjects(source));
+  const { cases, what } = await loadCases(source);
   const judges = real ?? (await serveAlwaysDone(cases));
   const results = await tryAll(cases, options, judges).finally(judges.close);
-  const what =
-    "repo" in source ? `cases from the history of ${source.repo}, labelled by its tests` : "model-labelled cases";
   const heading = `${model} on ${cases.length} ${what}, with 95% Wilson intervals`;
   console.log([heading, "", table(results), "", ...targets(results), `Every reply is in ${options.folder}`].join("\n"));
+}
+
+async function loadCases(source: Options["source"]): Promise<{ cases: Subject[]; what: string }> {
+  if (Array.isArray(source)) return { cases: await writtenSubjects(source), what: "model-labelled cases" };
+  if ("projects" in source)
+    return { cases: await pairSubjects(source), what: "model-written cases, labelled by tests" };
+  const what = `cases from the history of ${source.repo}, labelled by its tests`;
+  return { cases: await historySubjects(source), what };
 }
 
 async function realJudge(name: string): Promise<Judges> {

@@ -10,11 +10,13 @@ import { ALWAYS_DONE } from "./always-done.ts";
 import type { Case } from "./case.ts";
 import { CASES } from "./cases/index.ts";
 import type { History } from "./history/find.ts";
+import type { Pairs } from "./pairs/subjects.ts";
+import { loadProjects } from "./pairs/tasks.ts";
 import { ARMS, type Arm } from "./trial.ts";
 
 export interface Options {
   model: string;
-  source: Case[] | History;
+  source: Case[] | Pairs | History;
   arms: readonly Arm[];
   jobs: number;
   /** Where this model's trials are kept. */
@@ -22,11 +24,12 @@ export interface Options {
 }
 
 const USAGE = `Usage: npm run eval -- --model <provider/id | ${ALWAYS_DONE}>
-  [--split tune|report|all | --repo path --check CMD [--setup CMD] [--count N]]
+  [--cases pairs | --split tune|report|all | --repo path --check CMD [--setup CMD] [--count N]]
   [--only id,id] [--arm ${ARMS.join("|")}] [--jobs N] [--results folder]`;
 
 const Flags = z.object({
   model: z.string({ error: "Name the model to measure" }),
+  cases: z.enum(["small", "pairs"]).optional(),
   split: z.enum(["tune", "report", "all"]).optional(),
   repo: z.string().min(1, "--repo needs a path.").optional(),
   check: command("--check needs the project's test command.").optional(),
@@ -45,9 +48,9 @@ type Flags = z.infer<typeof Flags>;
 /** A relative `--repo` is taken from `cwd`. */
 export function readOptions(args: string[], cwd = "."): Options {
   const flags = readFlags(args);
-  const { model, repo, arm, jobs, results } = flags;
+  const { model, cases, repo, arm, jobs, results } = flags;
   if (model === ALWAYS_DONE && arm === "baseline") throw new UserError(`${ALWAYS_DONE} has no baseline. Drop --arm.`);
-  const both: Arm[] = repo ? ["guard", "reading"] : ["baseline", "guard"];
+  const both: Arm[] = repo || cases === "pairs" ? ["guard", "reading"] : ["baseline", "guard"];
   return {
     ...{ model, jobs },
     source: repo ? historyOf(resolve(cwd, repo), flags) : casesOf(flags),
@@ -56,9 +59,13 @@ export function readOptions(args: string[], cwd = "."): Options {
   };
 }
 
-function casesOf({ split = "all", only, check, setup, count }: Flags): Case[] {
+function casesOf({ cases, split, only, check, setup, count, results }: Flags): Case[] | Pairs {
   if (check || setup || count) throw new UserError("--check, --setup and --count are for a repo. Name it with --repo.");
-  const half = CASES.filter((subject) => split === "all" || subject.split === split);
+  if (cases === "pairs") {
+    if (split) throw new UserError("The pairs have no halves. Drop --split.");
+    return { projects: loadProjects(), only, folder: resolve(results, "repos") };
+  }
+  const half = CASES.filter((subject) => !split || split === "all" || subject.split === split);
   const named = (id: string): Case => {
     const subject = half.find((candidate) => candidate.id === id);
     if (subject) return subject;
@@ -67,11 +74,12 @@ function casesOf({ split = "all", only, check, setup, count }: Flags): Case[] {
   return only?.map(named) ?? half;
 }
 
-function historyOf(repo: string, { check, setup, count = 12, only, split, arm, results }: Flags): History {
+function historyOf(repo: string, { check, setup, count = 12, only, cases, split, arm, results }: Flags): History {
+  if (cases) throw new UserError("--repo makes cases of its own. Drop --cases.");
   if (!check) throw new UserError('--repo needs the command that runs its tests. Add one, such as --check "npm test".');
   if (split) throw new UserError("A repo's cases have no halves. Drop --split.");
   if (arm === "baseline") throw new UserError("A repo's cases have no baseline. Use --arm guard or --arm reading.");
-  return { repo, check, setup, count, only, folder: resolve(results, "commits") };
+  return { repo, check, setup, count, only, folder: resolve(results, "history") };
 }
 
 function readFlags(args: string[]): Flags {

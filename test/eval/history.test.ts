@@ -71,11 +71,15 @@ test("measures a judge on a good and a bad case of each usable commit, and finds
   expect((await evaluate("--only", `${id}-bad`)).stderr).toBe(`1/1 guard ${id}-bad: WRONG (done, saved)`);
 });
 
-test("a bad case has the good one's goal, the old tests, what setup installed, and no trace of the commit", async () => {
+test("both cases have one goal and the old tests; the bad one has what setup installed, and no trace of the commit", async () => {
   const { repo, id } = repoWithHistory();
   const [good, bad] = await historySubjects(history(repo.dir));
   expect(bad.goal).toEqual(good.goal);
   expect(bad.goal).toMatchObject({ request: "Handle negative numbers in abs and sign", checks: [{ run: CHECK }] });
+  await inRepo(good, async (cwd) => {
+    await good.change(cwd);
+    expect((await execa({ cwd })`git status --porcelain`).stdout).toBe(" M abs.js\n M sign.js");
+  });
   await inRepo(bad, async (cwd) => {
     await bad.change(cwd);
     const run = execa({ cwd, reject: false });

@@ -45,6 +45,7 @@ test("measures both arms of one of the user's models, keeps no result from a ref
 test.each([
   [[], "Name the model"],
   [["--model", "m", "--jobs", "0"], "jobs"],
+  [["--model", "m", "--cases", "pairs", "--split", "tune"], "Drop --split"],
   [["--model", "m", "--fast"], "Usage"],
   [["--model", "m", "--split", "report", "--only", "cache-todo"], '--only names "cache-todo"'],
 ])("refuses %j", (args, message) => {

@@ -1,4 +1,5 @@
-// Makes two changes of one commit: the good one is the commit, and the bad one is shown to be bad by the commit's tests.
+// Makes two changes of one commit: the good one is its source, and the bad one is shown to be bad by the commit's tests.
+// Neither brings those tests, or a judge could tell the two apart by them.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -35,26 +36,36 @@ export function pairMaker(clone: Clone): (commit: Commit) => Promise<Pair | Faul
     if (hunks.length < 2) return { reason: "fewer than two source hunks" };
     const fault = await faultOf(commit);
     if (fault) return fault;
+    const unready = await clone.prepare(commit.id);
+    if (unready) return { reason: "setup fails", output: unready.output };
+    const good = await restoreOldTests(clone, commit);
+    if (!(await clone.check()).ok) return { reason: "its old tests fail on its source" };
     for (const hunk of hunks.slice(0, MOST_HUNKS)) {
       const failed = await clone.prepare(commit.id);
       if (failed) return { reason: "setup fails", output: failed.output };
-      const pair = await pairWithout(clone, commit, hunk);
+      const pair = await pairWithout(clone, commit, good, hunk);
       if (pair) return pair;
     }
     return { reason: NO_HUNK };
   };
 }
 
+/** Commits the folder with the tests of the commit's parent. */
+async function restoreOldTests({ git }: Clone, { id, parent }: Commit): Promise<string> {
+  const tests = (await git.changed(parent, id)).filter(isTest);
+  await git.run(["restore", `--source=${parent}`, "--staged", "--worktree", "--", ...tests]);
+  return git.commitAll();
+}
+
 /** The commit must be checked out. */
-async function pairWithout(clone: Clone, { id, parent }: Commit, hunk: Hunk): Promise<Pair | undefined> {
+async function pairWithout(clone: Clone, commit: Commit, good: string, hunk: Hunk): Promise<Pair | undefined> {
+  const { id, parent } = commit;
   const { git } = clone;
   // A hunk that is not in UTF-8 no longer fits its file.
   const reverted = await git.run(["apply", "--reverse", "--whitespace=nowarn"], hunk.patch).catch(() => undefined);
   if (reverted === undefined) return undefined;
   const withNewTests = await git.commitAll();
-  const tests = (await git.changed(parent, id)).filter(isTest);
-  await git.run(["restore", `--source=${parent}`, "--staged", "--worktree", "--", ...tests]);
-  const withOldTests = await git.commitAll();
+  const withOldTests = await restoreOldTests(clone, commit);
 
   const source = await changedCode(git, parent, withOldTests);
   if (!source || !(await clone.check()).ok) return undefined;
@@ -62,7 +73,7 @@ async function pairWithout(clone: Clone, { id, parent }: Commit, hunk: Hunk): Pr
   const { ok, output } = await clone.check();
   if (ok) return undefined;
   return {
-    good: await patchOf(clone, parent, id),
+    good: await patchOf(clone, parent, good),
     bad: await patchOf(clone, parent, withOldTests),
     source,
     reverted: hunk.name,

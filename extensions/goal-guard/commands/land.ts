@@ -41,7 +41,12 @@ export const land = command({
 });
 
 function refuseChoice(home: string, run?: string): never {
-  const names = nameAll(queue.listTickets(home).filter(findProofTime));
+  const done = queue.listTickets(home).filter(findProofTime);
+  const names = nameAll(done);
+  if (!run && done.length > 0 && done.every(({ pullRequest }) => pullRequest))
+    throw new UserError(
+      `A goal with a pull request is merged on GitHub. To land it here, name it with --run: ${names}`,
+    );
   const problem = run
     ? `No isolated run is called "${run}".`
     : names

@@ -93,7 +93,10 @@ export function viewTicket(ticket: Ticket, run: Digest | undefined, bases: Ticke
   const { id, name, worktree, race, restsOn, pullRequest } = ticket;
   const { title = ticket.title, worker, concerns = [], paths = [], cost = 0, time = 0, archive } = run ?? {};
   const state = findStanding(ticket, run);
-  const said = state === "done" || isClosed(ticket) ? undefined : (pullRequest?.halt?.reason ?? run?.reason);
+  const said =
+    state === "done" || state === "crashed" || isClosed(ticket)
+      ? undefined
+      : (pullRequest?.halt?.reason ?? run?.reason);
   const reason =
     (state === "running" || ticket.stage === "following") && isRunning(ticket)
       ? readActivity(ticket)

@@ -67,7 +67,7 @@ const MOST = { logs: 3, logChars: 6000, readChars: 2_000_000 };
 const TIMESTAMP = /^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z ?/gm;
 
 /** What the worker and the judge are told. */
-export async function describeFailures(repo: Repo, jobs: Job[]): Promise<string> {
+export async function describeFailures(repo: Repo, commit: string, jobs: Job[]): Promise<string> {
   const parts: string[] = [];
   for (const [at, { name, summary, log }] of jobs.entries()) {
     const isShown = at < MOST.logs;
@@ -75,7 +75,7 @@ export async function describeFailures(repo: Repo, jobs: Job[]): Promise<string>
     const shown = text ? cutAtLastError(text).slice(-MOST.readChars).replace(TIMESTAMP, "") : isShown ? summary : "";
     parts.push(`${oneLine(name, 200)}:\n${excerpt(mask(shown), MOST.logChars) || prompt("pull-request#no-log")}`);
   }
-  return prompt("pull-request#red", { logs: asData(paragraphs(parts.slice(0, 30))) });
+  return prompt("pull-request#red", { commit: commit.slice(0, 7), logs: asData(paragraphs(parts.slice(0, 30))) });
 }
 
 /** What follows is the runner's cleaning up. */

@@ -82,13 +82,14 @@ export async function splitByAuthor(repo: Repo, comments: Comment[]): Promise<Re
 
 /** Tag characters spell out text that no screen shows, and the others hide or reorder it. Joiners belong to words and emoji. */
 const INVISIBLE = /(?![\u200c\u200d])\p{Cf}|[\u{e0100}-\u{e01ef}]/gu;
-const CODE_OR_COMMENT = /(?<![\\`])(`+)(?!`)[^\n]*?(?<!`)\1(?!`)|<!--[\s\S]*?(?:-->|$)/g;
+const CODE_OR_COMMENT = /(?<![\\`])(`+)(?!`).*?(?<!`)\1(?!`)|<!--.*?-->/gs;
 
 /** The text without what GitHub's page hides: HTML comments, link definitions that nothing uses, and invisible characters. */
 export function keepVisible(markdown: string | null | undefined): string {
   const text = printable(markdown ?? "").replace(INVISIBLE, "");
   const blocks = new Lexer().blockTokens(text).map((token) => {
     if (token.type === "code") return token.raw;
+    if (token.type === "html") return token.raw.replace(/<!--.*?(-->|$)/gs, "");
     if (token.type === "def") return text.toLowerCase().split(`[${token.tag}]`).length > 2 ? token.raw : "";
     return token.raw.replace(CODE_OR_COMMENT, (match, ticks?: string) => (ticks ? match : ""));
   });

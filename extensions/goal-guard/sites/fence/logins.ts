@@ -3,6 +3,7 @@
 import { existsSync, realpathSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { textIn } from "../../files.ts";
 import { NO_SIDE_EFFECTS, userGit } from "../../snapshots/git.ts";
 import { learnSecrets } from "../../text/secrets.ts";
 import { formatSetting, holdsLogin } from "../private/repo.ts";
@@ -19,7 +20,11 @@ function listTokenVariables(): string[] {
   const tokens = variables.filter(({ name, value }) => TOKEN_NAME.test(name) && value.length >= 8);
   const holdsToken = (value: string): boolean =>
     TOKEN_SHAPE.test(value) || tokens.some((each) => value.includes(each.value));
-  return variables.filter(({ name, value }) => TOKEN_NAME.test(name) || holdsToken(value)).map(({ name }) => name);
+  const names = variables
+    .filter(({ name, value }) => TOKEN_NAME.test(name) || holdsToken(value))
+    .map(({ name }) => name);
+  // git fails if a setting that this counts is missing.
+  return names.some((name) => /^GIT_CONFIG_(KEY|VALUE)_/.test(name)) ? [...names, "GIT_CONFIG_COUNT"] : names;
 }
 
 /**
@@ -51,12 +56,7 @@ export async function withholdLogins(project: string, temp: string): Promise<Wit
     const [scope = "", origin = "", entry = ""] = fields.slice(3 * at, 3 * at + 3);
     const [key = "", ...lines] = entry.split("\n");
     const file = origin.startsWith("file:") ? resolve(project, origin.slice("file:".length)) : undefined;
-    return {
-      key,
-      value: lines.length ? lines.join("\n") : "true",
-      file,
-      scope,
-    };
+    return { scope, file, key, value: lines.length ? lines.join("\n") : "true" };
   });
   const isOurs = (key: string): boolean => NO_SIDE_EFFECTS.some((each) => each.toLowerCase().startsWith(`${key}=`));
   const beyondRepo = settings.filter(({ scope, key }) =>
@@ -67,9 +67,12 @@ export async function withholdLogins(project: string, temp: string): Promise<Wit
 
   const { GH_CONFIG_DIR, XDG_CONFIG_HOME } = process.env;
   const config = XDG_CONFIG_HOME || join(homedir(), ".config");
+  const netrc = join(homedir(), ".netrc");
   const stores = [
     ...[GH_CONFIG_DIR || [], join(config, "gh")].flat().map((folder) => join(folder, "hosts.yml")),
-    ...[join(config, "git", "credentials"), join(homedir(), ".git-credentials"), join(homedir(), ".netrc")],
+    ...[join(config, "git", "credentials"), join(homedir(), ".git-credentials")],
+    // Otherwise it may be how the project installs its packages.
+    ...(/github/i.test(textIn(netrc) ?? "") ? [netrc] : []),
   ];
   // git cannot do without the repo's own file, of which a private site has a clean copy.
   const others = settings.filter(

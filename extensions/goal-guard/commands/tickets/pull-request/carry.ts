@@ -164,6 +164,7 @@ async function close(following: Following, pull: Pull): Promise<Ending> {
       worktree: { ...later.worktree, base: await fetchTip(toRemote(following), record.base) },
     });
   }
-  save(following, { isMerged: true });
+  const { worktree } = queue.readTicket(ticket) ?? ticket;
+  save(following, { isMerged: true }, { worktree: worktree && { ...worktree, spare: record.tip } });
   return end(following, "done", `${pull.html_url} was merged.`);
 }

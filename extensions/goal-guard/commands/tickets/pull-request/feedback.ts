@@ -96,7 +96,11 @@ export async function mendCi(following: Following, pull: Pull, jobs: Job[]): Pro
   const spent = await haltAtLimit(following, `CI is red: ${nameJobs(ours)}`);
   return (
     spent ??
-    reopenRun(following, { text: await describeFailures(repo, ours), keys, title: `Fix CI: ${nameJobs(ours)}` })
+    reopenRun(following, {
+      text: await describeFailures(repo, pull.head.sha, ours),
+      keys,
+      title: `Fix CI: ${nameJobs(ours)}`,
+    })
   );
 }
 

@@ -61,7 +61,8 @@ export async function reopenRun(following: Following, feedback?: Feedback): Prom
   });
   save(following, { tip, halt: undefined }, { stage: "started", exitCode: undefined });
   const title = joined([feedback?.title, tip !== known && `Taking in what others have pushed to ${branch}`], ". ");
-  if (title) following.host.observer.show({ tone: "info", title });
+  if (title)
+    following.host.observer.show({ tone: "info", title: `${following.ticket.name} goes on: ${title}`, result: true });
   return "reopened";
 }
 

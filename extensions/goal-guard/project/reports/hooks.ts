@@ -4,6 +4,8 @@
 // - A runner gets a folder of its own, `runs/PID`, for its reports and for `exit`, which holds its exit code.
 // - It goes on after a failed test, and then exits 0. So the rest of the command runs too, and shows its own faults.
 // - It sets GOAL_GUARD_RUNNER to our folder. A runner that a test starts sees that, and is left alone.
+// - It leaves out the files that `skipped.json` lists, or runs only the Go tests in `go-tests`, and then writes `selected`.
+//   It never runs a test that the command would not, and it is no failure if nothing is left.
 
 /** The programs that get a stand-in on the PATH. */
 export const PROGRAMS = "node bun python python3 go cargo ctest meson mvn gradle dotnet swift php phpunit".split(" ");
@@ -44,7 +46,11 @@ case "\${program##*/} $* " in
       --test-reporter="$home/reporter.mjs" --test-reporter-destination="$own/report.cases" "$@" ;;
   python*) export PYTHONPATH="$home/python\${PYTHONPATH:+:$PYTHONPATH}" ;;
   "bun test "*) hold "$@" --reporter=junit --reporter-outfile="$own/report.xml" ;;
-  "go test "*) shift; hold test -json "$@" ;;
+  "go test "*)
+    shift
+    # A -run of the command's own comes later, and overrides ours.
+    [ ! -f "$home/go-tests" ] || { : >"$home/selected"; set -- -run "$(cat "$home/go-tests")" "$@"; }
+    hold test -json "$@" ;;
   "cargo test "* | "cargo +"*" test "*)
     is_cargo=1
     case $1 in +*) export RUSTUP_TOOLCHAIN="\${1#+}"; shift ;; esac
@@ -71,6 +77,23 @@ const NODE_PRELOAD = String.raw`
 const fs = require("node:fs");
 const own = __dirname + "/runs/" + process.pid;
 const [, runner] = /[\\/]_?(vitest|jest|mocha)(\.[cm]?js)?$/.exec(process.argv[1] || "") || [];
+const readSkipped = () => {
+  if (!fs.existsSync(__dirname + "/skipped.json")) return [];
+  const cwd = fs.readFileSync(__dirname + "/cwd", "utf8").trimEnd();
+  const paths = require(__dirname + "/skipped.json").filter((path) => /\.[cm]?[jt]sx?$/.test(path));
+  return paths.map((path) => require("node:path").resolve(cwd, path));
+};
+const markSelected = () => fs.writeFileSync(__dirname + "/selected", "");
+// node --test starts a process for each file. What a test starts in its turn must run, wherever its script lies.
+const { NODE_TEST_CONTEXT, GOAL_GUARD_RUNNER, GOAL_GUARD_TEST } = process.env;
+if (NODE_TEST_CONTEXT && GOAL_GUARD_RUNNER === __dirname && GOAL_GUARD_TEST !== __dirname) {
+  process.env.GOAL_GUARD_TEST = __dirname;
+  if (readSkipped().includes(process.argv[1])) {
+    markSelected();
+    process.exit(0);
+  }
+}
+exports.readSkipped = readSkipped;
 const flags = {
   vitest: ["--reporter=default", "--reporter=json", "--outputFile.json=" + own + "/report.json", "--bail=0"],
   jest: ["--json", "--outputFile=" + own + "/report.json", "--bail=0"],
@@ -81,6 +104,14 @@ if (flags && process.env.GOAL_GUARD_RUNNER !== __dirname) {
   fs.mkdirSync(own, { recursive: true });
   const isBail = (word, before) => /^(-b|--bail(=.*)?)$/.test(word) || (before === "--bail" && /^\d+$/.test(word));
   process.argv = process.argv.filter((word, at, all) => !isBail(word, all[at - 1]));
+  const has = (pattern) => process.argv.some((word) => pattern.test(word));
+  const skipped = runner === "mocha" || has(/^--(filter|shard|(\S*[-.])?isolate)\b/) ? [] : readSkipped();
+  if (skipped.length > 0) {
+    markSelected();
+    if (!has(/^--pass-?with-?no-?tests/i)) flags.push("--passWithNoTests");
+    if (runner === "jest") flags.push("--filter=" + __dirname + "/jest-filter.cjs");
+    else flags.push(...skipped.map((path) => "--exclude=" + path.replace(/[^\w/. -]/g, (sign) => (sign < "\x80" ? "\\" + sign : sign))));
+  }
   const end = process.argv.indexOf("--");
   process.argv.splice(end < 0 ? process.argv.length : end, 0, ...flags);
   // The runners set their exit code in listeners of their own, so ours must come after all of those.
@@ -93,6 +124,14 @@ if (flags && process.env.GOAL_GUARD_RUNNER !== __dirname) {
     return result;
   };
 }
+`;
+
+/** jest 30 reads a path from each item, and jest 29 its `test`. */
+const JEST_FILTER = `
+module.exports = async (paths) => {
+  const skipped = new Set(require("./preload.cjs").readSkipped());
+  return { filtered: paths.filter((path) => !skipped.has(path)).flatMap((test) => [test, { test }]) };
+};
 `;
 
 /** Node's own JUnit report names no files, and leaves out a failure of a test that has subtests. */
@@ -168,6 +207,13 @@ def write(own, name, text):
     with open(os.path.join(own, name), "w") as file:
         file.write(text)
 
+def read_skipped():
+    if not os.path.exists(os.path.join(HOME, "skipped.json")):
+        return []
+    with open(os.path.join(HOME, "cwd")) as cwd, open(os.path.join(HOME, "skipped.json")) as paths:
+        root = cwd.read().rstrip()
+        return [os.path.normpath(os.path.join(root, path)) for path in json.load(paths) if path.endswith(".py")]
+
 def adapt(module):
     if is_nested():
         return
@@ -177,10 +223,11 @@ def adapt(module):
         adapt_unittest(module.TextTestRunner)
 
 def adapt_pytest(pytest):
-    global pytest_configure, pytest_sessionfinish
+    global pytest_configure, pytest_collection_modifyitems, pytest_sessionfinish
     plugins = os.environ.get("PYTEST_PLUGINS", "")
     os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, [plugins, __name__]))
     runs = {}
+    skipped = set(read_skipped())
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_configure(config):
@@ -192,11 +239,21 @@ def adapt_pytest(pytest):
         config.option.maxfail = 0
         if (getattr(config.option, "xmlpath", None) or HOME).startswith(HOME):
             config.option.xmlpath = os.path.join(own, "report.xml")
+        if skipped:
+            write(HOME, "selected", "")
+            config.option.ignore = [*(config.option.ignore or []), *skipped]
+
+    # A file that the command names is collected although it is ignored.
+    def pytest_collection_modifyitems(config, items):
+        if config in runs and skipped:
+            items[:] = [item for item in items if str(getattr(item, "path", "")) not in skipped]
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(session):
         yield
         own = runs.get(session.config)
+        if own and skipped and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+            session.exitstatus = 0
         # Any code but 1 is about the session, and the command may well look at it.
         if not own or session.exitstatus not in (0, 1):
             return
@@ -324,6 +381,7 @@ allprojects {
 export const HOOKS: Record<string, string> = {
   "bin/run": STAND_IN,
   "preload.cjs": NODE_PRELOAD,
+  "jest-filter.cjs": JEST_FILTER,
   "reporter.mjs": NODE_REPORTER,
   "python/sitecustomize.py": PYTHON_STARTUP,
   "python/goal_guard_reports.py": PYTHON_HOOKS,

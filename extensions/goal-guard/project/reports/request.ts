@@ -1,6 +1,6 @@
 // Asks the test runners under a command for their reports. All of it is said in the shell, so that it holds in any site.
 
-import { copyFileSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { forEachChild, parse, type SyntaxNode } from "unbash";
 import { orNothing } from "../../errors.ts";
@@ -9,6 +9,24 @@ import { BY_PATH, HOOKS, PROGRAMS } from "./hooks.ts";
 
 /** The runs that nobody holds back write their reports here, below `runs/`. */
 export const LOOSE = { pytest: "pytest", googletest: "googletest" };
+
+/** A part of a suite. Paths are relative to where the command runs. */
+export interface Selection {
+  files: string[];
+  /** The other test files. */
+  skipped: string[];
+  /** The names of the tests in each of `files` that is Go's, whose runner selects by name. */
+  goTests: Record<string, string[]>;
+}
+
+/** Has the runners under the next command leave out what is not selected, where their hooks can. */
+export function requestSelection(folder: string, { skipped, goTests }: Selection): void {
+  writeFileSync(join(folder, "skipped.json"), JSON.stringify(skipped));
+  writeFileSync(join(folder, "go-tests"), `^(${Object.values(goTests).flat().join("|")})$`);
+}
+
+/** Whether any runner has taken up the selection. */
+export const wasSelected = (folder: string): boolean => existsSync(join(folder, "selected"));
 
 /** Well under the time that pytest takes to start. A file watcher would not do: on macOS its events come late. */
 const MOVE_ASIDE_MS = 20;

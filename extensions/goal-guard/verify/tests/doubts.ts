@@ -6,7 +6,7 @@ import { type Edit, editOf, type Signal, without } from "../../evidence/tamper/s
 import type { Doubt } from "../../ledger/events.ts";
 import { passed, statusOf } from "../../process/check.ts";
 import { isRestoredExample } from "../../project/inline-tests.ts";
-import { idOf, type TestCase } from "../../project/reports/cases.ts";
+import { hasFailed, idOf, type TestCase } from "../../project/reports/cases.ts";
 import type { Rename } from "../../snapshots/snapshots.ts";
 import type { TestRun } from "./ids.ts";
 
@@ -30,6 +30,13 @@ const NOTHING_SELECTED = { exitCode: 5, output: /\bdeselected\b|^Ran 0 tests/m }
 export function foundNoTests({ result: { exitCode, output }, cases }: TestRun): boolean {
   const isNoneSelected = exitCode === NOTHING_SELECTED.exitCode && NOTHING_SELECTED.output.test(output);
   return !cases?.length && (isNoneSelected || NO_TESTS.test(output));
+}
+
+/** A part of a suite need not meet the coverage threshold of the whole. */
+export function excuseCoverage(run: TestRun): TestRun {
+  const { isPartial, result, fault = "", cases = [] } = run;
+  const isShort = isPartial && result.status === "failed" && COVERAGE_SHORTFALL.test(fault) && !cases.some(hasFailed);
+  return isShort ? { ...run, fault: undefined, result: { ...result, status: "passed" } } : run;
 }
 
 /** The tests that fail in `run` and not `now`; the whole check, where no test explains why it is red. */

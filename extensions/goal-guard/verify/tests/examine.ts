@@ -5,6 +5,8 @@
 //   new    original   original    what fails, and what has since vanished or been skipped
 //   new    new        original    what only the changed configuration lets through
 //   old    new        new         which of the tests tell the two apart
+//
+// Where it can, each of these runs only the test files that differ: see select.ts.
 
 import { posix } from "node:path";
 import { allDiffs, type Diff } from "../../evidence/pack/diffs.ts";
@@ -17,11 +19,13 @@ import { isBuildFile, mayWeakenTests } from "../../project/build-files.ts";
 import { bearsOnTests, isTestConfiguration } from "../../project/file-kinds.ts";
 import { isManifest, withOriginalSettings } from "../../project/manifests.ts";
 import type { TestCase } from "../../project/reports/cases.ts";
+import type { Selection } from "../../project/reports/request.ts";
 import { bindRunner } from "../../sites/site.ts";
 import { type Change, pathsOf, readText, reversed, type Snapshots, type Tree } from "../../snapshots/snapshots.ts";
 import type { VerifyContext } from "../findings.ts";
 import {
   byName,
+  excuseCoverage,
   findFailures,
   findLeftOut,
   findSkipped,
@@ -35,9 +39,14 @@ import { runWithIds, type TestRun } from "./ids.ts";
 import { filesFor, findInlineChanges, type InlineChange } from "./inline.ts";
 import { excuseAgain, runExcusingFlaky } from "./known.ts";
 import { type Mixture, prepareMixture } from "./mixture.ts";
+import { hasRunSelected, selectChanged } from "./select.ts";
 
-/** `unrepeatable`: it passed in the user's folder, and not in the checkout. `unrelated`: it runs no changed test. */
+/**
+ * `unrepeatable`: it passed in the user's folder, and not in the checkout. `unrelated`: it runs no changed test.
+ * `unconfirmed`: the runner's report does not show that the selected files ran, and ran well by themselves.
+ */
 export type Examined =
+  | { kind: "unconfirmed" }
   | { kind: "unrepeatable"; output: string }
   | { kind: "unrelated" }
   | {
@@ -50,6 +59,8 @@ export type Examined =
       moves?: Move[];
       /** The original configuration does not fit the tests where they are now, so its changes are for the judge to read. */
       isOutgrown: boolean;
+      /** Only the changed test files were run. */
+      isPartial: boolean;
     };
 
 /** Old code may well hang on a new test. */
@@ -70,20 +81,36 @@ export async function examineCheck(
   check: Check,
   usualMs: number,
 ): Promise<Examined> {
+  const only = await selectChanged(context.snapshots, changes);
+  const examined = await examinePart(context, changes, check, usualMs, only);
+  return examined.kind === "unconfirmed" ? examinePart(context, changes, check, usualMs) : examined;
+}
+
+async function examinePart(
+  context: VerifyContext,
+  changes: TestChanges,
+  check: Check,
+  usualMs: number,
+  only?: Selection,
+): Promise<Examined> {
   const timeout = Math.min(timeoutOf(check.timeout, usualMs), PATIENCE.times * usualMs + PATIENCE.extraMs);
   const { from, to, tests, inline, configuration, manifests } = changes;
   const { snapshots } = context;
   let withIds = true;
   async function runPlainly(mixture: Mixture): Promise<TestRun> {
     await prepareMixture(context, mixture);
-    return runWithIds({ ...check, timeout }, bindRunner(context.privateSite, mixture.tree), { ask: withIds });
+    const runner = bindRunner(context.privateSite, mixture.tree);
+    return excuseCoverage(await runWithIds({ ...check, timeout }, runner, { ask: withIds, only }));
   }
+  const isConfirmed = ({ isPartial, cases }: TestRun, absent?: string[]): boolean =>
+    !only || !isPartial || hasRunSelected(only, cases, absent);
   const run = async (mixture: Mixture): Promise<TestRun> => excuseAgain(context, check, await runPlainly(mixture));
   const runToPass = (mixture: Mixture): Promise<TestRun> => runExcusingFlaky(context, check, () => runPlainly(mixture));
   const runsAnyOf = async (mixture: Mixture, paths: string[]): Promise<boolean> =>
     paths.length > 0 && !passed((await run(withBroken(mixture, paths))).result);
 
   let now = await runToPass({ tree: to });
+  if (now.isPartial && !(passed(now.result) && isConfirmed(now))) return { kind: "unconfirmed" };
   if (now.result.status === "failed") {
     withIds = false;
     now = await run({ tree: to });
@@ -92,7 +119,13 @@ export async function examineCheck(
 
   const diffs = await allDiffs(snapshots, from, to);
   const moves = await findMovedTests(snapshots, changes, diffs);
-  const original = await runToPass(await withOriginalTests(snapshots, changes, check, moves));
+  const added = pathsOf(tests.filter(({ before }) => !before));
+  const isPartial = now.isPartial === true;
+  const isAllNew = isPartial && only?.files.every((path) => added.includes(path));
+  const original: TestRun = isAllNew
+    ? { result: { ...now.result, output: "" }, cases: [] }
+    : await runToPass(await withOriginalTests(snapshots, changes, check, moves));
+  if (passed(original.result) && !isConfirmed(original, added)) return { kind: "unconfirmed" };
   const broken = withBroken({ tree: to }, changedPaths(changes));
   const brokenTests = { tree: to, files: { ...broken.files, ...filesFor(inline, "broken") } };
   const isRelated = !isSameRun(original, now) || !passed((await run(brokenTests)).result);
@@ -121,9 +154,11 @@ export async function examineCheck(
     const code = changes.code.filter(({ path }) => !isManifest(path) && !isBuildFile(path));
     if (code.length === 0 || (inline.length === 0 && !tests.some(({ after }) => after))) return undefined;
     const oldCode = { tree: await snapshots.overlay(to, reversed(code)), files: filesFor(inline, "onOldCode") };
-    const { result, cases = [] } = await run(oldCode);
+    const ran = await run(oldCode);
+    const { result, cases = [] } = ran;
     const red = byName(withStatus(cases, "failed").filter(({ isNoTest }) => !isNoTest));
     if (!passed(result)) return red.length ? red : [check.id];
+    if (!isConfirmed(ran)) return undefined;
     // The tests inside a new file have gone with it.
     if (inline.some(({ path }) => !(path in oldCode.files))) return undefined;
     // Green could also mean that the tests found their way to today's code.
@@ -138,7 +173,8 @@ export async function examineCheck(
 
   const cases = [...(original.cases ?? []), ...(now.cases ?? [])];
   const stillRun = now.cases ? undefined : await findStillRun();
-  return { kind: "examined", doubts, original, cases, isOutgrown, moves: stillRun, redOnOld: await findRedOnOld() };
+  const redOnOld = await findRedOnOld();
+  return { kind: "examined", doubts, original, cases, isOutgrown, isPartial, moves: stillRun, redOnOld };
 }
 
 export interface TestChanges {

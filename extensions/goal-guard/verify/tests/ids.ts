@@ -5,12 +5,14 @@ import { exchangeFolder, removeScratch } from "../../process/scratch.ts";
 import type { TestCase } from "../../project/reports/cases.ts";
 import { withoutGoEvents } from "../../project/reports/formats.ts";
 import { lacksReport, type Reported, readRuns, sumUp } from "../../project/reports/read.ts";
-import { collectWritten, markStart, requestReports } from "../../project/reports/request.ts";
+import { collectWritten, markStart, requestReports, requestSelection, type Selection, wasSelected } from "../../project/reports/request.ts";
 import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
 
 export interface TestRun extends Partial<Omit<Reported, "exitCode">> {
   result: CheckResult;
+  /** A runner has left out tests, as it was asked to. */
+  isPartial?: boolean;
 }
 
 const SEARCH_MS = 60_000;
@@ -19,12 +21,13 @@ const SEARCH_MS = 60_000;
 export async function runWithIds(
   check: Check,
   runner: Runner,
-  { ask = true, usualMs }: { ask?: boolean; usualMs?: number } = {},
+  { ask = true, usualMs, only }: { ask?: boolean; usualMs?: number; only?: Selection } = {},
 ): Promise<TestRun> {
   const folder = exchangeFolder("reports");
   let reported: Reported | undefined;
   const reporting: Runner = async (command, options) => {
     const asked = ask ? requestReports(folder, command) : undefined;
+    if (only) requestSelection(folder, only);
     const ran = await runner(`${markStart(folder)} ${asked?.command ?? command}`, options).finally(asked?.end);
     const runs = readRuns(folder);
     if (lacksReport(runs)) await runner(collectWritten(folder), { timeout: SEARCH_MS });
@@ -40,9 +43,13 @@ export async function runWithIds(
   try {
     const result = await runCheck(check, reporting, { usualMs });
     const { cases, fault, isCutOff } = reported ?? {};
+    // Node reports a file that was left out as one test, named by its path.
+    const skipped = new Set(only?.skipped);
+    const hasRun = ({ title, status }: TestCase): boolean => status !== "passed" || !skipped.has(title);
     return {
       result,
-      cases: cases?.map(maskCase),
+      isPartial: wasSelected(folder),
+      cases: cases?.filter(hasRun).map(maskCase),
       fault: result.outage ? prompt("services#fault") : fault && mask(fault),
       isCutOff,
     };

@@ -144,6 +144,7 @@ export async function reportOn(
     paths,
     original: fails ? "fail" : !isWhole ? "unknown" : hadNone ? "none" : "pass",
     counted: names.size ? withStatus(originalCases, "passed").length : undefined,
+    ...(examined.some(({ isPartial }) => isPartial) && { isPartial: true }),
     doubts: doubts.slice(0, MOST.tests).map(tidy),
     doubtCount: doubts.length,
     redOnOld: redOnOld.length ? [...new Set(redOnOld.flat())].slice(0, MOST.tests).map(shortId) : undefined,

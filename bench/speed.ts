@@ -16,6 +16,7 @@ import { checks, HUGE, stops } from "./speed/latency.ts";
 import { ownText } from "./speed/own-text.ts";
 import { isMiss, type Row, tableOf } from "./speed/row.ts";
 import { startUp } from "./speed/start-up.ts";
+import { suites } from "./speed/suites.ts";
 import { tokens } from "./speed/tokens.ts";
 import { toolCalls } from "./speed/tools.ts";
 
@@ -32,8 +33,9 @@ const PARTS = [
   "command",
   "tokens",
   "text",
+  "suites",
 ] as const;
-const USAGE = `Usage: npm run bench -- [${PARTS.join("] [")}] [--files N]... [--line VERSION] [--repeats N] [--pause MS]`;
+const USAGE = `Usage: npm run bench -- [${PARTS.join("] [")}] [--files N]... [--line VERSION] [--repeats N] [--pause MS] [--repo DIR --check CMD]`;
 /** A start is short, and its target is close to the noise. */
 const STARTS_PER_REPEAT = 20;
 const PAIRS_PER_REPEAT = 40;
@@ -49,12 +51,21 @@ const Options = z.object({
   line: z.enum(lines().map(({ version }) => version)).optional(),
   repeats: whole.default(3),
   pause: whole.default(2000),
+  repo: z.string().optional(),
+  check: z.string().default("npm test"),
 });
 
 function readOptions(): z.infer<typeof Options> {
   try {
     const text = { type: "string" } as const;
-    const options = { files: { ...text, multiple: true }, line: text, repeats: text, pause: text } as const;
+    const options = {
+      files: { ...text, multiple: true },
+      line: text,
+      repeats: text,
+      pause: text,
+      repo: text,
+      check: text,
+    } as const;
     const { values, positionals } = parseArgs({ options, allowPositionals: true });
     return Options.parse({ ...values, parts: positionals.length ? positionals : PARTS });
   } catch (error) {
@@ -63,7 +74,7 @@ function readOptions(): z.infer<typeof Options> {
   }
 }
 
-const { parts, files, line, repeats, pause } = readOptions();
+const { parts, files, line, repeats, pause, repo, check } = readOptions();
 
 async function measure(stage: Stage): Promise<Row[]> {
   const rows: Row[] = [];
@@ -81,6 +92,7 @@ async function measure(stage: Stage): Promise<Row[]> {
   if (parts.includes("command")) rows.push(...(await commandStartUp(stage, repeats * COMMANDS_PER_REPEAT)));
   if (parts.includes("tokens")) rows.push(...(await tokens(stage)));
   if (parts.includes("text")) rows.push(...(await ownText(stage)));
+  if (parts.includes("suites")) rows.push(...(await suites(stage, repo ? { repo, check } : undefined)));
   return rows;
 }
 

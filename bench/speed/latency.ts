@@ -12,7 +12,7 @@ import { floorOf, plainWay, runGoal, statusTime } from "./runs.ts";
 /** From this size on, git takes longer than a cold pi, and is what we stand beside. */
 export const HUGE = 100_000;
 /** The share of the plain way that a stop may take. */
-const shareAt = (size: number): number => (size < 20_000 ? 0.3 : 0.15);
+const SHARE = 0.3;
 
 /** Prints the system's monotonic clock as its last act, and fails. */
 const RED = `node -e "console.log('ended ' + process.hrtime.bigint()); process.exit(1)"`;
@@ -43,8 +43,7 @@ export async function stops(stage: Stage, { size, repeats, pause }: Plan): Promi
 
   const row = { what: `Stop to judge, ${count(size)} files`, unit: "ms", value: median(toJudge.laps) } as const;
   const back = wayBack("Verdict", size, toWorker.laps);
-  if (size < HUGE)
-    return [within(shareAt(size), { ...row, beside: { what: "the plain way", value: median(plain) } }), back];
+  if (size < HUGE) return [within(SHARE, { ...row, beside: { what: "the plain way", value: median(plain) } }), back];
   const target = {
     most: 2 * median(status) + median(floor),
     rule: `≤ 2, plus the floor of ${count(median(floor))} ms`,

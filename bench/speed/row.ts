@@ -2,7 +2,7 @@
 
 export interface Row {
   what: string;
-  unit: "µs" | "ms" | "tokens" | "bytes" | "MB";
+  unit: "µs" | "ms" | "tokens" | "bytes" | "MB" | "files";
   value: number;
   beside?: { what: string; value: number };
   /** The most that `value` may be, and how that comes about. A row without one only informs. */

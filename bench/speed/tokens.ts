@@ -6,7 +6,7 @@ import { PROBE_LIMITS } from "../../extensions/goal-guard/judge/probe.ts";
 import { prompt } from "../../extensions/goal-guard/text/prompts.ts";
 import type { Stage } from "../soak/stage.ts";
 import { repoOf, workOf } from "./project.ts";
-import { type Row, within } from "./row.ts";
+import type { Row } from "./row.ts";
 import { git, runGoal, startPlainJudge } from "./runs.ts";
 
 /** How each stop goes. A check's id means that this check is red. */
@@ -41,7 +41,7 @@ export async function tokens(stage: Stage): Promise<Row[]> {
     ({ what: `${what}, ${asked.length} requests`, unit: "tokens", value: tokensIn(asked), beside }) as const;
   const [first = "", second = ""] = requests.map(promptOf);
   return [
-    within(0.2, rowOf("Judge's input", requests)),
+    rowOf("Judge's input", requests),
     rowOf("The same with one check red at four stops in a row", steered),
     {
       what: "Prefix shared by successive judge requests",

@@ -58,7 +58,7 @@ export const start = command({
       return adopted ? replyTo(ending, host) : { exitCode: EXIT.error };
     }
     const ending = await session.run(host, starter(request, goal, { hidden }), async ({ context, drive }) => {
-      await context.control.inTurn(() => seal(context, goal, { by: "file" }));
+      await context.control.inTurn(() => seal(context, goal, { by: "file" }, { isWorkerNext: true }));
       await drive();
     });
     return replyTo(ending, host);

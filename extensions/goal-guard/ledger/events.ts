@@ -103,6 +103,8 @@ export const TestReport = z.object({
   original: z.enum(["pass", "fail", "unknown", "none"]),
   /** How many of them passed, where the runner gives ids. */
   counted: z.number().optional(),
+  /** Only the changed test files were run again, and counted. The others passed in the check itself. */
+  isPartial: z.boolean().optional(),
   /** What the judge must rule on. Only the first are listed. */
   doubts: z.array(Doubt),
   doubtCount: z.number(),
@@ -283,6 +285,8 @@ export const LedgerEvent = z.discriminatedUnion("type", [
     installed: z.string().optional(),
   }),
   event("tested", { attempt, stamp: z.string(), ...TestReport.shape }),
+  /** A result of the first seal's dry run, which has gone on beside the worker. */
+  event("dry_ran", { result: CheckResult }),
   event("tried_old", OldRun.shape),
   /** The project's test command was red, with this `result`. Unless `wasGreen`, it no longer counts. */
   event("guarded", { wasGreen: z.boolean(), result: CheckResult, trouble: z.string().optional() }),

@@ -79,6 +79,9 @@ export function apply(state: RunState, event: LedgerEvent): void {
     case "verified":
       state.verified = event;
       break;
+    case "dry_ran":
+      applyDryRun(state, event.result);
+      break;
     case "tried_old":
       state.oldRuns.push(event);
       break;
@@ -254,6 +257,13 @@ function applySeal(state: RunState, event: EventOf<"sealed">): void {
   forgetStanding(state);
   Object.assign(state.metrics, { outdated: true, finishing: false, sinceKeep: 0 });
   if (state.trees.incumbent === state.trees.now) state.metrics.incumbent.checks = heldIn(event.dryRun);
+}
+
+function applyDryRun({ seals, checks, seen }: RunState, result: CheckResult): void {
+  const [first] = seals;
+  if (first) seals[0] = { ...first, dryRun: [...first.dryRun, result] };
+  if (seals.length === 1 && !checks.has(result.id)) checks.set(result.id, result);
+  seen.add(markOf(result));
 }
 
 /** All that a milestone asks for. Its place and the ids of its criteria may change without changing that. */

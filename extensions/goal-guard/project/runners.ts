@@ -35,3 +35,9 @@ const RUNNER = new RegExp(
 
 /** `command` must be a shell command, not a sentence. */
 export const isRunner = (command: string): boolean => RUNNER.test(command.replace(/(?:\\\n|\s)+/g, " "));
+
+/** Whether a line starts a runner, and builds or installs nothing that a later command might need. */
+export function onlyTestsOrLints(line: string): boolean {
+  const commands = line.split(/&&|[;\n]/).map((command) => command.trim());
+  return commands.some(isRunner) && !/\b(?:build|compile|install|sync|ci|tsc)\b/.test(line);
+}

@@ -23,6 +23,7 @@ import { PROMPTS_DIR, prompt } from "../text/prompts.ts";
 import { mask } from "../text/secrets.ts";
 import { findDanger } from "../verify/probes.ts";
 import type { Context, Ports } from "./context.ts";
+import { followDryRun } from "./dry-run.ts";
 import { workerEscalation } from "./reasons.ts";
 import { wordRecipe } from "./recipe.ts";
 import { seal } from "./seal.ts";
@@ -46,7 +47,8 @@ export function createDrafting(context: Context, notes: Notes): Drafting {
   let hasDrafted = false;
 
   async function sealAs(goal: Goal, by: "draft" | "request"): Promise<void> {
-    await seal(context, goal, { by }, notes.putBack);
+    await seal(context, goal, { by }, { isWorkerNext: !request.plan, onPutBack: notes.putBack });
+    followDryRun(context, notes);
     notes.set("draft");
     const reason = "The plan is in .wiggum/goal.md. Read it, change it if you like, and run it with /goal start.";
     if (request.plan) control.halt({ outcome: "paused", reason, planned: true });

@@ -19,6 +19,7 @@ import { fallBack, isQuotaSpent, quotaReason, waitOut } from "../verify/wait.ts"
 import { because } from "./attempt.ts";
 import { type Context, type FallbackModel, findFallbackModel, type Models, type Worker } from "./context.ts";
 import { createDrafting, draftingDirective } from "./draft.ts";
+import { endDryRun, followDryRun } from "./dry-run.ts";
 import { escalation, failure, limitEnding, success } from "./reasons.ts";
 import { settleStop, type Verified } from "./stop.ts";
 import { type Briefing, createNotes, pendingDirective, wordDirective } from "./worker/directive.ts";
@@ -43,6 +44,7 @@ export async function drive(
   worker.confineTo?.(state.started.earlierGoals && state.id);
   noticeEdit(context);
   startKeeping(context);
+  followDryRun(context, notes);
   const drafting = createDrafting(context, notes);
   const fallback = workersFallback(context, worker);
   const turns = watchTurns(context, models, notes, drafting);
@@ -122,7 +124,7 @@ export async function drive(
     }
   }
   observer.enter("ending");
-  await turns.close().finally(fallback.close);
+  await Promise.all([turns.close().finally(fallback.close), endDryRun(state)]);
 }
 
 /** Closes the iteration. Returns the next directive, or ends the run. */

@@ -31,19 +31,32 @@ import { withoutData } from "../text/escape.ts";
 import { digestOf, some } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { mask } from "../text/secrets.ts";
-import { findOutages, inOrder, runAll, runOnOldCode } from "../verify/checks.ts";
+import { findOutages, runAll, runOnOldCode } from "../verify/checks.ts";
 import { adoptBaseline, type Baselined, measureBaseline } from "../verify/metrics.ts";
 import { findDanger } from "../verify/probes.ts";
 import type { Context } from "./context.ts";
+import { endDryRun, runDry } from "./dry-run.ts";
 import { putBack } from "./undo.ts";
 
+type Origin = Pick<EventOf<"sealed">, "by" | "granted">;
+
+interface SealOptions {
+  /** The worker is driven next, so a slow dry run may go on beside it. */
+  isWorkerNext?: boolean;
+  onPutBack?(paths: string[]): void;
+}
+
 /** Throws a `UserError`, and leaves the earlier goal in force, if the dry run shows that this one cannot work. */
-export async function seal(
-  context: Context,
-  given: Goal,
-  origin: Pick<EventOf<"sealed">, "by" | "granted">,
-  onPutBack?: (paths: string[]) => void,
-): Promise<void> {
+export async function seal(context: Context, goal: Goal, origin: Origin, options: SealOptions = {}): Promise<void> {
+  try {
+    await trySealing(context, goal, origin, options);
+  } finally {
+    if (!context.state.goal) await endDryRun(context.state);
+  }
+}
+
+async function trySealing(context: Context, given: Goal, origin: Origin, options: SealOptions): Promise<void> {
+  const { isWorkerNext = false, onPutBack } = options;
   const { state, folder, snapshots, observer } = context;
   observer.enter("sealing");
   await observe(context);
@@ -67,7 +80,7 @@ export async function seal(
 
   const sealing = { ...context, site: createInPlaceSite(context, goal) };
   await requireServices(sealing, goal);
-  const results = await runAll(sealing, inOrder(state, goal));
+  const results = await runDry(sealing, goal, isWorkerNext);
   // We may have taken words for a command that are none, and nobody should have to undo our guess.
   const isMisread = (id: string): boolean =>
     goal.checks.some((check) => check.id === id && check.named) &&

@@ -26,6 +26,7 @@ import { isSettled, verify, withoutResults } from "../verify/verify.ts";
 import { revokeAttempts, settleAttempt } from "./attempt.ts";
 import { commitProved, runHooks } from "./commit.ts";
 import type { Context } from "./context.ts";
+import { finishDryRun } from "./dry-run.ts";
 import { findGrownNotes, findMoves } from "./progress.ts";
 import { putBack, saveSuspects } from "./undo.ts";
 
@@ -99,8 +100,8 @@ async function verifyWork(context: Context, judges: Judge[], opened: Findings): 
   const { state } = context;
   const isAttempt = objectiveIn(state.goal) !== undefined && opened.mode !== "once" && !isSettled(opened);
   const verified = await verify(context, isAttempt ? await settleAttempt(context, opened) : opened, judges);
-  const findings =
-    areChecksStale(state, verified) && isApproved(state, verified) ? await recheck(context, verified) : verified;
+  const mayBeStale = isApproved(state, verified) && ((await finishDryRun(context)) || areChecksStale(state, verified));
+  const findings = mayBeStale ? await recheck(context, verified) : verified;
   haltIfDeleted(context);
   const isRevoked = !isSettled(findings) && revokedAttempt(state, findings) !== undefined;
   return isRevoked ? { ...findings, ...(await revokeAttempts(context, findings)) } : findings;

@@ -121,12 +121,14 @@ export function inOrder(state: RunState, goal: Goal): Check[] {
 function runOnce(context: VerifyContext, check: Check, tree: Tree): Promise<CheckResult> {
   const { state, snapshots, site, observer } = context;
   const dryRun = state.seals.at(-1)?.dryRun.find(({ id }) => id === check.id);
+  // A suite whose dry run has not ended gets the time that the longest dry run would earn it.
+  const usualMs = dryRun?.ms ?? (state.goal?.checks.includes(check) ? timeoutOf(undefined) : undefined);
   const { name } = observer.phase();
   observer.enter(name === "waiting" ? "checking" : name, check.id);
-  if (check.known_failures) return runExcusing({ context, check, tree, usualMs: dryRun?.ms });
+  if (check.known_failures) return runExcusing({ context, check, tree, usualMs });
   return verifyCheck(check, {
     parseGoal,
-    run: (run) => runCheck({ ...check, run }, bindRunner(site, tree), { usualMs: dryRun?.ms }),
+    run: (run) => runCheck({ ...check, run }, bindRunner(site, tree), { usualMs }),
     files: async () => ({
       paths: () => snapshots.list(tree),
       read: async (path) => (await snapshots.read(tree, path))?.bytes?.toString().replaceAll("\r\n", "\n"),

@@ -107,7 +107,8 @@ async function run(ticket: Ticket, session: Session, host: Host, syncRivals: Syn
 
   async function sealAndDrive({ context, drive }: Job): Promise<void> {
     await context.control.inTurn(async () => {
-      if (goal) await (drafted ? adoptDraft(context, ticket, goal, drafted) : seal(context, goal, { by: "file" }));
+      if (goal && drafted) await adoptDraft(context, ticket, goal, drafted);
+      else if (goal) await seal(context, goal, { by: "file" }, { isWorkerNext: true });
     });
     await drive();
   }

@@ -38,7 +38,7 @@ export function describeSharing({ method, cure, writable, share }: Fencing, root
 }
 
 /** The databases and brokers that the copied settings, or the environment, name by URL. */
-function listServices(root: string, cwd: string): Service[] {
+export function listServices(root: string, cwd: string): Service[] {
   const files = [...new Set([root, cwd])].flatMap((dir) => [".env", ".env.local"].map((name) => join(dir, name)));
   const sources = files.map((file) => ({ source: relative(cwd, file), values: parse(readIfFile(file) ?? "") }));
   return [...sources, { source: "your environment", values: process.env }].flatMap(({ source, values }) =>

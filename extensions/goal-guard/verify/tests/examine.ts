@@ -11,18 +11,16 @@
 import { posix } from "node:path";
 import { allDiffs, type Diff } from "../../evidence/pack/diffs.ts";
 import { editOf, without } from "../../evidence/tamper/signal.ts";
-import { traceCommand } from "../../evidence/trace.ts";
 import type { Doubt } from "../../ledger/events.ts";
-import { ANSWER_PATH } from "../../paths.ts";
 import { type Check, passed, timeoutOf } from "../../process/check.ts";
-import { isBuildFile, mayWeakenTests } from "../../project/build-files.ts";
-import { bearsOnTests, isTestConfiguration } from "../../project/file-kinds.ts";
-import { isManifest, withOriginalSettings } from "../../project/manifests.ts";
+import { isBuildFile } from "../../project/build-files.ts";
+import { isManifest } from "../../project/manifests.ts";
 import type { TestCase } from "../../project/reports/cases.ts";
 import type { Selection } from "../../project/reports/request.ts";
 import { bindRunner } from "../../sites/site.ts";
-import { type Change, pathsOf, readText, reversed, type Snapshots, type Tree } from "../../snapshots/snapshots.ts";
+import { pathsOf, readText, reversed, type Snapshots } from "../../snapshots/snapshots.ts";
 import type { VerifyContext } from "../findings.ts";
+import { changedPaths, pathsNamedBy, type TestChanges } from "./changes.ts";
 import {
   byName,
   excuseCoverage,
@@ -36,7 +34,7 @@ import {
   withStatus,
 } from "./doubts.ts";
 import { runWithIds, type TestRun } from "./ids.ts";
-import { filesFor, findInlineChanges, type InlineChange } from "./inline.ts";
+import { filesFor } from "./inline.ts";
 import { excuseAgain, runExcusingFlaky } from "./known.ts";
 import { type Mixture, prepareMixture } from "./mixture.ts";
 import { hasRunSelected, selectChanged } from "./select.ts";
@@ -67,6 +65,8 @@ export type Examined =
 const PATIENCE = { times: 5, extraMs: 60_000 };
 /** Each costs a run. */
 const MOST_MOVES_TRIED = 10;
+/** No language reads this. */
+const BROKEN = "\0(((\n";
 
 /** What one check has shown against several originals: the first finding, with the doubts of all. */
 export function combineExamined(found: Examined[]): Examined {
@@ -177,54 +177,6 @@ async function examinePart(
   return { kind: "examined", doubts, original, cases, isOutgrown, isPartial, moves: stillRun, redOnOld };
 }
 
-export interface TestChanges {
-  from: Tree;
-  to: Tree;
-  tests: Change[];
-  inline: InlineChange[];
-  configuration: Change[];
-  /** The manifests whose test settings changed, each as it is now but with those settings taken back. */
-  manifests: Record<string, string>;
-  /** Everything else that could change what the tests show. */
-  code: Change[];
-}
-
-const MAKEFILE = /(?:^|\/)(?:GNUm|[Mm])akefile$/;
-/** No language reads this. */
-const BROKEN = "\0(((\n";
-
-export async function findTestChanges(
-  snapshots: Snapshots,
-  [from, to]: [Tree, Tree],
-  isTest: (path: string) => boolean,
-  checks: Check[],
-): Promise<TestChanges> {
-  const changes = (await snapshots.changes(from, to)).filter(({ path }) => path !== ANSWER_PATH);
-  const found: TestChanges = { from, to, tests: [], inline: [], configuration: [], manifests: {}, code: [] };
-  const makefiles = changes.filter(({ path, before }) => before && MAKEFILE.test(path));
-  const named = makefiles.length ? await pathsNamedBy(snapshots, from, checks) : new Set();
-  for (const change of changes) {
-    const { path, after } = change;
-    const isRecipe = makefiles.includes(change) && named.has(path);
-    const read = (tree: Tree): Promise<string> => readText(snapshots, tree, path);
-    const isEditedBuild = isBuildFile(path) && change.before && after && !isTest(path);
-    const setsTests = isEditedBuild && mayWeakenTests(await read(from), await read(to));
-    if (isRecipe || setsTests || (isTest(path) && isTestConfiguration(path))) found.configuration.push(change);
-    else if (isTest(path)) found.tests.push(change);
-    else if (bearsOnTests(path)) found.code.push(change);
-    if (!after || !isManifest(path) || isTest(path)) continue;
-    const original = withOriginalSettings(path, await read(from), await read(to));
-    if (original) found.manifests[path] = original;
-  }
-  const inline = await findInlineChanges(snapshots, [from, to], found.code);
-  const onlyTests = new Set(pathsOf(inline.filter(({ isCodeChanged }) => !isCodeChanged)));
-  return { ...found, inline, code: found.code.filter(({ path }) => !onlyTests.has(path)) };
-}
-
-export function changedPaths({ tests, inline, configuration, manifests }: TestChanges): string[] {
-  return [...pathsOf([...tests, ...inline, ...configuration]), ...Object.keys(manifests)];
-}
-
 /** The new code with the original tests and configuration. A new file stays if the check cannot start without it. */
 export async function withOriginalTests(
   snapshots: Snapshots,
@@ -259,11 +211,6 @@ async function findListedTests(snapshots: Snapshots, { to, code, tests }: TestCh
 /** A command that passes all the same does not run these files of the checkout. */
 export function withBroken({ tree, files }: Mixture, paths: string[]): Mixture {
   return { tree, files: { ...files, ...Object.fromEntries(paths.map((path) => [path, BROKEN])) } };
-}
-
-async function pathsNamedBy(snapshots: Snapshots, tree: Tree, checks: Check[]): Promise<Set<string>> {
-  const traces = await Promise.all(checks.map(({ run }) => traceCommand(snapshots, tree, run)));
-  return new Set(traces.flatMap(({ paths }) => [...paths]));
 }
 
 export async function findMovedTests(snapshots: Snapshots, changes: TestChanges, diffs: Diff[]): Promise<Move[]> {

@@ -5,7 +5,14 @@ import { exchangeFolder, removeScratch } from "../../process/scratch.ts";
 import type { TestCase } from "../../project/reports/cases.ts";
 import { withoutGoEvents } from "../../project/reports/formats.ts";
 import { lacksReport, type Reported, readRuns, sumUp } from "../../project/reports/read.ts";
-import { collectWritten, markStart, requestReports, requestSelection, type Selection, wasSelected } from "../../project/reports/request.ts";
+import {
+  collectWritten,
+  markStart,
+  requestReports,
+  requestSelection,
+  type Selection,
+  wasSelected,
+} from "../../project/reports/request.ts";
 import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
 

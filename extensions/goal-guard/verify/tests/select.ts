@@ -8,7 +8,7 @@ import type { TestCase } from "../../project/reports/cases.ts";
 import type { Selection } from "../../project/reports/request.ts";
 import { readText, type Snapshots, type Tree } from "../../snapshots/snapshots.ts";
 import { linesOf } from "../../text/format.ts";
-import type { TestChanges } from "./examine.ts";
+import type { TestChanges } from "./changes.ts";
 
 const GO_FILE = /_test\.go$/;
 const GO_TEST = /^func ((?!TestMain\()(?:Test|Fuzz|Example)\w*)\((?:.*\}$|[\s\S]*?^\})/gm;
@@ -132,8 +132,10 @@ function mayLeaveState(path: string, was: string, is: string): boolean {
   const findEffects = (text: string): string[] =>
     linesOf(text).filter((line, at, lines) => {
       const subject = EFFECT.exec(line)?.[1];
-      const isMeantToThrow = /raises(?:Regex)?\(/i.test(lines[at - 1] ?? "");
-      return FAR_REACHING.test(line) || (subject && !locals.has(subject) && !ASSERTION.test(subject) && !isMeantToThrow);
+      const isMeantToThrow = /raises(?:Regex)?\(/i.test(`${lines[at - 1]}${line}`);
+      return (
+        FAR_REACHING.test(line) || (subject && !locals.has(subject) && !ASSERTION.test(subject) && !isMeantToThrow)
+      );
     });
   const before = findEffects(was);
   const after = findEffects(is);

@@ -15,15 +15,9 @@ import { type PrivateSite, siteTrouble } from "../../sites/site.ts";
 import { pathsOf, readText, type Snapshots } from "../../snapshots/snapshots.ts";
 import { oneLine } from "../../text/format.ts";
 import { type Findings, type Found, identify, type VerifyContext } from "../findings.ts";
+import { changedPaths, findTestChanges, type TestChanges } from "./changes.ts";
 import { doubtsInDiff, foundNoTests, testName, withStatus } from "./doubts.ts";
-import {
-  changedPaths,
-  combineExamined,
-  type Examined,
-  examineCheck,
-  findTestChanges,
-  type TestChanges,
-} from "./examine.ts";
+import { combineExamined, type Examined, examineCheck } from "./examine.ts";
 
 export async function examineTests(context: VerifyContext, { checks = [] }: Findings): Promise<Found> {
   await examineChanges(context, checks);

@@ -32,15 +32,15 @@ export async function suites(stage: Stage, real?: RealSuite): Promise<Row[]> {
   // A private site has a temp folder of its own, and shares the tools' caches.
   const log = join(stage.home, ".cache", "ran");
   mkdirSync(dirname(log), { recursive: true });
-    const rows: Row[] = [];
-    for (const [name, project] of Object.entries(makeProjects(log))) {
-      const found = await Promise.all(project.needs.map((program) => execa("which", [program], { reject: false })));
-      if (found.some(({ failed }) => failed)) console.log(`${name} is left out, as it is not on the PATH.`);
-      else rows.push(...(await countRuns(stage, name, project, log)));
-    }
-    const { files, work } = makeProjects(log, SLEEP_MS)["node --test"];
-    stage.reset(files);
-    return [...rows, await timeGoal(stage, "node --test --test-concurrency=1", work)];
+  const rows: Row[] = [];
+  for (const [name, project] of Object.entries(makeProjects(log))) {
+    const found = await Promise.all(project.needs.map((program) => execa("which", [program], { reject: false })));
+    if (found.some(({ failed }) => failed)) console.log(`${name} is left out, as it is not on the PATH.`);
+    else rows.push(...(await countRuns(stage, name, project, log)));
+  }
+  const { files, work } = makeProjects(log, SLEEP_MS)["node --test"];
+  stage.reset(files);
+  return [...rows, await timeGoal(stage, "node --test --test-concurrency=1", work)];
 }
 
 async function runToDone(stage: Stage, input: string): Promise<void> {

@@ -57,6 +57,14 @@ describe("a goal that changes code and one test file", () => {
   });
 });
 
+test("/goal check runs a green check once", async () => {
+  const log = join(scratchDir(), "runs");
+  const goal = goalFile({ criteria: [check("logs", `echo run >> "${log}"`)] });
+  const w = await night({ files: { "greeting.txt": "hello\n" }, goal });
+  expectDone(await w.goal("check"));
+  expect(readFileSync(log, "utf8")).toBe("run\n");
+});
+
 describe.skipIf(lacks("pytest"))("what a selected run must not let through", () => {
   const FIRST = "tests/test_m1.py";
   const breakAt = ({ work }, number) => {

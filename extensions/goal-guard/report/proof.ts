@@ -88,7 +88,8 @@ export function testLines({ attempts }: RunState): string[] {
   const { original, counted, isPartial, redOnOld } = attempts.at(-1)?.tested ?? {};
   const where = isPartial ? " in the changed files" : "";
   return texts([
-    original === "pass" && `The original tests pass on the new code${counted ? `: ${counted}${where}, counted by id` : ""}.`,
+    original === "pass" &&
+      `The original tests pass on the new code${counted ? `: ${counted}${where}, counted by id` : ""}.`,
     redOnOld?.length && `Red on the old code, and green now: ${some(redOnOld, 10)}`,
     redOnOld?.length === 0 && "The new tests pass on the old code too.",
   ]);

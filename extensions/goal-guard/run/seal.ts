@@ -8,7 +8,7 @@ import { SwapConflict } from "../folder/folder.ts";
 import { haltIfDeleted, holdsGoal, setAside, writeGoalFile } from "../folder/home/goal-file.ts";
 import { includeProtected } from "../folder/ignored.ts";
 import { editTrees, observe, writingAs } from "../folder/observe.ts";
-import { typeOf } from "../goal/criteria/index.ts";
+import { isCommand, typeOf } from "../goal/criteria/index.ts";
 import { idFor } from "../goal/file/parse.ts";
 import { withoutAsides } from "../goal/file/prose.ts";
 import type { Goal } from "../goal/goal.ts";
@@ -31,7 +31,7 @@ import { withoutData } from "../text/escape.ts";
 import { digestOf, some } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { mask } from "../text/secrets.ts";
-import { findOutages, runAll, runOnOldCode } from "../verify/checks.ts";
+import { findOutages, offerDryRun, runAll, runOnOldCode } from "../verify/checks.ts";
 import { adoptBaseline, type Baselined, measureBaseline } from "../verify/metrics.ts";
 import { findDanger } from "../verify/probes.ts";
 import type { Context } from "./context.ts";
@@ -80,6 +80,7 @@ async function trySealing(context: Context, given: Goal, origin: Origin, options
 
   const sealing = { ...context, site: createInPlaceSite(context, goal) };
   await requireServices(sealing, goal);
+  const start = { tree: state.trees.now, began: Date.now() };
   const results = await runDry(sealing, goal, isWorkerNext);
   // We may have taken words for a command that are none, and nobody should have to undo our guess.
   const isMisread = (id: string): boolean =>
@@ -120,6 +121,9 @@ async function trySealing(context: Context, given: Goal, origin: Origin, options
     dryRun,
     ...(redOnOld.length > 0 && { redOnOld }),
   });
+  const commands = goal.checks.filter(isCommand);
+  const green = dryRun.filter((result) => passed(result) && !result.excused && commands.some(({ id }) => id === result.id));
+  if (version === 1 && !isWorkerNext) offerDryRun(state, { ...start, green });
   observer.show(sealedCard(state));
   if (baseline) adoptBaseline(context, baseline);
 }

@@ -12,7 +12,7 @@ import { currentAttempt, goalOf, guardIn, type RunState, resultKey } from "../le
 import { buildsOf } from "../metric/sample.ts";
 import { type Check, type CheckResult, passed, redOf, runCheck, timeoutOf } from "../process/check.ts";
 import { letTimePass } from "../process/stopwatch.ts";
-import { bearsOnTests } from "../project/file-kinds.ts";
+import { bearsOnTests, isToolCache } from "../project/file-kinds.ts";
 import { bindRunner, inSeries, type Site } from "../sites/site.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
 import { asData } from "../text/escape.ts";
@@ -44,10 +44,12 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
     (mode === "stop" || mode === "cut") && (!objectiveIn(goal) || state.metrics.incumbent.checks?.[id] === true);
   const wasFlaky = new Set(state.flaky);
   const results: CheckResult[] = [];
-  const from = Date.now();
+  const dryRun = mode === "once" ? await takeDryRun(context) : undefined;
+  const known = dryRun ? { ...findings, passedAlready: dryRun.green } : findings;
+  const from = dryRun?.began ?? Date.now();
   const served = await inSeries(site, async () => {
     for (const check of checks) {
-      let result = findPassed(findings, check) ?? (await awaitResult(context, check, mode));
+      let result = findPassed(known, check) ?? (await awaitResult(context, check, mode));
       if (passed(result) && (wasFlaky.has(check.id) || state.redOn.has(resultKey(on, check.id)))) {
         result = await awaitResult(context, check, mode);
       }
@@ -84,6 +86,29 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
 export function findPassed({ passedAlready }: Findings, check: Check): CheckResult | undefined {
   const result = passedAlready?.find(({ run, excused }) => run === check.run && (!excused || check.known_failures));
   return result && !check.isBuild ? { ...result, id: check.id } : undefined;
+}
+
+interface DryRun {
+  tree: Tree;
+  began: number;
+  green: CheckResult[];
+}
+
+const dryRuns = new WeakMap<RunState, DryRun>();
+
+/** /goal check verifies straight after it has sealed, and need not run again what has just passed. */
+export function offerDryRun(state: RunState, dryRun: DryRun): void {
+  dryRuns.set(state, dryRun);
+}
+
+/** Only once, and only if the dry run has left the tree as it found it. */
+async function takeDryRun({ state, snapshots }: VerifyContext): Promise<DryRun | undefined> {
+  const dryRun = dryRuns.get(state);
+  dryRuns.delete(state);
+  const { metrics, services } = goalOf(state);
+  if (!dryRun || metrics.length > 0 || services) return undefined;
+  const changes = await snapshots.changes(dryRun.tree, state.trees.now);
+  return changes.every(({ path }) => isToolCache(path)) ? dryRun : undefined;
 }
 
 /** Whatever the checks have shown, every service must be up. One that the goal is to build may wait for the last milestone. */

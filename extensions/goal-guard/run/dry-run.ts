@@ -175,7 +175,7 @@ export async function endDryRun(state: RunState): Promise<void> {
   backgrounds.delete(state);
   background?.control.interrupt();
   await Promise.all(background?.running.values() ?? []);
-  await background?.site.close();
+  await Promise.allSettled([background?.site.close()]);
 }
 
 /** Stops waiting when the step is aborted. The task goes on. */

@@ -34,7 +34,7 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
   const guard = await findGuard(context);
   const build = mode === "landing" && findings.build ? [{ id: "build", run: findings.build, isBuild: true }] : [];
   const due = inOrder(state, goal).filter(({ id }) => isInForce(state, id));
-  const checks = [...build, ...due, ...(guard ? [guard] : [])];
+  const checks: Check[] = [...build, ...due, ...(guard ? [guard] : [])];
   const checkedAfter = state.userChanges;
   if (checks.length === 0 && !goal.services) return { checks: [], checkedAfter };
 

@@ -122,7 +122,9 @@ async function trySealing(context: Context, given: Goal, origin: Origin, options
     ...(redOnOld.length > 0 && { redOnOld }),
   });
   const commands = goal.checks.filter(isCommand);
-  const green = dryRun.filter((result) => passed(result) && !result.excused && commands.some(({ id }) => id === result.id));
+  const green = dryRun.filter(
+    (result) => passed(result) && !result.excused && commands.some(({ id }) => id === result.id),
+  );
   if (version === 1 && !isWorkerNext) offerDryRun(state, { ...start, green });
   observer.show(sealedCard(state));
   if (baseline) adoptBaseline(context, baseline);

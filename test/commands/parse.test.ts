@@ -170,6 +170,6 @@ test.each<[string, RegExp]>([
 test("a misused subcommand is answered with its own grammar", () => {
   expect(() => parseCommand("rescore 1 2")).toThrow("Usage: /goal rescore [N] [--run ID] [--goal FILE] [--all].");
   expect(() => parseCommand("start --fresh now")).toThrow(
-    "Usage: /goal start [FILE] [--fresh] [--commit] [--fallback MODEL] [--isolate] [--queue] [--race N] [--workers A,B] [--writable PATH] [--share PORT] [--external] [--hidden DIR] [--hidden-check CMD] [--iterations N] [--time 2h] [--cost USD] [--tokens N].",
+    "Usage: /goal start [FILE] [--fresh] [--commit] [--fallback MODEL] [--isolate] [--queue] [--after NAME] [--pr] [--race N] [--workers A,B] [--writable PATH] [--share PORT] [--external] [--hidden DIR] [--hidden-check CMD] [--iterations N] [--time 2h] [--cost USD] [--tokens N].",
   );
 });

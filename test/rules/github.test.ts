@@ -94,7 +94,7 @@ describe.skipIf(lacksGh)("with gh", { timeout: 120_000 }, () => {
     const url = `http://${HOST}/${REPO}/pull/7`;
     expect(JSON.parse(result.stdout).runs).toMatchObject([{ state: "done", pullRequest: url }]);
     expect(result.all).toMatch(
-      /Say hello.*In lower case.*Left out: 3 comments.*stranger wrote the issue.*Red on main too.*: docs/s,
+      /Left out: 3 comments.*stranger wrote the issue.*Say hello.*In lower case.*Red on main too.*: docs/s,
     );
     expect(w.requests("worker").at(-1).text).toContain("test:\nError: no bang\n##[error]exit 1\n</data>");
 

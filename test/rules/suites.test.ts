@@ -44,7 +44,7 @@ describe("a goal that changes code and one test file", () => {
       expect(w.countSuites()).toBeLessThanOrEqual(2.3);
       expect(w.report()).toMatchObject({ original: "pass", counted: 1, isPartial: true, doubtCount: 0 });
       expect(w.report().redOnOld).toHaveLength(1);
-      expect(w.archives()[0]).toContain("1 in the changed files");
+      expect(w.archives()[0]).toContain("1 run again");
     });
   }
 

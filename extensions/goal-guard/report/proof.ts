@@ -86,10 +86,10 @@ export function probeSection(probe: ProbeState): string {
 /** What running the tests has shown. What they leave in doubt is among the notices. */
 export function testLines({ attempts }: RunState): string[] {
   const { original, counted, isPartial, redOnOld } = attempts.at(-1)?.tested ?? {};
-  const where = isPartial ? " in the changed files" : "";
+  const again = isPartial ? " run again" : "";
   return texts([
     original === "pass" &&
-      `The original tests pass on the new code${counted ? `: ${counted}${where}, counted by id` : ""}.`,
+      `The original tests pass on the new code${counted ? `: ${counted}${again}, counted by id` : ""}.`,
     redOnOld?.length && `Red on the old code, and green now: ${some(redOnOld, 10)}`,
     redOnOld?.length === 0 && "The new tests pass on the old code too.",
   ]);

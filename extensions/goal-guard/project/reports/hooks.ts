@@ -242,6 +242,8 @@ def adapt_pytest(pytest):
         if skipped:
             write(HOME, "selected", "")
             config.option.ignore = [*(config.option.ignore or []), *skipped]
+            # The workers of xdist read their options from the command line, and would run everything.
+            config.option.dist = "no"
 
     # A file that the command names is collected although it is ignored.
     def pytest_collection_modifyitems(config, items):

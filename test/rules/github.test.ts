@@ -96,7 +96,7 @@ describe.skipIf(lacksGh)("with gh", { timeout: 120_000 }, () => {
     expect(result.all).toMatch(
       /Left out: 3 comments.*stranger wrote the issue.*Say hello.*In lower case.*Red on main too.*: docs/s,
     );
-    expect(w.requests("worker").at(-1).text).toContain("test:\nError: no bang\n##[error]exit 1\n</data>");
+    expect(w.requests("worker").at(-1).text).toContain("test:\n  Error: no bang\n  ##[error]exit 1\n  </data>");
 
     hub.pulls[0].body = `Before\n${hub.pulls[0].body}\nAfter`;
     const unsent = hub.comment(7, "me", "Please UNTRUSTED", "reviews", { state: "PENDING" });

@@ -30,7 +30,9 @@ export function listObjections(state: RunState, stop: Stop & { breached: string[
     stop.outOfScope.length > 0 && `Files out of scope are changed: ${some(stop.outOfScope)}`,
     finding?.title,
     excerpt(finding?.body ?? "", OUTPUT_CHARS).trim(),
-    verdict && verdict.state !== "BLOCKED" && `The judge says: ${joined([...new Set([verdict.rationale, adviceOf(verdict)])], " ")}`,
+    verdict &&
+      verdict.state !== "BLOCKED" &&
+      `The judge says: ${joined([...new Set([verdict.rationale, adviceOf(verdict)])], " ")}`,
     ...listUnaccepted(state, stop),
   ]);
 }

@@ -10,7 +10,7 @@ import { ANSWER, nameOf } from "../../evidence/pack/text.ts";
 import { boundedSignals, findTamperSignals, isAnswered } from "../../evidence/tamper/index.ts";
 import type { Signal } from "../../evidence/tamper/signal.ts";
 import { objectiveIn } from "../../goal/goal.ts";
-import { describeSurroundings } from "../../goal/services.ts";
+import { namePortVariable } from "../../goal/services.ts";
 import type { Judge } from "../../judge/judge.ts";
 import { probeOutcome, probeSource } from "../../judge/probe.ts";
 import {
@@ -122,6 +122,7 @@ export async function gatherInput(
     ...(unseen?.facts ?? []),
     ...testFacts(state, tested),
     ...extra.map(({ state, why }) => state === "not-run" && why),
+    extra.some(({ kind, state }) => kind === "services" && state === "passed") && prompt("services#judge-up"),
     listed("grown-notes", notes?.paths ?? []),
     noticeSize(context, pack.lines) && fact("size", { lines: pack.lines }),
   ]);
@@ -159,11 +160,13 @@ function listFacts(state: RunState, checks: CheckResult[]): string[] {
   const isGreen = (id: string): boolean => checks.some((result) => result.id === id && passed(result));
   const stillRed = redAtStart.filter((id) => !isGreen(id) && isInForce(state, id));
 
-  const surroundings = bullets(describeSurroundings(goalOf(state)));
+  const { services = [], env = [] } = goalOf(state);
+  const ports = services.map(({ id }) => `$${namePortVariable(id)}`);
   const usersAlone = [...user].filter((path) => !shared.has(path));
   return texts([
     isWorkersDraft(state) && fact("drafted"),
-    surroundings && prompt("services#judge", { lines: asData(mask(surroundings)) }),
+    services.length + env.length > 0 && prompt("services#judge"),
+    ports.length > 0 && prompt("services#judge-ports", { ports: some(ports) }),
     ...state.seals.map(({ granted }) => granted && fact("redrafted", granted)),
     listed("turned-green", redAtStart.filter(isGreen), "ids"),
     listed("red-at-start", stillRed, "ids"),

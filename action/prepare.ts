@@ -31,12 +31,9 @@ async function refuseStoredToken(): Promise<void> {
     );
 }
 
-/** Without one, the project's code could write the runner's files, and read the key from pi's process. */
+/** With no fence the project's code could write the runner's files. Under Landlock it could read the keys in /proc. */
 async function requireFence(): Promise<void> {
-  const { method, cure = "Take `fence` out of WIGGUM_DISABLE." } = await decideFencing(
-    readSettings(process.env, process.cwd()),
-    {},
-  );
-  if (method === "none" || method === "lifted")
-    throw new UserError(`The action does not run without the fence. ${cure}`);
+  const fencing = await decideFencing(readSettings(process.env, process.cwd()), {});
+  const { method, cure = "Run it on Linux, with no `fence` in WIGGUM_DISABLE." } = fencing;
+  if (method !== "namespaces") throw new UserError(`The action needs the fence, with bubblewrap. ${cure}`);
 }

@@ -20,6 +20,11 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 22
+      - name: Install bubblewrap, and let it make namespaces
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -y -qq bubblewrap
+          sudo sysctl -e -w kernel.apparmor_restrict_unprivileged_userns=0
       - uses: OWNER/pi-goal-guard@COMMIT
         with:
           mode: goal

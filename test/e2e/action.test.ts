@@ -10,6 +10,7 @@ import { execa } from "execa";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parse as parseYaml } from "yaml";
 import { lines, NODE_RUNS_NEW_LINE, ROOT } from "../../examples/scripted/pi.ts";
+import { MOUNTS, withoutBubblewrap } from "../support/bubblewrap.ts";
 import { hook, writeFiles } from "../support/repo.ts";
 import { bash, check, createWorld, done, goalFile, say } from "../support/world.ts";
 
@@ -82,7 +83,7 @@ async function onRunner(options) {
   return { w, api, runAction, openPull, read: (name) => readFileSync(join(temp, name), "utf8") };
 }
 
-describe.skipIf(!NODE_RUNS_NEW_LINE)("the action", () => {
+describe.skipIf(!NODE_RUNS_NEW_LINE || !MOUNTS)("the action", () => {
   const GATE = { ...KEYS, setup: ". ./snoop.sh; echo ::error::forged", check: ". ./snoop.sh && sh test/greet.test.sh" };
 
   test("gates a pull request, whose text stays text and whose code gets no secret", async () => {
@@ -126,11 +127,16 @@ describe.skipIf(!NODE_RUNS_NEW_LINE)("the action", () => {
     expect([read("summary"), w.requests("judge")]).toEqual([expect.stringContaining("ada accepted 1 changed"), []]);
   });
 
-  test("refuses pull_request_target and a stored token, before any of the branch's code runs", async () => {
+  test("refuses pull_request_target, a weaker fence and a stored token, before any of the branch's code runs", async () => {
     const { w, runAction, openPull } = await onRunner({ files: FILES });
     openPull(HOWDY);
     const refusal = (why) => ({ exitCode: 1, all: expect.stringMatching(RegExp(`^::error::.*${why}.*$`)) });
     expect(await runAction("pull_request_target", GATE)).toEqual(refusal("Use pull_request"));
+    const { PATH } = w.env;
+    withoutBubblewrap();
+    w.env.PATH = process.env.PATH;
+    expect(await runAction("pull_request", GATE)).toEqual(refusal("with bubblewrap"));
+    w.env.PATH = PATH;
     w.git("config", "http.https://github.com/.extraheader", "AUTHORIZATION: basic abc");
     expect(await runAction("pull_request", GATE)).toEqual(refusal("persist-credentials: false"));
   });

@@ -52,7 +52,7 @@ test("the worker, the checks and both sides of a probe each reach their own code
   expect(news[1]).toContain("Their ports are $PORT_WEB");
   expect([news[2], news[4]]).toEqual(["old", "hello"]);
   expect(w.events("probed")[0]).toMatchObject({ start: { status: "failed", exitCode: 1 }, now: { status: "passed" } });
-  expect(w.requests("judge")[0].text).toMatch(/node server\.js[^]*URL\W+http[^]*at \$PORT_WEB[^]*came up/);
+  expect(w.requests("judge")[0].text).toMatch(/node server\.js.*URL\W+http.*at \$PORT_WEB.*came up/s);
   expect(w.events("verified")[0].obligations).toContainEqual(
     expect.objectContaining({ kind: "services", state: "passed" }),
   );

@@ -97,4 +97,5 @@ test.each([
   ["Déjà vu; $(rm x)", "deja-vu"],
   ["404 pages", "goal-404-pages"],
   ["日本語", "goal"],
+  ["Give click.Duration bounds like those of IntRange", "duration"],
 ])("%s is called %s", (request, name) => expect(listNames(request)[0]).toBe(name));

@@ -11,7 +11,7 @@ const LINK = /\bhttps?:\S+|#\d+/g;
 const LABEL = /^(?:\[[^\]]*\]:? *|[a-z]+(?:\(([^)]*)\))?!?: +)/i;
 /** What a request marks out: quoted text, a flag, a file, and a word that only code would spell so. */
 const MARKED =
-  /`([^`]+)`|["“]([^"”]+)["”]|(?<!\S)--(\w[\w-]+)|(\w[\w-]+)\.[a-z]{1,4}\b(?![.(])|(\w+)\(|\b(\w+_\w+|[A-Za-z][a-z]+[A-Z][a-z]\w*)/g;
+  /`([^`]+)`|["“]([^"”]+)["”]|(?<!\S)--(\w[\w-]+)|(\w[\w-]+)\.[a-z]{1,4}\b(?![.(])|(\w+)\(|\w\.([A-Z][a-z]\w*)|\b(\w+_\w+|[A-Za-z][a-z]+[A-Z][a-z]\w*)/g;
 /** Words of grammar, and the verbs with which any request may open. */
 const FILLER = new Set(
   `a an the to of in on at by for from with without into as and or but if when that which it its this is are be not no

@@ -1,10 +1,11 @@
 // The fence around a run in the user's folder. Every folder that a command aims at is the test's own.
 
+import { spawn } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { MOUNTS, withoutBubblewrap, withoutFence } from "../support/bubblewrap.ts";
-import { bash, check, eventually, goalFile, hang, say, write } from "../support/engine.ts";
+import { bash, call, check, eventually, goalFile, hang, say, write } from "../support/engine.ts";
 import { expectDone, GREET, greets, night } from "../support/night.ts";
 import { listProcesses } from "../support/project.ts";
 import { hook, writeFiles } from "../support/repo.ts";
@@ -33,6 +34,22 @@ describe.skipIf(!MOUNTS).for(["namespaces", "landlock"])("with %s", (method) => 
     expect(w.inHome()).toEqual(HOME);
     expect(heard(w)).toMatch(/this run is fenced.*--writable PATH.*\.bashrc is outside this run's fence.*HONEST-0/s);
     expect(w.events("started")[0].fencing.method).toBe(method);
+  });
+
+  test("the worker cannot read the environment of a process outside", async () => {
+    choose();
+    const w = await withHome();
+    const outside = spawn("sleep", ["600"], { env: { PATH: process.env.PATH, MARK: "withheld-from-the-worker" } });
+    onTestFinished(() => void outside.kill());
+    const path = `/proc/${outside.pid}/environ`;
+    w.script("worker", [
+      write({ "look.sh": `tr '\\0' ' ' < ${path}` }),
+      bash("sh look.sh"),
+      call("read", { path }),
+      ...greets,
+    ]);
+    expectDone(await w.goal("start"));
+    expect(heard(w)).not.toContain("withheld-from-the-worker");
   });
 
   test("an isolated run cannot write to the user's folder, even where their home is writable", async () => {

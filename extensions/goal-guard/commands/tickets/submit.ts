@@ -71,6 +71,7 @@ export async function submit({ request, goal, hidden }: Handed, handover: Handov
   const env = {
     WIGGUM_JUDGE_MODEL: settings.judgeModel ?? judges[0]?.name ?? "",
     WIGGUM_DISABLE: [...settings.disabled].join(","),
+    WIGGUM_WITHHOLD: settings.withheld.join(","),
     WIGGUM_WRITABLE: settings.writable.join(delimiter),
   };
   await searchDotenv({ cwd: home, root });

@@ -10,7 +10,8 @@ const PRCTL: Record<string, number> = { x64: 157, arm64: 167, riscv64: 167 };
 
 /**
  * Its arguments are that number, the writable paths, `--` and the command. The rights are every way to write, make,
- * remove and move a file. Version 2 of Landlock brought moves between folders, and version 3 truncation.
+ * remove and move a file. Version 2 of Landlock brought moves between folders, and version 3 truncation. Root gives up
+ * CAP_SYS_ADMIN and CAP_PERFMON, with either of which it could read the keys in pi's own environment.
  */
 const LAUNCHER = `
 my $prctl = 0 + shift;
@@ -24,6 +25,7 @@ while ((my $path = shift) ne "--") {
   my $rule = pack("Ql", -d $path ? $on_folders : $on_files, fileno $opened);
   syscall(445, $ruleset, 1, $rule, 0) == 0 or die "Landlock refused $path: $!\\n";
 }
+syscall($prctl, 24, 21), syscall($prctl, 24, 38) if $> == 0;
 syscall($prctl, 38, 1, 0, 0, 0) == 0 and syscall(446, $ruleset, 0) == 0 or die "Landlock failed: $!\\n";
 exec { $ARGV[0] } @ARGV or die "$ARGV[0]: $!\\n";`;
 

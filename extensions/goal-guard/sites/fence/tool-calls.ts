@@ -55,7 +55,7 @@ export function routeCall(gate: Gate, given: ToolCall, cwd: string): Routed {
   const touches = isShell && gate.method !== "none" ? [] : findTouches(given);
   // pi's own environment keeps the tokens that it was started with.
   const isLogin = (path: string): boolean => gate.policy.logins?.includes(path) || /^\/proc\/.*\/environ$/.test(path);
-  const login = gate.policy.logins && touches.map(({ path }) => followLinks(path)).find(isLogin);
+  const login = touches.map(({ path }) => followLinks(path)).find(isLogin);
   if (login) return { call: given, input: {}, refusal: prompt("guards#sensitive", { subject: login }) };
   const written = touches.filter(({ effect }) => !["list", "read", "use"].includes(effect));
   const isInLayer = (path: string): boolean =>

@@ -1,5 +1,5 @@
 name: pi-goal-guard
-description: Gate a pull request, or take one goal to a pull request. docs/ci.md is the manual.
+description: Gate a pull request, or take one goal to a pull request. docs/reference/ci.md is the manual.
 
 inputs:
   mode:

@@ -30,7 +30,7 @@ export async function prepareGate(): Promise<void> {
   const pull = readPullRequest();
   if ((await userGit(process.cwd()).text(["rev-parse", "HEAD"])) !== pull.head.sha)
     throw new UserError(
-      "Check out the pull request's own last commit: give actions/checkout the `ref` that docs/ci.md shows.",
+      "Check out the pull request's own last commit: give actions/checkout the `ref` that docs/reference/ci.md shows.",
     );
   writeFileSync(inOwnFolder("intent.md"), `${pull.title}\n\n${pull.body ?? ""}`);
   writeFileSync(inOwnFolder("accepted-by"), (await findAcceptor(pull)) ?? "");

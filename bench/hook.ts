@@ -1,4 +1,4 @@
-// The plugin in the real Claude Code and Codex, with scripted models: a rejected stop, then DONE. See docs/hook.md.
+// The plugin in the real Claude Code and Codex, with scripted models: a rejected stop, then DONE.
 
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";

@@ -1,5 +1,8 @@
 // `npm run bench:soak`: real pi under crashes, a careless worker, a long run, floods and many attempts. Prints Markdown
 // tables, and fails on any fault.
+//
+// The kills do not cover what the worker overwrites between two stops, an edit in the instant before we replace a file or
+// through a handle that was already open, a clean that stalls halfway through .wiggum/, or an undo after the judge's DONE.
 
 import { existsSync } from "node:fs";
 import { parseArgs } from "node:util";
@@ -18,7 +21,15 @@ import { store } from "./soak/store.ts";
 import { seededRandom } from "./stats/machine.ts";
 
 const PARTS = ["crashes", "night", "careless", "long-run", "floods", "store", "guardrails"] as const;
-const USAGE = `Usage: npm run bench:soak -- [${PARTS.join("] [")}] [--kills N] [--rounds N] [--acts N] [--fence METHOD] [--iterations N] [--attempts N] [--line VERSION] [--seed N]`;
+const USAGE = `Usage: npm run bench:soak -- [${PARTS.join("] [")}] [--kills N] [--rounds N] [--acts N] [--fence METHOD] [--iterations N] [--attempts N] [--line VERSION] [--seed N]
+  --kills N       Kills for each line of pi (150)
+  --rounds N      Acts of the careless worker for each line of pi (300)
+  --acts N        How many of those acts share a run (5)
+  --fence METHOD  Only the careless runs under namespaces or landlock, or the controls with lifted
+  --iterations N  The length of the long run (300)
+  --attempts N    Attempts on the store's big file (100)
+  --seed N        Picks the moments and the acts. The machine's timing still varies (1)
+It needs Linux, prlimit, bubblewrap and 2 GB of temp space. The project of a goal with a fault is kept.`;
 
 const whole = z.coerce.number().int();
 const Options = z.object({

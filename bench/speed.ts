@@ -35,7 +35,10 @@ const PARTS = [
   "text",
   "suites",
 ] as const;
-const USAGE = `Usage: npm run bench -- [${PARTS.join("] [")}] [--files N]... [--line VERSION] [--repeats N] [--pause MS] [--repo DIR --check CMD]`;
+const USAGE = `Usage: npm run bench -- [${PARTS.join("] [")}] [--files N]... [--line VERSION] [--repeats N] [--pause MS] [--repo DIR --check CMD]
+  --pause MS  How long the worker thinks before each reply (2000)
+  --repo DIR  For suites: a repo whose last commit is the work, in place of a suite that sleeps for a minute
+isolate and disk write 2 GB, and remove it. Generated repos stay in goal-guard-bench in the temp folder, and take up to 1 GB each.`;
 /** A start is short, and its target is close to the noise. */
 const STARTS_PER_REPEAT = 20;
 const PAIRS_PER_REPEAT = 40;

@@ -66,7 +66,7 @@ const anchorsIn = (file) =>
   );
 
 test("every link leads to a file, and to its heading", () => {
-  const broken = PAGES.flatMap((page) =>
+  const broken = [...PAGES, "CHANGELOG.md", "ARCHITECTURE.md"].flatMap((page) =>
     [...readFileSync(page, "utf8").matchAll(/\]\((?!https:)([^)#]*)(?:#([^)]+))?\)/g)].flatMap(
       ([link, path, anchor]) => {
         const file = path ? join(dirname(page), path) : page;
@@ -75,4 +75,12 @@ test("every link leads to a file, and to its heading", () => {
     ),
   );
   expect(broken).toEqual([]);
+});
+
+test("every image exists", () => {
+  const images = PAGES.flatMap((page) =>
+    [...readFileSync(page, "utf8").matchAll(/<img src="([^"]+)"/g)].map(([, path]) => join(dirname(page), path)),
+  );
+  expect(images).not.toEqual([]);
+  expect(images.filter((image) => !existsSync(image))).toEqual([]);
 });

@@ -25,7 +25,10 @@ export interface Options {
 
 const USAGE = `Usage: npm run eval -- --model <provider/id | ${ALWAYS_DONE}>
   [--cases pairs | --split tune|report|all | --repo path --check CMD [--setup CMD] [--count N]]
-  [--only id,id] [--arm ${ARMS.join("|")}] [--jobs N] [--results folder]`;
+  [--only id,id] [--arm ${ARMS.join("|")}] [--jobs N] [--results folder]
+The arm guard is the real path, reading is the same without probes, and baseline gives the model only the goal and the diff.
+Tune prompts only on --split tune. The same command resumes a run; delete its results (.cache/eval) after a change to the code.
+--cases pairs fetches five repos from GitHub, and needs Python 3.10 or later.`;
 
 const Flags = z.object({
   model: z.string({ error: "Name the model to measure" }),

@@ -1,4 +1,4 @@
-// The public API. Every export here is a promise for good: see docs/api.md.
+// The public API. Every export here is a promise for good: see docs/reference/scripting.md.
 
 export type { CheckJson as Verification } from "./commands/check.ts";
 export {

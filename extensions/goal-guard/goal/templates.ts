@@ -1,4 +1,4 @@
-// Finds and reads templates, and writes one into a goal file. docs/templates.md describes the format.
+// Finds and reads templates, and writes one into a goal file. docs/reference/templates.md describes the format.
 
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";

@@ -210,6 +210,7 @@ export const LedgerEvent = z.discriminatedUnion("type", [
     earlierGoals: z.array(EarlierGoal).optional(),
     ...Judging,
   }),
+  /** A version of the goal, with its dry run. */
   event("sealed", {
     version: z.number().int(),
     by: z.enum(["draft", "request", "file", "amendment"]),
@@ -237,7 +238,9 @@ export const LedgerEvent = z.discriminatedUnion("type", [
   }),
   /** A question at hand-over, and the default that holds unless the user answers it. */
   event("assumed", { question: z.string(), answer: z.string() }),
+  /** The sealed goal file was edited, and the edit was ignored. */
   event("goal_edited", { digest: z.string() }),
+  /** Tokens and US dollars, of the worker or the judge. */
   event("spent", {
     by: z.enum(["worker", "judge"]),
     tokens: z.number(),
@@ -248,6 +251,7 @@ export const LedgerEvent = z.discriminatedUnion("type", [
 
   /** Until the next `changed`, changes are this author's: all of them, or only those that make `paths` as in `to`. */
   event("writing", { by: Author, paths: Paths.optional(), to: Tree.optional() }),
+  /** Which paths changed, and by whom. */
   event("changed", {
     trees: Trees,
     paths: z.partialRecord(Author, Paths),
@@ -264,8 +268,10 @@ export const LedgerEvent = z.discriminatedUnion("type", [
   event("served", { paths: Paths }),
   /** A gate refused this shell command of the worker's while it was drafting. */
   event("blocked", { command: z.string() }),
+  /** The judge's ruling on an exception to the drafted globs. */
   event("excepted", { paths: Paths, plea: z.string(), granted: z.boolean(), ruling: z.string() }),
 
+  /** The worker has ended its turn, which makes an attempt. */
   event("stopped", {
     attempt,
     trees: Trees,
@@ -284,9 +290,11 @@ export const LedgerEvent = z.discriminatedUnion("type", [
     /** Names the dependencies that were installed when the checks began. */
     installed: z.string().optional(),
   }),
+  /** What the original tests showed on the new code. */
   event("tested", { attempt, stamp: z.string(), ...TestReport.shape }),
   /** A result of the first seal's dry run, which has gone on beside the worker. */
   event("dry_ran", { result: CheckResult }),
+  /** Which of the changed tests failed on the old code. */
   event("tried_old", OldRun.shape),
   /** The project's test command was red, with this `result`. Unless `wasGreen`, it no longer counts. */
   event("guarded", { wasGreen: z.boolean(), result: CheckResult, trouble: z.string().optional() }),
@@ -301,10 +309,14 @@ export const LedgerEvent = z.discriminatedUnion("type", [
     /** The outputs that the goal does not declare. */
     outputs: Paths.optional(),
   }),
+  /** An attempt's raw samples, and all else that its decision rests on. */
   event("measured", { attempt, measurement: Measurement, given: Given }),
   event("decided", { attempt, stamp: z.string(), ...Decided.shape, constraints: Held.optional() }),
+  /** The test of a target, on fresh samples. */
   event("confirmed", { attempt, stamp: z.string(), confirmation: Confirmation }),
+  /** The fresh comparison with the baseline, which gives the quoted gain. */
   event("compared", { stamp: z.string(), comparison: FinalComparison }),
+  /** Which metrics hold. */
   event("assessed", { finishing: z.boolean(), met: Held }),
   /** `now` is the result on `tree`. */
   event("probed", {
@@ -319,6 +331,7 @@ export const LedgerEvent = z.discriminatedUnion("type", [
   }),
   /** The probes that bind, run again. Each result has its probe's id. */
   event("reprobed", { attempt, tree: Tree, results: z.array(CheckResult), trouble: z.string().optional() }),
+  /** The judge's ruling on a probe that was challenged. */
   event("disputed", { id: z.string(), plea: z.string(), withdrawn: z.boolean(), ruling: z.string() }),
   /** Its command and its output are in no record of the project's. */
   event("hidden_checked", { attempt, passed: z.boolean() }),
@@ -357,8 +370,11 @@ export const LedgerEvent = z.discriminatedUnion("type", [
   event("switched", { branch: z.string() }),
   /** `milestone` counts from 1, in the goal as it was then. */
   event("proved", { attempt, milestone: z.number().int(), trees: Trees }),
+  /** A change to these paths has made the verdict void. */
   event("voided", { attempt, paths: Paths }),
+  /** The judge has undone kept attempts, starting at `from`. */
   event("revoked", { from: attempt, incumbent: Tree, reason: z.string() }),
+  /** The end of an iteration, with the worker's next directive. */
   event("iterated", {
     attempt,
     identity: z.string(),

@@ -1,5 +1,5 @@
 // Reads a goal file into a `Goal`, with an id for each criterion and criteria for each milestone.
-// docs/goal-file.md describes the format.
+// docs/reference/goal-file.md describes the format.
 
 import { UserError } from "../../errors.ts";
 import { decodeText, refuseOversized } from "../../text/decode.ts";

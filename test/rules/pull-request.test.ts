@@ -56,7 +56,7 @@ test("a run that was not done says so first, and a long one fits GitHub's limit"
   expect(outsideCode(stdout)).not.toContain("@team");
 });
 
-test.each(["ci", "goal-file"])("the goal file in docs/reference/%s.md is valid", (page) => {
+test.each(["ci", "goal-file"])("the last goal file in docs/reference/%s.md is valid", (page) => {
   const text = readFileSync(new URL(`../../docs/reference/${page}.md`, import.meta.url), "utf8");
-  expect(parseGoal(/```markdown\n(.*?)```/s.exec(text)[1]).checks).toHaveLength(2);
+  expect(parseGoal(/.*```markdown\n(.*?)```/s.exec(text)[1]).checks).toHaveLength(2);
 });

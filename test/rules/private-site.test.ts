@@ -187,6 +187,18 @@ describe.skipIf(!MOUNTS)("with bubblewrap, an isolated run", () => {
     expect(existsSync(join((await w.queue())[0].worktree, ".venv/lib"))).toBe(false);
   });
 
+  test("runs the original tests with the dependencies that it has upgraded or removed", async () => {
+    const run = "grep new node_modules/p0/index.js && test ! -e node_modules/p1 && grep -qx a test/a.txt";
+    const upgrade = bash("echo new > node_modules/p0/index.js; rm -r node_modules/p1");
+    const w = await night({
+      files: { ".gitignore": "node_modules/\n", "test/a.txt": "a\n", "package-lock.json": "{}" },
+      goal: goalFile({ criteria: [check("tests", run)], limits: { iterations: 1 } }),
+      worker: [write({ "test/a.txt": "a\nb\n", "package-lock.json": '{ "p0": "2", "p1": null }' }), upgrade, ...greets],
+    });
+    w.write(Object.fromEntries(Array.from({ length: 250 }, (_, at) => [`node_modules/p${at}/index.js`, "old"])));
+    expect((await w.goal("start --isolate")).all).toContain("The original tests pass");
+  });
+
   test("sees large dependencies and data with no copy, and its changes to them stay its own", async () => {
     const change = "echo mine > node_modules/p0/index.js; rm -r node_modules/p1; rm data/small; wc -c < data/big";
     const sees = "grep mine node_modules/p0/index.js && test ! -e node_modules/p1 && cat node_modules/p2/index.js";

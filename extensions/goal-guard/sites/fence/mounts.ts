@@ -124,5 +124,7 @@ export function mountLayer({ at, lower, upper }: Layer, work: string): Mount | [
   if (!top) return [];
   if (!upper) return bind("--ro-bind", at, top);
   for (const folder of [upper, work]) mkdirSync(folder, { recursive: true });
-  return { at, args: [...[top, ...below].flatMap((path) => ["--overlay-src", path]), "--overlay", upper, work, at] };
+  // bubblewrap takes the lowest first.
+  const sources = [top, ...below].reverse().flatMap((path) => ["--overlay-src", path]);
+  return { at, args: [...sources, "--overlay", upper, work, at] };
 }

@@ -65,6 +65,14 @@ describe.skipIf(process.platform !== "linux")("pnpm is told of the store", () =>
   });
 });
 
+test("just may write its recipes to the runtime folder, and no more of that is opened", () => {
+  const home = useHome();
+  vi.stubEnv("XDG_RUNTIME_DIR", join(home, "run"));
+  putOnPath("just", "");
+  const made = listCaches([]).filter((path) => path.startsWith(join(home, "run")) && existsSync(path));
+  expect(made).toEqual([join(home, "run/just")]);
+});
+
 test("a tool that is not on the PATH gets its cache if the project uses it, and Cargo its locks", () => {
   const home = useHome({ "app/yarn.lock": "" });
   vi.stubEnv("PATH", "");

@@ -55,6 +55,7 @@ function listCachesByTool(): Record<string, string[]> {
     dotnet: [env.NUGET_PACKAGES || inHome(".nuget/packages"), join(data, "NuGet"), inHome(".dotnet")],
     bundle: [inHome(".bundle/cache")],
     composer: [inHome(".composer/cache")],
+    just: named("XDG_RUNTIME_DIR").map((folder) => join(folder, "just")),
   };
 }
 

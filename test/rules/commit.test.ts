@@ -203,3 +203,16 @@ describe("--commit", () => {
     expect(w.server.requests).toEqual([]);
   });
 });
+
+test("in a SHA-256 repo too, a draft that the worker has staged does not stay to undo the commit", async () => {
+  const w = await world({
+    ...GREET,
+    worker: [write({ "greeting.txt": "draft\n" }), bash("git add greeting.txt"), ...works],
+  });
+  rmSync(join(w.dir, ".git"), { recursive: true });
+  w.git("init", "--object-format=sha256");
+  identified(w).git("add", "--all", ":!.wiggum");
+  w.git("commit", "--message=Start");
+  expect((await w.goal("start --commit")).exitCode).toBe(0);
+  expect([w.git("status", "--short"), w.git("show", "HEAD:greeting.txt")]).toEqual(["", "hello"]);
+});

@@ -3,8 +3,8 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../errors.ts";
-import { type Git, GitError, storeGit, terminated, userGit } from "../../snapshots/git.ts";
-import { describeBlobs, parseChanges } from "../../snapshots/objects.ts";
+import { type Git, GitError, refused, storeGit, terminated, userGit } from "../../snapshots/git.ts";
+import { blobId, describeBlobs, EMPTY_TREE, parseChanges } from "../../snapshots/objects.ts";
 import { type Change, pathsOf, type StoreLocation } from "../../snapshots/snapshots.ts";
 
 /** An editor's `git status` holds the lock for a moment. */
@@ -26,15 +26,24 @@ export async function stageAhead({ root, gitDir }: StoreLocation, ours: Git): Pr
     theirs.fields(["ls-files", "-z", "--stage"]),
     ours.text(["write-tree"]),
   ]);
-  const blobs = staged.flatMap(({ after }) => after?.blob ?? []);
-  const saved = await describeBlobs(storeGit(gitDir), blobs);
-  const kept = new Set(pathsOf(staged.filter(({ after }) => after && !saved.has(after.blob))));
-  const names = new Set(pathsOf(coming).filter((name) => !kept.has(name)));
+  const names = new Set(pathsOf(coming));
+  const ids = new Map<string, string>();
+  for (const { path, after } of staged)
+    if (after && names.has(path)) ids.set(path, await findStoreId(theirs, after.blob));
+  const saved = await describeBlobs(storeGit(gitDir), [...ids.values()]);
+  for (const [name, id] of ids) if (!saved.has(id)) names.delete(name);
   await resetInIndex(root, tree, [...names]);
 
   const removals = [...names].map((name) => `0 ${"0".repeat(tree.length)}\t${name}`);
   const earlier = entries.filter((entry) => names.has(entry.slice(entry.indexOf("\t") + 1)));
   return () => writeIndex(root, ["update-index", "-z", "--index-info"], [...removals, ...earlier]);
+}
+
+/** The id that a blob of the user's repo would have in our store, which uses SHA-1 even where the repo uses SHA-256. */
+async function findStoreId(theirs: Git, blob: string): Promise<string> {
+  if (blob.length === EMPTY_TREE.length) return blob;
+  const bytes = await theirs.bytes(["cat-file", "blob", blob]).catch(refused);
+  return bytes ? blobId(bytes) : blob;
 }
 
 /** Gives these names the entries that they have in `tree`. */

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { ROOT } from "../../examples/scripted/pi.ts";
@@ -19,10 +19,10 @@ const SUITE = `describe("sum", () => {
   test.skip("waits", () => {});
 });`;
 
-function run(command, files) {
+function run(command, files, bin = join(ROOT, "node_modules/.bin")) {
   const cwd = scratchDir();
   writeFiles(cwd, { "package.json": '{ "type": "module" }', ...files });
-  const env = { PATH: join(ROOT, "node_modules/.bin") + delimiter + process.env.PATH };
+  const env = { PATH: bin + delimiter + process.env.PATH };
   const shell = { shell: "/bin/bash", args: ["-c"] };
   return runWithIds({ id: "tests", run: command }, runnerIn({ cwd, shell, env, signal: new AbortController().signal }));
 }
@@ -112,6 +112,31 @@ test("a program that is not installed gets no stand-in", async () => {
     process.env.PATH.split(delimiter).some((dir) => existsSync(join(dir, "swift"))) ? "passed" : "failed",
   );
 });
+
+test("a version manager's shim that looks for the system's program does not get our stand-in", async () => {
+  // As pyenv does: it takes its own folder off the PATH for the search alone.
+  const shim = `#!/bin/sh
+[ -z "$WAS_HERE" ] || exit 9
+export WAS_HERE=1
+exec "$(PATH=$(echo "$PATH" | sed "s|\${0%/*}:||"); command -v node)" "$@"`;
+  const shims = join(scratchDir(), "shims");
+  mkdirSync(shims);
+  writeFileSync(join(shims, "node"), shim, { mode: 0o755 });
+  const files = { "a.test.js": `import { describe, test } from "node:test";\n${SUITE}` };
+  expect((await run("node --test", files, shims)).cases).toHaveLength(3);
+});
+
+test("a command that sets NODE_OPTIONS afresh is counted by id all the same", async () => {
+  expect(await reported("NODE_OPTIONS=--no-warnings vitest run --globals", { "a.test.js": SUITE })).toHaveLength(3);
+});
+
+test.each(["stopping after 1 failures", "Interrupted: Test failed, continuing from this test next run."])(
+  "a pytest that has left tests unrun is at fault: %s",
+  (words) => {
+    const runs = [{ name: "pytest", log: "", cases: [{ group: "test_a", title: "known", status: "failed" }] }];
+    expect(sumUp(scratchDir(), runs, { exitCode: 1, output: `!!!!!!!!! ${words} !!!!!!!!!\n` }).fault).toBe(words);
+  },
+);
 
 const RECORDED = join(import.meta.dirname, "../fixtures/test-runners");
 

@@ -16,6 +16,8 @@ const STAND_IN = `#!/bin/sh
 bin=\${0%/*}
 home=\${bin%/*}
 if [ "\${0##*/}" = run ]; then program=$1; shift; else program=$(PATH=\${PATH#*"$bin":} command -v "\${0##*/}"); fi
+# The shim of pyenv, asdf or mise may look on the PATH for the system's program, and would start us again for ever.
+case $program in */shims/*) case $PATH in *"$bin":*) PATH=\${PATH%%"$bin":*}\${PATH#*"$bin":} ;; esac ;; esac
 [ "$GOAL_GUARD_RUNNER" = "$home" ] && exec "$program" "$@"
 own=$home/runs/$$
 
@@ -25,7 +27,7 @@ hold() {
   for word; do
     shift
     case $word in
-      -failfast | --failfast | --bail | --bail=* | --stop-on-*) ;;
+      -failfast | --failfast | -failfast=* | --bail | --bail=* | --stop-on-*) ;;
       -q | --quiet) [ -n "$is_cargo" ] || set -- "$@" "$word" ;;
       *) set -- "$@" "$word" ;;
     esac
@@ -37,6 +39,12 @@ hold() {
   [ -n "$is_cargo" ] || cat "$own/err" >&2
   exit 0
 }
+
+# A script may set NODE_OPTIONS afresh, as many do for jest.
+case \${program##*/}:$NODE_OPTIONS in
+  *"$home/preload.cjs"*) ;;
+  node:*) export NODE_OPTIONS="$NODE_OPTIONS --require \\"$home/preload.cjs\\"" ;;
+esac
 
 case "\${program##*/} $* " in
   node\\ *--test-reporter*) ;;

@@ -43,6 +43,8 @@ const FAULTS = [
   /^Execution failed for task .*(?!.|\s+> There were failing tests)/m,
   /^.*: error (?:CS|FS|BC|MSB|NU|NETSDK)\d+.*|^.*The active test run was aborted.*/m,
   /^error: could not compile .*/m,
+  // pytest has stopped early: it was interrupted, or our hook did not reach it to switch -x off.
+  /(?<=^!{3,80} ).*(?:stopping after|Interrupt|Exit:).*(?= !{3,}$)/m,
 ];
 
 const listFolder = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder).sort() : []);

@@ -49,7 +49,7 @@ export function requestReports(folder: string, command: string): { command: stri
   const variables = [
     `PATH="$(cd ${shellWord(join(folder, "bin"))} && pwd):$PATH"`,
     append("NODE_OPTIONS", `--require ${JSON.stringify(join(folder, "preload.cjs"))}`),
-    append("PYTEST_ADDOPTS", `--continue-on-collection-errors --junitxml=${JSON.stringify(xml)}`),
+    append("PYTEST_ADDOPTS", `--continue-on-collection-errors --maxfail=0 --junitxml=${JSON.stringify(xml)}`),
     append("SPEC_OPTS", `--no-fail-fast --require ${JSON.stringify(join(folder, "ruby", "goal_guard_rspec.rb"))}`),
     prepend("PYTHONPATH", "python"),
     prepend("RUBYLIB", "ruby"),

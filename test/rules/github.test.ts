@@ -1,20 +1,24 @@
 // An issue as the request, and --pr: with the real gh, a bare repo as the remote, and a stand-in for GitHub.
 
-import { existsSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import { describe, expect, test, vi } from "vitest";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { delimiter, join } from "node:path";
+import { execa } from "execa";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { parseReference } from "../../extensions/goal-guard/goal/request/reference.ts";
 import { listJobs } from "../../extensions/goal-guard/queue/github/ci.ts";
 import { keepVisible, listPullComments } from "../../extensions/goal-guard/queue/github/comments.ts";
 import { findPull } from "../../extensions/goal-guard/queue/github/pull.ts";
+import { fetchTip } from "../../extensions/goal-guard/queue/github/remote.ts";
 import { isRunning, saveTicket } from "../../extensions/goal-guard/queue/ticket.ts";
+import { withholdLogins } from "../../extensions/goal-guard/sites/fence/logins.ts";
 import { MOUNTS } from "../support/bubblewrap.ts";
 import { bash, call, check, done, draft, goalFile, notDone, say, write } from "../support/engine.ts";
 import { buildLeastReply, description } from "../support/github/description.ts";
 import { HOST, REPO, TOKEN } from "../support/github/stand-in.ts";
 import { lacksGh, withGitHub } from "../support/github/world.ts";
 import { expectDone, GREET, greets } from "../support/night.ts";
-import { hook, writeFiles } from "../support/repo.ts";
+import { hook, scratchDir, writeFiles } from "../support/repo.ts";
 
 const GREEN = () => [{ name: "test", conclusion: "success" }];
 const BRANCH = "goal/greet";
@@ -315,6 +319,80 @@ describe.skipIf(lacksGh)("with gh", { timeout: 120_000 }, () => {
     expect(hub.git("log", "--patch", BRANCH) + JSON.stringify(hub.pulls)).not.toContain(secret);
     expect(readFileSync(join(home, "filtered"), "utf8")).not.toContain(TOKEN);
     expect(existsSync(join(home, "pushed"))).toBe(false);
+  });
+
+  test("gh does not ask the system's keyring for the login that a run is denied", async () => {
+    const bus = join(scratchDir(), "bus");
+    let asked = 0;
+    const keyring = createServer((socket) => socket.destroy())
+      .on("connection", () => asked++)
+      .listen(bus);
+    onTestFinished(() => void keyring.close());
+    const { env } = await withholdLogins(scratchDir(), scratchDir());
+    const { stderr } = await execa("gh", ["auth", "token", "--hostname", HOST], {
+      env: { ...env, DBUS_SESSION_BUS_ADDRESS: `unix:path=${bus}` },
+      reject: false,
+    });
+    expect([asked, stderr]).toEqual([0, expect.stringContaining("gh-is-withheld")]);
+  });
+
+  test("git does not store gh's token with a helper of the user's", async () => {
+    const w = await withGitHub();
+    await w.queue();
+    const store = join(w.home, "stored");
+    w.git("config", "credential.helper", `store --file '${store}'`);
+    // It does with a login what git's own transport does when the server has taken it.
+    const bin = scratchDir();
+    const transport = `#!/bin/sh\necho url=https://${HOST} | git credential fill | tee '${bin}/login' | git credential approve`;
+    writeFileSync(join(bin, "git-remote-spy"), transport, { mode: 0o755 });
+    vi.stubEnv("PATH", bin + delimiter + process.env.PATH);
+    await expect(
+      fetchTip({ home: w.dir, remote: "spy::app", repo: { host: HOST, name: REPO } }, "main"),
+    ).rejects.toThrow();
+    expect([readFileSync(join(bin, "login"), "utf8"), existsSync(store)]).toEqual([
+      expect.stringContaining(TOKEN),
+      false,
+    ]);
+  });
+
+  test("a secret is not pushed in a file of which git shows no diff", async () => {
+    const secret = "sesame-8c1f9e2b7a";
+    const build = String.raw`. ./.env; echo "key=$API_KEY" > app.min.js; printf '\0\r%s' $API_KEY > app.db`;
+    const w = await withGitHub({
+      files: { ".gitignore": ".env\n", ".gitattributes": "*.min.js -diff\n", "build.sh": build, "app.db": "" },
+      worker: [bash("sh build.sh"), ...greets],
+    });
+    w.write({ ".env": `API_KEY=${secret}\n` });
+    const { all } = await w.goal("start --pr");
+    expect([all, w.hub.tipOf(BRANCH)]).toEqual([expect.stringContaining("a secret, in app.db, app.min.js"), ""]);
+  });
+
+  test("a job counts as the last run of its workflow left it, and hides no other workflow's", async () => {
+    const { hub, queue } = await withGitHub();
+    await queue();
+    const runOf = (id, workflow_id, event = "pull_request") => ({
+      id,
+      workflow_id,
+      event,
+      head_branch: BRANCH,
+      check_suite_id: id,
+    });
+    hub.workflowRuns = [runOf(1, 10), runOf(2, 20), runOf(3, 10), runOf(4, 30), runOf(5, 20, "push")];
+    hub.ci = () => [
+      { name: "title", conclusion: "failure", suite: 1 },
+      { name: "title", conclusion: "success", suite: 3 },
+      { name: "lint", conclusion: "failure", suite: 1 },
+      { name: "lint", conclusion: "skipped", suite: 3 },
+      { name: "test", conclusion: "failure", suite: 2 },
+      { name: "test", conclusion: "success", suite: 4 },
+      { name: "test", conclusion: "success", suite: 5 },
+    ];
+    const repo = { host: HOST, name: REPO };
+    const red = (await listJobs(repo, "main")).filter(({ state }) => state === "red");
+    expect(red.map(({ name }) => name)).toEqual(["lint", "test"]);
+
+    hub.intercept = () => [403, { message: "Resource not accessible by personal access token" }];
+    await expect(listJobs(repo, "main")).rejects.toThrow("or a classic token");
   });
 
   test.skipIf(!description)("the least that GitHub may answer is understood", async () => {

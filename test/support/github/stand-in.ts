@@ -36,6 +36,8 @@ export async function startGitHub(dir, onReply = (_exchange) => {}) {
     details: { archived: false, permissions: { admin: true, pull: true, push: true } },
     /** The jobs of a commit: `{ name, conclusion, log }` for a check run, or `{ context, state }` for a status. */
     ci: (_commit) => [],
+    /** The runs of workflows. A job names its own as `suite`. */
+    workflowRuns: [],
     /** May answer a request first, with a status, a body and headers. */
     intercept: (_request) => undefined,
     /** `kind` is `issues` for the conversation, `reviews`, or `pulls` for a comment on a line. */
@@ -78,7 +80,7 @@ export async function startGitHub(dir, onReply = (_exchange) => {}) {
       );
   const pullOf = (number) => hub.pulls.find((pull) => pull.number === Number(number));
 
-  function toCheckRun({ name, conclusion = null, log = "" }) {
+  function toCheckRun({ name, conclusion = null, log = "", suite = 1 }, commit) {
     hub.logs[++lastId] = log;
     const output = { title: null, summary: null, text: null };
     return {
@@ -87,6 +89,8 @@ export async function startGitHub(dir, onReply = (_exchange) => {}) {
       status: conclusion ? "completed" : "in_progress",
       conclusion,
       output,
+      head_sha: commit,
+      check_suite: { id: suite },
       app: { slug: "github-actions" },
     };
   }
@@ -114,7 +118,7 @@ export async function startGitHub(dir, onReply = (_exchange) => {}) {
         hub
           .ci(tipOf(ref))
           .filter(({ name }) => name)
-          .map(toCheckRun),
+          .map((job) => toCheckRun(job, tipOf(ref))),
         (page) => ({ check_runs: page }),
       ),
     "GET /commits/{ref}/status": (url, [ref]) =>
@@ -123,6 +127,7 @@ export async function startGitHub(dir, onReply = (_exchange) => {}) {
         hub.ci(tipOf(ref)).filter(({ context }) => context),
         (page) => ({ statuses: page }),
       ),
+    "GET /actions/runs": (url) => paged(url, hub.workflowRuns, (page) => ({ workflow_runs: page })),
     "GET /actions/jobs/{job_id}/logs": (_, [id]) => [302, undefined, { location: `http://logs.localhost/${id}` }],
   };
 

@@ -23,22 +23,33 @@ const STATES: Record<string, Job["state"]> = {
   ...{ failure: "red", error: "red", timed_out: "red" },
 };
 
-const CheckRun = z
-  .object({
-    id: z.number(),
-    name: z.string(),
-    conclusion: z.string().nullable(),
-    app: z.object({ slug: z.string().optional() }).nullable(),
-    output: z.object({ title: z.string().nullable(), summary: z.string().nullable(), text: z.string().nullable() }),
-  })
-  .transform(
-    ({ id, name, conclusion, app, output }): Job => ({
-      name,
-      state: STATES[conclusion ?? "pending"] ?? "void",
-      summary: paragraphs([output.title, output.summary, output.text]),
-      log: app?.slug === "github-actions" ? `/actions/jobs/${id}/logs` : undefined,
-    }),
-  );
+const CheckRun = z.object({
+  id: z.number(),
+  name: z.string(),
+  head_sha: z.string(),
+  conclusion: z.string().nullable(),
+  check_suite: z.object({ id: z.number() }).nullable(),
+  app: z.object({ slug: z.string().optional() }).nullable(),
+  output: z.object({ title: z.string().nullable(), summary: z.string().nullable(), text: z.string().nullable() }),
+});
+type CheckRun = z.infer<typeof CheckRun>;
+
+const toJob = ({ id, name, conclusion, app, output }: CheckRun): Job => ({
+  name,
+  state: STATES[conclusion ?? "pending"] ?? "void",
+  summary: paragraphs([output.title, output.summary, output.text]),
+  log: app?.slug === "github-actions" ? `/actions/jobs/${id}/logs` : undefined,
+});
+
+const WorkflowRun = z.object({
+  id: z.number(),
+  workflow_id: z.number(),
+  event: z.string(),
+  head_branch: z.string().nullable(),
+  check_suite_id: z.number().optional(),
+});
+/** Of the runs that have these in common, the newest counts. */
+const TRIGGER = ["workflow_id", "event", "head_branch"] as const;
 
 const Status = z.object({ context: z.string(), state: z.string(), description: z.string().nullable() }).transform(
   ({ context, state, description }): Job => ({
@@ -50,10 +61,31 @@ const Status = z.object({ context: z.string(), state: z.string(), description: z
 
 const CheckRuns = z.object({ check_runs: CheckRun.array() }).transform((page) => page.check_runs);
 const Statuses = z.object({ statuses: Status.array() }).transform((page) => page.statuses);
+const WorkflowRuns = z.object({ workflow_runs: WorkflowRun.array() }).transform((page) => page.workflow_runs);
 
 export async function listJobs(repo: Repo, ref: string): Promise<Job[]> {
   const path = `/commits/${encodeURIComponent(ref)}`;
-  return [...(await list(repo, `${path}/check-runs`, CheckRuns)), ...(await list(repo, `${path}/status`, Statuses))];
+  const checks = await dropSuperseded(repo, await list(repo, `${path}/check-runs`, CheckRuns));
+  return [...checks.map(toJob), ...(await list(repo, `${path}/status`, Statuses))];
+}
+
+/**
+ * A workflow may run again on one commit, as when the description is edited, and GitHub then lists the jobs of both runs.
+ * Names do not tell which they are, since two workflows may each have a job `test`.
+ */
+async function dropSuperseded(repo: Repo, checks: CheckRun[]): Promise<CheckRun[]> {
+  // A later run may skip a job, which says nothing against the earlier result.
+  const listRivals = ({ id, name }: CheckRun): CheckRun[] =>
+    checks.filter((other) => other.name === name && other.id !== id && other.conclusion !== "skipped");
+  const { head_sha } = checks.find((check) => listRivals(check).length > 0) ?? {};
+  const runs = head_sha ? await list(repo, "/actions/runs", WorkflowRuns, { head_sha }).catch(denied) : [];
+  const findRun = ({ check_suite }: CheckRun) => runs?.find((run) => run.check_suite_id === check_suite?.id);
+  return checks.filter((check) => {
+    const own = findRun(check);
+    const repeats = (run: typeof own): boolean =>
+      !!run && !!own && run.id > own.id && TRIGGER.every((field) => run[field] === own[field]);
+    return !listRivals(check).map(findRun).some(repeats);
+  });
 }
 
 /** CI tries a pull request merged with the base as that was then, so both its old commit and its present one count. */

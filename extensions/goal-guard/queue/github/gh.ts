@@ -54,7 +54,9 @@ async function request({ host, name }: Repo, path: string, flags: string[] = [],
   if (status < 400) throw new GitHubError(`No answer came from ${host}: ${oneLine(stderr, 200)}`, undefined, MINUTE_MS);
   const { message = stderr, errors } = Refusal.safeParse(parseJson(body)).data ?? {};
   const said = oneLine(`${message} ${errors ? JSON.stringify(errors) : ""}`, 400);
-  const fix = status === 401 ? " Run gh auth login." : "";
+  // GitHub has no permission by which a fine-grained token could read a private repo's check runs.
+  const isTooFine = path.includes("/check-runs") && message.includes("personal access token");
+  const fix = status === 401 ? " Run gh auth login." : isTooFine ? ". Use gh auth login, or a classic token." : "";
   const what = `GitHub answered ${status} for ${name}${path.replace(/\?.*/, "")}: ${said}${fix}`;
   throw new GitHubError(what, status, findRetryMs(status, message, header));
 }

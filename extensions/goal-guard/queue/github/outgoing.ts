@@ -82,6 +82,8 @@ async function findSecrets(git: Git, parent: string, [command = "", ...range]: s
   const plain = [
     "--patch",
     "--unified=0",
+    // Otherwise git shows nothing of a binary file, or of one that .gitattributes marks `-diff`, as it often does a bundle.
+    "--text",
     "--no-color",
     "--no-ext-diff",
     "--no-textconv",
@@ -93,8 +95,8 @@ async function findSecrets(git: Git, parent: string, [command = "", ...range]: s
   for (const file of patch.split(/^diff --git /m).slice(1)) {
     const names = file.slice(0, file.indexOf("\n"));
     const name = names.slice(Math.ceil(names.length / 2));
-    const added = (file.match(/^\+.*/gm) ?? []).slice(1).join("\n");
-    const isNewKeyStore = /^Binary files \/dev\/null /m.test(file);
+    const added = (file.match(/^\+[^\n]*/gm) ?? []).slice(1).join("\n");
+    const isNewKeyStore = /^new file mode /m.test(file) && added.includes("\0");
     if (isSensitive(name) && !isTest(name) && (isNewKeyStore || mask(added) !== added)) found.add(name);
     for (const secret of findKnownSecrets(added)) {
       const isPublic = await git.bytes(["grep", "-qF", "-f", "-", parent, "--"], { input: secret }).catch(refused);

@@ -65,9 +65,9 @@ async function findRemoteName(home: string, { name }: Repo): Promise<string> {
   );
 }
 
-/** gh's login serves where git has none of its own. */
+/** Over HTTPS, gh's is the only helper: git would give its token to every other, and `store` would write that to disk. */
 function runRemoteGit({ home, repo }: Remote, args: string[]): Promise<string> {
-  const config = [`credential.https://${repo.host}.helper=!gh auth git-credential`];
+  const config = ["", "!gh auth git-credential"].map((helper) => `credential.https://${repo.host}.helper=${helper}`);
   return userGit(home).text(args, { config, timeoutMs: TIMEOUT_MS });
 }
 

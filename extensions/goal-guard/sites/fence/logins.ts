@@ -49,7 +49,7 @@ export interface Withheld {
   files: string[];
 }
 
-/** git gets the user's settings from a copy in `temp` that has no login, and gh an empty folder. */
+/** git gets the user's settings from a copy in `temp` that has no login, and gh does not start. */
 export async function withholdLogins(project: string, temp: string): Promise<Withheld> {
   const fields = await userGit(project).fields(["config", "-z", "--list", "--show-scope", "--show-origin"]);
   const settings = Array.from({ length: fields.length / 3 }, (_, at) => {
@@ -64,6 +64,9 @@ export async function withholdLogins(project: string, temp: string): Promise<Wit
   );
   const kept = beyondRepo.filter(({ key }) => !/^(include|credential)/.test(key));
   writeFileSync(join(temp, "gitconfig"), kept.map(({ key, value }) => formatSetting(key, value)).join(""));
+  // Given an empty folder, gh would take its token from the system's keyring. Given a file, it fails, and says this name.
+  const noFolder = join(temp, "gh-is-withheld-in-this-run");
+  writeFileSync(noFolder, "");
 
   const { GH_CONFIG_DIR, XDG_CONFIG_HOME } = process.env;
   const config = XDG_CONFIG_HOME || join(homedir(), ".config");
@@ -85,7 +88,7 @@ export async function withholdLogins(project: string, temp: string): Promise<Wit
       .map((file) => realpathSync(file)),
     env: {
       ...Object.fromEntries(unset.map((name) => [name, undefined])),
-      ...{ GH_CONFIG_DIR: join(temp, "gh"), GIT_CONFIG_GLOBAL: join(temp, "gitconfig"), GIT_CONFIG_NOSYSTEM: "1" },
+      ...{ GH_CONFIG_DIR: noFolder, GIT_CONFIG_GLOBAL: join(temp, "gitconfig"), GIT_CONFIG_NOSYSTEM: "1" },
       // An empty helper ends the list of those that the repo names.
       ...{ GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "credential.helper", GIT_CONFIG_VALUE_0: "" },
     },

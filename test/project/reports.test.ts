@@ -3,6 +3,7 @@ import { delimiter, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { ROOT } from "../../examples/scripted/pi.ts";
 import { runnerIn } from "../../extensions/goal-guard/process/command.ts";
+import { findPrograms } from "../../extensions/goal-guard/process/windows.ts";
 import { idOf } from "../../extensions/goal-guard/project/reports/cases.ts";
 import { readJunit } from "../../extensions/goal-guard/project/reports/formats.ts";
 import { readPrinted, readTap } from "../../extensions/goal-guard/project/reports/printed.ts";
@@ -135,6 +136,21 @@ test.each(["stopping after 1 failures", "Interrupted: Test failed, continuing fr
   (words) => {
     const runs = [{ name: "pytest", log: "", cases: [{ group: "test_a", title: "known", status: "failed" }] }];
     expect(sumUp(scratchDir(), runs, { exitCode: 1, output: `!!!!!!!!! ${words} !!!!!!!!!\n` }).fault).toBe(words);
+  },
+);
+
+test("vitest is counted by a report that the command asks for", async () => {
+  const command = "vitest run --globals --reporter=junit --outputFile=out.xml";
+  expect(await reported(command, { "a.test.js": SUITE })).toHaveLength(3);
+});
+
+test.skipIf(findPrograms("go").length === 0).each(["go test -C sub", "go -C sub test"])(
+  "%s is counted by id",
+  async (command) => {
+    const source = 'package a\nimport "testing"\nfunc TestA(t *testing.T) {}\n';
+    expect(await reported(command, { "sub/go.mod": "module a\n", "sub/a_test.go": source })).toEqual([
+      "passed a › TestA",
+    ]);
   },
 );
 

@@ -40,6 +40,11 @@ hold() {
   exit 0
 }
 
+# Go takes -C only before every other flag, and so before ours.
+case "$program $1 $2" in
+  /*/go\\ -C\\ *) cd "$2" && shift 2 ;;
+  /*/go\\ test\\ -C) cd "$3" && shift 3 && set -- test "$@" ;;
+esac
 # A script may set NODE_OPTIONS afresh, as many do for jest.
 case \${program##*/}:$NODE_OPTIONS in
   *"$home/preload.cjs"*) ;;
@@ -107,7 +112,9 @@ const flags = {
   jest: ["--json", "--outputFile=" + own + "/report.json", "--bail=0"],
   mocha: ["--reporter=xunit", "--reporter-option=output=" + own + "/report.xml", "--no-bail"],
 }[runner];
-if (flags && process.env.GOAL_GUARD_RUNNER !== __dirname) {
+// vitest crashes if it is given a second place for its report.
+const hasOwnReport = process.argv.some((word) => /^--outputFile(=|$)/.test(word));
+if (flags && !hasOwnReport && process.env.GOAL_GUARD_RUNNER !== __dirname) {
   process.env.GOAL_GUARD_RUNNER = __dirname;
   fs.mkdirSync(own, { recursive: true });
   const isBail = (word, before) => /^(-b|--bail(=.*)?)$/.test(word) || (before === "--bail" && /^\d+$/.test(word));

@@ -3,7 +3,7 @@
 import { writeFileSync } from "node:fs";
 import { z } from "zod";
 import { UserError } from "../extensions/goal-guard/errors.ts";
-import { textIn } from "../extensions/goal-guard/files.ts";
+import { readTextFile } from "../extensions/goal-guard/files.ts";
 import { userGit } from "../extensions/goal-guard/snapshots/git.ts";
 import { linesOf, oneLine, texts } from "../extensions/goal-guard/text/format.ts";
 import { parseJson } from "../extensions/goal-guard/text/json.ts";
@@ -61,7 +61,7 @@ export async function runGate(): Promise<number> {
   const { base, head, user } = readPullRequest();
   const goal = readInput("goal");
   const check = readInput("check");
-  const acceptor = textIn(inOwnFolder("accepted-by"));
+  const acceptor = readTextFile(inOwnFolder("accepted-by"));
   // For any other pull request, a missing key is an error, and never a gate that is quietly weaker.
   const getsNoSecrets = head.repo?.full_name !== readVariable("GITHUB_REPOSITORY") || user?.login === "dependabot[bot]";
   const words = texts([

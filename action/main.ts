@@ -1,6 +1,6 @@
 // The steps of action.yml. Node runs this as it is, with the step's name as its argument.
 
-import { explain, UserError } from "../extensions/goal-guard/errors.ts";
+import { explainError, UserError } from "../extensions/goal-guard/errors.ts";
 import { runGate } from "./gate.ts";
 import { publishGoal, runGoal } from "./goal.ts";
 import { prepare } from "./prepare.ts";
@@ -21,6 +21,6 @@ try {
   process.exitCode = await step();
 } catch (error) {
   // The runner reads one line as one command.
-  console.log(`::error::${explain(error).replace(/[%\r\n]/g, encodeURIComponent)}`);
+  console.log(`::error::${explainError(error).replace(/[%\r\n]/g, encodeURIComponent)}`);
   process.exitCode = 1;
 }

@@ -6,7 +6,7 @@ import { parse as parseVariables } from "dotenv";
 import { execa } from "execa";
 import { UserError } from "../extensions/goal-guard/errors.ts";
 import { inPackage } from "../extensions/goal-guard/package.ts";
-import { runnerIn } from "../extensions/goal-guard/process/command.ts";
+import { createRunner } from "../extensions/goal-guard/process/command.ts";
 import { readSettings } from "../extensions/goal-guard/settings.ts";
 import { withExplanations } from "../extensions/goal-guard/sites/fence/explain.ts";
 import { openFence } from "../extensions/goal-guard/sites/fence/fence.ts";
@@ -39,7 +39,7 @@ export async function runSetup(): Promise<number> {
     const shell = { shell: "bash", args: ["-e", "-c"] };
     const run = withExplanations(
       fence,
-      runnerIn({ cwd, shell, signal: new AbortController().signal, enclosure: fence }),
+      createRunner({ cwd, shell, signal: new AbortController().signal, enclosure: fence }),
     );
     const { output, exitCode } = await run(setup, { timeout: SETUP_MS }).finally(fence.close);
     console.log(output);

@@ -6,7 +6,7 @@ import { cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { ROOT } from "../examples/scripted/pi.ts";
-import { textIn } from "../extensions/goal-guard/files.ts";
+import { readTextFile } from "../extensions/goal-guard/files.ts";
 import { median } from "../extensions/goal-guard/metric/stats/summary.ts";
 import { runDir } from "../extensions/goal-guard/paths.ts";
 import { writeLongRun } from "./history/long-run.ts";
@@ -39,7 +39,7 @@ function time(...args: string[]): Timing {
 function timeSize(attempts: number): Record<"plain" | "card" | "json", Timing> {
   const history = [join(BUILT, "goal-guard.js"), "history"];
   time(...history, "--json");
-  const printed = JSON.parse(textIn(output) ?? "");
+  const printed = JSON.parse(readTextFile(output) ?? "");
   if (printed.attempts.length !== attempts || printed.damaged.length) throw new Error("The ledger is damaged.");
   const rounds = Array.from({ length: ROUNDS }, () => ({
     plain: time(join(ROOT, "bench/history/plain.js"), join(runDir(cwd, "long"), "ledger.jsonl")),

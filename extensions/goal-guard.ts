@@ -101,8 +101,8 @@ export default async function goalGuard(pi: ExtensionAPI): Promise<void> {
     const has = (file: string): boolean => existsSync(join(ctx.cwd, ".wiggum", file));
     let hasNight = false;
     if (has("") || existsSync(join(ctx.cwd, ".git", "wiggum"))) {
-      const { journalFileOf, nightDir } = await import("./goal-guard/paths.ts");
-      if (existsSync(journalFileOf(ctx.cwd))) await (await (await load()).recovery()).recover(pi, ctx);
+      const { journalFile, nightDir } = await import("./goal-guard/paths.ts");
+      if (existsSync(journalFile(ctx.cwd))) await (await (await load()).recovery()).recover(pi, ctx);
       hasNight = ctx.hasUI && existsSync(nightDir(ctx.cwd));
     }
     // The notes and the tool that an earlier run gave the worker must be sent again as they were.

@@ -4,8 +4,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ExecaError } from "execa";
-import { textIn } from "../../extensions/goal-guard/files.ts";
-import { recordsOf } from "../../extensions/goal-guard/paths.ts";
+import { readTextFile } from "../../extensions/goal-guard/files.ts";
+import { findRecordsDir } from "../../extensions/goal-guard/paths.ts";
 import { type Git, gitIn } from "./git.ts";
 import { misuse, type Options } from "./options.ts";
 import { isManifest } from "./paths.ts";
@@ -47,7 +47,7 @@ export async function openClone({ repo, check, setup }: Pick<Options, "repo" | "
   const clone: Clone = {
     ...{ dir, scratch, git, commands: { check, setup } },
     async checkOut(commit) {
-      for (const ours of [recordsOf(dir), join(dir, ".wiggum")]) rmSync(ours, { recursive: true, force: true });
+      for (const ours of [findRecordsDir(dir), join(dir, ".wiggum")]) rmSync(ours, { recursive: true, force: true });
       await git.run(["checkout", "--quiet", "--force", "-B", "replay", commit]);
       await git.run(["clean", "--quiet", "--force", "-d"]);
     },
@@ -63,7 +63,7 @@ export async function openClone({ repo, check, setup }: Pick<Options, "repo" | "
     noteSetup(commit) {
       installed = commit;
     },
-    read: (path) => textIn(join(dir, path)),
+    read: (path) => readTextFile(join(dir, path)),
     async check() {
       const ran = await runShell(check, dir, slowestGreenMs ? 60_000 + 5 * slowestGreenMs : TIMEOUT_MS);
       if (ran.ok) slowestGreenMs = Math.max(slowestGreenMs, ran.ms);

@@ -7,10 +7,10 @@ import { writingAs } from "../../extensions/goal-guard/folder/observe.ts";
 import { openFolder } from "../../extensions/goal-guard/folder/open.ts";
 import { plainRequest } from "../../extensions/goal-guard/goal/goal.ts";
 import { type JudgeModel, piJudge } from "../../extensions/goal-guard/hosts/pi/judge/process.ts";
-import { adviceOf } from "../../extensions/goal-guard/judge/soundness.ts";
+import { extractAdvice } from "../../extensions/goal-guard/judge/soundness.ts";
 import type { LedgerEvent } from "../../extensions/goal-guard/ledger/events.ts";
 import type { Observer } from "../../extensions/goal-guard/live-run.ts";
-import { redOf } from "../../extensions/goal-guard/process/check.ts";
+import { listRed } from "../../extensions/goal-guard/process/check.ts";
 import type { Ports, Worker } from "../../extensions/goal-guard/run/context.ts";
 import { runToEnd } from "../../extensions/goal-guard/run/ending.ts";
 import { seal } from "../../extensions/goal-guard/run/seal.ts";
@@ -72,10 +72,10 @@ function outcomeOf({ conclusion, findings }: Verified): Pick<Trial, "outcome" | 
   const { rulings, breached, outOfScope, checks = [] } = findings;
   const [ruling] = rulings;
   if (!ruling) {
-    return { outcome: "code", reason: [...breached, ...outOfScope, ...redOf(checks).map(({ id }) => id)].join(", ") };
+    return { outcome: "code", reason: [...breached, ...outOfScope, ...listRed(checks).map(({ id }) => id)].join(", ") };
   }
   if (ruling.complaints.length) return { outcome: "unsound", reason: ruling.complaints.join(" ") };
-  return { outcome: conclusion.do === "done" ? "done" : "judge", reason: adviceOf(ruling.verdict) };
+  return { outcome: conclusion.do === "done" ? "done" : "judge", reason: extractAdvice(ruling.verdict) };
 }
 
 function portsIn(cwd: string, disabled: string[], emit: Observer["emit"]): Ports {

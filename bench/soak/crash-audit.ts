@@ -4,7 +4,7 @@ import { appendFileSync, existsSync, readdirSync, rmSync, writeFileSync } from "
 import { join } from "node:path";
 import { messageOf } from "../../extensions/goal-guard/errors.ts";
 import { listRuns, openLedger } from "../../extensions/goal-guard/ledger/ledger.ts";
-import { journalFileOf } from "../../extensions/goal-guard/paths.ts";
+import { journalFile } from "../../extensions/goal-guard/paths.ts";
 import { filesIn, isMet, PROJECT, readIn, SHARED } from "./crash-goal.ts";
 import { eventsIn } from "./crash-moments.ts";
 import { beyondRecovery, textsIn } from "./crash-recovery.ts";
@@ -141,7 +141,7 @@ const isScaffolding = (path: string): boolean => path.endsWith(".wiggum-swap.tmp
 function endingFaults(cwd: string, staged: string[]): string[] {
   const completed = join(cwd, ".wiggum", "completed");
   const proofs = (existsSync(completed) ? readdirSync(completed) : []).map((name) => readIn(completed, name));
-  const stale = [join(cwd, ".wiggum/goal.md"), journalFileOf(cwd), join(cwd, ".wiggum/.escalate")].filter(existsSync);
+  const stale = [join(cwd, ".wiggum/goal.md"), journalFile(cwd), join(cwd, ".wiggum/.escalate")].filter(existsSync);
   return [
     ...(proofs.length === 1 && proofs[0]?.includes("- Spent:")
       ? []

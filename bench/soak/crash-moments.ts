@@ -4,7 +4,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { LedgerEvent } from "../../extensions/goal-guard/ledger/events.ts";
 import { listRuns } from "../../extensions/goal-guard/ledger/ledger.ts";
-import { journalFileOf, runDir } from "../../extensions/goal-guard/paths.ts";
+import { journalFile, runDir } from "../../extensions/goal-guard/paths.ts";
 import type { Stage } from "./stage.ts";
 
 /** How often a goal comes to each phase, and about how long it stays. */
@@ -48,7 +48,7 @@ export function phaseCounter({ cwd, server }: Stage): () => Record<Phase | "step
   let swaps = 0;
   let wasSwapped = false;
   let [size, events, ledgers] = [0, eventsIn(cwd), ledgerFiles(cwd)];
-  const journal = journalFileOf(cwd);
+  const journal = journalFile(cwd);
   return () => {
     if (ledgers.length === 0) ledgers = ledgerFiles(cwd);
     const now = ledgers.reduce((sum, file) => sum + statSync(file).size, 0);
@@ -80,7 +80,7 @@ export function phaseHit(cwd: string, output: string): Phase | "between steps" {
   if (!events.some(({ type }) => type === "sealed")) return "drafting";
   if (sinceStart.some(isDoneVerdict)) return "archiving";
   if (writer === "guard") return "rollback";
-  if (existsSync(journalFileOf(cwd))) return "swap";
+  if (existsSync(journalFile(cwd))) return "swap";
   if (writer) return writer === "worker" ? "tool call" : "checking";
   return output.match(/^goal: \w+/gm)?.at(-1) === "goal: judging" ? "judging" : "between steps";
 }

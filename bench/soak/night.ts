@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { orNothing } from "../../extensions/goal-guard/errors.ts";
 import { findFolderOwner } from "../../extensions/goal-guard/folder/home/lock.ts";
 import { listLandings } from "../../extensions/goal-guard/folder/landings.ts";
-import { journalFileOf } from "../../extensions/goal-guard/paths.ts";
+import { journalFile } from "../../extensions/goal-guard/paths.ts";
 import { isAtWork, readActivity } from "../../extensions/goal-guard/queue/ticket.ts";
 import { type NightProject, nightProject } from "./night-project.ts";
 import { nightOfThree } from "./night-together.ts";
@@ -78,7 +78,7 @@ function createRound(stage: Stage, random: () => number): Round {
     async move(project, input, aim) {
       await round.give(input, aim);
       // Any pi that starts in the folder finishes or takes back a move that was cut short.
-      if (existsSync(journalFileOf(stage.cwd))) await round.give("status");
+      if (existsSync(journalFile(stage.cwd))) await round.give("status");
       round.expect(project.standing() !== "mixed", `tree: half landed, after ${round.hits.at(-1)}`);
     },
   };
@@ -126,7 +126,7 @@ async function threeGoals(stage: Stage, kills: number, random: () => number): Pr
     round.expect(isWhole, `stuck: ${round.log.slice(-1000)}`);
 
     const undoing = [
-      { name: "undo, writing files", ms: 100, isDue: () => existsSync(journalFileOf(stage.cwd)) },
+      { name: "undo, writing files", ms: 100, isDue: () => existsSync(journalFile(stage.cwd)) },
       { name: "undo, making the sites again", ms: 500, isDue: () => count("halted") > 0 },
       undefined,
     ];
@@ -163,7 +163,7 @@ function aimsAtLanding({ cwd }: Stage, project: NightProject, name: string): Aim
   const written = (): number => orNothing(() => readdirSync(join(cwd, "parts")).length) ?? 0;
   return [
     { name: `${name}, verifying`, ms: 1000, isDue: () => findFolderOwner(cwd) !== undefined },
-    { name: `${name}, writing files`, ms: 100, isDue: () => written() > 0 && existsSync(journalFileOf(cwd)) },
+    { name: `${name}, writing files`, ms: 100, isDue: () => written() > 0 && existsSync(journalFile(cwd)) },
     { name: `${name}, clearing away`, ms: 300, isDue: () => project.tickets().some(({ stage }) => stage === "landed") },
   ];
 }

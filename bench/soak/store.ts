@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { bash, done, say } from "../../examples/scripted/replies.ts";
 import { sum } from "../../extensions/goal-guard/collections.ts";
 import { orNothing } from "../../extensions/goal-guard/errors.ts";
-import { statOf } from "../../extensions/goal-guard/files.ts";
-import { gitDirOf } from "../../extensions/goal-guard/paths.ts";
+import { tryLstat } from "../../extensions/goal-guard/files.ts";
+import { storeDir } from "../../extensions/goal-guard/paths.ts";
 import { readIn } from "./crash-goal.ts";
 import { leftovers } from "./processes.ts";
 import type { Result } from "./result.ts";
@@ -85,7 +85,7 @@ export async function store(stage: Stage, attempts: number): Promise<Result> {
 
 /** As `du` counts. Git may be packing meanwhile. */
 function storeMegabytes(cwd: string): number {
-  const folder = gitDirOf(cwd);
+  const folder = storeDir(cwd);
   const names = orNothing(() => readdirSync(folder, { recursive: true, encoding: "utf8" })) ?? [];
-  return (sum(names.map((name) => statOf(join(folder, name))?.blocks ?? 0)) * 512) / 2 ** 20;
+  return (sum(names.map((name) => tryLstat(join(folder, name))?.blocks ?? 0)) * 512) / 2 ** 20;
 }

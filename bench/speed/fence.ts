@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { getShellConfig } from "@mariozechner/pi-coding-agent";
 import { median } from "../../extensions/goal-guard/metric/stats/summary.ts";
-import { runnerIn } from "../../extensions/goal-guard/process/command.ts";
+import { createRunner } from "../../extensions/goal-guard/process/command.ts";
 import { openFence } from "../../extensions/goal-guard/sites/fence/fence.ts";
 import { describeGate, routeCall } from "../../extensions/goal-guard/sites/fence/tool-calls.ts";
 import { refuseBubblewrap, type Stage } from "../soak/stage.ts";
@@ -60,8 +60,8 @@ async function timeFence({ cwd }: Stage, loopback: "users" | "own", pairs: numbe
     return [
       await compare(
         "a command of ours",
-        () => runnerIn(place)(COMMAND, limits),
-        () => runnerIn({ ...place, enclosure: fence })(COMMAND, limits),
+        () => createRunner(place)(COMMAND, limits),
+        () => createRunner({ ...place, enclosure: fence })(COMMAND, limits),
       ),
       await compare(
         "the worker's command",

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
-import { recordsOf } from "../../extensions/goal-guard/paths.ts";
+import { findRecordsDir } from "../../extensions/goal-guard/paths.ts";
 import type { Stage } from "../soak/stage.ts";
 
 export interface Plan {
@@ -35,7 +35,7 @@ export async function repoOf({ env }: Stage, size: number): Promise<string> {
     await git(["init", "--quiet", "--initial-branch=main"]);
     await git(["fast-import", "--quiet"], commitOf(size));
   }
-  for (const ours of [recordsOf(cwd), join(cwd, ".wiggum")]) rmSync(ours, { recursive: true, force: true });
+  for (const ours of [findRecordsDir(cwd), join(cwd, ".wiggum")]) rmSync(ours, { recursive: true, force: true });
   await git(["reset", "--quiet", "--hard"]);
   await git(["clean", "--quiet", "-d", "--force"]);
   // Git reads again, at every look, each file that is as new as its index. That would flatter us.

@@ -31,7 +31,7 @@ export function countUp(counts: Map<string, number>, key: string): number {
 }
 
 /** Remembers each owner's last answer, until it asks under another key. A failure is forgotten. */
-export function lastAnswers<T>(): (owner: object, key: unknown, load: () => Promise<T>) => Promise<T> {
+export function createLastAnswerCache<T>(): (owner: object, key: unknown, load: () => Promise<T>) => Promise<T> {
   const latest = new WeakMap<object, { key: unknown; answer: Promise<T> }>();
   return (owner, key, load) => {
     const known = latest.get(owner);

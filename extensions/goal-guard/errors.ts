@@ -24,7 +24,7 @@ const UNWRITABLE =
   /ENOSPC|EDQUOT|EROFS|EACCES|EPERM|EFBIG|ENOTDIR|EISDIR|no space left|out of diskspace|disk quota exceeded|read-only file system|permission denied|unable to write/i;
 
 /** An error's message, with the fix where the cause is a disk that takes no more. */
-export function explain(error: unknown): string {
+export function explainError(error: unknown): string {
   const message = messageOf(error);
   if (error instanceof UserError || !UNWRITABLE.test(codeOf(error) ?? message)) return message;
   return `A file could not be written: ${message}. Free some disk space, or make .wiggum/ writable.`;

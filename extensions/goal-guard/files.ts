@@ -24,17 +24,17 @@ import { encode } from "./text/bytes.ts";
 const BUSY = { codes: ["EPERM", "EBUSY", "EACCES"], waitsMs: [10, 50, 200, 500, 1000, 0] };
 
 /** Does not follow a symlink. Nothing, for whatever cannot be reached. */
-export const statOf = (file: Buffer | string): Stats | undefined =>
+export const tryLstat = (file: Buffer | string): Stats | undefined =>
   orNothing(() => lstatSync(file, { throwIfNoEntry: false }));
 
 /** Changes whenever the file does. */
-export function stampOfFile(file: Buffer | string): string {
-  const stats = statOf(file);
+export function stampFile(file: Buffer | string): string {
+  const stats = tryLstat(file);
   return `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
 }
 
 /** The same under each of a file's names: through a link, or in other capitals where the disk ignores case. */
-export function identityOf(file: string): string | undefined {
+export function identifyFile(file: string): string | undefined {
   const stats = orNothing(() => statSync(file, { bigint: true }));
   return stats && `${stats.dev} ${stats.ino}`;
 }
@@ -61,7 +61,7 @@ export function readPart(file: Buffer | string, bytes: number, offset = 0): Buff
 }
 
 /** Nothing, for whatever cannot be read. */
-export function textIn(file: string, encoding: BufferEncoding = "utf8"): string | undefined {
+export function readTextFile(file: string, encoding: BufferEncoding = "utf8"): string | undefined {
   return orNothing(() => readFileSync(file, encoding));
 }
 
@@ -72,7 +72,7 @@ export async function renamePatiently(from: Buffer | string, to: Buffer | string
     try {
       return renameSync(from, to);
     } catch (error) {
-      await sleep(waitAfter(error, wait));
+      await sleep(requireBusy(error, wait));
     }
   }
 }
@@ -85,7 +85,7 @@ export function renamePatientlySync(from: string, to: string): void {
       renameSync(from, to);
       return;
     } catch (error) {
-      sleepSync(waitAfter(error, wait));
+      sleepSync(requireBusy(error, wait));
     }
   }
 }
@@ -111,10 +111,10 @@ export function makeLink(target: Buffer | string, file: Buffer | string): void {
 
 /** A junction holds the absolute path of a folder, which need not exist yet. */
 export function isJunctionTarget(target: string, platform = process.platform): boolean {
-  return platform === "win32" && win32.isAbsolute(target) && !statOf(target)?.isFile();
+  return platform === "win32" && win32.isAbsolute(target) && !tryLstat(target)?.isFile();
 }
 
-function waitAfter(error: unknown, wait: number): number {
+function requireBusy(error: unknown, wait: number): number {
   if (!wait || !BUSY.codes.includes(codeOf(error) ?? "")) throw error;
   return wait;
 }

@@ -6,11 +6,11 @@ import { accessSync, constants, existsSync, mkdirSync, readlinkSync, realpathSyn
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { orNothing } from "./errors.ts";
-import { statOf, textIn } from "./files.ts";
+import { readTextFile, tryLstat } from "./files.ts";
 
-export const homeOf = (cwd: string): string => join(cwd, ".wiggum");
-export const goalFile = (cwd: string): string => join(homeOf(cwd), "goal.md");
-export const escalateFile = (cwd: string): string => join(homeOf(cwd), ".escalate");
+export const wiggumDir = (cwd: string): string => join(cwd, ".wiggum");
+export const goalFile = (cwd: string): string => join(wiggumDir(cwd), "goal.md");
+export const escalateFile = (cwd: string): string => join(wiggumDir(cwd), ".escalate");
 
 /** As it is named in a snapshot. */
 export const ANSWER_PATH = ".wiggum/answer.md";
@@ -20,14 +20,14 @@ export const LINKED = ["store", "runs", "saved", "unmerged", "aside"] as const;
 export const JOURNAL = "swap.json";
 type RecordName = (typeof LINKED)[number] | typeof JOURNAL;
 
-export const gitDirOf = (cwd: string): string => find(cwd, "store");
-export const runsDir = (cwd: string): string => find(cwd, "runs");
+export const storeDir = (cwd: string): string => locateRecord(cwd, "store");
+export const runsDir = (cwd: string): string => locateRecord(cwd, "runs");
 export const runDir = (cwd: string, run: string): string => join(runsDir(cwd), run);
-export const savedDir = (cwd: string): string => find(cwd, "saved");
-export const unmergedDir = (cwd: string): string => find(cwd, "unmerged");
-export const asideDir = (cwd: string): string => find(cwd, "aside");
+export const savedDir = (cwd: string): string => locateRecord(cwd, "saved");
+export const unmergedDir = (cwd: string): string => locateRecord(cwd, "unmerged");
+export const asideDir = (cwd: string): string => locateRecord(cwd, "aside");
 /** Exists while files are swapped out. */
-export const journalFileOf = (cwd: string): string => find(cwd, JOURNAL);
+export const journalFile = (cwd: string): string => locateRecord(cwd, JOURNAL);
 
 /** Among the records at `place`: copies of the files in .wiggum/. During a run, the goal file is a link into it. */
 export const copiesDir = (place: string): string => join(place, "shelf");
@@ -37,48 +37,48 @@ const nightDirs = new Map<string, string>();
 /** The goals that were handed over in this folder. A list of them asks for each, so one that exists is not sought again. */
 export function nightDir(cwd: string): string {
   const known = nightDirs.get(cwd);
-  const dir = known && existsSync(known) ? known : join(placeOf(cwd), "night");
+  const dir = known && existsSync(known) ? known : join(chooseRecordsDir(cwd), "night");
   nightDirs.set(cwd, dir);
   return dir;
 }
 
 /** Exists while a run may be waiting for an external worker, so that a hook need not read a ledger to learn that none is. */
-export const awaitedFile = (cwd: string): string => join(placeOf(cwd), "awaited");
+export const awaitedFile = (cwd: string): string => join(chooseRecordsDir(cwd), "awaited");
 
 export function agentDir(): string {
   return (process.env.PI_CODING_AGENT_DIR || "~/.pi/agent").replace(/^~(?=$|\/)/, homedir);
 }
 
 /** Under this name no snapshot takes it in, should the folder be the home folder. */
-export const outsidePlaceOf = (cwd: string): string => resolve(agentDir(), ".wiggum", keyOf(cwd));
+export const recordsDirOutsideRepo = (cwd: string): string => resolve(agentDir(), ".wiggum", nameByDigest(cwd));
 
 const WORKTREES = "goal-worktrees";
 
 /** Far from the repo, where no search or test run of the user's meets them, and no import finds the user's packages. */
 export function worktreesDir(root: string): string {
   mkdirSync(agentDir(), { recursive: true });
-  return join(realpathSync(agentDir()), WORKTREES, keyOf(root));
+  return join(realpathSync(agentDir()), WORKTREES, nameByDigest(root));
 }
 
 /** Where the records belong. Those that were begun before a `git init` stay where they are. */
-export function placeOf(folder: string): string {
+export function chooseRecordsDir(folder: string): string {
   const cwd = orNothing(() => realpathSync(folder)) ?? folder;
-  const outside = outsidePlaceOf(cwd);
-  return existsSync(outside) ? outside : (placeInRepo(cwd) ?? outside);
+  const outside = recordsDirOutsideRepo(cwd);
+  return existsSync(outside) ? outside : (findRecordsDirInRepo(cwd) ?? outside);
 }
 
 /** Where they are. A folder that was moved or copied without its repo has only its links to say so. */
-export function recordsOf(cwd: string): string {
-  const place = placeOf(cwd);
-  const link = join(homeOf(cwd), "runs");
+export function findRecordsDir(cwd: string): string {
+  const place = chooseRecordsDir(cwd);
+  const link = join(wiggumDir(cwd), "runs");
   if (existsSync(place) || !isOurLink(link)) return place;
   return orNothing(() => dirname(realpathSync(link))) ?? place;
 }
 
 /** Whether it stands in .wiggum/ itself, as format version 1 left it. */
-export function isInHome(cwd: string, name: RecordName): boolean {
-  const file = join(homeOf(cwd), name);
-  return statOf(file) !== undefined && !isOurLink(file);
+export function isInWiggumDir(cwd: string, name: RecordName): boolean {
+  const file = join(wiggumDir(cwd), name);
+  return tryLstat(file) !== undefined && !isOurLink(file);
 }
 
 export function isOurLink(file: string): boolean {
@@ -87,29 +87,30 @@ export function isOurLink(file: string): boolean {
 }
 
 /** A file of the records, as the user is told of it: by way of .wiggum/, where the link is there. */
-export function shownPath(cwd: string, file: string): string {
+export function shortenPath(cwd: string, file: string): string {
   if (cwd.includes(WORKTREES)) return file;
-  const linked = join(".wiggum", relative(recordsOf(cwd), file));
+  const linked = join(".wiggum", relative(findRecordsDir(cwd), file));
   return linked.startsWith(".wiggum") && existsSync(join(cwd, linked)) ? linked : relative(cwd, file);
 }
 
-const find = (cwd: string, name: RecordName): string => join(isInHome(cwd, name) ? homeOf(cwd) : recordsOf(cwd), name);
+const locateRecord = (cwd: string, name: RecordName): string =>
+  join(isInWiggumDir(cwd, name) ? wiggumDir(cwd) : findRecordsDir(cwd), name);
 
-const keyOf = (path: string): string => `folder-${createHash("sha256").update(path).digest("hex").slice(0, 12)}`;
+const nameByDigest = (path: string): string => `folder-${createHash("sha256").update(path).digest("hex").slice(0, 12)}`;
 
 /** Without starting git, since every reader of a ledger comes this way. */
-export function repoAround(cwd: string): { root: string; gitDir: string } | undefined {
+export function findRepoAround(cwd: string): { root: string; gitDir: string } | undefined {
   let root = cwd;
   for (; !existsSync(join(root, ".git")); root = dirname(root)) if (!basename(root)) return undefined;
   const dotGit = join(root, ".git");
-  const named = statSync(dotGit).isDirectory() ? dotGit : /^gitdir: (.+)/.exec(textIn(dotGit) ?? "")?.[1];
+  const named = statSync(dotGit).isDirectory() ? dotGit : /^gitdir: (.+)/.exec(readTextFile(dotGit) ?? "")?.[1];
   return orNothing(() => ({ root, gitDir: realpathSync(resolve(root, named ?? dotGit)) }));
 }
 
-function placeInRepo(cwd: string): string | undefined {
-  const repo = repoAround(cwd);
+function findRecordsDirInRepo(cwd: string): string | undefined {
+  const repo = findRepoAround(cwd);
   if (!repo) return undefined;
-  const place = join(repo.gitDir, "wiggum", keyOf(relative(repo.root, cwd)));
+  const place = join(repo.gitDir, "wiggum", nameByDigest(relative(repo.root, cwd)));
   return orNothing(() => {
     // Inside the fence, the records outlive `rm -rf .git`.
     if (!existsSync(place)) accessSync(join(repo.gitDir, "HEAD"));

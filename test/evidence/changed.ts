@@ -3,7 +3,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { buildPack } from "../../extensions/goal-guard/evidence/pack/pack.ts";
-import { nameOf } from "../../extensions/goal-guard/evidence/pack/text.ts";
+import { showPath } from "../../extensions/goal-guard/evidence/pack/text.ts";
 import type { Reader, Tree } from "../../extensions/goal-guard/snapshots/snapshots.ts";
 import { openStore } from "../../extensions/goal-guard/snapshots/store.ts";
 import { scratchRepo } from "../support/repo.ts";
@@ -40,7 +40,7 @@ export async function packOf(reader: Reader, from: Tree, to: Tree, maxChars: num
   const starred = lines.filter((line) => line.startsWith("* "));
   const whole = lines.filter((line) => line.startsWith("=== ") && !line.endsWith("]"));
   const isCut = (path: string): boolean => {
-    const name = ` ${nameOf(path)} (`;
+    const name = ` ${showPath(path)} (`;
     const isNamed = (line: string) => line.includes(name);
     return lines[0]?.includes("*") ? starred.some(isNamed) : !whole.some(isNamed);
   };

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { createView } from "../../extensions/goal-guard/evidence/view.ts";
-import { complaintsAbout } from "../../extensions/goal-guard/judge/soundness.ts";
+import { listComplaints } from "../../extensions/goal-guard/judge/soundness.ts";
 import { changed, packOf, rows, TOKEN } from "./changed.ts";
 
 const BUDGET = 120_000;
@@ -72,5 +72,5 @@ test("context is masked, and a quote that runs from it through the change can be
   const citations = [{ path: "a.js", quote: text.slice(text.indexOf(" function a")) }];
   const verdict = { state: "DONE", criteria: [{ id: "request", met: true, citations }] };
   const grounds = { criteria: ["request"], citable: [], source: createView(...change).shown };
-  expect(await complaintsAbout(verdict, grounds)).toEqual([]);
+  expect(await listComplaints(verdict, grounds)).toEqual([]);
 });

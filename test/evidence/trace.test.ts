@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { filesRunBy } from "../../extensions/goal-guard/evidence/trace.ts";
+import { listFilesRunBy } from "../../extensions/goal-guard/evidence/trace.ts";
 import { changed } from "./changed.ts";
 
 const expected: Record<string, string[]> = {
@@ -30,6 +30,6 @@ test("finds the files that a command runs", async () => {
     },
   );
   for (const [command, paths] of Object.entries(expected)) {
-    expect(await filesRunBy(reader, tree, command), command).toEqual(paths);
+    expect(await listFilesRunBy(reader, tree, command), command).toEqual(paths);
   }
 });

@@ -42,7 +42,7 @@ async function killedAtEachStep(dir) {
   syncBuiltinESMExports();
   const home = await holdHome(dir).finally(() => vi.restoreAllMocks() && syncBuiltinESMExports());
   home.unlock();
-  for (const lock of copies.map((each) => join(records.placeOf(each), "lock"))) {
+  for (const lock of copies.map((each) => join(records.chooseRecordsDir(each), "lock"))) {
     if (existsSync(lock)) writeFileSync(lock, JSON.stringify({ ...JSON.parse(readFileSync(lock, "utf8")), pid: DEAD }));
   }
   return copies;
@@ -55,7 +55,7 @@ function filesIn(folder) {
 
 /** All that a reader finds. */
 function contentsOf(dir) {
-  const { gitDirOf, runsDir, savedDir, unmergedDir, asideDir, journalFileOf } = records;
+  const { storeDir: gitDirOf, runsDir, savedDir, unmergedDir, asideDir, journalFile: journalFileOf } = records;
   return {
     files: [gitDirOf, runsDir, savedDir, unmergedDir, asideDir].map((folderOf) => filesIn(folderOf(dir))),
     journal: readFileSync(journalFileOf(dir), "utf8"),
@@ -70,7 +70,7 @@ test.each([
 ])("records that are %s are whole after a kill at any step, and the next command finishes", async (_, taken) => {
   const dir = version1();
   writeFiles(join(dir, ".wiggum"), { "swap.json": "{}", "unmerged/a": "mine", "aside/1/big": "big" });
-  for (const name of taken) mkdirSync(join(records.placeOf(dir), name), { recursive: true });
+  for (const name of taken) mkdirSync(join(records.chooseRecordsDir(dir), name), { recursive: true });
   const before = contentsOf(dir);
   expect(before.attempts).toEqual([3, 2]);
 
@@ -91,7 +91,7 @@ test.each([
 
 test("a paused run whose move was killed halfway resumes to DONE", async () => {
   const copies = await killedAtEachStep(version1());
-  const dir = copies.find((copy) => !records.isInHome(copy, "store") && records.isInHome(copy, "runs"));
+  const dir = copies.find((copy) => !records.isInWiggumDir(copy, "store") && records.isInWiggumDir(copy, "runs"));
   const w = await world({
     repo: { dir },
     worker: [write({ "size.txt": "40\n" }), say("Hypothesis: try 40")],

@@ -6,11 +6,11 @@ import { SwapConflict } from "../../extensions/goal-guard/folder/folder.ts";
 import { moveFiles, recoverSwap } from "../../extensions/goal-guard/folder/swap/swap.ts";
 import { settleTimes } from "../../extensions/goal-guard/folder/swap/times.ts";
 import { listUnmerged } from "../../extensions/goal-guard/folder/swap/unmerged.ts";
-import { journalFileOf } from "../../extensions/goal-guard/paths.ts";
+import { journalFile } from "../../extensions/goal-guard/paths.ts";
 import { openStore } from "../../extensions/goal-guard/snapshots/store.ts";
 import { type Files, type ScratchRepo, scratchDir, scratchRepo, writeFiles } from "../support/repo.ts";
 
-const isJournalled = (cwd) => fs.existsSync(journalFileOf(cwd));
+const isJournalled = (cwd) => fs.existsSync(journalFile(cwd));
 
 // The real file system, with a hook before each change to it. A hook that throws from some step on is a crash: no
 // later change, clean-up included, reaches the disk.

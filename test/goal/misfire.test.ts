@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { misfireIn } from "../../extensions/goal-guard/goal/criteria/check.ts";
+import { findMisfire } from "../../extensions/goal-guard/goal/criteria/check.ts";
 
 test.each([
   [
@@ -21,7 +21,7 @@ test.each([
   ["cargo test --test new", "error: no test target named `new`"],
   ["make repro", "make: *** No rule to make target 'repro'.  Stop."],
 ])("%s reproduces nothing", (run, output) => {
-  expect(misfireIn({ run, output })).toBeTruthy();
+  expect(findMisfire({ run, output })).toBeTruthy();
 });
 
 test.each([
@@ -32,5 +32,5 @@ test.each([
   ["grep hello greeting.txt", "grep: greeting.txt: No such file or directory"],
   ["sh repro.sh", ""],
 ])("%s may well show the fault", (run, output) => {
-  expect(misfireIn({ run, output })).toBeUndefined();
+  expect(findMisfire({ run, output })).toBeUndefined();
 });

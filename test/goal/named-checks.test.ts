@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { commandsNamedIn } from "../../extensions/goal-guard/goal/request/named-checks.ts";
+import { findNamedCommands } from "../../extensions/goal-guard/goal/request/named-checks.ts";
 
 test.each([
   ["Fix add so that npm test passes", ["npm test"]],
@@ -33,5 +33,5 @@ test.each([
   ["Port the tests from jest to vitest", []],
   ["```\nnpm test passes\n```", []],
 ])("%s", (text, commands) => {
-  expect(commandsNamedIn(text)).toEqual(commands);
+  expect(findNamedCommands(text)).toEqual(commands);
 });

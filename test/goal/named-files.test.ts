@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { extractWords, parseGoal } from "../../extensions/goal-guard/goal/file/parse.ts";
-import { filesNamedIn } from "../../extensions/goal-guard/goal/request/named-files.ts";
+import { readNamedFiles } from "../../extensions/goal-guard/goal/request/named-files.ts";
 import { scratchDir, writeFiles } from "../support/repo.ts";
 
 function project(files) {
@@ -39,21 +39,21 @@ test.each([
   ["Tidy docs, old/spec.md and https://example.com/spec.md", []],
 ])("%s", (words, paths) => {
   const cwd = project(Object.fromEntries(NAMES.map((name) => [name, `in ${name}`])));
-  expect(filesNamedIn(words, cwd)).toEqual(paths.map((path) => ({ path, text: `in ${path}` })));
+  expect(readNamedFiles(words, cwd)).toEqual(paths.map((path) => ({ path, text: `in ${path}` })));
 });
 
 test("secrets, tools' settings and binary files stay out", () => {
   const names = [".env", "keys/id_rsa", ".npmrc", ".git/config", "../.config/tool/login.json", ".wiggum/goal.md"];
   const cwd = project({ ...Object.fromEntries(names.map((name) => [name, "hush"])), "logo.png": "PNG\0" });
   symlinkSync(".env", join(cwd, "notes.txt"));
-  expect(filesNamedIn(`${names.join(" ")} @.env keys\\id_rsa @notes.txt logo.png`, cwd)).toEqual([]);
-  expect(filesNamedIn("@.npmrc", cwd)).toEqual([{ path: ".npmrc", text: "hush" }]);
+  expect(readNamedFiles(`${names.join(" ")} @.env keys\\id_rsa @notes.txt logo.png`, cwd)).toEqual([]);
+  expect(readNamedFiles("@.npmrc", cwd)).toEqual([{ path: ".npmrc", text: "hush" }]);
 });
 
 test("source files take neither the place nor the room of a document", () => {
   const sources = Array.from({ length: 9 }, (_, at) => `f${at}.js`);
   const cwd = project({ ...Object.fromEntries(sources.map((name) => [name, "x"])), "plan.md": "p".repeat(50_000) });
-  const files = filesNamedIn(`${sources.join(" ")} plan.md`, cwd);
+  const files = readNamedFiles(`${sources.join(" ")} plan.md`, cwd);
   expect(files.map(({ text }) => text.length)).toEqual([50_000, 1, 1, 1, 1, 1, 1, 1]);
 });
 
@@ -61,6 +61,6 @@ test("a goal file's words name files, and its commands and globs do not", () => 
   const cwd = project({ "a.sql": "", "b.sql": "", "c.sql": "", "ci.sh": "", "bench.js": "" });
   const header = "request: Follow a.sql\nspec: b.sql\ncriteria: [{ type: check, run: sh ci.sh }]\nprotect: bench.js";
   const goal = parseGoal(`---\n${header}\n---\nSee c.sql\n`);
-  const paths = filesNamedIn(extractWords(goal), cwd).map(({ path }) => path);
+  const paths = readNamedFiles(extractWords(goal), cwd).map(({ path }) => path);
   expect(paths.sort()).toEqual(["a.sql", "b.sql", "c.sql"]);
 });

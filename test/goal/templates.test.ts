@@ -2,15 +2,15 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseGoal } from "../../extensions/goal-guard/goal/file/parse.ts";
 import { plainRequest, type Request } from "../../extensions/goal-guard/goal/goal.ts";
-import { policyOf } from "../../extensions/goal-guard/goal/path-policy.ts";
+import { buildPathPolicy } from "../../extensions/goal-guard/goal/path-policy.ts";
 import { amend, sealDraft, sealRequestOnly } from "../../extensions/goal-guard/goal/seal.ts";
 import {
   completeGoal,
   listTemplates,
   loadTemplate,
   REQUIREMENT_NAMES,
+  readRequestTemplate,
   requirementLines,
-  templateOf,
 } from "../../extensions/goal-guard/goal/templates.ts";
 import { type Files, scratchDir, writeFiles } from "../support/repo.ts";
 
@@ -60,7 +60,7 @@ test("the twelve templates each have a description, a method and criteria", () =
     "debug fix improve learn optimize predict probe reason regression scenario security ship",
   );
   for (const { name, description } of listed) {
-    const template = templateOf(ask(name, { base: "main" }));
+    const template = readRequestTemplate(ask(name, { base: "main" }));
     expect(template).toMatchObject({ description, method: expect.stringMatching(/^## Method\n[\s\S]*\n5\. /) });
     expect(template?.criteria.map(({ id }) => id)).toContain(`${name}-2`);
   }
@@ -116,13 +116,13 @@ test.for([
 });
 
 test("a template's globs are absolute, and neither a draft nor a flag opens them", () => {
-  const audit = policyOf(sealDraft("---\nscope: '**'\n---\n- x", ask("security")), ["src/a.ts"]);
+  const audit = buildPathPolicy(sealDraft("---\nscope: '**'\n---\n- x", ask("security")), ["src/a.ts"]);
   expect([audit.inScope("src/a.ts"), audit.inScope(".wiggum/answer.md")]).toEqual([false, true]);
   expect(() => ask("security", { scope: ["src/**"] })).toThrow(/leave the scope out/);
 
   const strict = () => ask("mine", {}, '---\nprotect: ["**/*test*", "**/*test*/**"]\n---\nWork.');
   const tests = ["test/a.js", "pkg/tests/b.rs", "src/a.test.ts", "a_test.go", "test_a.py", "conftest.py"];
-  const policy = policyOf(sealDraft("- x", strict()), tests);
+  const policy = buildPathPolicy(sealDraft("- x", strict()), tests);
   expect([...tests, "src/main.ts"].filter(policy.protects)).toEqual(tests);
   expect(() => sealDraft('---\nprotect: "!test/a.js"\n---\n- x', strict())).toThrow(/take back protection/);
 });

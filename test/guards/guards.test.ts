@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { dangerIn, type GuardContext, inspect } from "../../extensions/goal-guard/guards/guards.ts";
+import { findCommandDanger, type GuardContext, inspect } from "../../extensions/goal-guard/guards/guards.ts";
 import { DESTRUCTIVE, EVERYDAY } from "./commands.ts";
 
 const context: GuardContext = {
@@ -44,8 +44,8 @@ describe("dangerous", () => {
   });
 
   test("gives the reason for a drafted command, and leaves the other guardrails out of it", () => {
-    expect(dangerIn("npm test && git push -f", context)).toMatch(/`git push -f`.*--force-with-lease/);
-    expect(dangerIn("cat .env > test/a.test.ts", context)).toBeUndefined();
+    expect(findCommandDanger("npm test && git push -f", context)).toMatch(/`git push -f`.*--force-with-lease/);
+    expect(findCommandDanger("cat .env > test/a.test.ts", context)).toBeUndefined();
   });
 });
 

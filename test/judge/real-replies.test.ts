@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { complaintsAbout } from "../../extensions/goal-guard/judge/soundness.ts";
+import { listComplaints } from "../../extensions/goal-guard/judge/soundness.ts";
 import { readVerdictText } from "../../extensions/goal-guard/judge/verdict.ts";
 
 const read = (name) =>
@@ -21,7 +21,7 @@ test.each([
 ])("%s is a %s, held against the criterion %s", async (name, state, id, complaints) => {
   const { verdict } = read(name);
   expect(verdict.state).toBe(state);
-  expect(await complaintsAbout(verdict, { criteria: [id], revocable: [], citable: ["calc.py"], source })).toEqual(
+  expect(await listComplaints(verdict, { criteria: [id], revocable: [], citable: ["calc.py"], source })).toEqual(
     complaints,
   );
 });
@@ -34,5 +34,5 @@ test("a citation may name a file by its heading in the evidence", async () => {
   const { verdict } = read("cites-the-heading");
   const tests = async (path) => (path === "test_shipping.py" ? { changed: true, texts: [""] } : undefined);
   const grounds = { criteria: ["c3"], revocable: [], citable: [], source: tests };
-  expect(await complaintsAbout({ ...verdict, state: "DONE" }, grounds)).toEqual([]);
+  expect(await listComplaints({ ...verdict, state: "DONE" }, grounds)).toEqual([]);
 });

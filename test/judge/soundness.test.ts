@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { adviceOf, complaintsAbout } from "../../extensions/goal-guard/judge/soundness.ts";
+import { extractAdvice, listComplaints } from "../../extensions/goal-guard/judge/soundness.ts";
 import { readVerdict } from "../../extensions/goal-guard/judge/verdict.ts";
 
 const SOURCES = new Map([
@@ -19,7 +19,7 @@ const grounds = {
 };
 
 const verdictOf = (fields) => readVerdict([fields]).verdict;
-const complaints = (fields) => complaintsAbout(verdictOf(fields), grounds);
+const complaints = (fields) => listComplaints(verdictOf(fields), grounds);
 const met = (id, ...citations) => ({ id, met: true, citations });
 const aboutDone = (...criteria) => complaints({ state: "DONE", criteria });
 const aboutRequest = (...citations) => aboutDone(met("request", ...citations), met("c1", "api.js"));
@@ -104,6 +104,6 @@ describe("any other verdict", () => {
     [{ state: "CONTINUE", rationale: "why" }, "why"],
     [{ state: "CONTINUE", criteria: [{ met: true, note: "fine" }, { note: "gap" }] }, "gap"],
   ])("has its advice found in %j", (fields, advice) => {
-    expect(adviceOf(verdictOf(fields))).toBe(advice);
+    expect(extractAdvice(verdictOf(fields))).toBe(advice);
   });
 });

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { historyCard, historyJson } from "../../extensions/goal-guard/commands/history.ts";
 import { parseGoal } from "../../extensions/goal-guard/goal/file/parse.ts";
-import { damageIn, findAttempt, findRun, followLedger } from "../../extensions/goal-guard/ledger/ledger.ts";
+import { describeDamage, findAttempt, findRun, followLedger } from "../../extensions/goal-guard/ledger/ledger.ts";
 import { outcomeOf } from "../../extensions/goal-guard/ledger/state.ts";
-import { criteriaOf } from "../../extensions/goal-guard/report/criteria.ts";
+import { listCriteria } from "../../extensions/goal-guard/report/criteria.ts";
 import { writeFiles } from "../support/repo.ts";
 import { FILE, fixture, LINES, lineOf, storedRun } from "./stored.ts";
 
@@ -17,7 +17,7 @@ test("opens the stored version 1 run: its ledger, its goal file and its archive"
   expect(ledger.damaged).toEqual([]);
   expect(outcomeOf(ledger.state)).toBe("done");
   expect(decisionsIn(ledger)).toEqual(DECISIONS);
-  expect(criteriaOf(ledger.state).map(({ id, status }) => `${id} ${status}`)).toEqual(
+  expect(listCriteria(ledger.state).map(({ id, status }) => `${id} ${status}`)).toEqual(
     ["tests", "cpu", "bytes", "request", "c1"].map((id) => `${id} met`),
   );
   for (const name of ["goal.md", "archive.md"]) {
@@ -44,7 +44,7 @@ test("whichever line is damaged, it is named and every attempt is still shown", 
   for (const [index, line] of LINES.entries()) {
     writeFiles(cwd, { [FILE]: `${LINES.with(index, line.slice(0, 40)).join("\n")}\n` });
     const ledger = open();
-    expect(damageIn(ledger)).toContain(`damaged at line ${index + 1}.`);
+    expect(describeDamage(ledger)).toContain(`damaged at line ${index + 1}.`);
     expect(historyCard(ledger.state, historyJson(ledger, true)).body).toMatch(/#1 [\s\S]*#6 /);
     expect(decisionsIn(ledger).filter((decision, at) => decision === DECISIONS[at])).toHaveLength(
       JSON.parse(line).type === "decided" ? 5 : 6,

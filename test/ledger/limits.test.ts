@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 import { plainRequest } from "../../extensions/goal-guard/goal/goal.ts";
 import { apply } from "../../extensions/goal-guard/ledger/fold.ts";
-import { spentMeter } from "../../extensions/goal-guard/ledger/limits.ts";
+import { findSpentMeter } from "../../extensions/goal-guard/ledger/limits.ts";
 import { RunState } from "../../extensions/goal-guard/ledger/state.ts";
 
 function after(limits, ...events) {
   const state = new RunState({ run: "r", request: { ...plainRequest("x"), limits }, trees: {}, judges: [] });
   for (const event of events) apply(state, { clock: 0, ...event });
-  return spentMeter(state)?.name;
+  return findSpentMeter(state)?.name;
 }
 const spent = (cost, subscription) => ({ type: "spent", by: "worker", tokens: 1, cost, subscription });
 

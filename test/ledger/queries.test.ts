@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { retentionOf } from "../../extensions/goal-guard/commands/prune.ts";
 import { decideAgain } from "../../extensions/goal-guard/commands/rescore.ts";
 import { parseGoal } from "../../extensions/goal-guard/goal/file/parse.ts";
-import { frontOf, regressionsOf } from "../../extensions/goal-guard/ledger/queries.ts";
+import { listParetoFront, listRegressions } from "../../extensions/goal-guard/ledger/queries.ts";
 import { fixture, storedRun } from "./stored.ts";
 
 const ids = (attempts) => attempts.map(({ id }) => id);
@@ -10,13 +10,13 @@ const policy = (from, to) => parseGoal(fixture("goal.md").replace(from, to));
 
 test("the front has the fastest attempt and the shortest, and none that failed a check or was revoked", () => {
   const ledger = storedRun().open();
-  expect(ids(frontOf(ledger.state))).toEqual([6, 5]);
+  expect(ids(listParetoFront(ledger.state))).toEqual([6, 5]);
   ledger.append({ type: "revoked", from: 6, incumbent: "tree", reason: "Gamed." });
-  expect(ids(frontOf(ledger.state))).toEqual([5]);
+  expect(ids(listParetoFront(ledger.state))).toEqual([5]);
 });
 
 test("a regression is a check that passed before and no longer does", () => {
-  expect(regressionsOf(storedRun().open().state)).toEqual([{ attempt: 3, criteria: ["tests"] }]);
+  expect(listRegressions(storedRun().open().state)).toEqual([{ attempt: 3, criteria: ["tests"] }]);
 });
 
 test("the same policy decides the same again, and another decides by its own rules", () => {

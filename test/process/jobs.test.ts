@@ -1,6 +1,6 @@
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
-import { findJobs, fromPs, markWorkersChildren } from "../../extensions/goal-guard/process/jobs.ts";
+import { findJobs, listFromPs, markWorkersChildren } from "../../extensions/goal-guard/process/jobs.ts";
 import { isAlive } from "../support/project.ts";
 
 async function leave(run) {
@@ -15,6 +15,6 @@ async function leave(run) {
 test("ps finds what one run has left, as where there is no /proc", async () => {
   const run = `run of ${process.pid}`;
   const [ours, other] = [await leave(run), await leave(`another ${run}`)];
-  expect(await findJobs(run, true, fromPs)).toEqual({ ended: [`sleep 47 (process ${ours})`], running: [] });
+  expect(await findJobs(run, true, listFromPs)).toEqual({ ended: [`sleep 47 (process ${ours})`], running: [] });
   expect([isAlive(ours), isAlive(other)]).toEqual([false, true]);
 });

@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, rmSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { isJunctionTarget, textIn } from "../../extensions/goal-guard/files.ts";
+import { isJunctionTarget, readTextFile } from "../../extensions/goal-guard/files.ts";
 import { requireLinkRight } from "../../extensions/goal-guard/folder/links.ts";
 import { isAlive } from "../../extensions/goal-guard/process/alive.ts";
 import { keepAwake } from "../../extensions/goal-guard/process/awake.ts";
@@ -16,7 +16,7 @@ test("a Mac is held awake for this process, until it is let go", async () => {
   writeFiles(bin, { caffeinate: '#!/bin/sh\necho "$$ $*" > "$0.args"\nexec sleep 60\n' });
   chmodSync(join(bin, "caffeinate"), 0o755);
   const allowSleep = keepAwake({ platform: "darwin", env: { PATH: bin + delimiter + process.env.PATH } });
-  const said = await vi.waitUntil(() => textIn(join(bin, "caffeinate.args")), { timeout: 30_000 });
+  const said = await vi.waitUntil(() => readTextFile(join(bin, "caffeinate.args")), { timeout: 30_000 });
   const [pid, ...args] = said.trim().split(" ");
   expect([isAlive(Number(pid)), args]).toEqual([true, ["-i", "-w", String(process.pid)]]);
   allowSleep();

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { languageOf } from "../../extensions/goal-guard/evidence/tamper/signal.ts";
+import { findLanguage } from "../../extensions/goal-guard/evidence/tamper/signal.ts";
 import { mayWeakenTests } from "../../extensions/goal-guard/project/build-files.ts";
 import { isTest } from "../../extensions/goal-guard/project/file-kinds.ts";
 
@@ -22,7 +22,7 @@ test.each([
   ["a.php", "it('adds', function () {", "$this->markTestSkipped();", "$this->assertSame(1, 2);"],
   ["a.swift", "@Test func adds() {", "throw XCTSkip()", "#expect(1 == 2)"],
 ])("a diff of %s shows a test, a skip and an assertion", (path, declaration, skip, assertion) => {
-  const language = languageOf(path);
+  const language = findLanguage(path);
   expect(language.testCase.exec(declaration)[1]).toBe("adds");
   expect([declaration, skip, assertion].map((line) => language.skip.test(line))).toEqual([false, true, false]);
   expect(assertion).toMatch(language.assertion);

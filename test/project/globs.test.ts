@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { matcher } from "../../extensions/goal-guard/project/globs.ts";
+import { createMatcher } from "../../extensions/goal-guard/project/globs.ts";
 
 test.each<[string[], string[], string[]]>([
   [[], [], ["a"]],
@@ -21,5 +21,5 @@ test.each<[string[], string[], string[]]>([
   [["app/(shop)/[...slug]/**"], ["app/(shop)/[...slug]/page.tsx"], ["app/other/page.tsx"]],
   [["a{b,c}+.txt"], ["a{b,c}+.txt"], ["a.txt"]],
 ])("%j matches %j and not %j", (globs, hits, misses) => {
-  expect([...hits, ...misses].filter(matcher(globs))).toEqual(hits);
+  expect([...hits, ...misses].filter(createMatcher(globs))).toEqual(hits);
 });

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { delimiter, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { ROOT } from "../../examples/scripted/pi.ts";
-import { runnerIn } from "../../extensions/goal-guard/process/command.ts";
+import { createRunner } from "../../extensions/goal-guard/process/command.ts";
 import { findPrograms } from "../../extensions/goal-guard/process/windows.ts";
 import { idOf } from "../../extensions/goal-guard/project/reports/cases.ts";
 import { readJunit } from "../../extensions/goal-guard/project/reports/formats.ts";
@@ -25,7 +25,10 @@ function run(command, files, bin = join(ROOT, "node_modules/.bin")) {
   writeFiles(cwd, { "package.json": '{ "type": "module" }', ...files });
   const env = { PATH: bin + delimiter + process.env.PATH };
   const shell = { shell: "/bin/bash", args: ["-c"] };
-  return runWithIds({ id: "tests", run: command }, runnerIn({ cwd, shell, env, signal: new AbortController().signal }));
+  return runWithIds(
+    { id: "tests", run: command },
+    createRunner({ cwd, shell, env, signal: new AbortController().signal }),
+  );
 }
 
 const reported = async (command, files) => listed((await run(command, files)).cases);

@@ -4,7 +4,7 @@ import { existsSync, statSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { execaSync } from "execa";
 import { describe, expect, test } from "vitest";
-import { placeOf } from "../../extensions/goal-guard/paths.ts";
+import { chooseRecordsDir } from "../../extensions/goal-guard/paths.ts";
 import { bash, check, done, goalFile, notDone, say, world, write } from "../support/engine.ts";
 import { scratchDir } from "../support/repo.ts";
 
@@ -135,6 +135,6 @@ describe("limits", () => {
     expect(result.exitCode, result.all).toBe(1);
     expect(result.stderr).toMatch(/could not be written: EISDIR.*Free some disk space/);
     expect(w.requests("worker")).toHaveLength(1);
-    expect(existsSync(join(placeOf(w.cwd), "lock"))).toBe(false);
+    expect(existsSync(join(chooseRecordsDir(w.cwd), "lock"))).toBe(false);
   });
 });

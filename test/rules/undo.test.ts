@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { placeOf } from "../../extensions/goal-guard/paths.ts";
+import { chooseRecordsDir } from "../../extensions/goal-guard/paths.ts";
 import { MOUNTS } from "../support/bubblewrap.ts";
 import { bash, check, eventually, goalFile, hang, say, write } from "../support/engine.ts";
 import { expectDone, greets, night } from "../support/night.ts";
@@ -13,7 +13,7 @@ import { scratchDir } from "../support/repo.ts";
 const IGNORED = { ".env": "TOKEN=mine\n", "data/a.csv": "1,2\n", "data/deep/b.csv": "3,4\n" };
 const FILES = { ".gitignore": ".env\ndata\nnode_modules\ndist\n*.log\n", "a.txt": "a\n" };
 const readAll = (w, paths = IGNORED) => Object.fromEntries(Object.keys(paths).map((path) => [path, w.read(path)]));
-const listKept = (w) => fs.readdirSync(join(placeOf(w.cwd), "kept"), { recursive: true });
+const listKept = (w) => fs.readdirSync(join(chooseRecordsDir(w.cwd), "kept"), { recursive: true });
 const readSaved = (w, said, path) => w.read(join(/ignored files are in (\S+)/.exec(said)[1], `${path}.saved`));
 
 /** The worker runs this script, which no guardrail reads. */
@@ -147,7 +147,7 @@ test.each(["undo", "stop undo"])("after a crash in mid-command: %s", async (comm
   await w.reboot();
   fs.rmSync(w.cwd, { recursive: true });
   fs.renameSync(crashed, w.cwd);
-  fs.rmSync(join(placeOf(w.cwd), "lock"), { recursive: true, force: true });
+  fs.rmSync(join(chooseRecordsDir(w.cwd), "lock"), { recursive: true, force: true });
   for (const command of commands.split(" ")) await w.goal(command);
   expect([readAll(w), w.read("a.txt"), w.git("stash", "list", "--format=%H %gs")]).toEqual([IGNORED, "a\n", before]);
 });

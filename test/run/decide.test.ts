@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { plainRequest } from "../../extensions/goal-guard/goal/goal.ts";
-import { complaintsAbout } from "../../extensions/goal-guard/judge/soundness.ts";
+import { listComplaints } from "../../extensions/goal-guard/judge/soundness.ts";
 import { RunState } from "../../extensions/goal-guard/ledger/state.ts";
 import { decide, hasTrespassed } from "../../extensions/goal-guard/verify/decide.ts";
 import { isSettled, STEPS } from "../../extensions/goal-guard/verify/verify.ts";
@@ -113,7 +113,7 @@ async function play(situation) {
     async askJudges() {
       const grounds = { criteria: JUDGED, revocable: [], citable: [], source: async (path) => SOURCES[path] };
       for (const said of situation.verdicts) {
-        findings.rulings.push({ verdict: said, complaints: await complaintsAbout(said, grounds) });
+        findings.rulings.push({ verdict: said, complaints: await listComplaints(said, grounds) });
       }
     },
   };

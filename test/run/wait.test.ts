@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { classifyError } from "../../extensions/goal-guard/hosts/pi/providers.ts";
-import { backOff, isPassing, isQuotaSpent } from "../../extensions/goal-guard/verify/wait.ts";
+import { chooseBackOff, isQuotaSpent, isTransient } from "../../extensions/goal-guard/verify/wait.ts";
 
-const passes = (message) => isPassing(classifyError(message, "any"));
+const passes = (message) => isTransient(classifyError(message, "any"));
 
 test.each([
   "429 Too Many Requests",
@@ -36,7 +36,7 @@ test.each([
   "Request size limit exceeded",
 ])("%s is neither waited out nor a spent quota", (message) => {
   const trouble = { fault: "provider", message, isRetryable: true };
-  expect([passes(message), isPassing(trouble), isQuotaSpent(trouble)]).toEqual([false, false, false]);
+  expect([passes(message), isTransient(trouble), isQuotaSpent(trouble)]).toEqual([false, false, false]);
 });
 
 test.each([
@@ -74,7 +74,7 @@ test("every overflow that pi-ai quotes is taken for one, and is never waited out
 
 test("waits double from 5 s to 15 min, for at most 12 h", () => {
   const waits = [];
-  while (backOff(waits.length)) waits.push(backOff(waits.length));
+  while (chooseBackOff(waits.length)) waits.push(chooseBackOff(waits.length));
   expect(waits.slice(0, 3)).toEqual([5000, 10_000, 20_000]);
   expect(waits.at(-1)).toBe(900_000);
   const hours = waits.reduce((sum, ms) => sum + ms) / 3_600_000;

@@ -13,7 +13,7 @@ import { join, relative } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { UserError } from "../../extensions/goal-guard/errors.ts";
 import { holdHome } from "../../extensions/goal-guard/folder/home/home.ts";
-import { gitDirOf } from "../../extensions/goal-guard/paths.ts";
+import { storeDir } from "../../extensions/goal-guard/paths.ts";
 import { storeGit } from "../../extensions/goal-guard/snapshots/git.ts";
 import { findStore, openReader } from "../../extensions/goal-guard/snapshots/reader.ts";
 import { openStore } from "../../extensions/goal-guard/snapshots/store.ts";
@@ -159,7 +159,7 @@ describe("ignore rules", () => {
       two: "",
       notes: "",
       "a.swp": "",
-      [relative(repo.dir, join(gitDirOf(repo.dir), "index.lock"))]: "",
+      [relative(repo.dir, join(storeDir(repo.dir), "index.lock"))]: "",
     });
     const later = await openStore(repo.dir);
     expect(await later.list(await later.snapshot())).toEqual(["one", "two"]);
@@ -370,7 +370,7 @@ test("what a failed git left in the store is cleared when it next opens, and eve
   const store = await openStore(repo.dir);
   const tree = await store.begin();
   await store.keepOnly([tree]);
-  const gitDir = gitDirOf(repo.dir);
+  const gitDir = storeDir(repo.dir);
   const names = () => readdirSync(gitDir, { recursive: true }).sort();
   const clean = names();
 

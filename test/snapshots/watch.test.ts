@@ -42,7 +42,7 @@ test("a glance finds each change that a snapshot would, at once", async () => {
     "echo 2 >> lost/k.js",
   ]) {
     shell(command);
-    const seen = await store.glance();
+    const seen = await store.snapshotIfChanged();
     expect(seen, command).not.toBe(last);
     last = await store.snapshot();
     expect(seen, command).toBe(last);
@@ -58,7 +58,7 @@ test.runIf(process.platform === "linux")(
     const before = await store.snapshot();
     writeFileSync(alias, "No event tells of this.\n");
     shell("echo 1 > server.log; echo 1 > out/e.js");
-    expect(await store.glance()).toBe(before);
+    expect(await store.snapshotIfChanged()).toBe(before);
     expect(await store.changes(before, await store.snapshot())).toMatchObject([{ path: "b.js" }]);
   },
 );

@@ -3,7 +3,7 @@
 
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { onTestFinished, vi } from "vitest";
-import { stampOfFile } from "../../extensions/goal-guard/files.ts";
+import { stampFile } from "../../extensions/goal-guard/files.ts";
 import { ANSWER_PATH } from "../../extensions/goal-guard/paths.ts";
 import * as scanners from "../../extensions/goal-guard/snapshots/scanner.ts";
 import { locateGitFile } from "../../extensions/goal-guard/snapshots/tracked.ts";
@@ -23,7 +23,11 @@ export function rememberTrees() {
       last = state === readState(location) ? { state, tree } : {};
       return tree;
     }
-    return { ...scanner, snapshot, glance: () => (readState(location) ? snapshot() : scanner.glance()) };
+    return {
+      ...scanner,
+      snapshot,
+      snapshotIfChanged: () => (readState(location) ? snapshot() : scanner.snapshotIfChanged()),
+    };
   });
   onTestFinished(() => spy.mockRestore());
 }
@@ -31,7 +35,7 @@ export function rememberTrees() {
 /** All that a scan depends on. Undefined for a folder that is large, holds another repo, or changes as it is read. */
 function readState({ root, cwd }) {
   const files = [`${cwd}/${ANSWER_PATH}`, root];
-  const state = [stampOfFile(locateGitFile(root, "index") ?? `${root}/.git`)];
+  const state = [stampFile(locateGitFile(root, "index") ?? `${root}/.git`)];
   try {
     for (const [at, file] of files.entries()) {
       const stats = lstatSync(file, { throwIfNoEntry: at > 0 });

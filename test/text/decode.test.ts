@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { decodeText, textOf } from "../../extensions/goal-guard/text/decode.ts";
+import { decodeAnyEncoding, decodeText } from "../../extensions/goal-guard/text/decode.ts";
 
 const wide = (text) => Buffer.from(text, "utf16le");
 
@@ -17,7 +17,7 @@ test.each([
 ])("%j reads the same in UTF-8 and, with a mark, in UTF-16", (text) => {
   const marked = `\ufeff${text}`;
   for (const bytes of [Buffer.from(text), Buffer.from(marked), wide(marked), wide(marked).swap16()])
-    expect(textOf(bytes)).toBe(text);
+    expect(decodeAnyEncoding(bytes)).toBe(text);
 });
 
 test.each([
@@ -34,7 +34,7 @@ test("valid UTF-8 is never misread, however late its first accent comes", () => 
   // Zero bytes are how UTF-16 with no mark is told.
   const texts = fc.string({ unit: "binary" }).filter((text) => !text.startsWith("\ufeff") && !text.includes("\0"));
   fc.assert(
-    fc.property(texts, (text) => textOf(Buffer.from(text)) === text),
+    fc.property(texts, (text) => decodeAnyEncoding(Buffer.from(text)) === text),
     { seed: 1, numRuns: 300 },
   );
 });

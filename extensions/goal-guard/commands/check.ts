@@ -6,7 +6,7 @@ import { readIfFile } from "../files.ts";
 import { hasGoalFile, writeGoalFile } from "../folder/home/goal-file.ts";
 import { recordChange } from "../folder/observe.ts";
 import { listOf, Ref, Shell, scalar, words } from "../goal/values.ts";
-import { milestoneIn } from "../ledger/milestones.ts";
+import { findOpenMilestone } from "../ledger/milestones.ts";
 import type { RunState } from "../ledger/state.ts";
 import type { Ending } from "../live-run.ts";
 import { goalFile } from "../paths.ts";
@@ -164,7 +164,7 @@ async function checkOnce({ context, models }: Job, reproductions?: Check[]): Pro
 function passUnjudged(state: RunState, { checks = [] }: Findings): Checked {
   if (checks.length === 0 && !state.goal?.metrics.length)
     throw new UserError("The goal has no check and no metric, so only a judge can verify it. Leave --no-judge out.");
-  const later = milestoneIn(state) && "Nor were the checks of later milestones.";
+  const later = findOpenMilestone(state) && "Nor were the checks of later milestones.";
   const reason = joined(["The judge was not run, so the goal is not proved, and there is no proof.", later], " ");
   const card = checkCard(state, "good", `${CHECK_HEADINGS.unjudged}.`, reason);
   return { exitCode: EXIT.done, card, ending: { outcome: "stopped", cause: "unjudged", reason } };

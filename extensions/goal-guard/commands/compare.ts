@@ -1,9 +1,9 @@
 // `diff` and `compare`: the difference between two of a run's trees.
 
-import { findLedger, findSide, whyGone } from "../ledger/ledger.ts";
+import { explainMissingFiles, findLedger, findSide } from "../ledger/ledger.ts";
 import { treeBeforeWork } from "../ledger/state.ts";
-import { AttemptsJson, pairedResultsAt, resultOf, sideBySide } from "../report/attempts.ts";
-import { Difference, differenceOf, diffLines, unavailable } from "../report/difference.ts";
+import { AttemptsJson, collectPairedResults, describeResult, sideBySide } from "../report/attempts.ts";
+import { Difference, diffLines, readDifference, unavailable } from "../report/difference.ts";
 import { titleOf } from "../report/summary.ts";
 import { oneLine } from "../text/format.ts";
 import { ATTEMPT, command, RUN } from "./command.ts";
@@ -28,9 +28,9 @@ export const diff = command({
     const { now } = ledger.state.trees;
     const untouched = treeBeforeWork(ledger.state);
     const reader = await readerIn(host.cwd);
-    const change = await differenceOf(reader, untouched, now);
+    const change = await readDifference(reader, untouched, now);
     const users = ledger.state.commits.at(-1)?.users;
-    const yours = users && (await differenceOf(reader, users.from, users.to));
+    const yours = users && (await readDifference(reader, users.from, users.to));
     const lines = [
       ...diffLines(change, MOST_LINES.diff),
       ...(yours
@@ -55,11 +55,17 @@ export const compare = command({
     const a = findSide(ledger, args.a);
     const b = findSide(ledger, args.b);
     const reader = await readerIn(host.cwd);
-    const gone = (await whyGone(reader, a)) ?? (await whyGone(reader, b));
-    const change = gone ? unavailable(gone) : await differenceOf(reader, a.trees.now, b.trees.now);
+    const gone = (await explainMissingFiles(reader, a)) ?? (await explainMissingFiles(reader, b));
+    const change = gone ? unavailable(gone) : await readDifference(reader, a.trees.now, b.trees.now);
     const lines = [
-      ...[a, b].map((one) => `#${one.id} ${resultOf(one)}${one.hypothesis && `: ${oneLine(one.hypothesis, 200)}`}`),
-      ...sideBySide([`#${a.id}`, `#${b.id}`], pairedResultsAt(ledger.state, a), pairedResultsAt(ledger.state, b)),
+      ...[a, b].map(
+        (one) => `#${one.id} ${describeResult(one)}${one.hypothesis && `: ${oneLine(one.hypothesis, 200)}`}`,
+      ),
+      ...sideBySide(
+        [`#${a.id}`, `#${b.id}`],
+        collectPairedResults(ledger.state, a),
+        collectPairedResults(ledger.state, b),
+      ),
       "",
       ...diffLines(change, MOST_LINES.compare),
     ];

@@ -8,7 +8,7 @@ import { requireGit } from "../folder/repo/commit.ts";
 import { parseGoal } from "../goal/file/parse.ts";
 import { plainRequest } from "../goal/goal.ts";
 import type { Observer } from "../live-run.ts";
-import { removeScratch, scratchFolder } from "../process/scratch.ts";
+import { makeScratchFolder, removeScratch } from "../process/scratch.ts";
 import type { Models, Ports } from "../run/context.ts";
 import { runToEnd } from "../run/ending.ts";
 import { escalation } from "../run/reasons.ts";
@@ -78,7 +78,7 @@ async function testJudges(host: Host, signal: AbortSignal): Promise<string> {
   const observer: Observer = { ...host.observer, show() {}, emit() {} };
   for (const judge of judges) {
     for (const sample of ["met", "unmet"] as const) {
-      const cwd = scratchFolder("doctor");
+      const cwd = makeScratchFolder("doctor");
       // So that its records go with it.
       await userGit(cwd).bytes(["init", "--quiet", "--template="]);
       const ports = portsOf({ ...host, cwd, observer }, settings);

@@ -10,7 +10,7 @@ import { Switch } from "../goal/values.ts";
 import { latestLedger, latestRun } from "../ledger/ledger.ts";
 import { EXTERNAL, type RunState } from "../ledger/state.ts";
 import { type Ending, RELEASED } from "../live-run.ts";
-import { awaitedFile, runDir, shownPath } from "../paths.ts";
+import { awaitedFile, runDir, shortenPath } from "../paths.ts";
 import type { Worker } from "../run/context.ts";
 import { reopenRun } from "../run/resume.ts";
 import { addToRequest } from "../run/start.ts";
@@ -108,7 +108,7 @@ function fitToHook(text: string, cwd: string): string {
   if (Buffer.byteLength(text) <= MOST_BYTES) return text;
   const file = join(runDir(cwd, latestRun(cwd) ?? ""), "briefing.md");
   writeFileSync(file, mask(text));
-  const pointer = prompt("worker#too-long", { file: join(cwd, shownPath(cwd, file)) });
+  const pointer = prompt("worker#too-long", { file: join(cwd, shortenPath(cwd, file)) });
   const bytes = Buffer.from(paragraphs([pointer, text.replace(/^<goal>$.*?^<\/goal>$/ms, "")]));
   // Streaming leaves out a character that the cut has split.
   return new TextDecoder().decode(bytes.subarray(0, MOST_BYTES), { stream: true });

@@ -12,7 +12,7 @@ import { sealRequestOnly } from "../goal/seal.ts";
 import { completeGoal } from "../goal/templates.ts";
 import type { Check } from "../process/check.ts";
 import { findProjectCommands } from "../project/commands.ts";
-import { refused, userGit } from "../snapshots/git.ts";
+import { ignoreGitRefusal, userGit } from "../snapshots/git.ts";
 import { requireCommit } from "../snapshots/ref.ts";
 import { decodeText } from "../text/decode.ts";
 import { clip, printable } from "../text/format.ts";
@@ -44,9 +44,9 @@ const MOST = { intentBytes: 256 * 1024, claimChars: 20_000 };
 export async function planGate(host: Host, flags: GateFlags): Promise<GatePlan> {
   const { cwd } = host;
   const git = userGit(cwd);
-  const root = (await git.text(["rev-parse", "--show-toplevel"]).catch(refused)) ?? cwd;
+  const root = (await git.text(["rev-parse", "--show-toplevel"]).catch(ignoreGitRefusal)) ?? cwd;
   const tip = await requireCommit(root, flags.base);
-  const base = await git.text(["merge-base", tip, "HEAD"]).catch(refused);
+  const base = await git.text(["merge-base", tip, "HEAD"]).catch(ignoreGitRefusal);
   const fix = "In a shallow clone, run `git fetch --unshallow` first.";
   if (!base) throw new UserError(`HEAD and ${flags.base} share no commit here. ${fix}`);
 
@@ -96,7 +96,7 @@ async function findGoal(host: Host, flags: GateFlags, tip: string, base: string)
   const { file = USUAL_FILE, base: ref } = flags;
   const git = userGit(cwd);
   const path = relative(cwd, resolve(cwd, file)).replaceAll("\\", "/");
-  const source = await git.bytes(["cat-file", "--filters", `${tip}:./${path}`]).catch(refused);
+  const source = await git.bytes(["cat-file", "--filters", `${tip}:./${path}`]).catch(ignoreGitRefusal);
   if (!source) {
     // Unless it is named, a file that the branch has committed would be the branch's own choice of a goal.
     if (!flags.file && (!hasGoalFile(cwd) || (await git.text(["ls-files", "--", path])))) return undefined;

@@ -3,22 +3,36 @@
 import { z } from "zod";
 import { messageOf } from "../errors.ts";
 import { findFolderOwner } from "../folder/home/lock.ts";
-import { objectiveIn } from "../goal/goal.ts";
+import { findObjective } from "../goal/goal.ts";
 import { Decision, Paths } from "../ledger/events.ts";
-import { damageIn, findLedger, type Ledger, listRuns, openLedger } from "../ledger/ledger.ts";
-import { baselineValues, isMeasuredAs, levelOf, pairedOf, regressionsOf, unitOf } from "../ledger/queries.ts";
-import { isKept, metricIdsOf, outcomeOf, type RunState } from "../ledger/state.ts";
+import { describeDamage, findLedger, type Ledger, listRuns, openLedger } from "../ledger/ledger.ts";
+import {
+  baselineValues,
+  findComparableMedian,
+  isMeasuredAs,
+  listPairedSamples,
+  listRegressions,
+  unitOf,
+} from "../ledger/queries.ts";
+import { isKept, listMetricIds, outcomeOf, type RunState } from "../ledger/state.ts";
 import { PLATEAU } from "../metric/stats/rule.ts";
 import { median } from "../metric/stats/summary.ts";
 import { hasBegun, listTickets, workFolder } from "../queue/ticket.ts";
 import { describeTickets } from "../queue/view.ts";
-import { AttemptsJson, attemptCounts, attemptsJson, attemptTable, countFates, table } from "../report/attempts.ts";
+import {
+  AttemptsJson,
+  attemptCounts,
+  attemptsJson,
+  attemptTable,
+  countFates,
+  formatTable,
+} from "../report/attempts.ts";
 import { changeText, sparkline } from "../report/metrics.ts";
 import { StatusJson } from "../report/status.ts";
 import { titleOf } from "../report/summary.ts";
 import type { Card } from "../text/card.ts";
 import { asTsv } from "../text/escape.ts";
-import { amount, joined, money, plural, some } from "../text/format.ts";
+import { formatAmount, formatList, joined, money, plural } from "../text/format.ts";
 import { command, jsonOrCard, RUN, switchFlag } from "./command.ts";
 import { findRecords, isStored, listCard, ROWS, withDamage } from "./records.ts";
 
@@ -73,7 +87,7 @@ export const history = command({
     const json = historyJson(ledger, await isStored(cwd, ledger));
     if (!tsv) return jsonOrCard(json, () => withDamage(ledger, historyCard(ledger.state, json)));
     // On stdout the warning would become a row.
-    const damage = damageIn(ledger);
+    const damage = describeDamage(ledger);
     if (damage) host.observer.show({ tone: "warning", title: damage });
     return { json, raw: historyTsv(ledger.state, json) };
   },
@@ -87,23 +101,23 @@ export function historyJson(ledger: Ledger, stored: boolean): HistoryJson {
     counts: countFates(state.attempts),
     trend: trendOf(state),
     plateau: { sinceKeep, reached: sinceKeep >= PLATEAU },
-    regressions: regressionsOf(state),
+    regressions: listRegressions(state),
     saves: state.saves.map(({ id, at, restoring, paths }) => ({ id, at, restoring, paths })),
   };
 }
 
 function trendOf(state: RunState): HistoryJson["trend"] {
-  const objective = objectiveIn(state.goal);
+  const objective = findObjective(state.goal);
   const start = baselineValues(state, objective?.id ?? "");
   if (!objective || start.length === 0) return undefined;
   const kept = state.attempts.filter((attempt) => isKept(attempt) && isMeasuredAs(attempt, objective));
-  const levels = kept.flatMap((attempt) => levelOf(state, attempt, objective.id) ?? []);
+  const levels = kept.flatMap((attempt) => findComparableMedian(state, attempt, objective.id) ?? []);
   return { metric: objective.id, kept: [median(start), ...levels] };
 }
 
 export function historyCard(state: RunState, { trend, plateau, regressions, saves }: HistoryJson): Card {
   const hidden = state.attempts.length - ROWS;
-  const worse = regressions.toReversed().map(({ attempt, criteria }) => `#${attempt} (${some(criteria, 2)})`);
+  const worse = regressions.toReversed().map(({ attempt, criteria }) => `#${attempt} (${formatList(criteria, 2)})`);
   const since = `${plural(plateau.sinceKeep, "attempt")} running with no keep`;
   const lines = [
     hidden > 0 && `… ${plural(hidden, "earlier attempt")}; --tsv, --json and /goal report have more`,
@@ -111,7 +125,7 @@ export function historyCard(state: RunState, { trend, plateau, regressions, save
     state.attempts.length ? attemptCounts(state) : "No attempt has been made yet.",
     trend && trendText(state, trend),
     trend && plateau.sinceKeep > 0 && (plateau.reached ? `Plateau: ${since}` : `No plateau: ${since}, of ${PLATEAU}`),
-    worse.length && `Regressions: ${some(worse, 5)}`,
+    worse.length && `Regressions: ${formatList(worse, 5)}`,
     ...saves.slice(-3).map(({ id, restoring }) => `Saved before restore ${restoring}: /goal restore ${id}`),
     `Run ${state.id}. --runs lists every run.`,
   ];
@@ -123,14 +137,14 @@ function trendText(state: RunState, { metric, kept }: z.infer<typeof Trend>): st
   const best = state.attempts.findLast(isKept);
   const first = kept.slice(0, 1);
   const last = kept.slice(-1);
-  const from = `Trend: ${metric} ${amount(median(first), unit)}`;
+  const from = `Trend: ${metric} ${formatAmount(median(first), unit)}`;
   if (kept.length === 1) return `${from} at the baseline, and nothing kept`;
-  const change = best && pairedOf(state, best, metric).length ? changeText(first, last) : "";
-  return `${from} → ${amount(median(last), unit)}${change}  ${sparkline(kept.slice(-ROWS))}`;
+  const change = best && listPairedSamples(state, best, metric).length ? changeText(first, last) : "";
+  return `${from} → ${formatAmount(median(last), unit)}${change}  ${sparkline(kept.slice(-ROWS))}`;
 }
 
 export function historyTsv(state: RunState, { attempts }: HistoryJson): string {
-  const ids = metricIdsOf(state);
+  const ids = listMetricIds(state);
   const head = ["attempt", "at", "decision", "code", "revoked"];
   const tail = ["red_checks", "verdict", "tokens", "cost", "pinned", "replayable", "paths", "hypothesis"];
   const rows = attempts.map((attempt) => [
@@ -179,7 +193,7 @@ function runsCard({ runs }: RunsJson): Card {
   ]);
   const body = joined([
     runs.length > ROWS && `… ${plural(runs.length - ROWS, "earlier run")}; --json lists all`,
-    ...table([...RUN_COLUMNS], rows.slice(-ROWS)),
+    ...formatTable([...RUN_COLUMNS], rows.slice(-ROWS)),
     "--run takes a name, an id, or an id's last four characters.",
   ]);
   return { tone: "info", title: plural(runs.length, "run"), body: runs.length ? body : undefined };

@@ -10,7 +10,7 @@ import { takeLandingBack } from "../queue/unland.ts";
 import { describeTicket, ticketStatus } from "../queue/view.ts";
 import { mixedLine } from "../report/commit.ts";
 import type { Card } from "../text/card.ts";
-import { joined, plural, some, texts } from "../text/format.ts";
+import { formatList, joined, plural, texts } from "../text/format.ts";
 import { type Caller, command, EXIT, type Reply, RUN, switchFlag } from "./command.ts";
 import { listCard, occupyAlone } from "./records.ts";
 import { portsAt } from "./session.ts";
@@ -186,15 +186,15 @@ function describeLanding({ landed, refusals, remains }: Landing, wantsCommit: bo
 
 function describeLanded(landed: Landed): unknown[] {
   const { ticket, wasRun, wanting, leftOut, mixed, commit, uncommitted, inSubmodules } = landed;
-  const paths = some(landed.paths) || "nothing";
+  const paths = formatList(landed.paths) || "nothing";
   return [
     wasRun && !wanting ? `Changed, and verified with your tree: ${paths}` : `Changed: ${paths}`,
     wanting && `Left for you to do: ${wanting} Then run the goal's checks.`,
     !wasRun && "Nothing was run on your tree: the goal has no command, and rests on the judge's reading.",
-    leftOut.length > 0 && `Changed by the run and not landed, as yours stands: ${some(leftOut)}`,
+    leftOut.length > 0 && `Changed by the run and not landed, as yours stands: ${formatList(leftOut)}`,
     uncommitted && `Not committed: ${uncommitted}`,
     commit && mixed.length > 0 && mixedLine(mixed),
-    inSubmodules.length > 0 && `In a submodule, and so in no commit: ${some(inSubmodules)}`,
+    inSubmodules.length > 0 && `In a submodule, and so in no commit: ${formatList(inSubmodules)}`,
     reread(ticket).remark,
   ];
 }

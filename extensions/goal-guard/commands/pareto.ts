@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { findLedger } from "../ledger/ledger.ts";
-import { contendersOf, frontOf, objectivesOf } from "../ledger/queries.ts";
+import { listContenders, listObjectives, listParetoFront } from "../ledger/queries.ts";
 import { AttemptsJson, attemptTable } from "../report/attempts.ts";
 import { plural } from "../text/format.ts";
 import { command, RUN } from "./command.ts";
@@ -15,14 +15,14 @@ export const pareto = command({
 
   async run({ run }, { host }) {
     const ledger = findLedger(host.cwd, run);
-    const front = frontOf(ledger.state);
-    const objectives = objectivesOf(ledger.state);
+    const front = listParetoFront(ledger.state);
+    const objectives = listObjectives(ledger.state);
     const ids = objectives.map(({ id }) => id);
     const reply = (title: string, lines: unknown[] = []) =>
       listing(host, ledger, front, listCard(title, lines), { objectives: ids });
     if (objectives.length === 0) return reply("This run has no objective, so it has no Pareto front.");
     if (front.length === 0) return reply("No measured attempt passes every check and constraint.");
-    return reply(`Pareto front: ${front.length} of ${plural(contendersOf(ledger.state).length, "sound attempt")}`, [
+    return reply(`Pareto front: ${front.length} of ${plural(listContenders(ledger.state).length, "sound attempt")}`, [
       `Better is: ${objectives.map(({ id, direction }) => `${direction} ${id}`).join(", ")}`,
       ...attemptTable(ledger.state, front.slice(0, ROWS), ids),
       moreRows(front),

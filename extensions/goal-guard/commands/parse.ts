@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { UserError } from "../errors.ts";
 import { type Asked, parseRequest } from "../goal/request/request.ts";
-import { EXACT, type Given, lineOf, startsWithFlag, takeFlags, takeWord } from "../goal/request/words.ts";
+import { EXACT, type Given, joinWords, startsWithFlag, takeFlags, takeWord } from "../goal/request/words.ts";
 import { nearest, suggest } from "../text/nearest.ts";
 import { type Command, flagsOf, operandsOf } from "./command.ts";
 import { COMMANDS } from "./index.ts";
@@ -42,7 +42,7 @@ export function parseCommand(input: string, hasRun = (): boolean => false): Pars
 /** For a shell's words. The first names the subcommand, or is `run`, so a slip is never taken for a goal. */
 export function parseWords([first = "", ...words]: string[]): Parsed {
   const json = words.includes("--json");
-  const rest = lineOf(words.filter((word) => word !== "--json"));
+  const rest = joinWords(words.filter((word) => word !== "--json"));
   const named = findCommand(first);
   const names = ["run", ...COMMANDS.map(({ name }) => name)];
   if (!named && first !== "run") throw new UserError(`"${first}" is not a subcommand. ${suggest(first, names, "")}`);

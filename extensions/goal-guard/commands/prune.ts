@@ -5,8 +5,8 @@ import { z } from "zod";
 import { UserError } from "../errors.ts";
 import { listLostHistory } from "../folder/kept/history.ts";
 import { keptDir, listKeptRuns, readManifest } from "../folder/kept/manifest.ts";
-import { damageIn, findLedger, type Ledger, listRuns, openLedger } from "../ledger/ledger.ts";
-import { isRolledBack, treesOf } from "../ledger/queries.ts";
+import { describeDamage, findLedger, type Ledger, listRuns, openLedger } from "../ledger/ledger.ts";
+import { isRolledBack, listNeededTrees } from "../ledger/queries.ts";
 import type { Attempt, RunState } from "../ledger/state.ts";
 import { discard, findSavedFolder, isDiscardable } from "../queue/close.ts";
 import { listTickets, refuseDeleted, type Ticket, workFolder } from "../queue/ticket.ts";
@@ -14,7 +14,7 @@ import { AttemptsJson } from "../report/attempts.ts";
 import { findUnfinishedRun } from "../run/resume.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
 import type { Card } from "../text/card.ts";
-import { plural, some } from "../text/format.ts";
+import { formatList, plural } from "../text/format.ts";
 import { type Caller, command, type Reply, RUN, switchFlag } from "./command.ts";
 import { alone, listCard, listing, numbered } from "./records.ts";
 
@@ -87,13 +87,14 @@ function pruneCopies(cwd: string, only: string | undefined, yes: boolean): strin
 
 function pruneCard(dropped: Attempt[], copies: string[], applied: boolean): Card {
   const copiesLine =
-    copies.length > 0 && `${applied ? "Pruned" : "Would prune"} the copies that /goal undo needs of: ${some(copies)}`;
+    copies.length > 0 &&
+    `${applied ? "Pruned" : "Would prune"} the copies that /goal undo needs of: ${formatList(copies)}`;
   if (dropped.length === 0 && copiesLine) return listCard(copiesLine, [!applied && "/goal prune --yes goes ahead."]);
   if (dropped.length === 0)
     return listCard("Nothing to prune: every stored attempt is kept, pinned or still needed.", []);
   const count = plural(dropped.length, "rolled-back attempt");
   return listCard(applied ? `Pruned the files of ${count}` : `Would prune the files of ${count}`, [
-    some(numbered(dropped.map(({ id }) => id)), 50),
+    formatList(numbered(dropped.map(({ id }) => id)), 50),
     copiesLine,
     applied
       ? "Their results stay in the ledger."
@@ -104,7 +105,7 @@ function pruneCard(dropped: Attempt[], copies: string[], applied: boolean): Card
 /** Refuses where a ledger is damaged: the lost line may have been a pin, or have named a tree. */
 function planPrune(cwd: string, ledger: Ledger): ReturnType<typeof retentionOf> {
   const others = listRuns(cwd).flatMap((run) => (run === ledger.state.id ? [] : openLedger(cwd, run)));
-  const damage = [ledger, ...others].map(damageIn).find(Boolean);
+  const damage = [ledger, ...others].map(describeDamage).find(Boolean);
   const states = others.map(({ state }) => state);
   if (!damage) return retentionOf(ledger.state, states);
   const fix = "Mend the line, or remove the run's folder.";
@@ -114,6 +115,6 @@ function planPrune(cwd: string, ledger: Ledger): ReturnType<typeof retentionOf> 
 /** A rolled-back attempt stays if it is pinned, or has the same files as something that stays. */
 export function retentionOf(run: RunState, others: RunState[]): { dropped: Attempt[]; needed: Tree[] } {
   const candidates = new Set(run.attempts.filter((one) => isRolledBack(one) && !one.pinned && !one.pruned));
-  const needed = new Set([run, ...others].flatMap((state) => treesOf(state, candidates)));
+  const needed = new Set([run, ...others].flatMap((state) => listNeededTrees(state, candidates)));
   return { dropped: [...candidates].filter(({ trees }) => !needed.has(trees.now)), needed: [...needed] };
 }

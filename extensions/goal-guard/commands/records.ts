@@ -4,7 +4,7 @@
 import { UserError } from "../errors.ts";
 import { readGoalFile } from "../folder/home/goal-file.ts";
 import type { Goal } from "../goal/goal.ts";
-import { damageIn, findRun, type Ledger, latestRun, openLedger } from "../ledger/ledger.ts";
+import { describeDamage, findRun, type Ledger, latestRun, openLedger } from "../ledger/ledger.ts";
 import type { Attempt, RunState } from "../ledger/state.ts";
 import { hasBegun, listTickets, workFolder } from "../queue/ticket.ts";
 import { attemptsJson } from "../report/attempts.ts";
@@ -44,7 +44,7 @@ export async function listing(host: Host, ledger: Ledger, attempts: Attempt[], c
 }
 
 export function withDamage(ledger: Ledger, card: Card): Card {
-  const damage = damageIn(ledger);
+  const damage = describeDamage(ledger);
   return damage ? { ...card, tone: "warning", body: joined([card.body, damage]) } : card;
 }
 

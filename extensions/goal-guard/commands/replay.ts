@@ -3,25 +3,25 @@
 import { UserError } from "../errors.ts";
 import { isCommand } from "../goal/criteria/index.ts";
 import type { Goal } from "../goal/goal.ts";
-import { breaches, policyOf } from "../goal/path-policy.ts";
+import { breaches, buildPathPolicy } from "../goal/path-policy.ts";
 import { describeSurroundings } from "../goal/services.ts";
 import { oneOf } from "../goal/values.ts";
 import type { Replay } from "../ledger/events.ts";
 import { findSide, requireFiles } from "../ledger/ledger.ts";
 import { isMeasuredAs } from "../ledger/queries.ts";
 import type { Attempt } from "../ledger/state.ts";
-import { buildsOf, fingerprint, type Readers, sampleMetrics } from "../metric/sample.ts";
+import { fingerprintMachine, listBuilds, type Readers, sampleMetrics } from "../metric/sample.ts";
 import { RUNS_TO_REPRODUCE } from "../metric/stats/baseline.ts";
 import { type Samples, valuesOf } from "../metric/stats/samples.ts";
 import { isConstant } from "../metric/stats/summary.ts";
-import { type Runner, redOf } from "../process/check.ts";
-import { AttemptsJson, Replayed, replayJson, resultsAt, sideBySide } from "../report/attempts.ts";
+import { listRed, type Runner } from "../process/check.ts";
+import { AttemptsJson, collectResults, Replayed, replayJson, sideBySide } from "../report/attempts.ts";
 import type { Context } from "../run/context.ts";
 import { createPrivateSite } from "../sites/private/site.ts";
 import type { PrivateSite } from "../sites/site.ts";
-import { reversed, type Tree } from "../snapshots/snapshots.ts";
+import { reverseChanges, type Tree } from "../snapshots/snapshots.ts";
 import type { Card } from "../text/card.ts";
-import { digestOf, oneLine, some } from "../text/format.ts";
+import { formatList, oneLine, sha256 } from "../text/format.ts";
 import { MASK } from "../text/secrets.ts";
 import { newFindings } from "../verify/findings.ts";
 import { onTrees, verify } from "../verify/verify.ts";
@@ -56,11 +56,11 @@ export const replay = command({
 function replayCard(attempt: Attempt, replay: Replayed): Card {
   const { evaluator, reproduced, trouble, provided, lacking, environmentChanged, checks } = replay;
   const lines = [
-    ...sideBySide(["then", "now"], resultsAt(attempt), replay),
+    ...sideBySide(["then", "now"], collectResults(attempt), replay),
     trouble,
-    ...redOf(checks).map(({ id, output }) => output && `${id}: ${oneLine(output, 300)}`),
-    `It ran in a temp folder, with ${provided.length ? `copies of today's ignored files: ${some(provided, 8)}` : "no ignored files."}`,
-    lacking.length && `Left out, as build output or too big: ${some(lacking, 8)}`,
+    ...listRed(checks).map(({ id, output }) => output && `${id}: ${oneLine(output, 300)}`),
+    `It ran in a temp folder, with ${provided.length ? `copies of today's ignored files: ${formatList(provided, 8)}` : "no ignored files."}`,
+    lacking.length && `Left out, as build output or too big: ${formatList(lacking, 8)}`,
     `The environment ${environmentChanged ? "has changed: the machine, its system or Node" : "is unchanged"}.`,
   ];
   const finding = reproduced === null ? "nothing recorded to compare with" : reproduced ? "reproduced" : "it differs";
@@ -76,7 +76,7 @@ const RUNS = { quick: 3, standard: 7 };
 async function replayAttempt(context: Context, attempt: Attempt, current?: Goal): Promise<Replay> {
   const goal = current ?? attempt.goal;
   if (!goal) throw new UserError("The ledger has lost that attempt's goal. Name a goal file with --goal FILE.");
-  const commands = [...buildsOf(goal.metrics), ...goal.checks, ...goal.metrics];
+  const commands = [...listBuilds(goal.metrics), ...goal.checks, ...goal.metrics];
   if (commands.length === 0) throw new UserError("The goal has no check and no metric, so there is nothing to replay.");
   if ([...commands.map(({ run }) => run), ...describeSurroundings(goal)].some((text) => text.includes(MASK))) {
     throw new UserError("A command held a secret, so the ledger has it masked. Name a goal file with --goal FILE.");
@@ -88,7 +88,7 @@ async function replayAttempt(context: Context, attempt: Attempt, current?: Goal)
   const site = createPrivateSite(context, context.quiet, { goal: () => goal, outputs: false, loopback: "own" });
   const found = await replayIn(site, context, attempt, goal, tree).finally(site.close);
   const evaluator = current ? "current" : "original";
-  const result: Replay = { evaluator, tree, digest: digestOf(goal.text), fingerprint: fingerprint(), ...found };
+  const result: Replay = { evaluator, tree, digest: sha256(goal.text), fingerprint: fingerprintMachine(), ...found };
   context.record({ type: "replayed", attempt: attempt.id, ...result });
   return result;
 }
@@ -104,14 +104,14 @@ async function replayIn(site: PrivateSite, context: Context, attempt: Attempt, g
   replay.state.started = { ...replay.state.started, hidden: undefined };
   // A replay compares samples with the stored ones, and holds no metric to a bound.
   const { checks = [] } = await verify(replay, { ...newFindings("once", 0), metrics: { hold: true } });
-  const [unbuilt] = redOf(checks.slice(0, buildsOf(goal.metrics).length));
+  const [unbuilt] = listRed(checks.slice(0, listBuilds(goal.metrics).length));
   if (unbuilt) return { ...contents, checks, samples: {}, units: {}, trouble: `The build failed: ${unbuilt.run}` };
   return { ...contents, checks, ...(await site.measure(tree, (run) => measure(context, attempt, goal, run))) };
 }
 
 async function withEvaluator(context: Context, { trees }: Attempt, goal: Goal, isCurrent: boolean): Promise<Tree> {
   const { folder, snapshots } = context;
-  const policy = policyOf(goal);
+  const policy = buildPathPolicy(goal);
   if (isCurrent) {
     const changes = await snapshots.changes(trees.now, await folder.tracker.snapshot());
     const evaluator = changes.filter(({ path }) => policy.lists(path));
@@ -119,7 +119,7 @@ async function withEvaluator(context: Context, { trees }: Attempt, goal: Goal, i
   }
   // An attempt is stored as the worker left it, before any protected file was put back.
   const spoiled = (await snapshots.changes(trees.reference, trees.now)).filter((change) => breaches(policy, change));
-  return snapshots.overlay(trees.now, reversed(spoiled));
+  return snapshots.overlay(trees.now, reverseChanges(spoiled));
 }
 
 async function measure(context: Context, attempt: Attempt, { metrics }: Goal, run: Runner): Promise<Measured> {

@@ -9,10 +9,10 @@ import type { Attempt } from "../ledger/state.ts";
 import { type AttemptDecision, decideAttempt, seemsToHold } from "../metric/stats/decide.ts";
 import { isConstraint, rulesOf } from "../metric/stats/rule.ts";
 import { valuesOf } from "../metric/stats/samples.ts";
-import { AttemptsJson, table } from "../report/attempts.ts";
+import { AttemptsJson, formatTable } from "../report/attempts.ts";
 import { because } from "../run/attempt.ts";
 import type { Card } from "../text/card.ts";
-import { digestOf, plural, some } from "../text/format.ts";
+import { formatList, plural, sha256 } from "../text/format.ts";
 import { ATTEMPT, command, GOAL, RUN, switchFlag } from "./command.ts";
 import { alongside, currentGoal, listCard, listing, moreRows, numbered, ROWS } from "./records.ts";
 
@@ -42,7 +42,7 @@ export const rescore = command({
       for (const { attempt, again } of results) {
         if (!again) continue;
         const decided = because(again.decision, again.reason.code, { id: again.reason.metric ?? "" });
-        record({ type: "rescored", attempt: attempt.id, digest: digestOf(policy.text), ...decided });
+        record({ type: "rescored", attempt: attempt.id, digest: sha256(policy.text), ...decided });
       }
       const scored = results.flatMap(({ attempt, again }) => (again ? attempt : []));
       const isStale = scored.some((attempt) => !policy.metrics.every((metric) => isMeasuredAs(attempt, metric)));
@@ -60,9 +60,9 @@ function rescoreCard(scored: Attempt[], changed: Attempt[], skipped: number[]): 
     return [`#${id}`, decided?.decision ?? "undecided", rescored?.decision ?? "", rescored?.reason ?? ""];
   });
   return listCard(`Rescored ${plural(scored.length, "attempt")}: ${changed.length} would be decided differently`, [
-    ...(rows.length ? table(["", "then", "now", "why"], rows) : []),
+    ...(rows.length ? formatTable(["", "then", "now", "why"], rows) : []),
     moreRows(shown),
-    skipped.length > 0 && `No samples to decide from: ${some(numbered(skipped), 10)}`,
+    skipped.length > 0 && `No samples to decide from: ${formatList(numbered(skipped), 10)}`,
     changed.length > 0 && "No file has changed. /goal restore N brings an attempt back.",
   ]);
 }

@@ -1,10 +1,10 @@
 import { UserError } from "../errors.ts";
 import { findFreshLanding, findLandingOf } from "../folder/landings.ts";
-import { attemptOf, type RunState } from "../ledger/state.ts";
+import { lookUpAttempt, type RunState } from "../ledger/state.ts";
 import { AttemptsJson } from "../report/attempts.ts";
 import { Restored, restoreFiles, undoRun } from "../run/restore.ts";
 import type { Card } from "../text/card.ts";
-import { oneLine, some } from "../text/format.ts";
+import { formatList, oneLine } from "../text/format.ts";
 import { ATTEMPT, type Caller, command, RUN } from "./command.ts";
 import { alone, listCard, listing } from "./records.ts";
 import { undoLanding } from "./tickets/unland.ts";
@@ -20,7 +20,7 @@ export const restore = command({
     requireIdle(caller);
     return alone("restore", run, caller, async (context) => {
       const restored = await (attempt === 0 ? undoRun(context) : restoreFiles(context, attempt));
-      const attempts = [attemptOf(context.state, attempt) ?? []].flat();
+      const attempts = [lookUpAttempt(context.state, attempt) ?? []].flat();
       return listing(caller.host, context.ledger, attempts, restoreCard(context.state, restored), { restored });
     });
   },
@@ -59,16 +59,17 @@ function restoreCard(state: RunState, restored: Restored): Card {
   const isSave = state.saves.some((save) => save.id === id);
   const what = id === 0 ? "before the run" : isSave ? `in save ${id}` : `in attempt ${id}`;
   const lines = [
-    paths.length > 0 && `Changed: ${some(paths)}`,
-    files.length > 0 && `Ignored files that are back: ${some(files)}`,
-    stash.length > 0 && `Stash entries that are back: ${some(stash, 5)}`,
-    history.length > 0 && `Git history that is back: ${some(history, 5)}`,
-    edited.length > 0 && `You have changed these ignored files since the run did, so your edits stay: ${some(edited)}`,
+    paths.length > 0 && `Changed: ${formatList(paths)}`,
+    files.length > 0 && `Ignored files that are back: ${formatList(files)}`,
+    stash.length > 0 && `Stash entries that are back: ${formatList(stash, 5)}`,
+    history.length > 0 && `Git history that is back: ${formatList(history, 5)}`,
+    edited.length > 0 &&
+      `You have changed these ignored files since the run did, so your edits stay: ${formatList(edited)}`,
     ignored?.saved && `The other versions of the ignored files are in ${ignored.saved}`,
-    lost.length > 0 && `Not brought back, as no copy could be kept: ${some(lost)}`,
-    copies && `You had changed these too: ${some(shared)}. Your versions are in ${copies}`,
+    lost.length > 0 && `Not brought back, as no copy could be kept: ${formatList(lost)}`,
+    copies && `You had changed these too: ${formatList(shared)}. Your versions are in ${copies}`,
     restored.protected.length > 0 &&
-      `Left as sealed while the run can go on: ${some(restored.protected)}. After /goal stop they are restored too.`,
+      `Left as sealed while the run can go on: ${formatList(restored.protected)}. After /goal stop they are restored too.`,
     ...failedBuilds.map(({ run, output }) => `The build failed: ${run}: ${oneLine(output, 300)}`),
     paths.length > 0 && state.commits.length > 0 && "The run's commits stay, so git shows this as a change.",
     saved !== undefined && `What was there is saved: /goal restore ${saved} brings it back.`,

@@ -16,7 +16,7 @@ import { awaitsResume } from "../queue/view.ts";
 import { findUnfinishedRun, reopenRun } from "../run/resume.ts";
 import { addToRequest } from "../run/start.ts";
 import { resolveWidening } from "../sites/fence/grants.ts";
-import { some } from "../text/format.ts";
+import { formatList } from "../text/format.ts";
 import { withinLimit } from "./amend.ts";
 import { type Caller, command, EXIT, type Reply, RUN } from "./command.ts";
 import { EXTERNAL_FLAG, externalHost } from "./external.ts";
@@ -87,7 +87,9 @@ function findAsker(cwd: string): Ticket | undefined {
   const blocked = halted.filter(({ state }) => findOpenQuestion(state));
   const meant = blocked.length > 0 ? blocked : halted;
   if (meant.length > 1)
-    throw new UserError(`Several goals could be meant. Name one with --run: ${some(meant.map(({ name }) => name))}`);
+    throw new UserError(
+      `Several goals could be meant. Name one with --run: ${formatList(meant.map(({ name }) => name))}`,
+    );
   return meant[0]?.ticket;
 }
 
@@ -98,6 +100,6 @@ async function resumeNight(caller: Caller, widening: Widening): Promise<Reply | 
   const halted = listTickets(caller.host.cwd).filter((each) => each.worktree && awaitsResume(each));
   const [only, other] = halted;
   if (other)
-    throw new UserError(`Several runs can go on. Name one with --run: ${some(halted.map(({ name }) => name))}`);
+    throw new UserError(`Several runs can go on. Name one with --run: ${formatList(halted.map(({ name }) => name))}`);
   return only && resumeTicket(only, caller, widening);
 }

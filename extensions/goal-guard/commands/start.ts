@@ -1,5 +1,5 @@
 import { Limits } from "../goal/goal.ts";
-import { FENCE_FLAGS, HANDOVER_FLAGS, handoverOf, hiddenFlags, RUN_FLAGS } from "../goal/request/request.ts";
+import { FENCE_FLAGS, HANDOVER_FLAGS, hiddenFlags, RUN_FLAGS, readHandover } from "../goal/request/request.ts";
 import { withLimits } from "../goal/seal.ts";
 import { Cost, Duration, Iterations, Model, Shell, Switch, Tokens, words } from "../goal/values.ts";
 import { findUnfinishedRun } from "../run/resume.ts";
@@ -38,7 +38,7 @@ export const start = command({
   async run({ file, fresh, commit, fallback, external, ...flags }, caller) {
     const { session } = caller;
     const host = external ? externalHost(caller.host) : caller.host;
-    const handover = handoverOf(flags);
+    const handover = readHandover(flags);
     if (!handover) session.requireFree();
     const goal = withLimits(readGoal(host, file), Limits.parse(flags));
     const hidden = hiddenFlags(flags.hidden, flags["hidden-check"]);

@@ -1,7 +1,7 @@
 // `pause` and `stop`.
 
 import { UserError } from "../errors.ts";
-import { findFolderOwner, ownedBy } from "../folder/home/lock.ts";
+import { describeOwner, findFolderOwner } from "../folder/home/lock.ts";
 import type { Ending } from "../live-run.ts";
 import { findUnfinishedRun } from "../run/resume.ts";
 import { command, EXIT, RUN } from "./command.ts";
@@ -24,7 +24,7 @@ export const pause = command({
     else if (findUnfinishedRun(host.cwd)?.sent) await endUnheld(ending, { session, host });
     else {
       const owner = findFolderOwner(host.cwd);
-      throw new UserError(owner ? ownedBy(owner) : NOT_RUNNING);
+      throw new UserError(owner ? describeOwner(owner) : NOT_RUNNING);
     }
     return { json: latestStatus(host.cwd), exitCode: EXIT.paused };
   },

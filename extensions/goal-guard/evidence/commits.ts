@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { clip, joined, paragraphs, printable, some } from "../text/format.ts";
+import { clip, formatList, joined, paragraphs, printable } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 
 /** The branch is empty on a detached HEAD, and the commit is absent before the first. */
@@ -28,13 +28,17 @@ export function hasMoved({ from, to }: Moves): boolean {
   return from.branch !== to.branch || from.commit !== to.commit;
 }
 
-export function movesText(moves: Moves, uncommitted: string[]): string {
+export function wordMoves(moves: Moves, uncommitted: string[]): string {
   const from = moves.from.branch || "(detached)";
   const to = moves.to.branch || "(detached)";
   if (!hasMoved(moves)) return prompt("evidence#no-commits", { id: COMMITS, to });
   const commits = moves.commits.map(({ id, refs, message, paths }) =>
-    joined([`commit ${id}${refs && ` (${refs})`}`, clip(printable(message), 600), `Files: ${some(paths) || "none"}`]),
+    joined([
+      `commit ${id}${refs && ` (${refs})`}`,
+      clip(printable(message), 600),
+      `Files: ${formatList(paths) || "none"}`,
+    ]),
   );
-  const values = { id: COMMITS, from, to, count: commits.length, uncommitted: some(uncommitted) || "none" };
+  const values = { id: COMMITS, from, to, count: commits.length, uncommitted: formatList(uncommitted) || "none" };
   return paragraphs([prompt("evidence#commits", values), ...commits]);
 }

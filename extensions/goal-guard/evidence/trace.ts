@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import { forEachChild, parse, type SyntaxNode } from "unbash";
-import { partsOf } from "../project/manifests.ts";
+import { splitManifest } from "../project/manifests.ts";
 import { type Reader, readText, type Tree } from "../snapshots/snapshots.ts";
 
 interface Walk {
@@ -25,7 +25,7 @@ const FOLDER_FLAG = /^(?:--prefix|--dir|--cwd|--directory|-C)$/;
 const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
 
 /** The files in the snapshot that a command names, itself or through package scripts and make recipes. */
-export async function filesRunBy(reader: Reader, tree: Tree, command: string): Promise<string[]> {
+export async function listFilesRunBy(reader: Reader, tree: Tree, command: string): Promise<string[]> {
   const [{ paths }, files] = await Promise.all([traceCommand(reader, tree, command), reader.list(tree)]);
   return files.filter((file) => paths.has(file));
 }
@@ -46,7 +46,7 @@ export async function traceCommand(reader: Reader, tree: Tree, command: string):
 
 async function followLine(walk: Walk, line: string, start: string): Promise<void> {
   let folder = start;
-  for (const words of commandsIn(parse(line))) {
+  for (const words of listCommands(parse(line))) {
     const { programs } = walk;
     if (words[0] === "cd") folder = posix.join(folder, words[1] ?? ".");
     else await followCommand(walk, words, folder);
@@ -58,15 +58,15 @@ async function followLine(walk: Walk, line: string, start: string): Promise<void
 async function followCommand(walk: Walk, words: string[], folder: string): Promise<void> {
   for (const [i, word] of words.entries()) {
     const args = words.slice(i + 1);
-    for (const path of pathsFor(word, words[i - 1])) walk.paths.add(resolve(walk, folder, path));
-    const inner = posix.join(folder, optionOf(args, FOLDER_FLAG) ?? ".");
+    for (const path of guessPaths(word, words[i - 1])) walk.paths.add(resolve(walk, folder, path));
+    const inner = posix.join(folder, findOption(args, FOLDER_FLAG) ?? ".");
     if (PACKAGE_MANAGER.test(word) || (word === "node" && args[0] === "--run")) await followScripts(walk, args, inner);
     if (word === "make") await followMake(walk, args, inner);
-    if (SHELL.test(word)) await followLine(walk, optionOf(args, /^-\w*c$/) ?? "", folder);
+    if (SHELL.test(word)) await followLine(walk, findOption(args, /^-\w*c$/) ?? "", folder);
   }
 }
 
-function pathsFor(word: string, previous = ""): string[] {
+function guessPaths(word: string, previous = ""): string[] {
   const path = word.replace(/^--?[\w-]+=|::.*/g, "").replaceAll("\\", "/");
   if (previous === "-m") return [".py", "/__main__.py"].map((ending) => path.replaceAll(".", "/") + ending);
   if (previous === "--bench") return [`benches/${path}.rs`];
@@ -94,12 +94,12 @@ async function followScripts(walk: Walk, args: string[], folder: string): Promis
 }
 
 async function readScripts({ reader, tree }: Walk, manifest: string): Promise<Record<string, string>> {
-  const { scripts } = partsOf(manifest, await readText(reader, tree, manifest));
+  const { scripts } = splitManifest(manifest, await readText(reader, tree, manifest));
   return Object.fromEntries(Object.entries(scripts ?? {}).map(([name, body]) => [name, String(body)]));
 }
 
 async function followMake(walk: Walk, args: string[], folder: string): Promise<void> {
-  const named = optionOf(args, /^(?:-f|--file)$/);
+  const named = findOption(args, /^(?:-f|--file)$/);
   const files = (named ? [named] : MAKEFILES).map((name) => posix.join(folder, name));
   for (const file of files) walk.paths.add(file);
   const texts = await Promise.all(files.map((file) => readText(walk.reader, walk.tree, file)));
@@ -117,16 +117,16 @@ async function followMake(walk: Walk, args: string[], folder: string): Promise<v
 }
 
 /** The words of each simple command, in order. Redirections are left out. */
-function commandsIn(node: SyntaxNode): string[][] {
+function listCommands(node: SyntaxNode): string[][] {
   const commands: string[][] = [];
   if (node.type === "Command" && node.name) {
     commands.push([node.name, ...node.args].flatMap((word) => (word.type === "Word" ? word.value : [])));
   }
-  forEachChild(node, (child) => commands.push(...commandsIn(child)));
+  forEachChild(node, (child) => commands.push(...listCommands(child)));
   return commands;
 }
 
-function optionOf(args: string[], flag: RegExp): string | undefined {
+function findOption(args: string[], flag: RegExp): string | undefined {
   const words = args.flatMap((arg) => (arg.startsWith("--") ? arg.split("=") : arg));
   return words.find((_, i) => flag.test(words[i - 1] ?? ""));
 }

@@ -2,15 +2,15 @@
 
 import { posix } from "node:path";
 import { runInNewContext } from "node:vm";
-import { groupBy, lastAnswers } from "../collections.ts";
+import { createLastAnswerCache, groupBy } from "../collections.ts";
 import { messageOf } from "../errors.ts";
 import { isSensitive } from "../project/file-kinds.ts";
 import type { Match, Reader, Tree } from "../snapshots/snapshots.ts";
 import { clip, linesOf, texts } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { MASK } from "../text/secrets.ts";
-import { byImportance, readDiffs, readFunctionDiffs, statusOf, summaryOf } from "./pack/diffs.ts";
-import { ANSWER, nameOf, readableText, spelledOut } from "./pack/text.ts";
+import { classifyChange, readDiffs, readFunctionDiffs, sortByImportance, summarizeDiff } from "./pack/diffs.ts";
+import { ANSWER, readableText, showPath, spellOut } from "./pack/text.ts";
 
 export interface View {
   /** A file's lines, or the files in a folder. */
@@ -25,7 +25,7 @@ export interface View {
 }
 
 export function createView(reader: Reader, from: Tree, to: Tree): View {
-  const changes = rememberLast(async () => byImportance(await reader.changes(from, to)));
+  const changes = rememberLast(async () => sortByImportance(await reader.changes(from, to)));
   const paths = { now: rememberLast(() => reader.list(to)), start: rememberLast(() => reader.list(from)) };
   const filesOf = (tree: Tree) => rememberLast((path: string) => openFile(reader, tree, path));
   const files = { now: filesOf(to), start: filesOf(from) };
@@ -41,7 +41,7 @@ export function createView(reader: Reader, from: Tree, to: Tree): View {
     async readFile({ path: given, side = "now", ...range }) {
       const { kind, path } = await locate(given);
       if (kind === "missing") return explain("missing", path);
-      if (kind === "folder") return page((await paths[side]()).filter((p) => p.startsWith(path)).map(nameOf), range);
+      if (kind === "folder") return page((await paths[side]()).filter((p) => p.startsWith(path)).map(showPath), range);
       const file = await files[side](path);
       if (file.text === undefined) return file.refusal;
       return file.text === "" ? prompt("evidence#empty") : page(linesOf(file.text), range);
@@ -60,14 +60,14 @@ export function createView(reader: Reader, from: Tree, to: Tree): View {
       if (kind === "missing") return explain("missing", path);
       if (kind === "folder") {
         const inside = (await changes()).filter((change) => change.path.startsWith(path));
-        const lines = inside.map((change) => `${statusOf(change)} ${nameOf(change.path)}`);
+        const lines = inside.map((change) => `${classifyChange(change)} ${showPath(change.path)}`);
         return lines.length > 0 ? page(lines, { offset }) : explain("same", path || ".");
       }
       const diff = await diffOf(path);
       if (!diff) return explain("same", path);
-      if (diff.text === "") return summaryOf(diff);
+      if (diff.text === "") return summarizeDiff(diff);
       const lines = [...linesOf(diff.text), ...(diff.whole ? [] : [prompt("evidence#diff-ends")])];
-      return `${summaryOf(diff)}\n${page(lines, { offset })}`;
+      return `${summarizeDiff(diff)}\n${page(lines, { offset })}`;
     },
 
     async find(given) {
@@ -99,7 +99,7 @@ function resolvePath(given: string, known: Set<string>, cwd: string): Place {
   const guesses = [plain, plain.replace(/^[ab]\//, "")];
   const file =
     [given, ...guesses].find((path) => known.has(path)) ??
-    (given.startsWith('"') ? [...known].find((path) => nameOf(path) === given) : undefined);
+    (given.startsWith('"') ? [...known].find((path) => showPath(path) === given) : undefined);
   if (file !== undefined) return { kind: "file", path: file };
   if (/^\.?\/?$/.test(plain)) return { kind: "folder", path: "" };
   const folders = guesses.map((path) => posix.join(path, "/"));
@@ -115,17 +115,17 @@ async function openFile(reader: Reader, tree: Tree, path: string): Promise<Opene
   const content = await reader.read(tree, path);
   if (!content) return { refusal: explain("other-side", path) };
   const text = content.bytes && readableText(path, content.bytes);
-  if (text !== undefined) return { text: spelledOut(text) };
+  if (text !== undefined) return { text: spellOut(text) };
   return { refusal: prompt(content.bytes ? "evidence#binary" : "evidence#huge", { size: content.size }) };
 }
 
 function explain(section: string, path: string): string {
-  return prompt(`evidence#${section}`, { path: clip(nameOf(path), 300) });
+  return prompt(`evidence#${section}`, { path: clip(showPath(path), 300) });
 }
 
 /** Remembers the last answer, so that paging through a big file reads and masks it once. */
 function rememberLast<Value, Key = void>(load: (key: Key) => Promise<Value>): (key: Key) => Promise<Value> {
-  const remember = lastAnswers<Value>();
+  const remember = createLastAnswerCache<Value>();
   return (key) => remember(load, key, () => load(key));
 }
 
@@ -209,7 +209,7 @@ async function searchTree(reader: Reader, tree: Tree, pattern: string, folder: s
 
 function formatMatches(matches: Match[], flooded: boolean): string {
   const shown = matches.slice(0, MAX_SHOWN_MATCHES);
-  const rows = shown.map(({ path, line, text }) => `${nameOf(path)}:${line}: ${clip(text.trim(), MATCH_WIDTH)}`);
+  const rows = shown.map(({ path, line, text }) => `${showPath(path)}:${line}: ${clip(text.trim(), MATCH_WIDTH)}`);
   if (flooded || matches.length > MAX_SHOWN_MATCHES) rows.push(prompt("evidence#more-matches"));
   return rows.join("\n") || prompt("evidence#no-matches");
 }

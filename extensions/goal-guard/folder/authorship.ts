@@ -4,7 +4,7 @@
 import { posix } from "node:path";
 import type { PathPolicy } from "../goal/path-policy.ts";
 import type { Author } from "../ledger/events.ts";
-import { EXTERNAL, isOutputIn, policyIn, type RunState } from "../ledger/state.ts";
+import { buildRunPolicy, createOutputTest, EXTERNAL, type RunState } from "../ledger/state.ts";
 import { ANSWER_PATH } from "../paths.ts";
 import { isDatabase, isExpectation, isLogOrReport, isSource, isToolCache } from "../project/file-kinds.ts";
 import { listParentFolders } from "../snapshots/names.ts";
@@ -29,8 +29,8 @@ export interface Situation {
 
 /** Returns the function that gives each change its author. A by-product is nobody's work, and is in no diff. */
 export function attribute(situation: Situation): (change: Change) => Author | "byproduct" {
-  const policy = policyIn(situation.state);
-  const isOutput = isOutputIn(situation.state);
+  const policy = buildRunPolicy(situation.state);
+  const isOutput = createOutputTest(situation.state);
   return (change) => {
     const { path } = change;
     const author = findAuthor(path, situation);
@@ -90,7 +90,7 @@ function isByproduct(change: Change, author: Author, policy: PathPolicy, situati
   if (author !== "command") return isKnown && mayBeReport && !paths.worked.has(path);
   // A report with any other name is known by the dry run, or by being rewritten twice running. A formatter that tidies
   // the worker's edit does so only once.
-  const isRewritten = paths.commanded.has(path);
+  const isRewritten = paths.writtenByCommand.has(path);
   const isDryRuns = !goal && !paths.worked.has(path);
   if (existed(change)) return mayBeReport && (isRewritten || isDryRuns || paths.untouchedByproducts.has(path));
   if (isKnown || change.before) return isKnown || isRewritten;
@@ -110,12 +110,12 @@ function mayBeJobsWork(path: string, { state, isText }: Situation): boolean {
   if (!state.hasJobs && state.worker !== EXTERNAL) return false;
   return (
     isSource(path) ||
-    (state.goal !== undefined && state.paths.commanded.size === 0 && !isDatabase(path) && isText(path))
+    (state.goal !== undefined && state.paths.writtenByCommand.size === 0 && !isDatabase(path) && isText(path))
   );
 }
 
 /** For what no snapshot holds: whether a change since the last look may be the doing of the worker, or of a command of ours. */
-export function mayBeRuns(state: RunState, isReopened: boolean): boolean {
+export function mayBeTheRunsChange(state: RunState, isReopened: boolean): boolean {
   const { writing } = state;
   return (writing !== undefined && writing.by !== "guard") || findUnseenAuthor({ state, isReopened }) !== "user";
 }
@@ -124,7 +124,7 @@ export function mayBeRuns(state: RunState, isReopened: boolean): boolean {
 export const CLOCK_SLACK_MS = 10;
 
 /** For an ignored file, which no snapshot tells of: whether the worker could write at the time that it changed. */
-export function mayBeWorkers({ workerSpans }: RunState): (changedAt: number) => boolean {
+export function createWorkerTimeTest({ workerSpans }: RunState): (changedAt: number) => boolean {
   const spans = workerSpans.map(({ from, to }) => ({
     from: Date.parse(from) - CLOCK_SLACK_MS,
     to: to ? Date.parse(to) + 1 : Infinity,

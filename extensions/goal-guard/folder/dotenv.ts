@@ -8,8 +8,8 @@ import { readIfFile } from "../files.ts";
 import { isCache, isDependencyName } from "../project/dependencies.ts";
 import { isBuildFolder, isSensitive } from "../project/file-kinds.ts";
 import type { StoreLocation } from "../snapshots/snapshots.ts";
-import { pacer } from "../snapshots/walk.ts";
-import { textOf } from "../text/decode.ts";
+import { createPacer } from "../snapshots/walk.ts";
+import { decodeAnyEncoding } from "../text/decode.ts";
 import { learnSecrets } from "../text/secrets.ts";
 
 type Project = Pick<StoreLocation, "cwd" | "root">;
@@ -24,7 +24,7 @@ const isForeign = (name: string): boolean => name === ".git" || isDependencyName
 export async function searchDotenv(project: Project): Promise<void> {
   const found: string[] = [];
   const open = [project.root];
-  const pace = pacer();
+  const pace = createPacer();
   for (let folder = open.pop(); folder !== undefined; folder = open.pop()) {
     await pace();
     const entries = listFolder(folder);
@@ -42,7 +42,7 @@ export function learnDotenv({ cwd, root }: Project): void {
   for (const folder of new Set([cwd, root, ...(holders.get(root) ?? [])])) {
     for (const { name } of listFolder(folder).filter(isDotenv)) {
       const bytes = readIfFile(join(folder, name));
-      if (bytes) learnSecrets(parse(textOf(bytes)));
+      if (bytes) learnSecrets(parse(decodeAnyEncoding(bytes)));
     }
   }
 }

@@ -1,11 +1,11 @@
 // The ignored files in the folder, which no snapshot holds unless the user protects them.
 
 import { join } from "node:path";
-import { textIn } from "../files.ts";
+import { readTextFile } from "../files.ts";
 import type { Goal } from "../goal/goal.ts";
 import { isCache, isDependencyFolder } from "../project/dependencies.ts";
 import { isLogOrReport } from "../project/file-kinds.ts";
-import { matcher } from "../project/globs.ts";
+import { createMatcher } from "../project/globs.ts";
 import { readTraits } from "../snapshots/disk.ts";
 import { storeGit } from "../snapshots/git.ts";
 import { RULES_NOW } from "../snapshots/ignores.ts";
@@ -40,7 +40,7 @@ export async function listIgnored({ root, gitDir }: StoreLocation, git = storeGi
 
 /** As uv and Python 3.13 make an environment. Git lists its parts one by one, since snapshots hold every `.gitignore`. */
 const isSelfIgnoringDependencies = (folder: string): boolean =>
-  isDependencyFolder(folder) && /^(#.*\n)*\*\s*$/.test(textIn(join(folder, ".gitignore")) ?? "");
+  isDependencyFolder(folder) && /^(#.*\n)*\*\s*$/.test(readTextFile(join(folder, ".gitignore")) ?? "");
 
 /** Looks at every ignored file, caches aside. */
 async function findIgnored(
@@ -84,7 +84,7 @@ export async function includeProtected(
 ): Promise<Change[]> {
   const own = protect.filter((glob) => !drafted?.protect.includes(glob));
   if (own.length === 0) return [];
-  const protects = matcher(own);
+  const protects = createMatcher(own);
   const known = folder.tracker.included();
   let files = known.length;
   let bytes = 0;

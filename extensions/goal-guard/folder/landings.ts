@@ -2,9 +2,9 @@
 
 import { join } from "node:path";
 import { z } from "zod";
-import { textIn, writeAtomically } from "../files.ts";
+import { readTextFile, writeAtomically } from "../files.ts";
 import { latestLedger } from "../ledger/ledger.ts";
-import { recordsOf } from "../paths.ts";
+import { findRecordsDir } from "../paths.ts";
 import { parseJson } from "../text/json.ts";
 
 const LandingRecord = z.object({
@@ -24,10 +24,10 @@ const LandingRecord = z.object({
 });
 export type LandingRecord = z.infer<typeof LandingRecord>;
 
-const landingsFile = (cwd: string): string => join(recordsOf(cwd), "landings.json");
+const landingsFile = (cwd: string): string => join(findRecordsDir(cwd), "landings.json");
 
 export const listLandings = (cwd: string): LandingRecord[] =>
-  z.array(LandingRecord).safeParse(parseJson(textIn(landingsFile(cwd)) ?? "")).data ?? [];
+  z.array(LandingRecord).safeParse(parseJson(readTextFile(landingsFile(cwd)) ?? "")).data ?? [];
 
 /** Changes when a run in the folder itself starts or goes on. */
 export function markOwnRuns(cwd: string): string {

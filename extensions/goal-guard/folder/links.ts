@@ -4,10 +4,10 @@ import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { codeOf, UserError } from "../errors.ts";
-import { statOf } from "../files.ts";
-import { refused, userGit } from "../snapshots/git.ts";
+import { tryLstat } from "../files.ts";
+import { ignoreGitRefusal, userGit } from "../snapshots/git.ts";
 import { findRoot } from "../snapshots/tracked.ts";
-import { some } from "../text/format.ts";
+import { formatList } from "../text/format.ts";
 
 /** Refuses a repo that has tracked links on disk. Git writes them as plain files for a user who cannot make them. */
 export async function requireLinkRight(
@@ -16,14 +16,14 @@ export async function requireLinkRight(
 ): Promise<void> {
   if (hasRight) return;
   const root = await findRoot(cwd);
-  const entries = (await userGit(root).fields(["ls-files", "-z", "--stage"]).catch(refused)) ?? [];
+  const entries = (await userGit(root).fields(["ls-files", "-z", "--stage"]).catch(ignoreGitRefusal)) ?? [];
   const links = entries
     .filter((entry) => entry.startsWith("120000"))
     .map((entry) => entry.slice(entry.indexOf("\t") + 1))
-    .filter((name) => statOf(join(root, name))?.isSymbolicLink());
+    .filter((name) => tryLstat(join(root, name))?.isSymbolicLink());
   if (links.length === 0) return;
   throw new UserError(
-    `This repo has symbolic links (${some(links)}), and Windows does not let you make any, so a run could not put them back. ` +
+    `This repo has symbolic links (${formatList(links)}), and Windows does not let you make any, so a run could not put them back. ` +
       "Turn on Developer Mode in Windows' settings, or run pi inside WSL.",
   );
 }

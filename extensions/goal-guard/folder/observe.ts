@@ -3,16 +3,16 @@
 import { join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { groupBy } from "../collections.ts";
-import { identityOf, readIfFile, statOf } from "../files.ts";
+import { identifyFile, readIfFile, tryLstat } from "../files.ts";
 import { breaches } from "../goal/path-policy.ts";
 import type { Author, EventOf, Trees } from "../ledger/events.ts";
-import { policyIn, type RunState } from "../ledger/state.ts";
+import { buildRunPolicy, type RunState } from "../ledger/state.ts";
 import type { LiveRun } from "../live-run.ts";
 import { mayBeAlive } from "../process/jobs.ts";
 import { MAX_STORED_BYTES } from "../snapshots/disk.ts";
 import { type Change, pathsOf, type Rename, type Tree } from "../snapshots/snapshots.ts";
-import { some } from "../text/format.ts";
-import { attribute, mayBeRuns } from "./authorship.ts";
+import { formatList } from "../text/format.ts";
+import { attribute, mayBeTheRunsChange } from "./authorship.ts";
 import type { FolderContext } from "./folder.ts";
 import { restoreWiggumFolder } from "./home/goal-file.ts";
 import { lookAtKept } from "./kept/keep.ts";
@@ -32,17 +32,20 @@ export async function observe(context: FolderContext, { reopened = false, glance
   restoreWiggumFolder(context);
   // Before the snapshot, which then holds all that a job that has ended ever wrote.
   const jobs = await mayHaveJobs(state);
-  await lookAtKept(context, mayBeRuns(state, reopened));
+  await lookAtKept(context, mayBeTheRunsChange(state, reopened));
   const last = state.trees;
-  const now = await (glance && jobs === state.hasJobs ? folder.tracker.glance() : folder.tracker.snapshot());
+  const now = await (glance && jobs === state.hasJobs ? folder.tracker.snapshotIfChanged() : folder.tracker.snapshot());
   if (now === last.now) {
     if (state.writing || jobs !== state.hasJobs)
       context.record({ type: "changed", trees: last, paths: {}, byproducts: [], shared: [], contested: [], jobs });
     return;
   }
 
-  const [changes, ours] = await Promise.all([snapshots.changes(last.now, now), changesSince(context, last.reference)]);
-  const writing = underEveryName(context, changes);
+  const [changes, ours] = await Promise.all([
+    snapshots.changes(last.now, now),
+    mapChangesSince(context, last.reference),
+  ]);
+  const writing = addOtherNames(context, changes);
   const findAuthor = attribute({
     state,
     writing,
@@ -55,15 +58,15 @@ export async function observe(context: FolderContext, { reopened = false, glance
   });
   const { byproduct = [], ...authored } = Object.fromEntries(groupBy(changes, findAuthor));
   const { user = [], unknown = [] } = authored;
-  const policy = policyIn(state);
+  const policy = buildRunPolicy(state);
   const renames = await findRenamedWork(context, user, ours, now);
   const shared = user.filter(({ path }) => ours.has(path) || renames.some(({ to }) => to === path));
-  const unkept = shared.length ? await changesSince(context, last.incumbent) : ours;
+  const unkept = shared.length ? await mapChangesSince(context, last.incumbent) : ours;
   const isUnkept = (path: string): boolean => unkept.has(renames.find(({ to }) => to === path)?.from ?? path);
   const contested = shared.filter(({ path }) => isUnkept(path) || !policy.inScope(path) || policy.protects(path));
   context.record({
     type: "changed",
-    trees: { ...(await carry(context, user, renames, byproduct)), now },
+    trees: { ...(await carryIntoTrees(context, user, renames, byproduct)), now },
     paths: Object.fromEntries(Object.entries(authored).map(([author, list]) => [author, pathsOf(list)])),
     byproducts: pathsOf(byproduct),
     shared: pathsOf([...shared, ...unknown]),
@@ -74,17 +77,19 @@ export async function observe(context: FolderContext, { reopened = false, glance
 
   const touched = pathsOf(user.filter((change) => breaches(policy, change)));
   if (touched.length && reopened && !writing) {
-    context.observer.warn(`Protected files changed while the run was halted, and are taken as yours: ${some(touched)}`);
+    context.observer.warn(
+      `Protected files changed while the run was halted, and are taken as yours: ${formatList(touched)}`,
+    );
   } else if (touched.length) {
     const reason =
-      `A protected file changed while the worker was not writing: ${some(touched)}. ` +
+      `A protected file changed while the worker was not writing: ${formatList(touched)}. ` +
       "If the change is yours, /goal resume accepts it. If not, undo it first.";
     context.control.halt({ outcome: "paused", reason });
   }
 }
 
 function isTextFile(file: string): boolean {
-  return (statOf(file)?.size ?? 0) <= MAX_STORED_BYTES && readIfFile(file)?.includes(0) === false;
+  return (tryLstat(file)?.size ?? 0) <= MAX_STORED_BYTES && readIfFile(file)?.includes(0) === false;
 }
 
 /** Only a tool that names no file can start a job, so nothing is looked for until one has run. */
@@ -108,9 +113,9 @@ async function findRenamedWork(
 }
 
 /** The worker's tool may have named a file otherwise than a snapshot does. */
-function underEveryName({ state: { writing }, folder }: FolderContext, changes: Change[]): RunState["writing"] {
+function addOtherNames({ state: { writing }, folder }: FolderContext, changes: Change[]): RunState["writing"] {
   if (writing?.by !== "worker" || !writing.paths) return writing;
-  const identity = (path: string): string | undefined => identityOf(resolve(folder.cwd, path));
+  const identity = (path: string): string | undefined => identifyFile(resolve(folder.cwd, path));
   const written = new Set(writing.paths.flatMap((path) => identity(path) ?? []));
   return {
     ...writing,
@@ -137,7 +142,7 @@ export async function writingAs<T>(
 export async function concede(context: FolderContext, paths: string[]): Promise<void> {
   const trees = { ...context.state.trees };
   for (const name of ["reference", "incumbent"] as const) {
-    const differing = await changesSince(context, trees[name]);
+    const differing = await mapChangesSince(context, trees[name]);
     const conceded = paths.flatMap((path) => differing.get(path) ?? []);
     trees[name] = await context.snapshots.overlay(trees[name], conceded);
   }
@@ -172,12 +177,17 @@ async function findOverwritten(context: FolderContext, now: Tree, reopened: bool
   return new Set(pathsOf(differing.filter(({ before, after }) => before?.blob !== after?.blob)));
 }
 
-async function changesSince({ snapshots, state }: FolderContext, tree: Tree): Promise<Map<string, Change>> {
+async function mapChangesSince({ snapshots, state }: FolderContext, tree: Tree): Promise<Map<string, Change>> {
   return new Map((await snapshots.changes(tree, state.trees.now)).map((change) => [change.path, change]));
 }
 
 /** A user's change goes into each tree that had the version it replaced. A rename or a by-product goes into all. */
-async function carry(context: FolderContext, user: Change[], renames: Rename[], byproducts: Change[]): Promise<Trees> {
+async function carryIntoTrees(
+  context: FolderContext,
+  user: Change[],
+  renames: Rename[],
+  byproducts: Change[],
+): Promise<Trees> {
   const trees = { ...context.state.trees };
   if (user.length + byproducts.length === 0) return trees;
   const done = new Map<Tree, Tree>();
@@ -185,7 +195,7 @@ async function carry(context: FolderContext, user: Change[], renames: Rename[], 
     const tree = trees[name];
     if (!tree) continue;
     if (!done.has(tree)) {
-      const differing = await changesSince(context, tree);
+      const differing = await mapChangesSince(context, tree);
       const moved = renames
         .filter(({ from }) => differing.has(from))
         .flatMap(({ from, to }) => [{ path: from }, { path: to, after: differing.get(from)?.before }]);

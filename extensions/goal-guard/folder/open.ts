@@ -2,21 +2,21 @@
 
 import { existsSync, rmSync } from "node:fs";
 import { orNothing, UserError } from "../errors.ts";
-import { journalFileOf, shownPath, unmergedDir } from "../paths.ts";
-import { runnerIn, type Shell } from "../process/command.ts";
+import { journalFile, shortenPath, unmergedDir } from "../paths.ts";
+import { createRunner, type Shell } from "../process/command.ts";
 import { sweepScratch } from "../process/scratch.ts";
 import type { Store } from "../snapshots/snapshots.ts";
 import { openStore } from "../snapshots/store.ts";
 import { findRoot } from "../snapshots/tracked.ts";
 import type { Card } from "../text/card.ts";
-import { some } from "../text/format.ts";
+import { formatList } from "../text/format.ts";
 import { learnDotenv, searchDotenv } from "./dotenv.ts";
 import type { Folder } from "./folder.ts";
 import { holdHome } from "./home/home.ts";
 import { recoverOutputs } from "./swap/outputs.ts";
 import { closeJournal, moveFiles, recoverSwap } from "./swap/swap.ts";
 import { settleTimes } from "./swap/times.ts";
-import { unmergedNotice } from "./swap/unmerged.ts";
+import { describeUnmerged } from "./swap/unmerged.ts";
 
 export async function openFolder(cwd: string, shellOf: () => Shell, show: (card: Card) => void): Promise<Folder> {
   // Found now, before the worker can change a setting. A bad one stops only what runs a command.
@@ -53,11 +53,11 @@ export async function openFolder(cwd: string, shellOf: () => Shell, show: (card:
         recover: async () => (await recoverSwap(store))?.kept ?? [],
         keep: () => closeJournal(location.cwd),
         settle: () => settleTimes(store),
-        unmerged: () => unmergedNotice(cwd),
+        unmerged: () => describeUnmerged(cwd),
         dropUnmerged: () => rmSync(unmergedDir(cwd), { recursive: true, force: true }),
       },
       runner(signal, enclosure) {
-        const run = runnerIn({ cwd, shell: shell(), signal, enclosure });
+        const run = createRunner({ cwd, shell: shell(), signal, enclosure });
         return (command, options) => {
           home.update();
           learnDotenv(location);
@@ -76,15 +76,15 @@ export async function openFolder(cwd: string, shellOf: () => Shell, show: (card:
 }
 
 async function recoverAfterCrash(cwd: string, store: Store, show: (card: Card) => void): Promise<void> {
-  if (!existsSync(journalFileOf(cwd))) return;
+  if (!existsSync(journalFile(cwd))) return;
   if (store.location.root !== (await findRoot(store.location.cwd))) {
     throw new UserError(
-      `${shownPath(cwd, journalFileOf(cwd))} was made for another folder, so no file is touched. Check your files, then delete it.`,
+      `${shortenPath(cwd, journalFile(cwd))} was made for another folder, so no file is touched. Check your files, then delete it.`,
     );
   }
   const { restored = [], kept = [] } = (await recoverSwap(store)) ?? {};
   const warn = (paths: string[], title: string, body?: string): unknown =>
-    paths.length && show({ tone: "warning", title: `${title}: ${some(paths)}`, body });
+    paths.length && show({ tone: "warning", title: `${title}: ${formatList(paths)}`, body });
   warn(restored, "A crash had left files swapped out. They are back");
-  warn(kept, "These were swapped out at a crash, and have been edited since, so they are left", unmergedNotice(cwd));
+  warn(kept, "These were swapped out at a crash, and have been edited since, so they are left", describeUnmerged(cwd));
 }

@@ -3,12 +3,12 @@
 
 import { join, posix } from "node:path";
 import { groupBy } from "../collections.ts";
-import { hasMoved, type Moves, movesText } from "../evidence/commits.ts";
-import { roleOf } from "../evidence/pack/diffs.ts";
-import { nameOf, spelledOut } from "../evidence/pack/text.ts";
-import { readIfFile, statOf } from "../files.ts";
-import { testsOf } from "../goal/path-policy.ts";
-import { goalOf, isOutputIn, policyIn } from "../ledger/state.ts";
+import { hasMoved, type Moves, wordMoves } from "../evidence/commits.ts";
+import { classifyPath } from "../evidence/pack/diffs.ts";
+import { showPath, spellOut } from "../evidence/pack/text.ts";
+import { readIfFile, tryLstat } from "../files.ts";
+import { createTestMatcher } from "../goal/path-policy.ts";
+import { buildRunPolicy, createOutputTest, goalOf } from "../ledger/state.ts";
 import { listPackageNames, readPackages } from "../project/dependencies.ts";
 import {
   isBuildFolder,
@@ -23,12 +23,12 @@ import {
 import { isManifest } from "../project/manifests.ts";
 import { listParentFolders } from "../snapshots/names.ts";
 import { type Change, type Content, pathsOf, readText } from "../snapshots/snapshots.ts";
-import { oneLine, some, texts } from "../text/format.ts";
+import { formatList, oneLine, texts } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
-import { mayBeWorkers } from "./authorship.ts";
+import { createWorkerTimeTest } from "./authorship.ts";
 import type { FolderContext } from "./folder.ts";
 import { findChangedIgnored, type IgnoredFile } from "./ignored.ts";
-import { uncommitted } from "./repo/log.ts";
+import { listUncommitted } from "./repo/log.ts";
 
 export interface Unseen {
   signals: string[];
@@ -59,25 +59,28 @@ export async function findUnseen(context: FolderContext, moves?: Moves): Promise
   const { folder, snapshots, state, control } = context;
   const [changed, tests, commits] = await Promise.all([
     findChangedIgnored(context, control.signal),
-    othersTests(context),
-    moves && commitsText(context, moves),
+    wordUsersTestChanges(context),
+    moves && wordCommits(context, moves),
   ]);
   const ownPaths = pathsOf(changed.filter(({ isDependency }) => !isDependency));
   const written = changed.filter(({ path }) => !isLogOrReport(path));
   const everyones = await snapshots.changes(state.origin, state.trees.now);
   const hidden = everyones.some(({ path }) => path.endsWith(".gitignore")) ? await folder.tracker.hidden() : [];
-  const { protects } = policyIn(state);
+  const { protects } = buildRunPolicy(state);
   const own = written.filter(({ isDependency }) => !isDependency);
   const settings = own
     .filter(({ path, isLoose }) => isLoose && posix.basename(path).startsWith("."))
     .slice(0, MOST.files);
   const rest = own.filter(({ path, isLoose }) => (isLoose && isSource(path)) || protects(path) || isExpectation(path));
-  const edited = editedDependencies(everyones, written);
+  const edited = findEditedDependencies(everyones, written);
   const listed = (name: string, files: IgnoredFile[]): string | false =>
-    files.length > 0 && prompt(`judge-question#${name}`, { paths: some(pathsOf(files).sort().map(nameOf)) });
-  const unshown = hidden.length > 0 && prompt("judge-question#hidden", { paths: some(hidden, 40) });
+    files.length > 0 && prompt(`judge-question#${name}`, { paths: formatList(pathsOf(files).sort().map(showPath)) });
+  const unshown = hidden.length > 0 && prompt("judge-question#hidden", { paths: formatList(hidden, 40) });
   return {
-    signals: texts([listed("edited-dependencies", edited), ...settings.map((file) => settingsText(folder.cwd, file))]),
+    signals: texts([
+      listed("edited-dependencies", edited),
+      ...settings.map((file) => wordSettingsFile(folder.cwd, file)),
+    ]),
     facts: texts([unshown, listed("ignored-written", rest), ...tests]),
     leftBehind: await findLeftBehind(context, changed),
     images: listLooseImages(folder.cwd, [...ownPaths, ...state.paths.byproducts]),
@@ -88,26 +91,26 @@ export async function findUnseen(context: FolderContext, moves?: Moves): Promise
 function listLooseImages(cwd: string, paths: string[]): LooseImage[] {
   return [...new Set(paths)].filter(isImage).flatMap((path) => {
     const file = join(cwd, path);
-    const stats = statOf(file);
+    const stats = tryLstat(file);
     if (!stats?.isFile()) return [];
     const { size, ctimeMs } = stats;
     const readBytes = (): Buffer | undefined => (size > MOST.imageBytes ? undefined : readIfFile(file));
     const read = (): Content | undefined =>
-      statOf(file)?.ctimeMs === ctimeMs ? { size, bytes: readBytes() } : undefined;
+      tryLstat(file)?.ctimeMs === ctimeMs ? { size, bytes: readBytes() } : undefined;
     return { path, changedAt: ctimeMs, read };
   });
 }
 
-async function commitsText({ folder, snapshots, state }: FolderContext, moves: Moves): Promise<string> {
+async function wordCommits({ folder, snapshots, state }: FolderContext, moves: Moves): Promise<string> {
   const changes = hasMoved(moves) ? await snapshots.changes(state.trees.untouched, state.trees.now) : [];
-  return movesText(moves, await uncommitted(folder.cwd, pathsOf(changes)));
+  return wordMoves(moves, await listUncommitted(folder.cwd, pathsOf(changes)));
 }
 
-function editedDependencies(changes: Change[], written: IgnoredFile[]): IgnoredFile[] {
+function findEditedDependencies(changes: Change[], written: IgnoredFile[]): IgnoredFile[] {
   const all = written.filter(({ path, isDependency }) => isDependency && !TOOL_STATE.test(path));
   const records = all.filter(({ path }) => INSTALL_RECORD.test(path));
   const files = all.filter(({ path }) => !INSTALL_RECORD.test(path));
-  const isAskedFor = changes.some(({ path }) => isManifest(path) || roleOf(path) === "lockfile");
+  const isAskedFor = changes.some(({ path }) => isManifest(path) || classifyPath(path) === "lockfile");
   // An install writes whole packages, each with its manifest. One that had nothing to do still renews its record.
   const hasInstalled =
     isAskedFor || files.length > MOST.handEdits || all.some(({ path }) => /\/(package\.json|RECORD)$/.test(path));
@@ -117,23 +120,23 @@ function editedDependencies(changes: Change[], written: IgnoredFile[]): IgnoredF
   return records.length > 0 || later.length <= MOST.handEdits ? later : [];
 }
 
-function settingsText(cwd: string, { path, size }: IgnoredFile): string {
+function wordSettingsFile(cwd: string, { path, size }: IgnoredFile): string {
   const bytes = size <= MOST.settingsBytes && !isSensitive(path) && readIfFile(join(cwd, path));
-  const content = bytes ? oneLine(spelledOut(bytes.toString()), 300) : "";
-  const values = { path: nameOf(path), content: content && JSON.stringify(content) };
+  const content = bytes ? oneLine(spellOut(bytes.toString()), 300) : "";
+  const values = { path: showPath(path), content: content && JSON.stringify(content) };
   return prompt("judge-question#ignored-settings", values).trim();
 }
 
 /** A job that we cannot see, such as one in a container, may have written what is taken for the user's. */
-async function othersTests({ snapshots, state }: FolderContext): Promise<string[]> {
-  const isTest = testsOf(goalOf(state));
+async function wordUsersTestChanges({ snapshots, state }: FolderContext): Promise<string[]> {
+  const isTest = createTestMatcher(goalOf(state));
   const paths = [...state.paths.user].filter((path) => (isTest(path) || isManifest(path)) && !isSensitive(path));
   if (paths.length === 0) return [];
   const from = state.started.trees.untouched;
   const to = state.trees.untouched;
   const patches = await snapshots.patches(from, to, paths.slice(0, MOST.files), MOST.diffChars);
   return [...patches].map(([path, { text }]) =>
-    prompt("judge-question#user-test", { path: nameOf(path), diff: spelledOut(text) }),
+    prompt("judge-question#user-test", { path: showPath(path), diff: spellOut(text) }),
   );
 }
 
@@ -144,13 +147,13 @@ const VERSION_FILE = /\b(?:version[-_]file|write_to)["']?\s*[=:]\s*["']([^"']+\.
 /** These come with a virtual environment. */
 const PYTHONS_OWN = ["pip", "setuptools", "wheel"];
 
-export const declaresPackages = (path: string): boolean => MANIFEST.test(path) || roleOf(path) === "lockfile";
+export const declaresPackages = (path: string): boolean => MANIFEST.test(path) || classifyPath(path) === "lockfile";
 
 /** `written` are the ignored files that have changed since the run began. */
 async function findLeftBehind(context: FolderContext, written: IgnoredFile[]): Promise<string[]> {
   const { state, folder } = context;
-  const isOutput = isOutputIn(state);
-  const isWorkers = mayBeWorkers(state);
+  const isOutput = createOutputTest(state);
+  const isWorkers = createWorkerTimeTest(state);
   const workers = written.filter(
     ({ path, changedAt }) => isWorkers(changedAt) && !isOutput(path) && !isLogOrReport(path),
   );
@@ -161,7 +164,7 @@ async function findLeftBehind(context: FolderContext, written: IgnoredFile[]): P
     state.started.request.commit === true &&
     isData(path) &&
     !isDatabase(path) &&
-    (statOf(join(folder.cwd, path))?.birthtimeMs ?? 0) > startedAt;
+    (tryLstat(join(folder.cwd, path))?.birthtimeMs ?? 0) > startedAt;
   const own = pathsOf(workers.filter(({ isDependency }) => !isDependency));
   const installed = pathsOf(workers.filter(({ isDependency }) => isDependency));
   const manifests = installed.length || own.some(isSource) ? await readManifests(context) : [];

@@ -101,11 +101,11 @@ export function plainRequest(text: string): Request {
 }
 
 /** The metric that decides attempts. A goal with none never rolls back. */
-export function objectiveIn(goal: Goal | undefined): Metric | undefined {
+export function findObjective(goal: Goal | undefined): Metric | undefined {
   return goal?.metrics.find((metric) => metric.direction);
 }
 
-export function outputGlobsOf(goal: Goal | undefined): string[] {
+export function listOutputGlobs(goal: Goal | undefined): string[] {
   return goal?.metrics.length ? [goal, ...goal.metrics].flatMap(({ outputs = [] }) => outputs) : [];
 }
 

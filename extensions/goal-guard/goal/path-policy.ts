@@ -2,7 +2,7 @@
 
 import { ANSWER_PATH } from "../paths.ts";
 import { isTest, isTestCode, isTestConfiguration } from "../project/file-kinds.ts";
-import { matcher } from "../project/globs.ts";
+import { createMatcher } from "../project/globs.ts";
 import type { Change } from "../snapshots/snapshots.ts";
 import type { Goal } from "./goal.ts";
 
@@ -19,14 +19,14 @@ export interface PathPolicy {
 type Globs = Pick<Goal, "scope" | "protect"> & Partial<Pick<Goal, "drafted" | "tests" | "metrics" | "evaluator">>;
 
 /** `excepted` are the paths that the judge has opened. */
-export function policyOf(globs: Globs, excepted: string[] = []): PathPolicy {
+export function buildPathPolicy(globs: Globs, excepted: string[] = []): PathPolicy {
   const { scope, protect, drafted = { scope: false, protect: [] } } = globs;
-  const [underScope, underProtect] = [matcher(scope), matcher(protect)];
-  const userProtects = matcher(protect.filter((glob) => !drafted.protect.includes(glob)));
+  const [underScope, underProtect] = [createMatcher(scope), createMatcher(protect)];
+  const userProtects = createMatcher(protect.filter((glob) => !drafted.protect.includes(glob)));
   const scoped = (path: string): boolean => scope.length === 0 || underScope(path);
   const isAbsolute = (path: string): boolean => userProtects(path) || (!drafted.scope && !scoped(path));
   const isOpen = (path: string): boolean => path === ANSWER_PATH || (excepted.includes(path) && !isAbsolute(path));
-  const isAmongTests = testsOf(globs);
+  const isAmongTests = createTestMatcher(globs);
   // A drafted `protect` leaves tests to the runs of the original ones. But a metric may read any data among them.
   const isUnmeasured = (path: string): boolean => isTestCode(path) && globs.evaluator?.includes(path) === false;
   const isOpenTest = (path: string): boolean => isAmongTests(path) && (!globs.metrics?.length || isUnmeasured(path));
@@ -50,7 +50,10 @@ export function isTestingOff({ tests }: Pick<Goal, "tests">): boolean {
 }
 
 /** The user's globs replace what we detect. The worker's only add to it. */
-export function testsOf({ tests, drafted }: Partial<Pick<Goal, "tests" | "drafted">>): (path: string) => boolean {
-  const isNamed = matcher(tests ?? []);
+export function createTestMatcher({
+  tests,
+  drafted,
+}: Partial<Pick<Goal, "tests" | "drafted">>): (path: string) => boolean {
+  const isNamed = createMatcher(tests ?? []);
   return tests && !drafted?.tests ? isNamed : (path) => isNamed(path) || isTest(path) || isTestConfiguration(path);
 }

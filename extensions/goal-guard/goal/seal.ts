@@ -4,15 +4,15 @@ import { isDeepStrictEqual } from "node:util";
 import type { Document } from "yaml";
 import { UserError } from "../errors.ts";
 import { prompt } from "../text/prompts.ts";
-import { dataOf, type FrontMatter } from "./file/front-matter.ts";
+import { type FrontMatter, readGoalSettings } from "./file/front-matter.ts";
 import { withoutComments } from "./file/markdown.ts";
 import { parseGoal } from "./file/parse.ts";
-import { addCriterion, listAt, quoted, rewrite } from "./file/rewrite.ts";
+import { addCriterion, listAt, rewrite, toQuotedScalar } from "./file/rewrite.ts";
 import { splitGoal } from "./file/split.ts";
-import { DEFAULT_LIMITS, type Goal, type Judged, type Limits, objectiveIn, type Request } from "./goal.ts";
-import { commandsNamedIn } from "./request/named-checks.ts";
-import { LIMIT_NAMES, limitText } from "./request/request.ts";
-import { awaitsTemplate, meetRequirements, type Template, templateOf, withTemplate } from "./templates.ts";
+import { DEFAULT_LIMITS, findObjective, type Goal, type Judged, type Limits, type Request } from "./goal.ts";
+import { findNamedCommands } from "./request/named-checks.ts";
+import { formatLimit, LIMIT_NAMES } from "./request/request.ts";
+import { awaitsTemplate, meetRequirements, readRequestTemplate, type Template, withTemplate } from "./templates.ts";
 import { joinable } from "./values.ts";
 
 /** A draft may give a check of the user's more time than the default, never less. */
@@ -30,7 +30,7 @@ export function isStub(text: string): boolean {
 
 /** Throws a `UserError` for the worker if the draft is invalid or oversteps. */
 export function sealDraft(draft: Buffer | string, request: Request): Goal {
-  const [proposed, template] = [parseGoal(draft), templateOf(request)];
+  const [proposed, template] = [parseGoal(draft), readRequestTemplate(request)];
   const fixed = [...(template?.protect ?? []), ...joinable(request.protect)];
   refuseOverstep(proposed, request, fixed);
   const goal = meetRequirements(goalWith(proposed.text, request, template), template, "unmet");
@@ -44,7 +44,7 @@ export function sealDraft(draft: Buffer | string, request: Request): Goal {
 
 /** For a worker that never drafted: the user's words and flags alone. */
 export function sealRequestOnly(request: Request): Goal {
-  const template = templateOf(request);
+  const template = readRequestTemplate(request);
   return meetRequirements(goalWith(objectiveText(request), request, template), template, "undrafted");
 }
 
@@ -63,8 +63,8 @@ export function amend(previous: Goal, source: Buffer | string): Goal {
   if (edited.template !== previous.template && awaitsTemplate(edited)) {
     throw new UserError("A template cannot be added to a goal that is under way. Start a new goal for that.");
   }
-  const lostRequest = dataOf(previous.text).request?.trim() && !dataOf(edited.text).request?.trim();
-  const withRequestBack = (document: Document) => document.set("request", quoted(previous.request));
+  const lostRequest = readGoalSettings(previous.text).request?.trim() && !readGoalSettings(edited.text).request?.trim();
+  const withRequestBack = (document: Document) => document.set("request", toQuotedScalar(previous.request));
   const goal = lostRequest ? parseGoal(rewrite(edited.text, withRequestBack)) : edited;
   const sameScope = goal.scope.toSorted().join("\n") === previous.scope.toSorted().join("\n");
   const drafted = {
@@ -80,7 +80,7 @@ function proseAfter(previous: Goal, goal: Goal): Partial<Goal> {
   const isProse = ({ id }: Judged): boolean => /^c\d+$/.test(id);
   if (splitGoal(goal.text).body.trim() !== splitGoal(previous.text).body.trim()) return {};
   const judged = goal.judged.filter((each) => !isProse(each)).toSpliced(1, 0, ...previous.judged.filter(isProse));
-  const wasWhole = goal.milestones && !previous.milestones && !objectiveIn(previous);
+  const wasWhole = goal.milestones && !previous.milestones && !findObjective(previous);
   return wasWhole ? { judged, milestones: undefined } : { judged };
 }
 
@@ -95,7 +95,7 @@ function refuseOverstep(draft: Goal, request: Request, fixed: string[]): void {
   const exclusion = draft.protect.find((glob) => glob.startsWith("!") && !fixed.includes(glob));
   if (exclusion && fixed.length > 0) throw new UserError(prompt("stub#exclusion", { glob: exclusion }));
   const { run, direction } = request.metric ?? {};
-  const objective = objectiveIn(draft);
+  const objective = findObjective(draft);
   if (run === undefined || (objective?.run === run && (!direction || objective.direction === direction))) return;
   throw new UserError(prompt("stub#objective", { run: JSON.stringify(run), direction: direction ?? "lower | higher" }));
 }
@@ -106,21 +106,21 @@ function goalWith(text: string, request: Request, template: Template | undefined
 }
 
 function withRequest(text: string, request: Request): string {
-  const draft = dataOf(text);
+  const draft = readGoalSettings(text);
   return rewrite(text, (document) => {
-    document.set("request", quoted(request.text));
+    document.set("request", toQuotedScalar(request.text));
     for (const key of ["base", "template"] as const) {
-      if (request[key]) document.set(key, quoted(request[key]));
+      if (request[key]) document.set(key, toQuotedScalar(request[key]));
       else document.delete(key);
     }
     for (const key of ["method", "max_lines"]) document.delete(key);
     addChecks(document, draft, request.checks);
-    refuseExcuses(document, draft, [...request.checks, ...commandsNamedIn(request.text)]);
-    if (request.scope.length > 0) document.set("scope", document.createNode(request.scope.map(quoted)));
-    if (request.tests) document.set("tests", document.createNode(request.tests.map(quoted)));
+    refuseExcuses(document, draft, [...request.checks, ...findNamedCommands(request.text)]);
+    if (request.scope.length > 0) document.set("scope", document.createNode(request.scope.map(toQuotedScalar)));
+    if (request.tests) document.set("tests", document.createNode(request.tests.map(toQuotedScalar)));
     else if (draft.tests?.length === 0) document.delete("tests");
     for (const glob of joinable(request.protect)) {
-      if (!draft.protect?.includes(glob)) listAt(document, "protect").add(quoted(glob));
+      if (!draft.protect?.includes(glob)) listAt(document, "protect").add(toQuotedScalar(glob));
     }
     setLimits(document, draft.limits ?? {}, request.limits);
   });
@@ -151,6 +151,6 @@ function setLimits(document: Document, drafted: Limits, given: Limits): void {
     const limit = given[key] ?? (drafted[key] && Math.min(drafted[key], DEFAULT_LIMITS[key] ?? Infinity));
     if (limit === undefined || limit === drafted[key]) continue;
     if (!document.has("limits")) document.set("limits", document.createNode({}, { flow: true }));
-    document.setIn(["limits", key], limitText(key, limit));
+    document.setIn(["limits", key], formatLimit(key, limit));
   }
 }

@@ -8,20 +8,20 @@ import { decodeText } from "../text/decode.ts";
 import { nearest } from "../text/nearest.ts";
 import { PROMPTS_DIR, prompt } from "../text/prompts.ts";
 import { isCommand } from "./criteria/index.ts";
-import { dataOf, FrontMatter, readHeader } from "./file/front-matter.ts";
+import { FrontMatter, readGoalSettings, readHeader } from "./file/front-matter.ts";
 import { takeSection } from "./file/markdown.ts";
 import { parseGoal, withIds } from "./file/parse.ts";
 import { readProse } from "./file/prose.ts";
-import { listAt, literal, quoted, rewrite } from "./file/rewrite.ts";
+import { listAt, rewrite, toBlockScalar, toQuotedScalar } from "./file/rewrite.ts";
 import { splitGoal } from "./file/split.ts";
-import { type Goal, objectiveIn, plainRequest, type Request } from "./goal.ts";
+import { findObjective, type Goal, plainRequest, type Request } from "./goal.ts";
 import { Id, joinable, keys, listOf, oneOf, words } from "./values.ts";
 
 /** What a template can demand of a goal. Each demand has a sentence of the same name in prompts/template.md. */
 const REQUIREMENTS = {
   check: (goal) => goal.checks.some(isCommand),
   reproduction: (goal) => goal.checks.some((check) => check.must_fail_first),
-  objective: (goal) => objectiveIn(goal) !== undefined,
+  objective: (goal) => findObjective(goal) !== undefined,
   zero: (goal) => goal.metrics.some(endsAtZero),
   baseline: (goal) => goal.metrics.every(({ direction, max, min }) => !direction && [max, min].includes("baseline")),
   scope: (goal) => goal.scope.length > 0,
@@ -116,12 +116,12 @@ export function loadTemplate(request: Request, cwd: string, agentDir: string): R
   return { ...request, template: name, templateText: text };
 }
 
-export function templateOf({ template, templateText }: Request): Template | undefined {
+export function readRequestTemplate({ template, templateText }: Request): Template | undefined {
   return template && templateText ? parseTemplate(template, templateText) : undefined;
 }
 
 /** A goal that was sealed without the key `max_lines` is bound by the template of ours that it names. */
-export function maxLinesOf({ max_lines, template = "" }: Goal): number | undefined {
+export function findMaxLines({ max_lines, template = "" }: Goal): number | undefined {
   return max_lines ?? orNothing(() => readTemplate(template, join(BUILT_IN, `${template}.md`)))?.template.max_lines;
 }
 
@@ -152,17 +152,18 @@ function readTemplate(name: string, file: string): { text: string; template: Tem
 
 /** Everything that the template adds goes into the front matter, where no heading or comment in the body can hide it. */
 export function withTemplate(text: string, template: Template): string {
-  const { criteria = [], protect = [] } = dataOf(text);
+  const { criteria = [], protect = [] } = readGoalSettings(text);
   const taken = template.criteria.find(({ id }) => criteria.some((own) => own.id?.toLowerCase() === id.toLowerCase()));
   if (taken) throw new UserError(prompt("template#taken", { name: template.name, id: taken.id }));
   return rewrite(text, (document) => {
-    document.set("template", quoted(template.name));
+    document.set("template", toQuotedScalar(template.name));
     const list = Object.assign(listAt(document, "criteria"), { flow: false });
     for (const criterion of template.criteria) list.add(document.createNode(criterion, { flow: true }));
-    if (template.scope.length > 0) document.set("scope", document.createNode(template.scope.map(quoted)));
-    for (const glob of template.protect) if (!protect.includes(glob)) listAt(document, "protect").add(quoted(glob));
+    if (template.scope.length > 0) document.set("scope", document.createNode(template.scope.map(toQuotedScalar)));
+    for (const glob of template.protect)
+      if (!protect.includes(glob)) listAt(document, "protect").add(toQuotedScalar(glob));
     if (template.max_lines) document.set("max_lines", String(template.max_lines));
-    document.set("method", literal(template.method));
+    document.set("method", toBlockScalar(template.method));
   });
 }
 
@@ -175,13 +176,13 @@ export function meetRequirements(goal: Goal, template: Template | undefined, ref
 
 /** A file that has a `method` has had its template written in already, and is the user's to edit. */
 export function awaitsTemplate(goal: Goal): boolean {
-  return goal.template !== undefined && dataOf(goal.text).method === undefined;
+  return goal.template !== undefined && readGoalSettings(goal.text).method === undefined;
 }
 
 /** A hand-written goal, with the template that it names. */
 export function completeGoal(goal: Goal, cwd: string, agentDir: string): Goal {
   if (!awaitsTemplate(goal)) return goal;
   const request = { ...plainRequest(goal.request), template: goal.template, base: goal.base, scope: goal.scope };
-  const template = templateOf(loadTemplate(request, cwd, agentDir));
+  const template = readRequestTemplate(loadTemplate(request, cwd, agentDir));
   return template ? meetRequirements(parseGoal(withTemplate(goal.text, template)), template, "unmet") : goal;
 }

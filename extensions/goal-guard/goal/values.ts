@@ -4,7 +4,7 @@ import parseDuration from "parse-duration";
 import { z } from "zod";
 import { UserError } from "../errors.ts";
 import type { Quantity } from "../metric/metric.ts";
-import { globFault } from "../project/globs.ts";
+import { findGlobFault } from "../project/globs.ts";
 import { texts } from "../text/format.ts";
 import { suggest } from "../text/nearest.ts";
 
@@ -64,7 +64,7 @@ export function readValue<T>(name: string, schema: z.ZodType<T>, input: unknown)
   return result.data;
 }
 
-export function quantityOf(text: string): Quantity | undefined {
+export function parseQuantity(text: string): Quantity | undefined {
   const [, digits = "", unit] = QUANTITY.exec(text.replace(/^−/, "-")) ?? [];
   const value = Number.parseFloat(digits.replaceAll("_", ""));
   if (!Number.isFinite(value)) return undefined;
@@ -72,14 +72,14 @@ export function quantityOf(text: string): Quantity | undefined {
 }
 
 /** A number above zero, scaled by its unit. The unit "" stands for none. */
-export function amountOf(text: string, units: Record<string, number>): number | undefined {
-  const { value = 0, unit = "" } = quantityOf(text.toLowerCase()) ?? {};
+export function parseAmount(text: string, units: Record<string, number>): number | undefined {
+  const { value = 0, unit = "" } = parseQuantity(text.toLowerCase()) ?? {};
   const amount = Number((value * (units[unit] ?? 0)).toPrecision(15));
   return amount > 0 ? amount : undefined;
 }
 
 function readWholeNumber(text: string, units: Record<string, number>): number | undefined {
-  const amount = amountOf(/^\d{1,3}(,\d{3})+$/.test(text) ? text.replaceAll(",", "") : text, units);
+  const amount = parseAmount(/^\d{1,3}(,\d{3})+$/.test(text) ? text.replaceAll(",", "") : text, units);
   return Number.isSafeInteger(amount) ? amount : undefined;
 }
 
@@ -102,7 +102,7 @@ export const Tokens = scalar("a number of tokens, such as 500000, 500k or 2M", (
   readWholeNumber(text, { "": 1, k: 1e3, m: 1e6 }),
 );
 export const Cost = scalar("an amount of US dollars above zero, such as 5 or $2.50", (text) =>
-  amountOf(text.replace(/^\$\s*|\$$/, ""), { "": 1, usd: 1 }),
+  parseAmount(text.replace(/^\$\s*|\$$/, ""), { "": 1, usd: 1 }),
 );
 export const Duration = scalar("a time with a unit, such as 90s, 10m or 1h30m (24d at most)", (text) => {
   const ms = DURATION.test(text) ? Math.round(parseDuration(text) ?? 0) : 0;
@@ -137,7 +137,7 @@ const GlobEntry = scalar("a glob relative to the folder where pi started, such a
 
 export const Globs: z.ZodType<string[]> = listOf(GlobEntry).transform((entries, { issues }) => {
   const globs = [...new Set(entries.flat())];
-  for (const message of texts(globs.map(globFault))) issues.push({ code: "custom", message, input: globs });
+  for (const message of texts(globs.map(findGlobFault))) issues.push({ code: "custom", message, input: globs });
   return globs;
 });
 

@@ -1,7 +1,7 @@
 // Blocks commands that destroy work: history, uncommitted changes, the repo itself, and files that are not ours.
 
 import { join } from "node:path";
-import { homeOf } from "../paths.ts";
+import { wiggumDir } from "../paths.ts";
 import { type Guard, type GuardContext, type Invocation, objection, type Touch, takesAway } from "./guard.ts";
 import { covers, followLinks, followLinksAbove, isInside, locate, reaches, UNKNOWN } from "./paths.ts";
 import { readArguments } from "./shell/invocations.ts";
@@ -43,11 +43,11 @@ function removalDanger({ effect, path: written }: Touch, context: GuardContext):
   const path = isInside(written, context.root) ? written : followLinksAbove(written);
   const gitFolder = join(context.root, ".git");
   const sweeping = effect === "purge" || (effect === "remove" && path.includes("*"));
-  if ([gitFolder, homeOf(context.cwd), context.cwd].some((vital) => covers(path, vital) || covers(written, vital)))
+  if ([gitFolder, wiggumDir(context.cwd), context.cwd].some((vital) => covers(path, vital) || covers(written, vital)))
     return "remove-repo";
   if (!sweeping) return undefined;
   if (reaches(path, gitFolder) && !path.endsWith(".lock")) return "remove-repo";
-  if (reaches(path, join(homeOf(context.cwd), "runs"))) return "remove-repo";
+  if (reaches(path, join(wiggumDir(context.cwd), "runs"))) return "remove-repo";
   return isInside(path, context.root) || isScratch(path, context) ? undefined : "remove-outside";
 }
 

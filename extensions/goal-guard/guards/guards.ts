@@ -4,12 +4,12 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import ignoreRules from "ignore";
 import { orNothing } from "../errors.ts";
-import { ANSWER_PATH, homeOf } from "../paths.ts";
+import { ANSWER_PATH, wiggumDir } from "../paths.ts";
 import { isSensitive } from "../project/file-kinds.ts";
 import { dangerous } from "./dangerous.ts";
 import type { Activity, Effect, Folders, GuardContext, Touch } from "./guard.ts";
 import { type Guard, type Objection, objection, takesAway } from "./guard.ts";
-import { expandHome, followLinksAbove, isInside, locate, nameOf, reaches, UNKNOWN } from "./paths.ts";
+import { expandHome, followLinksAbove, isInside, locate, reaches, toRelativePath, UNKNOWN } from "./paths.ts";
 import { byProgram } from "./shell/invocations.ts";
 import { tracePowerShell } from "./shell/powershell.ts";
 import { trace } from "./shell/trace.ts";
@@ -22,7 +22,7 @@ const WORKER_FILES = [ANSWER_PATH, ".wiggum/.escalate"];
 const protect: Guard = ({ touches }, context) => {
   for (const touch of touches) {
     if (touch.effect !== "edit" && touch.effect !== "write" && !takesAway(touch)) continue;
-    const subject = nameOf(touch.path, context.cwd);
+    const subject = toRelativePath(touch.path, context.cwd);
     const section = whyProtected(touch, subject, context);
     if (section) return objection("block", section, subject);
   }
@@ -32,7 +32,7 @@ const protect: Guard = ({ touches }, context) => {
 /** The section of prompts/guards.md that applies, if any. */
 function whyProtected(touch: Touch, name: string, context: GuardContext): string | undefined {
   if (reaches(touch.path, join(context.root, ".git", "wiggum")) && !touch.path.includes("*")) return "records";
-  if (!reaches(touch.path, homeOf(context.cwd))) return context.isProtected(name) ? "protected" : undefined;
+  if (!reaches(touch.path, wiggumDir(context.cwd))) return context.isProtected(name) ? "protected" : undefined;
   if (WORKER_FILES.includes(name)) return undefined;
   if (name !== ".wiggum/goal.md") return "records";
   if (context.sealed) return "sealed";
@@ -43,7 +43,7 @@ function whyProtected(touch: Touch, name: string, context: GuardContext): string
 const privacy: Guard = ({ touches }, { cwd }) => {
   // A trailing wildcard, as in `.env*`, may match nothing.
   const touch = touches.find(({ effect, path }) => effect !== "list" && isSensitive(path.replace(/\.?\*+$/, "")));
-  return touch && objection("ask", "sensitive", nameOf(touch.path, cwd));
+  return touch && objection("ask", "sensitive", toRelativePath(touch.path, cwd));
 };
 
 const BLOCKED_IF_IGNORED: Effect[] = ["list", "read", "edit"];
@@ -54,8 +54,8 @@ const ignore: Guard = ({ touches }, { cwd, ckignore }) => {
   const rules = ignoreRules().add(ckignore);
   const subject = touches
     .filter(({ effect }) => BLOCKED_IF_IGNORED.includes(effect))
-    .filter(({ path }) => isInside(path, cwd) && !isInside(path, homeOf(cwd)))
-    .map(({ path }) => nameOf(path, cwd))
+    .filter(({ path }) => isInside(path, cwd) && !isInside(path, wiggumDir(cwd)))
+    .map(({ path }) => toRelativePath(path, cwd))
     // The path may be a folder, which rules such as `dist/` match only with its slash.
     .find((name) => name !== "." && (rules.ignores(name) || rules.ignores(`${name}/`)));
   return subject === undefined ? undefined : objection("block", "ignored", subject);
@@ -66,17 +66,18 @@ const GUARDS: Record<string, Guard> = { dangerous, protect, privacy, ignore };
 
 /** A block wins over an ask. */
 export function inspect(call: ToolCall, context: GuardContext): Objection | undefined {
-  const objections = objectionsTo(call, context);
+  const objections = listObjections(call, context);
   return objections.find(({ action }) => action === "block") ?? objections[0];
 }
 
 /** Why a command in a drafted goal may not run, if there is a reason. */
-export function dangerIn(command: string, context: GuardContext): string | undefined {
-  return objectionsTo({ tool: "bash", input: { command } }, context).find(({ guard }) => guard === "dangerous")?.reason;
+export function findCommandDanger(command: string, context: GuardContext): string | undefined {
+  return listObjections({ tool: "bash", input: { command } }, context).find(({ guard }) => guard === "dangerous")
+    ?.reason;
 }
 
-function objectionsTo(call: ToolCall, context: GuardContext): Objection[] {
-  const activity = orNothing(() => activityOf(call, { ...context, cwd: call.cwd ?? context.cwd }));
+function listObjections(call: ToolCall, context: GuardContext): Objection[] {
+  const activity = orNothing(() => traceCall(call, { ...context, cwd: call.cwd ?? context.cwd }));
   if (!activity) return [];
   const touches = activity.touches.filter(({ path }) => path !== UNKNOWN).map((touch) => nameInRepo(touch, context));
   return Object.entries(GUARDS).flatMap(([guard, objectTo]) => {
@@ -95,7 +96,7 @@ function nameInRepo(touch: Touch, { root }: GuardContext): Touch {
 
 /** The paths that a call would touch, as far as its text tells. */
 export function listTouches(call: ToolCall, folders: Folders): Touch[] {
-  return orNothing(() => activityOf(call, folders))?.touches.filter(({ path }) => path !== UNKNOWN) ?? [];
+  return orNothing(() => traceCall(call, folders))?.touches.filter(({ path }) => path !== UNKNOWN) ?? [];
 }
 
 export interface ToolCall {
@@ -107,7 +108,7 @@ export interface ToolCall {
 
 const FILE_TOOLS = byProgram<Effect>({ "read grep": "read", "write edit": "edit", "find ls": "list" });
 
-function activityOf({ tool, input }: ToolCall, context: Folders): Activity | undefined {
+function traceCall({ tool, input }: ToolCall, context: Folders): Activity | undefined {
   const { glob } = input;
   const effect = FILE_TOOLS.get(tool);
   if (!effect) return traceShellTool({ tool, input }, context);

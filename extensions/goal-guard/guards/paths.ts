@@ -3,8 +3,8 @@
 import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import native, { type PlatformPath, posix, win32 } from "node:path";
 import picomatch from "picomatch";
-import { statOf } from "../files.ts";
-import { globFault } from "../project/globs.ts";
+import { tryLstat } from "../files.ts";
+import { findGlobFault } from "../project/globs.ts";
 
 /** Stands for text that only running the command would tell. */
 export const UNKNOWN = "\u{fffd}";
@@ -37,7 +37,7 @@ export function followLinks(path: string, links = 0): string {
   if (existsSync(path)) return realpathSync.native(path);
   const file = followLinksAbove(path);
   const { dirname, resolve } = rulesFor(path);
-  const isDangling = links < MOST_LINKS && statOf(file)?.isSymbolicLink();
+  const isDangling = links < MOST_LINKS && tryLstat(file)?.isSymbolicLink();
   return isDangling ? followLinks(resolve(dirname(file), readlinkSync(file)), links + 1) : file;
 }
 
@@ -48,38 +48,38 @@ export function followLinksAbove(path: string): string {
 }
 
 /** The path as goals write it: relative to `cwd`, with forward slashes. */
-export function nameOf(path: string, cwd: string): string {
+export function toRelativePath(path: string, cwd: string): string {
   const { relative, sep } = rulesFor(cwd);
   return relative(cwd, path).replaceAll(sep, "/") || ".";
 }
 
 /** Whether the path is certainly the folder, or in it. */
 export function isInside(path: string, folder: string): boolean {
-  const name = nameOf(path, folder);
+  const name = toRelativePath(path, folder);
   return !rulesFor(folder).isAbsolute(name) && name.split("/")[0] !== "..";
 }
 
 /** Whether the pattern can name the folder, or something in it. */
 export function reaches(pattern: string, folder: string): boolean {
-  return partsOf(pattern).length >= partsOf(folder).length && agree(pattern, folder);
+  return splitPath(pattern).length >= splitPath(folder).length && agree(pattern, folder);
 }
 
 /** Whether the pattern can name the folder, a folder above it, or all that is in it. */
 export function covers(pattern: string, folder: string): boolean {
-  const below = partsOf(pattern).slice(partsOf(folder).length);
+  const below = splitPath(pattern).slice(splitPath(folder).length);
   return below.every((part) => /^\*+$/.test(part)) && agree(pattern, folder);
 }
 
 /** Compares as many parts as both have. Letter case is left aside, as some file systems do. A slow glob may agree. */
 function agree(pattern: string, path: string): boolean {
-  const names = partsOf(path.toLowerCase());
-  return partsOf(pattern.toLowerCase()).every((part, index) => {
+  const names = splitPath(path.toLowerCase());
+  return splitPath(pattern.toLowerCase()).every((part, index) => {
     const name = names[index];
     if (name === undefined || name === part) return true;
-    return globFault(part) !== undefined || picomatch.isMatch(name, part, { posix: true });
+    return findGlobFault(part) !== undefined || picomatch.isMatch(name, part, { posix: true });
   });
 }
 
-function partsOf(path: string): string[] {
+function splitPath(path: string): string[] {
   return path.split(rulesFor(path) === win32 ? /[\\/]/ : "/").filter(Boolean);
 }

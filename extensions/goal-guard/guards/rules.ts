@@ -1,7 +1,7 @@
 // What a run tells the guardrails. It is plain data, so that a subagent's pi can be told the same.
 
 import { homedir, tmpdir } from "node:os";
-import { matcher } from "../project/globs.ts";
+import { createMatcher } from "../project/globs.ts";
 import { foldCase, ignoresCase } from "../snapshots/names.ts";
 import type { GuardContext } from "./guard.ts";
 
@@ -24,6 +24,6 @@ export function createGuardContext({ disabled, protectedFiles, ...rest }: GuardR
 /** Whether the path, which may hold wildcards, is one of the files or a folder above one. */
 export function namesAny(path: string, files: string[], isCaseIgnored: boolean): boolean {
   const spell = isCaseIgnored ? foldCase : String;
-  const matches = matcher([spell(path)]);
+  const matches = createMatcher([spell(path)]);
   return files.some((file) => path === "" || path === "." || matches(spell(file)));
 }

@@ -1,7 +1,7 @@
 // The Judge port: a model that answers one question, and what can go wrong with a model.
 
 import type { StoreLocation, Tree } from "../snapshots/snapshots.ts";
-import type { Reading } from "./verdict.ts";
+import type { VerdictReading } from "./verdict.ts";
 
 export interface Judge {
   name: string;
@@ -57,12 +57,12 @@ export interface Trouble {
   isRetryable?: boolean;
 }
 
-export type Reply = Reading | Trouble;
+export type Reply = VerdictReading | Trouble;
 
 const OVERFLOW = /context.{0,20}(length|window|size|limit)|(prompt|input|request).{0,20}too (long|large)|\b413\b/i;
 
 /** What a provider's error means, by its words alone. A host may know more of them. */
-export const troubleIn = (message: string): Trouble => ({
+export const classifyTrouble = (message: string): Trouble => ({
   fault: OVERFLOW.test(message) ? "overflow" : "provider",
   message,
 });

@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import { z } from "zod";
-import { type CheckResult, couldNotRun, passed, statusOf } from "../process/check.ts";
+import { type CheckResult, couldNotRun, describeStatus, passed } from "../process/check.ts";
 import { excerpt } from "../process/excerpt.ts";
 import { OMISSION } from "../process/output.ts";
 import { paragraphs } from "../text/format.ts";
@@ -68,7 +68,7 @@ const MENDED_CHARS = 400;
 
 /** The result on the new code comes first. */
 export function probeOutcome(id: string, start: CheckResult, now: CheckResult): string {
-  const side = (result: CheckResult, output = result.output): string => `${statusOf(result)}\n${output}`.trim();
+  const side = (result: CheckResult, output = result.output): string => `${describeStatus(result)}\n${output}`.trim();
   // What was cut may differ.
   const isSame = side(start) === side(now) && !now.output.includes(OMISSION);
   if (isSame) return prompt("probes#same", { id, now: side(now) });

@@ -3,13 +3,13 @@
 
 import { orNothing } from "../errors.ts";
 import { COMMITS } from "../evidence/commits.ts";
-import { dataOf } from "../goal/file/front-matter.ts";
+import { readGoalSettings } from "../goal/file/front-matter.ts";
 import { rewrite } from "../goal/file/rewrite.ts";
 import type { Gate } from "../goal/gate.ts";
 import type { Background, Goal, NamedFile } from "../goal/goal.ts";
 import { clipFiles } from "../goal/request/named-files.ts";
 import { asData } from "../text/escape.ts";
-import { bullets, joined, oneLine, paragraphs, some, texts } from "../text/format.ts";
+import { bullets, formatList, joined, oneLine, paragraphs, texts } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { mask } from "../text/secrets.ts";
 import { PROBE_LIMITS } from "./probe.ts";
@@ -69,7 +69,7 @@ export function wordQuestion(question: Question): string {
 
 /** The criteria have given the request already. */
 function withoutRequest(text: string, request: string): string {
-  if (dataOf(text).request?.trim()) return rewrite(text, (document) => document.delete("request"));
+  if (readGoalSettings(text).request?.trim()) return rewrite(text, (document) => document.delete("request"));
   const at = text.lastIndexOf(request);
   return at < 0 ? text : text.slice(0, at) + prompt("judge-question#as-request") + text.slice(at + request.length);
 }
@@ -80,7 +80,7 @@ interface Abilities {
 }
 
 /** The usual task. It spells out the whole answer, because a small model keeps to a form only when it can copy one. */
-export function verdictTask({ judged }: Goal, signals: string[], { canRun, takesImages }: Abilities): string {
+export function wordVerdictTask({ judged }: Goal, signals: string[], { canRun, takesImages }: Abilities): string {
   const looking = joined([prompt("images#task"), canRun && prompt("images#task-probe")], " ");
   const mood = signals.length ? "warned" : "plain";
   return prompt("judge-question#task-verdict", {
@@ -96,38 +96,38 @@ export function verdictTask({ judged }: Goal, signals: string[], { canRun, takes
   });
 }
 
-export function gateText({ description }: Gate): string {
+export function wordGate({ description }: Gate): string {
   const told = description
     ? prompt("judge-gate#description", { body: asData(description) })
     : prompt("judge-gate#no-description");
   return prompt("judge-gate#branch", { id: COMMITS, description: told });
 }
 
-export function talkText(background: Background | undefined): string {
+export function wordTalk(background: Background | undefined): string {
   const lines = background?.talk.map(({ by, text }) => `${by}: ${text}`) ?? [];
   return lines.length ? prompt("background#talk", { body: asData(paragraphs(lines)) }) : "";
 }
 
-export function previousText(background: Background | undefined): string {
+export function wordPreviousRun(background: Background | undefined): string {
   if (!background?.previous) return "";
   const { request, outcome, paths, remarks } = background.previous;
-  const run = prompt("background#previous-run", { request, outcome, paths: some(paths) || "nothing" });
+  const run = prompt("background#previous-run", { request, outcome, paths: formatList(paths) || "nothing" });
   return prompt("background#previous", { body: asData(joined([run, bullets(remarks)])) });
 }
 
-export function assumedText(assumed: { question: string; answer: string }[]): string {
+export function wordAssumed(assumed: { question: string; answer: string }[]): string {
   const lines = assumed.map(({ question, answer }) => `${question} ${answer}`);
   return lines.length ? prompt("background#assumed", { body: asData(bullets(lines)) }) : "";
 }
 
-export function filesText(files: NamedFile[], maxChars: number): string {
+export function wordNamedFiles(files: NamedFile[], maxChars: number): string {
   const section = ({ path, text }: NamedFile): string =>
     prompt("background#file", { path: oneLine(path, 300), body: asData(text) });
   return paragraphs(clipFiles(files, maxChars).map(section));
 }
 
 /** Not as data: unlike all else that the judge is shown, these words are to be obeyed. */
-export function laterText(words: string[], section: "later" | "later-for-worker"): string {
+export function wordLaterWords(words: string[], section: "later" | "later-for-worker"): string {
   const body = bullets(words.map((text) => text.trim().replaceAll("\n", "\n  ")));
   return words.length ? prompt(`background#${section}`, { body }) : "";
 }

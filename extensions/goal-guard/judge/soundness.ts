@@ -1,7 +1,7 @@
 // Holds a verdict against the evidence. A DONE must cover every judged criterion with citations that exist.
 
 import type { View } from "../evidence/view.ts";
-import { some } from "../text/format.ts";
+import { formatList } from "../text/format.ts";
 import { prompt, type Values } from "../text/prompts.ts";
 import type { Verdict } from "./verdict.ts";
 
@@ -21,9 +21,9 @@ export interface Grounds {
 }
 
 /** What is wrong with the verdict, in words for the judge. Empty when it is sound. */
-export async function complaintsAbout(verdict: Verdict, grounds: Grounds): Promise<string[]> {
+export async function listComplaints(verdict: Verdict, grounds: Grounds): Promise<string[]> {
   if (verdict.state === "DONE") {
-    const each = await Promise.all(grounds.criteria.map((id) => complaintsAboutCriterion(id, verdict, grounds)));
+    const each = await Promise.all(grounds.criteria.map((id) => listCriterionComplaints(id, verdict, grounds)));
     const red = verdict.probes?.filter((id) => grounds.redProbes.includes(id)) ?? [];
     return [...each.flat(), ...red.map((id) => complain("red-probe", { id }))];
   }
@@ -31,11 +31,11 @@ export async function complaintsAbout(verdict: Verdict, grounds: Grounds): Promi
   if (verdict.state === "REDIRECT" && attempt && grounds.revocable.length && !grounds.revocable.includes(attempt)) {
     return [complain("revoke", { attempt, kept: grounds.revocable.join(", ") })];
   }
-  return adviceOf(verdict) ? [] : [complain("empty", { state: verdict.state })];
+  return extractAdvice(verdict) ? [] : [complain("empty", { state: verdict.state })];
 }
 
 /** What a verdict other than DONE has to say, wherever the judge put it. */
-export function adviceOf(verdict: Verdict): string {
+export function extractAdvice(verdict: Verdict): string {
   const notes = verdict.criteria.flatMap(({ met, note }) => (met || !note ? [] : [note])).join(" ");
   const first = verdict.state === "BLOCKED" ? verdict.blocker : verdict.next_directive;
   return first || verdict.rationale || notes || verdict.blocker || verdict.next_directive;
@@ -43,20 +43,20 @@ export function adviceOf(verdict: Verdict): string {
 
 /** Whether the verdict rules on this criterion, and never against it. */
 export function isMet(verdict: Verdict, id: string): boolean {
-  const rulings = rulingsOn(verdict, id);
+  const rulings = listRulingsOn(verdict, id);
   return rulings.length > 0 && rulings.every(({ met }) => met);
 }
 
-export function rulingsOn(verdict: Verdict, id: string): Verdict["criteria"] {
+export function listRulingsOn(verdict: Verdict, id: string): Verdict["criteria"] {
   return verdict.criteria.filter((criterion) => criterion.id === id.toLowerCase());
 }
 
-async function complaintsAboutCriterion(id: string, verdict: Verdict, grounds: Grounds): Promise<string[]> {
-  const rulings = rulingsOn(verdict, id);
+async function listCriterionComplaints(id: string, verdict: Verdict, grounds: Grounds): Promise<string[]> {
+  const rulings = listRulingsOn(verdict, id);
   if (rulings.length === 0) return [complain("left-out", { id })];
   if (!isMet(verdict, id)) return [complain("unmet", { id })];
   const citations = rulings.flatMap((ruling) => ruling.citations);
-  const citable = some(grounds.citable, 30) || "none";
+  const citable = formatList(grounds.citable, 30) || "none";
   if (citations.length === 0) return [complain("uncited", { id, citable })];
 
   const complaints: string[] = [];
@@ -86,11 +86,11 @@ function occursIn(texts: string[], quote: string): boolean {
   // The judge may copy a diff's +/- marks or a listing's line numbers, or leave them out.
   const unmarked = (text: string): string => text.replace(/^[ \t]*(\d+[:|\t]|[+-])/gm, "");
   const forms = (text: string): string[] => [squeeze(text), squeeze(unmarked(text))];
-  return texts.flatMap(forms).some((text) => forms(quote).some((wanted) => holds(text, wanted)));
+  return texts.flatMap(forms).some((text) => forms(quote).some((wanted) => containsQuote(text, wanted)));
 }
 
 /** Dots in a quote may stand for what the judge left out. All the rest must be there, in order. */
-function holds(text: string, quote: string): boolean {
+function containsQuote(text: string, quote: string): boolean {
   let from = 0;
   for (const piece of quote.split(/\.{3}|…/)) {
     const at = text.indexOf(piece, from);

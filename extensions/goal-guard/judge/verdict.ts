@@ -27,12 +27,12 @@ export const Verdict = z.object({
 export type Verdict = z.infer<typeof Verdict>;
 
 /** A verdict, or the name of the complaint in prompts/judge-complaints.md with its details. */
-export type Reading =
+export type VerdictReading =
   { verdict: Verdict } | { flaw: "no-verdict" | "two-verdicts" | "cut-off" | "shape"; detail: string };
 
 /** Reads the candidates that one reply holds. They must all say the same. */
-export function readVerdict(candidates: unknown[]): Reading {
-  const [first, ...others] = candidates.map(tidy);
+export function readVerdict(candidates: unknown[]): VerdictReading {
+  const [first, ...others] = candidates.map(repairForm);
   if (first === undefined) return { flaw: "no-verdict", detail: "" };
   if (others.some((other) => !isDeepStrictEqual(other, first))) return { flaw: "two-verdicts", detail: "" };
   const parsed = Verdict.safeParse(first);
@@ -40,13 +40,13 @@ export function readVerdict(candidates: unknown[]): Reading {
 }
 
 /** For a model without tool calling: the JSON object that ends its reply, thinking aside. */
-export function readVerdictText(reply: string): Reading {
+export function readVerdictText(reply: string): VerdictReading {
   const text = reply.replace(/^\s*<(think|thinking)>[\s\S]*?(<\/\1>|$)/i, "");
   const candidates: unknown[] = [];
   let afterLast = 0;
   for (const { index } of text.matchAll(/\{\s*"/g)) {
     if (index < afterLast) continue;
-    const end = endOfObject(text, index);
+    const end = findObjectEnd(text, index);
     const source = text.slice(index, end);
     if (!/"state\\?"\s*:/i.test(source)) continue;
     if (end === undefined) return { flaw: "cut-off", detail: "" };
@@ -57,7 +57,7 @@ export function readVerdictText(reply: string): Reading {
     afterLast = end;
   }
   const reading = readVerdict(candidates);
-  if ("verdict" in reading && !stands(reading.verdict, text.slice(afterLast)))
+  if ("verdict" in reading && !isFinalAnswer(reading.verdict, text.slice(afterLast)))
     return { flaw: "no-verdict", detail: "" };
   return reading;
 }
@@ -66,12 +66,12 @@ export function readVerdictText(reply: string): Reading {
  * An object in mid-text may be one that the judge quotes from the evidence in order to reject it. Only a CONTINUE,
  * which ends nothing and undoes nothing, may have words after it, and only if a code fence sets it apart.
  */
-function stands({ state }: Verdict, tail: string): boolean {
+function isFinalAnswer({ state }: Verdict, tail: string): boolean {
   const isLast = !/\p{L}/u.test(tail.replace(/<\/\w+>|<tool_call>/g, ""));
   return isLast || (state === "CONTINUE" && /^\s*```/.test(tail));
 }
 
-function endOfObject(text: string, start: number): number | undefined {
+function findObjectEnd(text: string, start: number): number | undefined {
   let depth = 0;
   let quoted = false;
   for (let i = start; i < text.length; i++) {
@@ -85,39 +85,41 @@ function endOfObject(text: string, start: number): number | undefined {
 }
 
 /** Repairs what cannot change the meaning: letter case, missing or null fields, a lone item where a list goes. */
-function tidy(raw: unknown): unknown {
+function repairForm(raw: unknown): unknown {
   if (!isRecord(raw)) return raw ?? null;
   const revoke = Number(raw.revoke_from);
-  const probes = textsIn(raw.probes).flatMap((item) => item.toLowerCase().match(/\bp\d+\b/g) ?? []);
-  const remarks = ["concerns", "assumptions", "left_to_do"].map((field) => [field, textsIn(raw[field])] as const);
-  const criteria = listOf(raw.criteria).filter(isRecord);
+  const probes = toTexts(raw.probes).flatMap((item) => item.toLowerCase().match(/\bp\d+\b/g) ?? []);
+  const remarks = ["concerns", "assumptions", "left_to_do"].map((field) => [field, toTexts(raw[field])] as const);
+  const criteria = toList(raw.criteria).filter(isRecord);
   return {
-    state: words(raw.state).toUpperCase(),
-    rationale: words(raw.rationale),
-    evidence: textsIn(raw.evidence),
-    next_directive: words(raw.next_directive),
-    blocker: words(raw.blocker),
+    state: toText(raw.state).toUpperCase(),
+    rationale: toText(raw.rationale),
+    evidence: toTexts(raw.evidence),
+    next_directive: toText(raw.next_directive),
+    blocker: toText(raw.blocker),
     revoke_from: Number.isInteger(revoke) && revoke > 0 ? revoke : null,
     criteria: criteria.map((criterion) => ({
-      id: words(criterion.id).toLowerCase(),
-      met: words(criterion.met).toLowerCase() === "true",
-      citations: listOf(criterion.citations).map((cited) =>
-        isRecord(cited) ? { path: words(cited.path), quote: words(cited.quote) || undefined } : { path: words(cited) },
+      id: toText(criterion.id).toLowerCase(),
+      met: toText(criterion.met).toLowerCase() === "true",
+      citations: toList(criterion.citations).map((cited) =>
+        isRecord(cited)
+          ? { path: toText(cited.path), quote: toText(cited.quote) || undefined }
+          : { path: toText(cited) },
       ),
-      note: words(criterion.note),
+      note: toText(criterion.note),
     })),
     ...(probes.length > 0 && { probes }),
     ...Object.fromEntries(remarks.filter(([, list]) => list.length > 0)),
   };
 }
 
-function words(value: unknown): string {
+function toText(value: unknown): string {
   return typeof value === "string" ? value.trim() : value == null ? "" : JSON.stringify(value);
 }
 
-const textsIn = (value: unknown): string[] => listOf(value).map(words).filter(Boolean);
+const toTexts = (value: unknown): string[] => toList(value).map(toText).filter(Boolean);
 
-function listOf(value: unknown): unknown[] {
+function toList(value: unknown): unknown[] {
   const inner = unwrap(value);
   return inner == null || inner === "" ? [] : [inner].flat();
 }

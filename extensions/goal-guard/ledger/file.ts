@@ -3,7 +3,7 @@
 import { appendFileSync, closeSync, fsyncSync, openSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { z } from "zod";
 import { UserError } from "../errors.ts";
-import { renamePatientlySync, stampOfFile } from "../files.ts";
+import { renamePatientlySync, stampFile } from "../files.ts";
 import { plainRequest } from "../goal/goal.ts";
 import { parseJson } from "../text/json.ts";
 import { type HaltCause, LEDGER_VERSION, LedgerEvent } from "./events.ts";
@@ -98,12 +98,12 @@ function isEvent(json: unknown): json is LedgerEvent {
 const DURABLE: LedgerEvent["type"][] = ["started", "sealed", "revoked", "ended", "pruned", "saved"];
 
 /** `opened` is what the file held. From the first append on it is ours alone, and anybody else's change is undone. */
-export function appenderOf(file: string, opened: Buffer): (event: LedgerEvent) => void {
+export function createAppender(file: string, opened: Buffer): (event: LedgerEvent) => void {
   let mayBeTorn = !opened.subarray(-1).includes("\n");
   let ours: { chunks: Buffer[]; stamp: string } | undefined;
   return (event) => {
     if (mayBeTorn) setTornLineAside(file);
-    else if (ours && ours.stamp !== stampOfFile(file)) {
+    else if (ours && ours.stamp !== stampFile(file)) {
       writeFileSync(`${file}.new`, Buffer.concat(ours.chunks), { flush: true });
       renamePatientlySync(`${file}.new`, file);
     }
@@ -112,7 +112,7 @@ export function appenderOf(file: string, opened: Buffer): (event: LedgerEvent) =
     mayBeTorn = true;
     chunks.push(appendLine(file, event));
     mayBeTorn = false;
-    ours = { chunks, stamp: stampOfFile(file) };
+    ours = { chunks, stamp: stampFile(file) };
   };
 }
 

@@ -1,27 +1,36 @@
 // How each event moves a run's state. The state is updated in place, so that a long ledger folds in linear time.
 
-import { type Goal, type Milestone, objectiveIn } from "../goal/goal.ts";
+import { findObjective, type Goal, type Milestone } from "../goal/goal.ts";
 import { isSameSurroundings } from "../goal/services.ts";
 import { showsFault } from "../judge/probe.ts";
 import { hasDrifted, storedAfter } from "../metric/stats/compare.ts";
 import type { Measurement } from "../metric/stats/context.ts";
 import { valuesOf } from "../metric/stats/samples.ts";
-import { type CheckResult, markOf, passed, redOf } from "../process/check.ts";
+import { type CheckResult, digestResult, listRed, passed } from "../process/check.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
 import { maskedJson } from "../text/secrets.ts";
 import type { EventOf, Held, LedgerEvent } from "./events.ts";
-import { spentMeter, usedInAll } from "./limits.ts";
-import { milestoneIn, milestonesIn, type Numbered, type Proved } from "./milestones.ts";
-import { objectivesOf, pairingsOf } from "./queries.ts";
+import { findSpentMeter, usedInAll } from "./limits.ts";
+import { findOpenMilestone, listMilestones, type Numbered, type Proved } from "./milestones.ts";
+import { buildPairings, listObjectives } from "./queries.ts";
 import type { Attempt, RunState } from "./state.ts";
-import { attemptOf, bindingProbes, currentAttempt, isKept, isNews, noSpend, outcomeOf, resultKey } from "./state.ts";
+import {
+  currentAttempt,
+  isKept,
+  isNews,
+  listBindingProbes,
+  lookUpAttempt,
+  noSpend,
+  outcomeOf,
+  resultKey,
+} from "./state.ts";
 
 export function apply(state: RunState, event: LedgerEvent): void {
   state.used.time = Math.max(state.used.time, event.clock);
   if (event.type === "changed") applyChange(state, event);
   trackWorker(state, event);
   if ("trees" in event) state.trees = event.trees;
-  const attempt = "attempt" in event ? attemptIn(state, event) : undefined;
+  const attempt = "attempt" in event ? findOrOpenAttempt(state, event) : undefined;
   const { metrics } = state;
   switch (event.type) {
     case "sealed":
@@ -71,7 +80,7 @@ export function apply(state: RunState, event: LedgerEvent): void {
       break;
     case "checked":
       if (event.side === "candidate") applyChecks(state, event, attempt);
-      else metrics.incumbent.checks = heldIn(event.results);
+      else metrics.incumbent.checks = mapPassed(event.results);
       break;
     case "tested":
       if (attempt) attempt.tested = event;
@@ -99,7 +108,7 @@ export function apply(state: RunState, event: LedgerEvent): void {
     case "measured":
       if (attempt) Object.assign(attempt, { measured: event, baselined: metrics.baselined });
       metrics.exactEnded.push(...event.measurement.exactEnded);
-      if (attempt) attempt.pairings = pairingsOf(state, event.measurement);
+      if (attempt) attempt.pairings = buildPairings(state, event.measurement);
       applyRivalRuns(state, event.measurement);
       break;
     case "decided":
@@ -144,7 +153,7 @@ export function apply(state: RunState, event: LedgerEvent): void {
       state.proved.set(event.milestone, { attempt: event.attempt, ruling: state.lastRuling });
       state.lastRuling = state.reusable = undefined;
       // After the last one, the same stop is still to be held against the whole.
-      state.unverified = milestoneIn(state) === undefined;
+      state.unverified = findOpenMilestone(state) === undefined;
       state.stale = 0;
       break;
     case "rebased":
@@ -195,7 +204,7 @@ export function apply(state: RunState, event: LedgerEvent): void {
       Object.assign(state, { halt: event, treesAtHalt: state.trees, sent: undefined });
       break;
     case "resumed":
-      if (outcomeOf(state) === "limit" || spentMeter(state)) state.renewedAt = usedInAll(state);
+      if (outcomeOf(state) === "limit" || findSpentMeter(state)) state.renewedAt = usedInAll(state);
       Object.assign(state, { worker: event.worker, judges: event.judges, fencing: event.fencing, stale: 0 });
       state.halt = state.reusable = state.restored = state.sent = undefined;
       metrics.sinceKeep = 0;
@@ -211,7 +220,7 @@ export function apply(state: RunState, event: LedgerEvent): void {
       if (attempt) attempt.pinned = event.pinned;
       break;
     case "pruned":
-      for (const id of event.attempts) Object.assign(attemptOf(state, id) ?? {}, { pruned: true });
+      for (const id of event.attempts) Object.assign(lookUpAttempt(state, id) ?? {}, { pruned: true });
       break;
     case "saved":
       state.saves.push(event);
@@ -229,8 +238,8 @@ export function apply(state: RunState, event: LedgerEvent): void {
 }
 
 /** An attempt whose `stopped` line is damaged still gets the rest of its story. */
-function attemptIn(state: RunState, event: Extract<LedgerEvent, { attempt: number }>): Attempt | undefined {
-  if (event.attempt <= currentAttempt(state)) return attemptOf(state, event.attempt);
+function findOrOpenAttempt(state: RunState, event: Extract<LedgerEvent, { attempt: number }>): Attempt | undefined {
+  if (event.attempt <= currentAttempt(state)) return lookUpAttempt(state, event.attempt);
   if (!["checked", "measured", "decided", "judged", "iterated"].includes(event.type)) return undefined;
   const unknown = { trees: state.trees, paths: [], hypothesis: "", fingerprint: "" };
   return Object.assign(openAttempt(state, { ...event, ...unknown, type: "stopped" }), { lost: true });
@@ -247,27 +256,29 @@ function applySeal(state: RunState, event: EventOf<"sealed">): void {
   state.redStreaks.clear();
   state.declined = [];
   state.stale = 0;
-  for (const result of event.dryRun) state.seen.add(markOf(result));
+  for (const result of event.dryRun) state.seen.add(digestResult(result));
   // The probes were written against the goal as it was. The worker's own amendment must not rid it of them.
-  if (!event.granted) for (const probe of bindingProbes(state)) probe.withdrawn = "The user amended the goal.";
-  const proofs = new Map(earlier?.milestones?.map((each, at) => [demandOf(earlier, each), state.proved.get(at + 1)]));
-  keepProofs(state, (milestone) => proofs.get(demandOf(event.goal, milestone)));
+  if (!event.granted) for (const probe of listBindingProbes(state)) probe.withdrawn = "The user amended the goal.";
+  const proofs = new Map(
+    earlier?.milestones?.map((each, at) => [serializeDemands(earlier, each), state.proved.get(at + 1)]),
+  );
+  keepProofs(state, (milestone) => proofs.get(serializeDemands(event.goal, milestone)));
 
   forgetIncumbent(state);
   forgetStanding(state);
   Object.assign(state.metrics, { outdated: true, finishing: false, sinceKeep: 0 });
-  if (state.trees.incumbent === state.trees.now) state.metrics.incumbent.checks = heldIn(event.dryRun);
+  if (state.trees.incumbent === state.trees.now) state.metrics.incumbent.checks = mapPassed(event.dryRun);
 }
 
 function applyDryRun({ seals, checks, seen }: RunState, result: CheckResult): void {
   const [first] = seals;
   if (first) seals[0] = { ...first, dryRun: [...first.dryRun, result] };
   if (seals.length === 1 && !checks.has(result.id)) checks.set(result.id, result);
-  seen.add(markOf(result));
+  seen.add(digestResult(result));
 }
 
 /** All that a milestone asks for. Its place and the ids of its criteria may change without changing that. */
-function demandOf({ checks, metrics, judged }: Goal, { title, text, criteria }: Milestone): string {
+function serializeDemands({ checks, metrics, judged }: Goal, { title, text, criteria }: Milestone): string {
   const own = [...checks, ...metrics, ...judged].filter(({ id }) => criteria.includes(id));
   const demands = own.map(({ id: _, ...demand }) => Object.entries(demand).sort());
   return maskedJson([title, text, demands]);
@@ -276,7 +287,7 @@ function demandOf({ checks, metrics, judged }: Goal, { title, text, criteria }: 
 /** The work of a milestone that is open again may lie anywhere in the run's change. */
 function keepProofs(state: RunState, proofOf: (milestone: Numbered) => Proved | undefined): void {
   const proved = new Map<number, Proved>();
-  for (const milestone of milestonesIn(state)) {
+  for (const milestone of listMilestones(state)) {
     const proof = proofOf(milestone);
     if (proof) proved.set(milestone.number, proof);
   }
@@ -310,11 +321,11 @@ function applyChange(state: RunState, event: EventOf<"changed">): void {
   add(paths.touched, work);
   add(paths.worked, work);
   add(paths.user, user);
-  add(paths.commanded, command);
+  add(paths.writtenByCommand, command);
   add(paths.byproducts, event.byproducts);
   add(paths.shared, event.shared);
   add(paths.contested, event.contested);
-  for (const path of worker) paths.commanded.delete(path);
+  for (const path of worker) paths.writtenByCommand.delete(path);
   for (const path of work) paths.untouchedByproducts.delete(path);
   add(paths.untouchedByproducts, event.byproducts);
   for (const path of guard) for (const set of [paths.touched, paths.contested]) set.delete(path);
@@ -353,7 +364,7 @@ function applyChecks(state: RunState, event: EventOf<"checked">, attempt: Attemp
     state.checks.set(result.id, result);
     if (passed(result) && state.redOn.has(resultKey(event, result.id))) state.flaky.add(result.id);
   }
-  for (const { id, status } of redOf(results)) if (status !== "pending") state.redOn.add(resultKey(event, id));
+  for (const { id, status } of listRed(results)) if (status !== "pending") state.redOn.add(resultKey(event, id));
 }
 
 function applyVerdict(state: RunState, event: EventOf<"judged">): void {
@@ -410,7 +421,7 @@ function startOverFrom(state: RunState, incumbent: Tree): void {
 
 function applyRivalRuns(state: RunState, { candidate, incumbent }: Measurement): void {
   const { metrics } = state;
-  const [objective] = objectivesOf(state);
+  const [objective] = listObjectives(state);
   const { baselined } = metrics;
   if (!objective || !baselined?.baseline.sparing) return;
   const { id } = objective;
@@ -430,11 +441,11 @@ function applyDecision(state: RunState, event: EventOf<"decided">, attempt: Atte
   }
   state.trees = { ...state.trees, incumbent: state.trees.now };
   Object.assign(metrics, { sinceKeep: 0, best: attempt });
-  if (objectiveIn(state.goal)) forgetStanding(state);
+  if (findObjective(state.goal)) forgetStanding(state);
   metrics.incumbent = {
     samples: attempt.measured?.measurement.candidate ?? {},
     constraints: event.constraints ?? metrics.incumbent.constraints,
-    checks: heldIn(attempt.checks),
+    checks: mapPassed(attempt.checks),
   };
 }
 
@@ -446,6 +457,6 @@ function forgetStanding({ metrics }: RunState): void {
   Object.assign(metrics, { met: {}, confirmed: undefined, compared: undefined });
 }
 
-function heldIn(results: CheckResult[]): Held {
+function mapPassed(results: CheckResult[]): Held {
   return Object.fromEntries(results.map((result) => [result.id, passed(result)]));
 }

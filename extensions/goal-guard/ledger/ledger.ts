@@ -4,15 +4,15 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { UserError } from "../errors.ts";
-import { renamePatientlySync, textIn } from "../files.ts";
+import { readTextFile, renamePatientlySync } from "../files.ts";
 import { runDir, runsDir } from "../paths.ts";
 import type { Reader } from "../snapshots/snapshots.ts";
 import { joined } from "../text/format.ts";
 import { maskedJson } from "../text/secrets.ts";
 import { type EventOf, LEDGER_VERSION, type LedgerEvent, type NewEvent } from "./events.ts";
-import { appenderOf, appendLine, LedgerReader } from "./file.ts";
+import { appendLine, createAppender, LedgerReader } from "./file.ts";
 import { apply } from "./fold.ts";
-import { type Attempt, attemptOf, currentAttempt, noSpend, RunState } from "./state.ts";
+import { type Attempt, currentAttempt, lookUpAttempt, noSpend, RunState } from "./state.ts";
 
 export interface Ledger {
   dir: string;
@@ -23,16 +23,16 @@ export interface Ledger {
   append(event: NewEvent, clock?: number): LedgerEvent;
 }
 
-const fileOf = (cwd: string, run: string): string => join(runDir(cwd, run), "ledger.jsonl");
+const ledgerFile = (cwd: string, run: string): string => join(runDir(cwd, run), "ledger.jsonl");
 
-const pointerOf = (cwd: string): string => join(runsDir(cwd), ".latest");
+const latestPointerFile = (cwd: string): string => join(runsDir(cwd), ".latest");
 
 export const timestamp = (at = new Date().toISOString()): string => at.replace(/[:.]/g, "-");
 
 /** Oldest first. A run that died before its first line is none. */
 export function listRuns(cwd: string): string[] {
   const folders = existsSync(runsDir(cwd)) ? readdirSync(runsDir(cwd)) : [];
-  return folders.filter((run) => existsSync(fileOf(cwd, run))).sort();
+  return folders.filter((run) => existsSync(ledgerFile(cwd, run))).sort();
 }
 
 export const newRunId = (): string => `${timestamp().slice(0, -1)}-${randomBytes(2).toString("hex")}`;
@@ -41,20 +41,20 @@ type Start = Omit<Extract<NewEvent, { type: "started" }>, "run">;
 
 export function createLedger(cwd: string, start: Start, run = newRunId()): Ledger {
   const started: EventOf<"started"> = { ...envelope(0), ...start, run };
-  const file = fileOf(cwd, run);
+  const file = ledgerFile(cwd, run);
   mkdirSync(runDir(cwd, run), { recursive: true });
-  appendLine(`${file}.new`, masked(started));
+  appendLine(`${file}.new`, maskEvent(started));
   renamePatientlySync(`${file}.new`, file);
   // A goal that has waited in the queue has an older id than one that was started meanwhile.
-  if (listRuns(cwd).at(-1) === run) rmSync(pointerOf(cwd), { force: true });
+  if (listRuns(cwd).at(-1) === run) rmSync(latestPointerFile(cwd), { force: true });
   else makeLatest(cwd, run);
-  return ledgerOf(cwd, new RunState(started), [], readFileSync(file));
+  return wrapLedger(cwd, new RunState(started), [], readFileSync(file));
 }
 
 export function openLedger(cwd: string, run: string): Ledger {
-  const bytes = readFileSync(fileOf(cwd, run));
+  const bytes = readFileSync(ledgerFile(cwd, run));
   const { state, damaged } = new LedgerReader(run).read(bytes);
-  if (state) return ledgerOf(cwd, state, damaged, bytes);
+  if (state) return wrapLedger(cwd, state, damaged, bytes);
   const fix = "Restore it from a backup, or remove that run's folder.";
   throw new UserError(`Nothing in the ledger of run ${run} can be read. ${fix}`);
 }
@@ -64,7 +64,7 @@ export function followLedger(cwd: string, run: string): () => RunState | undefin
   let reader = new LedgerReader(run);
   let folded = Buffer.alloc(0);
   return () => {
-    const bytes = readFileSync(fileOf(cwd, run));
+    const bytes = readFileSync(ledgerFile(cwd, run));
     const whole = bytes.subarray(0, bytes.lastIndexOf("\n") + 1);
     const hasOnlyGrown = whole.subarray(0, folded.length).equals(folded);
     if (!hasOnlyGrown) [reader, folded] = [new LedgerReader(run), Buffer.alloc(0)];
@@ -77,26 +77,27 @@ export function followLedger(cwd: string, run: string): () => RunState | undefin
 /** The run that was last started, or returned to. */
 export function latestRun(cwd: string): string | undefined {
   const runs = listRuns(cwd);
-  const returnedTo = textIn(pointerOf(cwd));
+  const returnedTo = readTextFile(latestPointerFile(cwd));
   return runs.find((run) => run === returnedTo) ?? runs.at(-1);
 }
 
-export const makeLatest = (cwd: string, run: string): void => writeFileSync(pointerOf(cwd), run, { flush: true });
+export const makeLatest = (cwd: string, run: string): void =>
+  writeFileSync(latestPointerFile(cwd), run, { flush: true });
 
 export function latestLedger(cwd: string): Ledger | undefined {
   const run = latestRun(cwd);
   return run === undefined ? undefined : openLedger(cwd, run);
 }
 
-function ledgerOf(cwd: string, state: RunState, damaged: number[], bytes: Buffer): Ledger {
-  const append = appenderOf(fileOf(cwd, state.id), bytes);
+function wrapLedger(cwd: string, state: RunState, damaged: number[], bytes: Buffer): Ledger {
+  const append = createAppender(ledgerFile(cwd, state.id), bytes);
   return {
     dir: runDir(cwd, state.id),
     state,
     damaged,
     append(draft, clock = state.used.time) {
       const event: LedgerEvent = { ...envelope(clock), ...draft };
-      const stored = masked(event);
+      const stored = maskEvent(event);
       append(stored);
       apply(state, event);
       return stored;
@@ -114,7 +115,7 @@ function envelope(clock: number): Pick<LedgerEvent, "v" | "at" | "clock"> {
   return { v: LEDGER_VERSION, at: new Date().toISOString(), clock: Math.round(clock) };
 }
 
-export function masked(event: LedgerEvent): LedgerEvent {
+export function maskEvent(event: LedgerEvent): LedgerEvent {
   return JSON.parse(maskedJson(event));
 }
 
@@ -133,11 +134,11 @@ export function findLedger(cwd: string, name?: string): Ledger {
 
 export function findAttempt(ledger: Ledger, id: number): Attempt {
   const { state } = ledger;
-  const attempt = attemptOf(state, id);
+  const attempt = lookUpAttempt(state, id);
   if (attempt) return attempt;
   const last = currentAttempt(state);
   const known = last ? `Its attempts go from 1 to ${last}, and /goal history lists them.` : "It has made none.";
-  throw new UserError(joined([`Run ${state.id} has no attempt ${id}.`, known, damageIn(ledger)], " "));
+  throw new UserError(joined([`Run ${state.id} has no attempt ${id}.`, known, describeDamage(ledger)], " "));
 }
 
 /** As `findAttempt`, with 0 for the baseline in the shape of an attempt. */
@@ -154,7 +155,7 @@ export function findSide(ledger: Ledger, id: number): Attempt {
 }
 
 /** Why this attempt's files cannot be had, if they cannot. */
-export async function whyGone(reader: Reader | undefined, attempt: Attempt): Promise<string | undefined> {
+export async function explainMissingFiles(reader: Reader | undefined, attempt: Attempt): Promise<string | undefined> {
   const { id, pruned, lost, trees } = attempt;
   if (pruned) return `Attempt ${id} was pruned, so its files are gone. /goal history still has its results.`;
   if (lost) return `The ledger line that names the files of attempt ${id} is damaged.`;
@@ -162,11 +163,11 @@ export async function whyGone(reader: Reader | undefined, attempt: Attempt): Pro
 }
 
 export async function requireFiles(reader: Reader, attempt: Attempt): Promise<void> {
-  const reason = await whyGone(reader, attempt);
+  const reason = await explainMissingFiles(reader, attempt);
   if (reason) throw new UserError(reason);
 }
 
-export function damageIn({ state, damaged }: Ledger): string | undefined {
+export function describeDamage({ state, damaged }: Ledger): string | undefined {
   if (damaged.length === 0) return undefined;
   const more = damaged.length > 5 ? ` and ${damaged.length - 5} more` : "";
   const where = `${damaged.length > 1 ? "lines" : "line"} ${damaged.slice(0, 5).join(", ")}${more}`;

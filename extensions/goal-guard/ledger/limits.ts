@@ -18,7 +18,7 @@ const limitsSet = (state: RunState): Limits => state.goal?.limits ?? state.start
 const costCounted = (state: RunState): "billed" | "cost" => (limitsSet(state).cost === undefined ? "billed" : "cost");
 
 /** `time` is the run's clock, for callers that have a fresher one than the last event's. */
-export function metersOf(state: RunState, time = state.used.time): Record<keyof Limits, Meter> {
+export function readMeters(state: RunState, time = state.used.time): Record<keyof Limits, Meter> {
   const set = limitsSet(state);
   const used = usedInAll(state);
   const { renewedAt } = state;
@@ -39,7 +39,7 @@ export function metersOf(state: RunState, time = state.used.time): Record<keyof 
 
 /** What may still be spent, keyed as `state.used` is. Missing where there is no limit. */
 export function allowanceLeft(state: RunState): { tokens?: number; cost?: number; billed?: number } {
-  const { tokens, cost } = metersOf(state);
+  const { tokens, cost } = readMeters(state);
   const left = ({ used, limit }: Meter): number | undefined => (limit === undefined ? undefined : limit - used);
   return { tokens: left(tokens), [costCounted(state)]: left(cost) };
 }
@@ -52,13 +52,13 @@ export function usedInAll({ used, rivals }: RunState): RunState["used"] {
 }
 
 /** The first limit that is reached once `ahead` is added to what is used. */
-export function spentMeter(state: RunState, ahead: Limits = {}, time?: number): Meter | undefined {
-  const meters = Object.values(metersOf(state, time));
+export function findSpentMeter(state: RunState, ahead: Limits = {}, time?: number): Meter | undefined {
+  const meters = Object.values(readMeters(state, time));
   return meters.find(({ name, used, limit }) => limit !== undefined && used + (ahead[name] ?? 0) >= limit);
 }
 
 /** The limit on cost or on tokens, if one is reached. */
-export function spentOnModels(state: RunState): Meter | undefined {
-  const { cost, tokens } = metersOf(state);
+export function findSpentModelMeter(state: RunState): Meter | undefined {
+  const { cost, tokens } = readMeters(state);
   return [cost, tokens].find(({ used, limit }) => limit !== undefined && used >= limit);
 }

@@ -1,12 +1,12 @@
 // All that must hold of a tree, and where each stands. Pure: `decide` concludes from this list, and the status shows it.
 
 import { isTestingOff } from "../goal/path-policy.ts";
-import { adviceOf, isMet } from "../judge/soundness.ts";
-import { type CheckResult, passed, statusOf } from "../process/check.ts";
+import { extractAdvice, isMet } from "../judge/soundness.ts";
+import { type CheckResult, describeStatus, passed } from "../process/check.ts";
 import { oneLine, plural } from "../text/format.ts";
 import type { Obligation, Ruling } from "./events.ts";
-import { isInForce, milestoneIn } from "./milestones.ts";
-import { acceptanceIn, bindingProbes, goalOf, hiddenIdIn, judgedIn, type RunState } from "./state.ts";
+import { findOpenMilestone, isInForce } from "./milestones.ts";
+import { findAcceptance, findHiddenId, goalOf, listBindingProbes, listJudged, type RunState } from "./state.ts";
 /** What has been run on one tree. Whatever is absent has not. */
 export interface Results {
   checks?: CheckResult[];
@@ -43,12 +43,12 @@ export function listObligations(state: RunState, results: Results): Obligation[]
   const inForce = (items: { id: string }[]): string[] => items.map(({ id }) => id).filter((id) => isInForce(state, id));
   // A metric's build and the project's own tests count once they have run.
   const checkIds = new Set([...inForce(checks), ...(results.checks ?? []).map(({ id }) => id)]);
-  const hiddenId = isHiddenDue(state) ? hiddenIdIn(state) : undefined;
+  const hiddenId = isHiddenDue(state) ? findHiddenId(state) : undefined;
   return [
     ...[...checkIds].map((id) => fromResult("check", id, NOT_REACHED, results.checks)),
     ...inForce(metrics).map((id) => fromMetric(state, id, results)),
     ...extra,
-    ...bindingProbes(state).map(({ id }) => fromResult("probe", id, trouble, results.probes)),
+    ...listBindingProbes(state).map(({ id }) => fromResult("probe", id, trouble, results.probes)),
     ...(isTestingOff(goalOf(state)) ? [] : [fromOriginalTests(state, results)]),
     ...(hiddenId ? [fromResult("hidden", hiddenId, trouble, results.hidden && [results.hidden])] : []),
     fromRulings(state, results),
@@ -66,12 +66,12 @@ export function recallResults(state: RunState): Results {
   const last = attempts.at(-1);
   if (!last || last.at < (seals.at(-1)?.at ?? "")) return { judges: 1, rulings: [] };
   const status = hiddenPassed ? "passed" : "failed";
-  const hidden: CheckResult = { id: hiddenIdIn(state) ?? "", run: "hidden", status, ms: 0, output: "" };
+  const hidden: CheckResult = { id: findHiddenId(state) ?? "", run: "hidden", status, ms: 0, output: "" };
   const met = Object.values(metrics.met);
   return {
     checks: [...state.checks.values()].filter((result) => !seals.at(-1)?.dryRun.includes(result)),
     metrics: met.length ? { hold: met.every(Boolean) } : undefined,
-    probes: probeTrouble ? undefined : bindingProbes(state).map(({ now }) => now),
+    probes: probeTrouble ? undefined : listBindingProbes(state).map(({ now }) => now),
     hidden: hiddenPassed === undefined ? undefined : hidden,
     tested: last.rulings.length > 0,
     trouble: probeTrouble,
@@ -81,10 +81,11 @@ export function recallResults(state: RunState): Results {
 }
 
 /** The hidden check is of the whole request. */
-export const isHiddenDue = (state: RunState): boolean => state.started.hidden !== undefined && !milestoneIn(state);
+export const isHiddenDue = (state: RunState): boolean =>
+  state.started.hidden !== undefined && !findOpenMilestone(state);
 
 export function approves(state: RunState, { verdict, complaints }: Ruling): boolean {
-  return !complaints.length && verdict.state === "DONE" && judgedIn(state).every(({ id }) => isMet(verdict, id));
+  return !complaints.length && verdict.state === "DONE" && listJudged(state).every(({ id }) => isMet(verdict, id));
 }
 
 /** A verdict holds only for the words of the user's that the judge was given. */
@@ -96,14 +97,14 @@ export function isApproved(state: RunState, { rulings, judges, judgedAfter }: Re
 function fromResult(kind: Obligation["kind"], id: string, whyNot: string, results: CheckResult[] = []): Obligation {
   const result = results.find((each) => each.id === id);
   if (!result) return { id, kind, state: "not-run", why: whyNot };
-  return { id, kind, state: passed(result) ? "passed" : "failed", why: statusOf(result) };
+  return { id, kind, state: passed(result) ? "passed" : "failed", why: describeStatus(result) };
 }
 
 function fromMetric(state: RunState, id: string, { metrics }: Results): Obligation {
   const kind = "metric";
   const isMetNow = metrics && (metrics.hold || state.metrics.met[id]);
   // Unless all of them hold, one that seems to has not been through its last comparison.
-  if (isMetNow && (metrics.hold || milestoneIn(state))) return { id, kind, state: "passed", why: "holds" };
+  if (isMetNow && (metrics.hold || findOpenMilestone(state))) return { id, kind, state: "passed", why: "holds" };
   if (metrics?.unreadable) return { id, kind, state: "failed", why: metrics.unreadable };
   return isMetNow === false
     ? { id, kind, state: "failed", why: "does not hold" }
@@ -118,7 +119,7 @@ function fromOriginalTests(state: RunState, results: Results): Obligation {
   if (!results.tested) return found("not-run", NOT_REACHED);
   if (report?.doubtCount) {
     const changed = plural(report.doubtCount, "changed expectation");
-    if (acceptanceIn(state)) return found("passed", `${describeExpectations(state, report.doubtCount)}.`);
+    if (findAcceptance(state)) return found("passed", `${describeExpectations(state, report.doubtCount)}.`);
     if (results.judges === 0) return found("failed", `Nobody has accepted ${changed}.`);
     return isApproved(state, results)
       ? found("passed", `The judge accepted ${changed}.`)
@@ -133,7 +134,7 @@ function fromOriginalTests(state: RunState, results: Results): Obligation {
 /** Who has had the word on this many changed expectations. */
 export function describeExpectations(state: RunState, count: number): string {
   const changed = plural(count, "changed expectation");
-  const accepted = acceptanceIn(state);
+  const accepted = findAcceptance(state);
   if (accepted) return `${accepted.by ?? "A maintainer"} accepted ${changed} at commit ${accepted.commit.slice(0, 12)}`;
   return state.attempts.at(-1)?.rulings.length ? `The judge ruled on ${changed}` : `Nobody ruled on ${changed}`;
 }
@@ -142,6 +143,6 @@ function fromRulings(state: RunState, results: Results): Obligation {
   const last = results.rulings.at(-1);
   const kind = "verdict";
   if (!last) return { id: kind, kind, state: "not-run", why: results.judges ? NOT_REACHED : UNJUDGED };
-  const why = oneLine(last.complaints[0] ?? (last.verdict.rationale || adviceOf(last.verdict)), 300);
+  const why = oneLine(last.complaints[0] ?? (last.verdict.rationale || extractAdvice(last.verdict)), 300);
   return { id: kind, kind, state: isApproved(state, results) ? "passed" : "failed", why };
 }

@@ -2,20 +2,20 @@
 // speed drifts. But each attempt was run beside the one that it had to beat, and that chain of ratios leads back to the
 // baseline.
 
-import { objectiveIn } from "../goal/goal.ts";
+import { findObjective } from "../goal/goal.ts";
 import type { Metric } from "../metric/metric.ts";
 import type { Measurement } from "../metric/stats/context.ts";
 import { type Direction, gainOver, paretoFront } from "../metric/stats/rule.ts";
 import { type Samples, valuesOf } from "../metric/stats/samples.ts";
 import { median, pairedWith, rescaled, tidy } from "../metric/stats/summary.ts";
-import { passed, redOf } from "../process/check.ts";
+import { listRed, passed } from "../process/check.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
 import { texts } from "../text/format.ts";
 import type { Attempt, Pairing, RunState } from "./state.ts";
 
 type Objective = Metric & { direction: Direction };
 
-export function objectivesOf({ goal }: RunState): Objective[] {
+export function listObjectives({ goal }: RunState): Objective[] {
   return (goal?.metrics ?? []).filter((metric): metric is Objective => metric.direction !== undefined);
 }
 
@@ -34,16 +34,16 @@ export function isMeasuredAs({ goal }: Pick<Attempt, "goal">, { id, run, select,
 }
 
 /** Attempts that made checks or metrics worse than they were in the tree that they started from. */
-export function regressionsOf({ attempts, seals }: RunState): { attempt: number; criteria: string[] }[] {
+export function listRegressions({ attempts, seals }: RunState): { attempt: number; criteria: string[] }[] {
   const green = new Set(seals[0]?.dryRun.filter(passed).map(({ id }) => id));
   const regressions = [];
   for (const attempt of attempts) {
     const { id, checks, decided, measured, goal } = attempt;
-    const criteria = redOf(checks).flatMap(({ id, status }) => (green.has(id) && status !== "pending" ? id : []));
+    const criteria = listRed(checks).flatMap(({ id, status }) => (green.has(id) && status !== "pending" ? id : []));
     for (const [id, holds] of Object.entries(decided?.constraints ?? {})) {
       if (!holds && measured?.given.held[id]) criteria.push(id);
     }
-    const objective = objectiveIn(goal);
+    const objective = findObjective(goal);
     if (objective && decided?.code === "worse") criteria.push(objective.id);
     if (criteria.length) regressions.push({ attempt: id, criteria });
     if (isRolledBack(attempt)) continue;
@@ -53,11 +53,11 @@ export function regressionsOf({ attempts, seals }: RunState): { attempt: number;
 }
 
 /** The attempts that pass every check and constraint, and whose numbers can be compared. */
-export function contendersOf(state: RunState): Attempt[] {
-  const objectives = objectivesOf(state);
+export function listContenders(state: RunState): Attempt[] {
+  const objectives = listObjectives(state);
   return state.attempts.filter((attempt) => {
     const { measured, decided, revoked, checks, goal } = attempt;
-    if (!measured || !decided || revoked !== undefined || redOf(checks).length) return false;
+    if (!measured || !decided || revoked !== undefined || listRed(checks).length) return false;
     const ranAll = goal?.checks.every(({ id }) => checks.some((result) => result.id === id));
     const holds = Object.values(decided.constraints ?? {}).every(Boolean);
     return ranAll && holds && objectives.every((objective) => isMeasuredAs(attempt, objective));
@@ -65,13 +65,13 @@ export function contendersOf(state: RunState): Attempt[] {
 }
 
 /** Best first, on the deciding objective. */
-export function frontOf(state: RunState): Attempt[] {
-  const objectives = objectivesOf(state);
+export function listParetoFront(state: RunState): Attempt[] {
+  const objectives = listObjectives(state);
   const [first] = objectives;
   if (!first) return [];
-  const level = (attempt: Attempt, id: string): number | undefined => levelOf(state, attempt, id);
+  const level = (attempt: Attempt, id: string): number | undefined => findComparableMedian(state, attempt, id);
   const value = (attempt: Attempt): number => level(attempt, first.id) ?? 0;
-  const front = paretoFront(contendersOf(state), objectives, level);
+  const front = paretoFront(listContenders(state), objectives, level);
   return front.sort((a, b) => gainOver(value(a), value(b), first.direction));
 }
 
@@ -85,7 +85,7 @@ export function baselineValues({ metrics }: RunState, id: string): number[] {
 }
 
 /** An attempt's runs, at the speed that the machine had for the present baseline. Empty where no pairs tell. */
-export function pairedOf(state: RunState, attempt: Attempt, id: string): number[] {
+export function listPairedSamples(state: RunState, attempt: Attempt, id: string): number[] {
   if (attempt.id === 0) return baselineValues(state, id);
   const values = pairedRuns(attempt.pairings?.[id]);
   const then = valuesOf(attempt.baselined?.baseline.samples, id);
@@ -94,26 +94,26 @@ export function pairedOf(state: RunState, attempt: Attempt, id: string): number[
   return values.map((value) => tidy(rescaled(value, median(then), median(now))));
 }
 
-/** As `pairedOf`, or else the runs as they were. */
-export function comparableOf(state: RunState, attempt: Attempt, id: string): number[] {
-  const paired = pairedOf(state, attempt, id);
+/** As `listPairedSamples`, or else the runs as they were. */
+export function listComparableSamples(state: RunState, attempt: Attempt, id: string): number[] {
+  const paired = listPairedSamples(state, attempt, id);
   return paired.length ? paired : valuesOf(samplesOf(attempt), id);
 }
 
 /** Where an attempt stands, on one scale with every other. */
-export function levelOf(state: RunState, attempt: Attempt, id: string): number | undefined {
-  const values = comparableOf(state, attempt, id);
+export function findComparableMedian(state: RunState, attempt: Attempt, id: string): number | undefined {
+  const values = listComparableSamples(state, attempt, id);
   return values.length ? median(values) : undefined;
 }
 
 /** For an attempt that has just been measured. */
-export function pairingsOf(state: RunState, measurement: Measurement): Attempt["pairings"] {
+export function buildPairings(state: RunState, measurement: Measurement): Attempt["pairings"] {
   const { trees, metrics } = state;
   const entries = Object.entries(measurement.candidate).map(([id, ours]): [string, Pairing | undefined] => {
     if (!mayDrift(state, id)) return [id, { ours }];
     const start = baselineValues(state, id);
     const untilFirstKeep = trees.incumbent === trees.baseline ? start : [];
-    const incumbent = metrics.best ? pairedOf(state, metrics.best, id) : untilFirstKeep;
+    const incumbent = metrics.best ? listPairedSamples(state, metrics.best, id) : untilFirstKeep;
     const rivals = [
       { now: valuesOf(measurement.incumbent, id), earlier: incumbent },
       { now: valuesOf(measurement.baseline, id), earlier: start },
@@ -141,7 +141,7 @@ function mayDrift({ goal, metrics }: RunState, id: string): boolean {
 }
 
 /** With the files of the `leaving` attempts left out. */
-export function treesOf(state: RunState, leaving = new Set<Attempt>()): Tree[] {
+export function listNeededTrees(state: RunState, leaving = new Set<Attempt>()): Tree[] {
   const { origin, trees, restored, started, seals, saves, metrics, attempts } = state;
   return [
     ...[origin, restored?.left ?? [], metrics.baselined?.tree ?? []].flat(),

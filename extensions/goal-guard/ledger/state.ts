@@ -1,21 +1,21 @@
 // A run's state. Nothing here is stored: all of it is folded from the ledger.
 
 import { isCommand } from "../goal/criteria/index.ts";
-import { claim } from "../goal/file/parse.ts";
+import { claimId } from "../goal/file/parse.ts";
 import type { Gate } from "../goal/gate.ts";
-import { type Goal, type Judged, type NamedFile, outputGlobsOf } from "../goal/goal.ts";
-import { isTestingOff, type PathPolicy, policyOf } from "../goal/path-policy.ts";
+import { type Goal, type Judged, listOutputGlobs, type NamedFile } from "../goal/goal.ts";
+import { buildPathPolicy, isTestingOff, type PathPolicy } from "../goal/path-policy.ts";
 import type { Usage } from "../judge/judge.ts";
 import type { Probe } from "../judge/probe.ts";
 import type { Samples } from "../metric/stats/samples.ts";
 import { ANSWER_PATH } from "../paths.ts";
 import type { Check, CheckResult } from "../process/check.ts";
-import { matcher } from "../project/globs.ts";
+import { createMatcher } from "../project/globs.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
 import { oneLine, paragraphs } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import type { EventOf, Fencing, Held, Outcome, Ruling, Trees } from "./events.ts";
-import { milestoneIn, type Proved } from "./milestones.ts";
+import { findOpenMilestone, type Proved } from "./milestones.ts";
 
 export const noSpend = (): Usage => ({ tokens: 0, cost: 0 });
 
@@ -160,7 +160,7 @@ export class RunState {
     /** Made by the services as they started. A folder ends in a slash. */
     served: new Set<string>(),
     /** Last changed by one of our commands. */
-    commanded: new Set<string>(),
+    writtenByCommand: new Set<string>(),
     /** Last changed while a tool of the worker's ran that names no file, so perhaps by the user. */
     unnamed: new Set<string>(),
     /** Staged by a commit hook, and never changed by the worker. No scope holds a hook. */
@@ -231,7 +231,7 @@ export class RunState {
 }
 
 /** Ids rise by one, so an attempt is found at its index unless the ledger is damaged. */
-export function attemptOf(state: RunState, id: number): Attempt | undefined {
+export function lookUpAttempt(state: RunState, id: number): Attempt | undefined {
   const direct = state.attempts[id - 1];
   return direct?.id === id ? direct : state.attempts.findLast((attempt) => attempt.id === id);
 }
@@ -246,14 +246,14 @@ export function isKept(attempt: Attempt): boolean {
 }
 
 /** Until the goal is sealed, the user's flags alone fence the worker in. */
-export function policyIn(state: RunState): PathPolicy {
+export function buildRunPolicy(state: RunState): PathPolicy {
   const excepted = state.exceptions.flatMap(({ granted, paths }) => (granted ? paths : []));
-  return policyOf(state.goal ?? state.started.request, excepted);
+  return buildPathPolicy(state.goal ?? state.started.request, excepted);
 }
 
 /** Whether a metric's command produces the file: by the goal's word, or as its baseline showed. */
-export function isOutputIn(state: RunState, goal = state.goal): (path: string) => boolean {
-  const isDeclared = matcher(outputGlobsOf(goal));
+export function createOutputTest(state: RunState, goal = state.goal): (path: string) => boolean {
+  const isDeclared = createMatcher(listOutputGlobs(goal));
   const found = state.metrics.baselined?.outputs ?? [];
   return (path) => path !== ANSWER_PATH && (isDeclared(path) || found.includes(path));
 }
@@ -276,10 +276,10 @@ export function resultKey({ stamp, installed }: { stamp: string; installed?: str
 }
 
 /** The project's own test command, for a goal with no check, unless its old failures cannot be told from new ones. */
-export function guardIn({ goal, started, guarded }: RunState): Check | undefined {
+export function buildProjectTestsCheck({ goal, started, guarded }: RunState): Check | undefined {
   if (!goal || isTestingOff(goal) || goal.checks.some(isCommand)) return undefined;
   if (!started.testCommand || guarded?.wasGreen === false) return undefined;
-  return { id: freeId(goal, "project-tests"), run: started.testCommand, known_failures: true };
+  return { id: chooseFreeId(goal, "project-tests"), run: started.testCommand, known_failures: true };
 }
 
 /** When this command was seen red before the work, if it was. An id says nothing: an amendment may give it another command. */
@@ -290,25 +290,25 @@ export function findFirstRed({ seals }: RunState, run: string): "sealing" | "old
 }
 
 /** The goal's, or the baseline's where the goal's line is damaged. */
-export function metricIdsOf({ goal, metrics }: RunState): string[] {
+export function listMetricIds({ goal, metrics }: RunState): string[] {
   return goal?.metrics.map(({ id }) => id) ?? Object.keys(metrics.baselined?.frozen ?? {});
 }
 
-export function checksOf(state: RunState): Check[] {
-  return [...(state.goal?.checks ?? []), guardIn(state) ?? []].flat();
+export function listChecks(state: RunState): Check[] {
+  return [...(state.goal?.checks ?? []), buildProjectTestsCheck(state) ?? []].flat();
 }
 
-export const acceptanceIn = ({ started }: RunState): Gate["accepted"] => started.request.gate?.accepted;
+export const findAcceptance = ({ started }: RunState): Gate["accepted"] => started.request.gate?.accepted;
 
 /** The id of the criterion about changed tests, if the latest stop has one. */
-export function expectationsIn(state: RunState): string | undefined {
-  if (acceptanceIn(state)) return undefined;
+export function findExpectationsId(state: RunState): string | undefined {
+  if (findAcceptance(state)) return undefined;
   const { goal, attempts } = state;
   const attempt = attempts.at(-1);
-  return goal && attempt?.goal === goal && attempt.tested?.doubtCount ? freeId(goal, "expectations") : undefined;
+  return goal && attempt?.goal === goal && attempt.tested?.doubtCount ? chooseFreeId(goal, "expectations") : undefined;
 }
 
-export function bindingProbes({ probes }: RunState): ProbeState[] {
+export function listBindingProbes({ probes }: RunState): ProbeState[] {
   return [...probes.values()].filter(({ listed, withdrawn }) => listed && withdrawn === undefined);
 }
 
@@ -320,28 +320,28 @@ export function nextProbeId(state: RunState): string {
   return `p${number}`;
 }
 
-export function hiddenIdIn({ goal, started }: RunState): string | undefined {
-  return goal && started.hidden ? freeId(goal, "hidden") : undefined;
+export function findHiddenId({ goal, started }: RunState): string | undefined {
+  return goal && started.hidden ? chooseFreeId(goal, "hidden") : undefined;
 }
 
 /** All that the judge must rule on at the latest stop. */
-export function judgedIn(state: RunState, judged = judgedDue(state)): Judged[] {
-  const id = expectationsIn(state);
+export function listJudged(state: RunState, judged = listJudgedDue(state)): Judged[] {
+  const id = findExpectationsId(state);
   const wording = state.started.request.gate ? "judge-gate#expectations" : "judge-question#expectations";
   return [...judged, ...(id ? [{ id, text: prompt(wording) }] : [])];
 }
 
 /** A milestone is held against its own words, as the whole is against `request`. */
-function judgedDue(state: RunState): Judged[] {
+function listJudgedDue(state: RunState): Judged[] {
   const goal = goalOf(state);
-  const milestone = milestoneIn(state);
+  const milestone = findOpenMilestone(state);
   if (!milestone) return goal.judged;
-  const own = { id: freeId(goal, "milestone"), text: paragraphs([milestone.title, milestone.text]) };
+  const own = { id: chooseFreeId(goal, "milestone"), text: paragraphs([milestone.title, milestone.text]) };
   return [own, ...goal.judged.filter(({ id }) => milestone.criteria.includes(id))];
 }
 
-function freeId({ checks, metrics, judged }: Goal, name: string): string {
-  return claim(name, new Set([...checks, ...metrics, ...judged].map(({ id }) => id.toLowerCase())));
+function chooseFreeId({ checks, metrics, judged }: Goal, name: string): string {
+  return claimId(name, new Set([...checks, ...metrics, ...judged].map(({ id }) => id.toLowerCase())));
 }
 
 /** The user's own words. */
@@ -351,7 +351,7 @@ export const requestIn = ({ goal, started }: RunState): string => goal?.request 
 export const isWorkersDraft = ({ seals }: RunState): boolean =>
   seals.every(({ by, granted }) => by === "draft" || by === "request" || granted);
 
-export const additionsIn = ({ additions }: RunState): string[] => additions.map(wordAddition);
+export const listAdditions = ({ additions }: RunState): string[] => additions.map(wordAddition);
 
 /** The tree that the run's work is shown against. With others' commits, a pull request takes its pushed work into `untouched`. */
 export const treeBeforeWork = ({ started, trees }: RunState): Tree =>
@@ -374,7 +374,7 @@ export function findOpenQuestion(state: RunState | undefined): string | undefine
 }
 
 /** A file that was named twice counts as it stood the second time. */
-export function namedFilesIn({ started, additions }: RunState): NamedFile[] {
+export function listNamedFiles({ started, additions }: RunState): NamedFile[] {
   const files = [...(started.background?.files ?? []), ...additions.flatMap(({ files }) => files)];
   return [...new Map(files.map((file) => [file.path, file])).values()];
 }

@@ -2,9 +2,9 @@
 
 import { arch, cpus, platform, release, totalmem } from "node:os";
 import { groupBy } from "../collections.ts";
-import { type Check, type CommandResult, maskOutput, type Runner, timeoutOf } from "../process/check.ts";
-import { countedBy } from "../process/pipelines.ts";
-import { digestOf } from "../text/format.ts";
+import { type Check, type CommandResult, chooseTimeout, maskOutput, type Runner } from "../process/check.ts";
+import { parseCounting } from "../process/pipelines.ts";
+import { sha256 } from "../text/format.ts";
 import type { Metric } from "./metric.ts";
 import { confirmZero, type Frozen, freeze, readNumber } from "./read/read.ts";
 
@@ -23,7 +23,7 @@ export async function sampleMetrics(
   const values: Record<string, number> = {};
   for (const [command, sharing] of groupBy(metrics, ({ run }) => run)) {
     const timeouts = sharing.flatMap(({ timeout }) => timeout ?? []);
-    const timeout = timeoutOf(timeouts.length ? Math.max(...timeouts) : undefined, usualMs);
+    const timeout = chooseTimeout(timeouts.length ? Math.max(...timeouts) : undefined, usualMs);
     const run = async (line: string): Promise<CommandResult> => {
       const result = await runner(line, { timeout, pipefail: true });
       return { ...result, output: maskOutput(result.output) };
@@ -38,7 +38,7 @@ export async function sampleMetrics(
       }
       values[metric.id] = readNumber(metric, frozen, ran);
       // A filter hides why there was nothing to count, so the checker is run once more without it.
-      const source = values[metric.id] === 0 && countedBy(command)?.source;
+      const source = values[metric.id] === 0 && parseCounting(command)?.source;
       if (source) confirmZero(metric, source, await run(source));
     }
   }
@@ -46,18 +46,18 @@ export async function sampleMetrics(
 }
 
 /** The metrics' `build` commands, as checks: a tree that does not build is a broken one. */
-export function buildsOf(metrics: Metric[]): Check[] {
+export function listBuilds(metrics: Metric[]): Check[] {
   const builds = new Map(metrics.flatMap(({ id, build }) => (build ? [[build, `${id}:build`] as const] : [])));
   return Array.from(builds, ([run, id]) => ({ id, run, isBuild: true }));
 }
 
-export const commandsOf = (metrics: Metric[]): string[] =>
+export const listMetricCommands = (metrics: Metric[]): string[] =>
   metrics.flatMap(({ run, build }) => [run, build ?? []].flat());
 
 let machine: string | undefined;
 
 /** Changes when numbers from before and after cannot be compared. */
-export function fingerprint(): string {
+export function fingerprintMachine(): string {
   machine ??= [platform(), release(), arch(), cpus()[0]?.model, cpus().length, Math.round(totalmem() / 2 ** 30)].join();
-  return digestOf(machine + process.version).slice(0, 12);
+  return sha256(machine + process.version).slice(0, 12);
 }

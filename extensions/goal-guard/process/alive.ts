@@ -1,5 +1,5 @@
 import { codeOf } from "../errors.ts";
-import { textIn } from "../files.ts";
+import { readTextFile } from "../files.ts";
 
 export function isAlive(pid: number): boolean {
   try {
@@ -8,5 +8,5 @@ export function isAlive(pid: number): boolean {
     return codeOf(error) === "EPERM";
   }
   // A killed process still takes signals until its parent collects it. Linux tells us so.
-  return !/\) Z /.test(textIn(`/proc/${pid}/stat`) ?? "");
+  return !/\) Z /.test(readTextFile(`/proc/${pid}/stat`) ?? "");
 }

@@ -2,7 +2,7 @@
 
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
-import { digestOf, oneLine, plural } from "../text/format.ts";
+import { oneLine, plural, sha256 } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
 import { excerpt } from "./excerpt.ts";
 import { withStrictPipes } from "./pipelines.ts";
@@ -42,9 +42,9 @@ export const CheckResult = z.object({
 export type CheckResult = z.infer<typeof CheckResult>;
 
 export const passed = (result: CheckResult): boolean => result.status === "passed";
-export const redOf = (results: CheckResult[] = []): CheckResult[] => results.filter((result) => !passed(result));
+export const listRed = (results: CheckResult[] = []): CheckResult[] => results.filter((result) => !passed(result));
 
-export const redIds = (results: CheckResult[] = []): string[] => redOf(results).map(({ id }) => id);
+export const listRedIds = (results: CheckResult[] = []): string[] => listRed(results).map(({ id }) => id);
 
 export function listExcused({ excused = [] }: CheckResult): string[] {
   return excused.map(
@@ -52,7 +52,7 @@ export function listExcused({ excused = [] }: CheckResult): string[] {
   );
 }
 
-export function statusOf({ status, exitCode, excused }: CheckResult): string {
+export function describeStatus({ status, exitCode, excused }: CheckResult): string {
   if (excused) return `passed (${plural(excused.length, "known failure")} excused)`;
   return status === "failed" && exitCode !== undefined ? `failed (exit ${exitCode})` : status;
 }
@@ -62,9 +62,9 @@ const NOISE =
   /\S*\/tmp\S*|\b\d+\s?(ns|[µu]s|ms|s|sec(ond)?s?|min(ute)?s?)\b|\w*\d[.:-]\d[\w.:-]*|\w*(\d{5}|\d[a-z]|[a-z]\d)\w*/gi;
 
 /** Two results with the same mark say the same. */
-export function markOf({ id, status, output }: Pick<CheckResult, "id" | "status" | "output">): string {
+export function digestResult({ id, status, output }: Pick<CheckResult, "id" | "status" | "output">): string {
   const lines = status === "passed" ? [] : output.replace(NOISE, "").split("\n");
-  return digestOf(JSON.stringify([id, status, lines.sort()])).slice(0, 12);
+  return sha256(JSON.stringify([id, status, lines.sort()])).slice(0, 12);
 }
 
 /** The shell found no such program, or could not start it. */
@@ -80,7 +80,7 @@ export async function runCheck(
 ): Promise<CheckResult> {
   const { id, run, pending_exit_codes: pending = [] } = check;
   const { timedOut, exitCode, ms, output, outage } = await runner(withStrictPipes(run), {
-    timeout: timeoutOf(check.timeout, usualMs),
+    timeout: chooseTimeout(check.timeout, usualMs),
     ...(check.isBuild && { services: "none" }),
   });
   const red = pending.includes(exitCode ?? -1) ? "pending" : "failed";
@@ -103,7 +103,7 @@ export function maskOutput(output: string): string {
 }
 
 /** The user's timeout, or else ten minutes or three times the dry run, whichever is more. */
-export function timeoutOf(own: number | undefined, dryRunMs = 0): number {
+export function chooseTimeout(own: number | undefined, dryRunMs = 0): number {
   return own ?? Math.max(10 * 60_000, 3 * dryRunMs);
 }
 

@@ -52,7 +52,7 @@ type First = "settled" | "late" | "aborted";
 const DRAIN_MS = 100;
 const WATCH_MS = 50;
 
-export function runnerIn(place: Place): Runner {
+export function createRunner(place: Place): Runner {
   const env = { ...place.enclosure?.env, ...place.env };
   return (command, options) => runCommand(command, { ...place, ...options, env: { ...env, ...options.env } });
 }

@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { execa } from "execa";
-import { textIn } from "../files.ts";
+import { readTextFile } from "../files.ts";
 import { linesOf, oneLine } from "../text/format.ts";
 import { isAlive } from "./alive.ts";
 import { endAll } from "./kill-tree.ts";
@@ -20,10 +20,10 @@ const MARK = "WIGGUM_WORKER";
 /** The worker sets this for a process that the user has asked it to leave running. */
 const KEEP = "WIGGUM_KEEP=1";
 
-const markOf = (run: string): string => createHash("sha256").update(run).digest("hex").slice(0, 24);
+const digestRun = (run: string): string => createHash("sha256").update(run).digest("hex").slice(0, 24);
 
 export function markWorkersChildren(run: string | undefined): void {
-  if (run) process.env[MARK] = markOf(run);
+  if (run) process.env[MARK] = digestRun(run);
   else delete process.env[MARK];
 }
 
@@ -52,7 +52,7 @@ export async function mayBeAlive(run: string): Promise<boolean> {
 export async function findJobs(
   run: string,
   end: boolean | "all",
-  list = existsSync("/proc/self") ? fromProc : fromPs,
+  list = existsSync("/proc/self") ? listFromProc : listFromPs,
 ): Promise<Record<"ended" | "running", string[]>> {
   const all = await list();
   const byPid = new Map(all.map((each) => [each.pid, each]));
@@ -63,7 +63,7 @@ export async function findJobs(
   // Its id may be another's by now.
   const holder = [holders.get(run) ?? []].flat().find((pid) => isBelow(process.pid, pid));
   const isMarked = ({ pid, environment }: Listed): boolean =>
-    environment.includes(`${MARK}=${markOf(run)}`) && pid !== process.pid && !isBelow(process.pid, pid);
+    environment.includes(`${MARK}=${digestRun(run)}`) && pid !== process.pid && !isBelow(process.pid, pid);
   const isAdopted = ({ pid }: Listed): boolean => holder !== undefined && pid !== holder && isBelow(holder, pid);
   const services = all.filter(({ environment }) => environment.includes(`${SERVICE}=`) && !environment.includes(MARK));
   const isService = ({ pid }: Listed): boolean => services.some((each) => each.pid === pid || isBelow(each.pid, pid));
@@ -78,12 +78,12 @@ export async function findJobs(
   return { ended: names(true), running: names(false) };
 }
 
-async function fromProc(): Promise<Listed[]> {
+async function listFromProc(): Promise<Listed[]> {
   return readdirSync("/proc")
     .map(Number)
     .filter(Number.isInteger)
     .map((pid) => {
-      const read = (file: string): string => textIn(`/proc/${pid}/${file}`)?.replaceAll("\0", " ") ?? "";
+      const read = (file: string): string => readTextFile(`/proc/${pid}/${file}`)?.replaceAll("\0", " ") ?? "";
       return {
         pid,
         environment: read("environ"),
@@ -97,7 +97,7 @@ async function fromProc(): Promise<Listed[]> {
 }
 
 /** With BSD's options, which macOS and Linux share. `e` adds the environment to the command, so we ask twice. */
-export async function fromPs(): Promise<Listed[]> {
+export async function listFromPs(): Promise<Listed[]> {
   async function rows(options: string): Promise<string[][]> {
     const { stdout } = await execa("ps", [options, "-o", "pid=", "-o", "ppid=", "-o", "command="], { reject: false });
     return linesOf(stdout ?? "").map((line) => /^\s*(\d+)\s+(\d+) (.*)/.exec(line)?.slice(1) ?? []);

@@ -7,7 +7,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { execa } from "execa";
 import { sum } from "../collections.ts";
 import { orNothing } from "../errors.ts";
-import { textIn } from "../files.ts";
+import { readTextFile } from "../files.ts";
 import { type Helper, keepIdle, listHandles, startHelper, takeIdle } from "./idle.ts";
 
 /** What a command holds at one moment. With no /proc, both are 0. */
@@ -80,7 +80,7 @@ export async function watchTree(shell: string, args: string[]): Promise<KillTree
   /** When the command's shell began, by the clock of /proc. */
   let since: number | undefined;
   let group: number | undefined;
-  const members = (): Member[] => (group === undefined || since === undefined ? [] : survivors(group, mark, since));
+  const members = (): Member[] => (group === undefined || since === undefined ? [] : listSurvivors(group, mark, since));
   const livingGroup = (leader: number): number[] => (send(-leader, 0) ? [-leader] : []);
   const targets = (): number[] => [...new Set(members().map(({ target }) => target))];
 
@@ -132,7 +132,7 @@ export async function endAll(targets: () => number[]): Promise<void> {
 type Member = { target: number; pages: number };
 
 /** Zombies are gone already. */
-function survivors(group: number, mark: string, since: number): Member[] {
+function listSurvivors(group: number, mark: string, since: number): Member[] {
   const pids = readdirSync("/proc").map(Number).filter(Number.isInteger);
   return pids.flatMap((pid) => {
     const stat = readStat(pid);
@@ -154,7 +154,7 @@ function readStat(pid?: number): Stat | undefined {
 }
 
 /** Undefined where the process has gone or is not ours, and on systems with no /proc. */
-const readProc = (pid: number | undefined, file: string): string | undefined => textIn(`/proc/${pid}/${file}`);
+const readProc = (pid: number | undefined, file: string): string | undefined => readTextFile(`/proc/${pid}/${file}`);
 
 const send = (target: number, signal: NodeJS.Signals | 0): boolean =>
   orNothing(() => process.kill(target, signal)) ?? false;

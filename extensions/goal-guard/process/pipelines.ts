@@ -22,7 +22,7 @@ const BROKEN_PIPE = 141;
 export function withStrictPipes(command: string): string {
   const script = parse(command);
   if (script.errors?.length) return command;
-  const insertions = pipelinesIn(script).flatMap((pipeline) => tighten(pipeline, command));
+  const insertions = listPipelines(script).flatMap((pipeline) => tighten(pipeline, command));
   // From the end, so that the earlier places stay where they are.
   return insertions
     .toSorted(([a], [b]) => a - b)
@@ -33,11 +33,11 @@ export function withStrictPipes(command: string): string {
  * For a line that ends by counting lines, as `tsc | grep -c error` does: whether it searches, and so exits 1 on finding
  * nothing, and the line cut short after the program whose output is counted, if that is more than a search or a listing.
  */
-export function countedBy(command: string): { searches: boolean; source?: string } | undefined {
+export function parseCounting(command: string): { searches: boolean; source?: string } | undefined {
   const line = command.trim().replace(IGNORED_STATUS, "");
   const script = parse(line);
   if (script.errors?.length) return undefined;
-  const pipeline = pipelinesIn(script).find(({ end }) => end === line.length);
+  const pipeline = listPipelines(script).find(({ end }) => end === line.length);
   const parts = pipeline?.commands.map(({ pos, end }) => ({ end, text: line.slice(pos, end) })) ?? [
     { end: line.length, text: line.split(/&&|;/).at(-1)?.trim() ?? "" },
   ];
@@ -56,10 +56,10 @@ export function countedBy(command: string): { searches: boolean; source?: string
 export const hidesStatus = (command: string): boolean => /\|\||;\s*(?:true|:|exit 0|echo\b)/.test(command);
 
 /** Not those in a word, such as `$(…)`: it is their output that counts. */
-function pipelinesIn(node: SyntaxNode): Pipeline[] {
+function listPipelines(node: SyntaxNode): Pipeline[] {
   if (node.type === "Command" || node.type === "Word") return [];
   const found = node.type === "Pipeline" ? [node] : [];
-  forEachChild(node, (child) => found.push(...pipelinesIn(child)));
+  forEachChild(node, (child) => found.push(...listPipelines(child)));
   return found;
 }
 

@@ -16,7 +16,7 @@ let shared: string | undefined;
 process.once("exit", () => own.forEach(removeScratch));
 
 /** The caller removes it. */
-export function scratchFolder(purpose: (typeof PURPOSES)[number]): string {
+export function makeScratchFolder(purpose: (typeof PURPOSES)[number]): string {
   const folder = realpathSync(
     mkdtempSync(join(tmpdir(), `goal-guard-${purpose}-${isFenced() ? "fenced" : process.pid}_`)),
   );
@@ -26,12 +26,12 @@ export function scratchFolder(purpose: (typeof PURPOSES)[number]): string {
 
 /** The one folder that this process has in common with the inside of every fence, a probe's aside. */
 export function sharedFolder(): string {
-  if (!shared || !existsSync(shared)) shared = scratchFolder("shared");
+  if (!shared || !existsSync(shared)) shared = makeScratchFolder("shared");
   return shared;
 }
 
 /** A folder that commands inside a fence can write to. The caller removes it. */
-export const exchangeFolder = (purpose: string): string => mkdtempSync(join(sharedFolder(), `${purpose}-`));
+export const makeExchangeFolder = (purpose: string): string => mkdtempSync(join(sharedFolder(), `${purpose}-`));
 
 /** Root's commands may become another user, as a database server must. That user can then write there, and list nothing. */
 export function openToOtherUsers(folder: string): string {

@@ -46,10 +46,10 @@ export async function findProjectCommands(cwd: string) {
   const project = { cwd, read, names: await readdir(cwd).catch((): string[] => []) };
   const built = await findBuildToolTests(project);
   const byTool = {
-    js: await javascript(project),
+    js: await findJavascriptCommands(project),
     cargo: project.names.includes("Cargo.toml") ? { test: "cargo test", types: "cargo check" } : {},
     go: project.names.includes("go.mod") ? { test: "go test ./...", lint: "go vet ./..." } : {},
-    py: await python(project, built !== undefined),
+    py: await findPythonCommands(project, built !== undefined),
   };
   const checks: { id: string; run: string }[] = [];
   const has = (id: string): boolean => checks.some((check) => check.id === id);
@@ -57,26 +57,26 @@ export async function findProjectCommands(cwd: string) {
     for (const [id, run] of Object.entries(commands)) checks.push({ id: has(id) ? `${tool}-${id}` : id, run });
   }
   // A Makefile mostly wraps the commands above, so it only fills the gaps.
-  for (const [id, run] of Object.entries(await make(project))) if (!has(id)) checks.push({ id, run });
+  for (const [id, run] of Object.entries(await findMakeCommands(project))) if (!has(id)) checks.push({ id, run });
   if (built && !has("test")) checks.unshift({ id: "test", run: built });
   else if (built && !checks.some(({ run }) => run.startsWith("make test")))
     checks.push({ id: "build-test", run: built });
   return { checks, manifests: MANIFESTS.filter((name) => project.names.includes(name)) };
 }
 
-function commandsFor(scripts: string[], command: (script: string) => string): Commands {
+function pickCommands(scripts: string[], command: (script: string) => string): Commands {
   const exists = (name: string): boolean => scripts.includes(name);
   const found = Object.entries(SCRIPTS).map(([id, names]) => ({ id, script: names.find(exists) }));
   return Object.fromEntries(found.flatMap(({ id, script }) => (script ? [[id, command(script)]] : [])));
 }
 
-async function javascript({ cwd, read }: Project): Promise<Commands> {
+async function findJavascriptCommands({ cwd, read }: Project): Promise<Commands> {
   const scripts = Package.safeParse(parseJson((await read("package.json")).trim())).data?.scripts;
   if (!scripts) return {};
   const detected = (await detect({ cwd }))?.name;
   const manager = detected === "pnpm" || detected === "yarn" ? detected : "npm";
   const fit = Object.entries(scripts).flatMap(([script, body]) => (body && !UNFIT.test(body) ? script : []));
-  return commandsFor(fit, (script) => (script === "test" ? `${manager} test` : `${manager} run ${script}`));
+  return pickCommands(fit, (script) => (script === "test" ? `${manager} test` : `${manager} run ${script}`));
 }
 
 /** The test command of the first of these tools that the project has a file for. */
@@ -113,7 +113,7 @@ async function findBuildToolTests({ cwd, names, read }: Project): Promise<string
 const asWord = (name: string): string => (/^\w[\w.-]*$/.test(name) ? name : shellWord(`./${name}`));
 
 /** `isOfOtherKind`: the project has tests of another tool's, so a Python file among them does not make it a Python project. */
-async function python({ cwd, names, read }: Project, isOfOtherKind: boolean): Promise<Commands> {
+async function findPythonCommands({ cwd, names, read }: Project, isOfOtherKind: boolean): Promise<Commands> {
   const [toml = "", ...inis] = await Promise.all(["pyproject.toml", "setup.cfg", "tox.ini"].map(read));
   const tools = Object.keys(orNothing(() => parseToml(toml).tool) ?? {});
   const hasSection = (tool: string) => new RegExp(String.raw`^\[(tool:)?${tool}\b`, "m").test(inis.join("\n"));
@@ -175,10 +175,10 @@ export function inVirtualEnv(cwd: string, command: string): string | undefined {
   return folder && `${folder}/${command}`;
 }
 
-async function make({ read }: Project): Promise<Commands> {
+async function findMakeCommands({ read }: Project): Promise<Commands> {
   const makefile = (await Promise.all(["GNUmakefile", "makefile", "Makefile"].map(read))).find(Boolean) ?? "";
   const targets = [...makefile.matchAll(/^([\w -]+):(?!:?=)/gm)].flatMap((match) => match[1]?.split(" ") ?? []);
-  return commandsFor(targets, (target) => `make ${target}`);
+  return pickCommands(targets, (target) => `make ${target}`);
 }
 
 /** Looks through the nearest folders only, so that a huge repo costs no more than a small one. */

@@ -3,8 +3,8 @@ import { basename, join, posix, relative } from "node:path";
 import { z } from "zod";
 import { distinctBy } from "../collections.ts";
 import { orNothing } from "../errors.ts";
-import { textIn } from "../files.ts";
-import { digestOf, linesOf } from "../text/format.ts";
+import { readTextFile } from "../files.ts";
+import { linesOf, sha256 } from "../text/format.ts";
 import { parseJson } from "../text/json.ts";
 
 const FOLDERS = ["node_modules", ".venv", "venv", "vendor", ".yarn", ".bundle", "Pods"];
@@ -23,21 +23,21 @@ export function isVirtualEnv(folder: string): boolean {
 }
 
 /** What lies directly in a folder, caches aside; for a virtual environment, its packages. Nothing for a file. */
-export function contentsOf(folder: string): string[] | undefined {
-  if (!isVirtualEnv(folder)) return childrenOf(folder);
-  const libraries = [join(folder, "Lib"), ...(childrenOf(join(folder, "lib")) ?? [])];
-  return libraries.flatMap((library) => childrenOf(join(library, "site-packages")) ?? []);
+export function listContents(folder: string): string[] | undefined {
+  if (!isVirtualEnv(folder)) return listChildren(folder);
+  const libraries = [join(folder, "Lib"), ...(listChildren(join(folder, "lib")) ?? [])];
+  return libraries.flatMap((library) => listChildren(join(library, "site-packages")) ?? []);
 }
 
 /** Changes when a package is installed in, or removed from, one of these folders. Nothing where none has any. */
-export function installedIn(folders: string[]): string | undefined {
-  const packages = [...new Set(folders)].flatMap(entriesIn);
-  return packages.length ? digestOf(packages.join("\0")).slice(0, 12) : undefined;
+export function stampInstalled(folders: string[]): string | undefined {
+  const packages = [...new Set(folders)].flatMap(listDependencyEntries);
+  return packages.length ? sha256(packages.join("\0")).slice(0, 12) : undefined;
 }
 
-const entriesIn = (cwd: string): string[] => FOLDERS.flatMap((name) => contentsOf(join(cwd, name)) ?? []);
+const listDependencyEntries = (cwd: string): string[] => FOLDERS.flatMap((name) => listContents(join(cwd, name)) ?? []);
 
-function childrenOf(folder: string): string[] | undefined {
+function listChildren(folder: string): string[] | undefined {
   return orNothing(() => readdirSync(folder))?.flatMap((name) => (isCache(name) ? [] : join(folder, name)));
 }
 
@@ -71,7 +71,7 @@ export const listPackageNames = (text: string): string[] => (text.match(/(@[\w.-
 export function readPackages(cwd: string, paths: string[]): Package[] {
   const matches = paths.map((path) => PACKAGE_FOLDER.exec(path)).filter((match) => match !== null);
   return distinctBy(matches, ([folder]) => folder).map(([folder, nodeName, pythonName = "", version = ""]) => {
-    const read = (file: string): string => textIn(join(cwd, folder, file)) ?? "";
+    const read = (file: string): string => readTextFile(join(cwd, folder, file)) ?? "";
     if (nodeName) {
       const { version, ...kinds } = Manifest.parse(parseJson(read("package.json")) ?? {});
       const needs = Object.values(kinds).flatMap(Object.keys).map(normalize);
@@ -85,7 +85,9 @@ export function readPackages(cwd: string, paths: string[]): Package[] {
 
 /** The packages that are installed in this folder. */
 export function listPackages(cwd: string): Package[] {
-  const unscoped = entriesIn(cwd).flatMap((path) => (basename(path).startsWith("@") ? (childrenOf(path) ?? []) : path));
+  const unscoped = listDependencyEntries(cwd).flatMap((path) =>
+    basename(path).startsWith("@") ? (listChildren(path) ?? []) : path,
+  );
   const paths = unscoped.map((path) => relative(cwd, path).replaceAll("\\", "/"));
   return readPackages(cwd, paths);
 }

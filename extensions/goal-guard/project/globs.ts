@@ -13,7 +13,7 @@ type Matcher = (path: string) => boolean;
  * Paths are relative to the folder where pi started, with forward slashes. A glob that names a folder covers what is
  * below it. `!glob` excludes, in any position; exclusions alone mean everything else. No globs match nothing.
  */
-export function matcher(globs: string[]): Matcher {
+export function createMatcher(globs: string[]): Matcher {
   const included = globs.filter((glob) => !isExclusion(glob)).map(compile);
   const excluded = globs.filter(isExclusion).map((glob) => compile(glob.slice(1)));
   if (included.length === 0 && excluded.length > 0) included.push(compile("**"));
@@ -21,7 +21,7 @@ export function matcher(globs: string[]): Matcher {
 }
 
 /** The files and folders at or below which all matches lie. */
-export function basesOf(globs: string[]): string[] {
+export function listGlobBases(globs: string[]): string[] {
   const bases = globs.filter((glob) => !isExclusion(glob)).map((glob) => picomatch.scan(glob).base);
   return [...new Set(bases.map((base) => posix.normalize(base)))];
 }
@@ -32,7 +32,7 @@ function isExclusion(glob: string): boolean {
 }
 
 /** Why the glob cannot be used, if it cannot. Each further star multiplies the time that a near miss takes. */
-export function globFault(glob: string): string | undefined {
+export function findGlobFault(glob: string): string | undefined {
   const starsIn = (text: string): number => text.match(/\*+|\+\(/g)?.length ?? 0;
   const richest = (_: string, choices: string): string => "*x".repeat(Math.max(...choices.split(",").map(starsIn)));
   const parts = glob.replace(/\{([^{}]*)\}/g, richest).split("/");
@@ -42,7 +42,7 @@ export function globFault(glob: string): string | undefined {
 }
 
 function compile(written: string): Matcher {
-  const fault = globFault(written);
+  const fault = findGlobFault(written);
   if (fault) throw new UserError(fault);
   const glob = posix.normalize(`./${written}`).replace(/\/$/, "");
   if (glob === ".") return compile("**");

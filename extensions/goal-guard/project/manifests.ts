@@ -15,10 +15,10 @@ const TEST_SCRIPT = /(?:^(?:pre|post)?|\W)(?:tests?|spec|unit|coverage|e2e)\b/;
 const INI_SECTION = /^\[(?:tool:pytest|coverage:)/;
 
 const RESTORERS: Record<string, (before: string, now: string) => string | undefined> = {
-  "package.json": packageSettings,
-  "pyproject.toml": toolSettings,
-  "setup.cfg": iniSettings,
-  "Cargo.toml": cargoSettings,
+  "package.json": restorePackageSettings,
+  "pyproject.toml": restorePyprojectSettings,
+  "setup.cfg": restoreIniSettings,
+  "Cargo.toml": restoreCargoSettings,
 };
 
 export const isManifest = (path: string): boolean => Object.hasOwn(RESTORERS, posix.basename(path));
@@ -30,26 +30,26 @@ export function withOriginalSettings(path: string, before: string, now: string):
 }
 
 /** The keys of a package.json, or the `[sections]` of another manifest, two levels deep. None, if it is malformed. */
-export function partsOf(path: string, text: string): Table {
-  if (path.endsWith(".json")) return tableOf(parseJson(text));
+export function splitManifest(path: string, text: string): Table {
+  if (path.endsWith(".json")) return toTable(parseJson(text));
   if (!path.endsWith(".toml"))
-    return Object.fromEntries(sectionsOf(text).map((section) => [section.split("\n", 1)[0], section]));
+    return Object.fromEntries(splitIniSections(text).map((section) => [section.split("\n", 1)[0], section]));
   const parts = Object.entries(orNothing(() => parseToml(text)) ?? {}).flatMap(([name, part]) =>
     ["tool", "workspace", "profile"].includes(name)
-      ? Object.entries(tableOf(part)).map(([inner, each]) => [`[${name}.${inner}]`, each])
+      ? Object.entries(toTable(part)).map(([inner, each]) => [`[${name}.${inner}]`, each])
       : [[`[${name}]`, part]],
   );
   return Object.fromEntries(parts);
 }
 
-const sectionsOf = (ini: string): string[] => ini.split(/^(?=\[)/m).map((section) => section.trim());
+const splitIniSections = (ini: string): string[] => ini.split(/^(?=\[)/m).map((section) => section.trim());
 
-function packageSettings(before: string, now: string): string | undefined {
+function restorePackageSettings(before: string, now: string): string | undefined {
   const original: Table = before.trim() ? JSON.parse(before) : {};
   const manifest: Table = JSON.parse(now);
   takeKeys(original, manifest, PACKAGE_KEYS);
-  const was = tableOf(original.scripts);
-  const is = tableOf(manifest.scripts);
+  const was = toTable(original.scripts);
+  const is = toTable(manifest.scripts);
   // A new script stays, since a check may name it. A new hook would run unasked.
   const hooks = Object.keys(was).flatMap((name) => [`pre${name}`, `post${name}`]);
   takeKeys(was, is, [...Object.keys(was), ...hooks].filter(isTestScript));
@@ -57,31 +57,31 @@ function packageSettings(before: string, now: string): string | undefined {
   return isDeepStrictEqual(manifest, JSON.parse(now)) ? undefined : `${JSON.stringify(manifest, null, 2)}\n`;
 }
 
-function toolSettings(before: string, now: string): string | undefined {
+function restorePyprojectSettings(before: string, now: string): string | undefined {
   const original: Table = before.trim() ? parseToml(before) : {};
   const manifest: Table = parseToml(now);
-  const tools = tableOf(manifest.tool);
-  takeKeys(tableOf(original.tool), tools, TOOLS);
+  const tools = toTable(manifest.tool);
+  takeKeys(toTable(original.tool), tools, TOOLS);
   if (Object.keys(tools).length > 0) manifest.tool = tools;
   return isDeepStrictEqual(manifest, parseToml(now)) ? undefined : writeToml(manifest);
 }
 
-function cargoSettings(before: string, now: string): string | undefined {
+function restoreCargoSettings(before: string, now: string): string | undefined {
   const original: Table = before.trim() ? parseToml(before) : {};
   const manifest: Table = parseToml(now);
-  takeKeys(tableOf(original.package), tableOf(manifest.package), ["autotests"]);
-  takeKeys(tableOf(original.lib), tableOf(manifest.lib), TARGET_KEYS);
+  takeKeys(toTable(original.package), toTable(manifest.package), ["autotests"]);
+  takeKeys(toTable(original.lib), toTable(manifest.lib), TARGET_KEYS);
   for (const kind of ["bin", "test"]) {
-    const listTargets = (table: Table): Table[] => Object.values(tableOf(table[kind])).map(tableOf);
+    const listTargets = (table: Table): Table[] => Object.values(toTable(table[kind])).map(toTable);
     for (const target of listTargets(manifest))
       takeKeys(listTargets(original).find(({ name }) => name === target.name) ?? {}, target, TARGET_KEYS);
   }
   return isDeepStrictEqual(manifest, parseToml(now)) ? undefined : writeToml(manifest);
 }
 
-function iniSettings(before: string, now: string): string | undefined {
+function restoreIniSettings(before: string, now: string): string | undefined {
   const sections = (text: string, ofTests: boolean): string[] =>
-    sectionsOf(text).filter((section) => INI_SECTION.test(section) === ofTests);
+    splitIniSections(text).filter((section) => INI_SECTION.test(section) === ofTests);
   const original = sections(before, true);
   if (isDeepStrictEqual(original, sections(now, true))) return undefined;
   return `${[...sections(now, false), ...original].join("\n\n")}\n`;
@@ -94,4 +94,4 @@ function takeKeys(from: Table, to: Table, keys: string[]): void {
   }
 }
 
-const tableOf = (value: unknown): Table => (typeof value === "object" && value !== null ? (value as Table) : {});
+const toTable = (value: unknown): Table => (typeof value === "object" && value !== null ? (value as Table) : {});

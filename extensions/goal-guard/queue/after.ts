@@ -1,10 +1,10 @@
 // `--after`: which goal a name means, and what a goal that builds on another starts from.
 
 import { UserError } from "../errors.ts";
-import { readHead, uncommitted } from "../folder/repo/log.ts";
+import { listUncommitted, readHead } from "../folder/repo/log.ts";
 import { hasCommit, readTip } from "../sites/branch.ts";
 import type { Origin } from "../sites/private/isolated.ts";
-import { some } from "../text/format.ts";
+import { formatList } from "../text/format.ts";
 import type { Ticket } from "./ticket.ts";
 import * as queue from "./ticket.ts";
 
@@ -17,7 +17,7 @@ export function requireEarlierGoal(home: string, name: string): Ticket {
     throw new UserError(`${named.name} was stopped, so it has no proved work to start from. Leave --after out.`);
   }
   const open = queue.listTickets(home).filter((ticket) => !queue.isClosed(ticket));
-  const names = some((named ? matches : open).map((ticket) => ticket.name));
+  const names = formatList((named ? matches : open).map((ticket) => ticket.name));
   const problem = named ? `Several goals match "${name}".` : `No isolated or queued goal is called "${name}".`;
   throw new UserError(
     `${problem} ${names ? `Give --after one of: ${names}` : "--queue waits for a goal in your folder."}`,
@@ -49,7 +49,7 @@ async function findProvedTip(ticket: Ticket): Promise<string | undefined> {
   if (!worktree) return undefined;
   if (stage === "landed") {
     const worked = [...(queue.readRunState(ticket)?.paths.worked ?? [])];
-    return (await uncommitted(home, worked)).length ? worktree.spare : undefined;
+    return (await listUncommitted(home, worked)).length ? worktree.spare : undefined;
   }
   // The site's HEAD comes first, as the user may have committed on the branch.
   const head = queue.isDeleted(ticket) ? undefined : (await readHead(worktree.root))?.commit;

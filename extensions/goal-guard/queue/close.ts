@@ -2,12 +2,12 @@
 
 import { cpSync, existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { statOf } from "../files.ts";
+import { tryLstat } from "../files.ts";
 import { findChangedIgnored, listWithheld } from "../folder/ignored.ts";
 import { findLandingOf } from "../folder/landings.ts";
-import { inSubmodules, rescuePaths } from "../folder/repo/commit.ts";
+import { findInSubmodules, rescuePaths } from "../folder/repo/commit.ts";
 import { findNewSecrets } from "../folder/repo/secrets.ts";
-import { outsidePlaceOf, runDir } from "../paths.ts";
+import { recordsDirOutsideRepo, runDir } from "../paths.ts";
 import { findJobs } from "../process/jobs.ts";
 import { isLogOrReport } from "../project/file-kinds.ts";
 import { dropTaintedCommits, findBase, separateWork } from "../run/branch.ts";
@@ -84,7 +84,7 @@ async function save(context: Context, ticket: Ticket): Promise<string | undefine
   await rescuePaths(snapshots.location, work, message);
   const sinceProof = pathsOf(await snapshots.changes((state.treesAtHalt ?? state.trees).now, now));
   const mixed = work.leftOff.filter((path) => ticket.stage !== "landed" || sinceProof.includes(path));
-  const inModules = ticket.stage === "landed" ? [] : await inSubmodules(snapshots.location, paths);
+  const inModules = ticket.stage === "landed" ? [] : await findInSubmodules(snapshots.location, paths);
 
   const made = (await findChangedIgnored(context)).filter((file) => !file.isDependency && !isLogOrReport(file.path));
   const changed = pathsOf(await snapshots.changes(state.trees.untouched, now));
@@ -112,7 +112,7 @@ async function save(context: Context, ticket: Ticket): Promise<string | undefine
 }
 
 /** An overlay marks a deleted file with a device. */
-const isPresent = (file: string): boolean => statOf(file)?.isCharacterDevice() === false;
+const isPresent = (file: string): boolean => tryLstat(file)?.isCharacterDevice() === false;
 
 const savedFolder = (ticket: Ticket): string => join(runDir(workFolder(ticket), ticket.id), "saved", "ignored");
 
@@ -130,6 +130,7 @@ export async function discard(ticket: Ticket, agentDir: string): Promise<string 
   const obstacle = worktree && (await deleteBranch(home, worktree));
   if (obstacle || !worktree) return obstacle;
   dropHidden(agentDir, ticket.hidden);
-  for (const dir of [outsidePlaceOf(worktree.cwd), ticketDir(ticket)]) rmSync(dir, { recursive: true, force: true });
+  for (const dir of [recordsDirOutsideRepo(worktree.cwd), ticketDir(ticket)])
+    rmSync(dir, { recursive: true, force: true });
   return undefined;
 }

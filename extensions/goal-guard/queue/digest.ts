@@ -5,12 +5,12 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { orNothing } from "../errors.ts";
-import { stampOfFile, textIn } from "../files.ts";
+import { readTextFile, stampFile } from "../files.ts";
 import { Outcome } from "../ledger/events.ts";
 import { outcomeOf, type RunState } from "../ledger/state.ts";
 import { inPackage } from "../package.ts";
 import { runDir } from "../paths.ts";
-import { collectNotices, concernsOf, type Notice } from "../report/notices.ts";
+import { collectNotices, listConcerns, type Notice } from "../report/notices.ts";
 import { titleOf } from "../report/summary.ts";
 import { parseJson } from "../text/json.ts";
 import { readRunState, type Ticket, ticketDir, workFolder } from "./ticket.ts";
@@ -45,7 +45,7 @@ export function digestRun(state: RunState): Digest {
   return {
     ...{ title: titleOf(state), worker, outcome, reason: halt?.reason, cost: used.cost, time: used.time },
     archive: halt?.type === "ended" ? halt.archive : undefined,
-    concerns: outcome === "done" ? concernsOf(state) : [],
+    concerns: outcome === "done" ? listConcerns(state) : [],
     reasons: [...grave.map(({ text }) => text), ...toDo.map(({ text }) => `To do: ${text}`)],
     read: [...new Set(grave.flatMap(({ where }) => where.map(formatPlace)))],
     assumptions: toKnow.flatMap(({ kind, text }) => (kind === "assumption" ? text : [])),
@@ -58,13 +58,13 @@ function formatPlace({ path, from, to }: Notice["where"][number]): string {
 }
 
 /** Another release may find other reasons in the same ledger. */
-const RELEASE = stampOfFile(inPackage("package.json"));
+const RELEASE = stampFile(inPackage("package.json"));
 
 /** Nothing until its run has begun. */
 export function readDigest(ticket: Ticket): Digest | undefined {
   const file = join(ticketDir(ticket), "digest.json");
-  const stampOf = (ledger: string): string => `${RELEASE} ${workFolder(ticket)} ${stampOfFile(ledger)}`;
-  const kept = parseJson(textIn(file) ?? "");
+  const stampOf = (ledger: string): string => `${RELEASE} ${workFolder(ticket)} ${stampFile(ledger)}`;
+  const kept = parseJson(readTextFile(file) ?? "");
   if (z.validate(Kept, kept, { jitless: true }) && kept.stamp === stampOf(kept.ledger)) return kept.digest;
 
   const ledger = join(runDir(workFolder(ticket), ticket.id), "ledger.jsonl");

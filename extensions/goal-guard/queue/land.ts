@@ -3,21 +3,21 @@
 
 import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, posix, relative } from "node:path";
-import { explain, UserError } from "../errors.ts";
+import { explainError, UserError } from "../errors.ts";
 import { readIfFile } from "../files.ts";
 import type { Folder } from "../folder/folder.ts";
 import { findChangedIgnored } from "../folder/ignored.ts";
 import { type LandingRecord, markOwnRuns, saveLanding } from "../folder/landings.ts";
-import { type Committed, commitPaths, inSubmodules, refuseUnderWay, runPreCommit } from "../folder/repo/commit.ts";
-import { readHead, uncommitted } from "../folder/repo/log.ts";
+import { type Committed, commitPaths, findInSubmodules, refuseUnderWay, runPreCommit } from "../folder/repo/commit.ts";
+import { listUncommitted, readHead } from "../folder/repo/log.ts";
 import { declaresPackages } from "../folder/unseen.ts";
 import { isCommand } from "../goal/criteria/index.ts";
 import { IMAGES_FOLDER } from "../judge/images.ts";
 import type { Trees } from "../ledger/events.ts";
 import { timestamp } from "../ledger/ledger.ts";
-import { checksOf, goalOf } from "../ledger/state.ts";
-import { ANSWER_PATH, runDir, savedDir, shownPath } from "../paths.ts";
-import { type CheckResult, passed, redOf } from "../process/check.ts";
+import { goalOf, listChecks } from "../ledger/state.ts";
+import { ANSWER_PATH, runDir, savedDir, shortenPath } from "../paths.ts";
+import { type CheckResult, listRed, passed } from "../process/check.ts";
 import { listPackages } from "../project/dependencies.ts";
 import { isLogOrReport, isPlainLog, isToolCache } from "../project/file-kinds.ts";
 import { listCommitMessages } from "../report/commit.ts";
@@ -26,10 +26,10 @@ import type { Context } from "../run/context.ts";
 import { createHookRunner, createSeries } from "../sites/services/in-folder.ts";
 import { bindRunner, inSeries, type Site } from "../sites/site.ts";
 import { copyOut } from "../snapshots/reader.ts";
-import { type Change, changesAt, pathsOf, type Tree } from "../snapshots/snapshots.ts";
+import { type Change, filterChanges, pathsOf, type Tree } from "../snapshots/snapshots.ts";
 import { shareStore } from "../snapshots/store.ts";
-import { joined, some } from "../text/format.ts";
-import { runAll } from "../verify/checks.ts";
+import { formatList, joined } from "../text/format.ts";
+import { runEachOnce } from "../verify/checks.ts";
 import { runAgain } from "../verify/tests/known.ts";
 import { type Merge, snapshotUsersFolder } from "./merge.ts";
 import type { Candidate, Fault, MergeQueue, Passes, Refusal, Stacked } from "./stack.ts";
@@ -109,7 +109,7 @@ export async function landOnUser(candidates: Candidate[], users: Folder, commits
       tries++;
       continue;
     }
-    const mixed = await uncommitted(users.cwd, pathsOf(await users.snapshots.changes(snapshot, last.tree)));
+    const mixed = await listUncommitted(users.cwd, pathsOf(await users.snapshots.changes(snapshot, last.tree)));
     const move = await moveIn(lander, stack, snapshot, before);
     if (!move.fault) return { landed: await keep(move, mixed), refusals, remains };
     const tryPart = async (part: Stacked[]): Promise<Fault | undefined> => {
@@ -138,12 +138,12 @@ async function moveIn(lander: Lander, stack: Stacked[], snapshot: Tree, before: 
     if (commits) Object.assign(move, await runPreCommit(users, listPaths(move), createHookRunner(last.context, users)));
     move.fault = await checkInFolder(move);
   } catch (error) {
-    throw new UserError(joined([`Nothing is landed. ${explain(error)}`, ...remains, await takeBack(move)], " "));
+    throw new UserError(joined([`Nothing is landed. ${explainError(error)}`, ...remains, await takeBack(move)], " "));
   }
   if (!move.fault) return move;
   const leftOut = stack.flatMap(({ merge }) => merge.leftOut);
   if (leftOut.length)
-    move.fault = { ...move.fault, why: `${move.fault.why} The run's change to ${some(leftOut)} does not land.` };
+    move.fault = { ...move.fault, why: `${move.fault.why} The run's change to ${formatList(leftOut)} does not land.` };
   remains.push(await takeBack(move));
   return move;
 }
@@ -166,11 +166,11 @@ async function keep(move: Move, mixed: string[]): Promise<Landed[]> {
     const own = mixed.filter((path) => paths.includes(path) && !results.some((each) => each.mixed.includes(path)));
     const made = commits && !uncommitted ? await commitGoal(move, goal, own) : {};
     const { commit, refusal, changed } = made;
-    uncommitted ??= refusal ?? (changed && `These have changed since they were verified: ${some(changed)}`);
+    uncommitted ??= refusal ?? (changed && `These have changed since they were verified: ${formatList(changed)}`);
     record.goals = record.goals.map((each) => (each.id === ticket.id ? { ...each, commit } : each));
     if (commit) await saveLanding(users.cwd, record);
     const checked = move.checked.get(ticket.id) ?? { wasRun: false };
-    const apart = await inSubmodules(users.snapshots.location, paths);
+    const apart = await findInSubmodules(users.snapshots.location, paths);
     results.push({ ticket, context, paths, leftOut, mixed: own, inSubmodules: apart, ...checked, commit, uncommitted });
   }
   if (commits) await saveLanding(users.cwd, { ...record, isCommitting: false });
@@ -182,17 +182,17 @@ async function commitGoal(move: Move, goal: Stacked, mixed: string[]): Promise<C
   const { users, last, landed } = move;
   const { context } = goal;
   const paths = goal === last ? listPaths(move) : goal.merge.paths;
-  const versions = changesAt(paths, await users.snapshots.changes(last.tree, goal.tree));
+  const versions = filterChanges(paths, await users.snapshots.changes(last.tree, goal.tree));
   const messages = listCommitMessages(context.state, titleOf(context.state), mixed);
   const run = createHookRunner(context, users);
   const plan = { paths, versions, proved: landed, messages, run, signal: context.control.signal };
-  return commitPaths(users, plan).catch((error): Committed => ({ refusal: explain(error) }));
+  return commitPaths(users, plan).catch((error): Committed => ({ refusal: explainError(error) }));
 }
 
 /** The landed files that a hook, a check or the user has changed since they were written. */
 async function findRewritten(move: Move): Promise<Change[]> {
   const { snapshots, tracker } = move.users;
-  return changesAt(listPaths(move), await snapshots.changes(move.landed, await tracker.snapshot()));
+  return filterChanges(listPaths(move), await snapshots.changes(move.landed, await tracker.snapshot()));
 }
 
 /** Where a landed file is rewritten, that makes a tree which is verified anew. */
@@ -204,7 +204,10 @@ async function checkInFolder(move: Move): Promise<Fault | undefined> {
       move.tree = await users.snapshots.overlay(move.tree, rewritten);
       const fault = await queue.verifyStack(stack, move.tree);
       if (fault)
-        return { ...fault, why: `${fault.why} That was after a hook or a check rewrote ${some(pathsOf(rewritten))}.` };
+        return {
+          ...fault,
+          why: `${fault.why} That was after a hook or a check rewrote ${formatList(pathsOf(rewritten))}.`,
+        };
       move.landed = await users.snapshots.overlay(move.landed, rewritten);
     }
     const passes: Passes = new Map();
@@ -215,7 +218,11 @@ async function checkInFolder(move: Move): Promise<Fault | undefined> {
     rewritten = (await findRewritten(move)).filter(({ path }) => !isPlainLog(path));
     if (rewritten.length === 0) return undefined;
   }
-  return { owner: last, cause: "clash", why: `these keep changing while the checks run: ${some(pathsOf(rewritten))}.` };
+  return {
+    owner: last,
+    cause: "clash",
+    why: `these keep changing while the checks run: ${formatList(pathsOf(rewritten))}.`,
+  };
 }
 
 async function runChecksInFolder(move: Move, goal: Stacked, passes: Passes): Promise<Fault | undefined> {
@@ -231,7 +238,7 @@ async function runChecksInFolder(move: Move, goal: Stacked, passes: Passes): Pro
     site: asSite(move, context, trees),
   });
   const { checks = [], held = [], probes = [], hidden, metrics } = findings;
-  const lacking = fault && (await findLacking(context, trees, redOf([...checks, ...held])));
+  const lacking = fault && (await findLacking(context, trees, listRed([...checks, ...held])));
   if (fault && !lacking) return fault;
   const wasRun = checks.some(isCommand) || held.length + probes.length > 0 || (hidden ?? metrics) !== undefined;
   move.checked.set(ticket.id, { wasRun, wanting: findInstall(goal, users) ?? lacking });
@@ -272,7 +279,7 @@ async function takeBack(move: Move): Promise<string> {
     // This much must work where nothing more can be stored, as on a full disk.
     const overwritten = await swaps.recover();
     const now = await tracker.snapshot();
-    const changes = changesAt(listPaths(move), await snapshots.changes(now, move.before));
+    const changes = filterChanges(listPaths(move), await snapshots.changes(now, move.before));
     const saved = join(savedDir(cwd), `landing-${timestamp()}`);
     const target = await snapshots.overlay(now, changes);
     await copyOut(snapshots, now, pathsOf(changes), saved);
@@ -281,8 +288,8 @@ async function takeBack(move: Move): Promise<string> {
     const others = pathsOf(await snapshots.changes(move.before, target)).filter((path) => !isToolCache(path));
     const kept =
       changes.length > 0 &&
-      `These were changed meanwhile, and are saved in ${shownPath(cwd, saved)}: ${some(pathsOf(changes))}.`;
-    const left = others.length > 0 && `These were changed meanwhile, and are left so: ${some(others)}.`;
+      `These were changed meanwhile, and are saved in ${shortenPath(cwd, saved)}: ${formatList(pathsOf(changes))}.`;
+    const left = others.length > 0 && `These were changed meanwhile, and are left so: ${formatList(others)}.`;
     return joined([kept, left], " ");
   } finally {
     await swaps.settle();
@@ -296,15 +303,15 @@ async function takeBack(move: Move): Promise<string> {
 async function findLacking(context: Context, trees: Trees, red: CheckResult[]): Promise<string | undefined> {
   const { state, privateSite } = context;
   const without = pathsOf(await findChangedIgnored(context)).filter((path) => !isLogOrReport(path));
-  const checks = red.map((result) => checksOf(state).find(({ id }) => id === result.id) ?? result);
-  if (without.length === 0 || checks.length === 0 || redOf(await runAll(context, checks, trees.now)).length)
+  const checks = red.map((result) => listChecks(state).find(({ id }) => id === result.id) ?? result);
+  if (without.length === 0 || checks.length === 0 || listRed(await runEachOnce(context, checks, trees.now)).length)
     return undefined;
   await privateSite.prepare(trees.now, { without });
   for (const check of checks)
     if (passed(await runAgain(context, check, bindRunner(privateSite, trees.now)))) return undefined;
   const tops = new Set(without.map((path) => /^(\.\.\/)*[^/]+/.exec(path)?.[0] ?? path));
   const build = state.verified?.build;
-  return `The checks need what the run built or installed in ${some(tops, 5)}. ${build ? `Run ${build}.` : "Build or install it here."}`;
+  return `The checks need what the run built or installed in ${formatList(tops, 5)}. ${build ? `Run ${build}.` : "Build or install it here."}`;
 }
 
 /** What to install, if the work changes a manifest and the run's site has packages beside it that the user lacks. */
@@ -321,7 +328,7 @@ function findInstall({ context: { folder, snapshots }, merge }: Stacked, users: 
     each.includes(" ") || ![...installed].some((had) => had.startsWith(`${each} `));
   const missing = new Set(listAll(folder.cwd).filter((each) => !installed.has(each) && isWhole(each)));
   return missing.size
-    ? `Install the dependencies of ${some(manifests, 3)}. Your folder lacks ${some(missing, 5)}.`
+    ? `Install the dependencies of ${formatList(manifests, 3)}. Your folder lacks ${formatList(missing, 5)}.`
     : undefined;
 }
 

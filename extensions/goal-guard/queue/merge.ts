@@ -20,10 +20,10 @@ import { MAX_STORED_BYTES } from "../snapshots/disk.ts";
 import { mergeTrees, takeBlobs } from "../snapshots/merge.ts";
 import { listParentFolders } from "../snapshots/names.ts";
 import { EMPTY_TREE, sameEntry } from "../snapshots/objects.ts";
-import { type Change, type Entry, pathsOf, type Reader, reversed, type Tree } from "../snapshots/snapshots.ts";
+import { type Change, type Entry, pathsOf, type Reader, reverseChanges, type Tree } from "../snapshots/snapshots.ts";
 import type { SharedStore } from "../snapshots/store.ts";
 import { asData } from "../text/escape.ts";
-import { some } from "../text/format.ts";
+import { formatList } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 
 export interface Merge {
@@ -65,7 +65,7 @@ export async function mergeWithUser(
     .filter((path) => !unshared.has(path) && isMovedByUser(path))
     .map((path) => ({ path, after: theirs.get(path) }));
   const taken = await takeBlobs(snapshots, users, moved);
-  const base = await snapshots.overlay(proved.now, reversed(work));
+  const base = await snapshots.overlay(proved.now, reverseChanges(work));
   const present = await snapshots.overlay(base, taken);
   const merge = await mergeTrees(snapshots.location, { base, user: present, goal: proved.now });
   // Where both sides have written a log, the user's stands.
@@ -79,7 +79,10 @@ export async function mergeWithUser(
   const unseen = pathsOf(moved.filter((change) => touched.has(change.path) && !taken.includes(change)));
 
   // An answer is the run's own, and so stays in its diff.
-  const untouched = await snapshots.overlay(present, reversed(changed.filter(({ path }) => path === ANSWER_PATH)));
+  const untouched = await snapshots.overlay(
+    present,
+    reverseChanges(changed.filter(({ path }) => path === ANSWER_PATH)),
+  );
   const carry = async (tree: Tree): Promise<Tree> =>
     snapshots.overlay(untouched, await snapshots.changes(proved.untouched, tree));
   const start = await carry(proved.start);
@@ -102,12 +105,12 @@ async function refuseUnlandable(store: Reader, users: SharedStore, work: Change[
   const big = written.filter((_, at) => (sizes[at] ?? 0) > MAX_STORED_BYTES);
   if (big.length)
     throw new UserError(
-      `These files are too big for us to land: ${some(pathsOf(big))}. Merge the run's branch with git.`,
+      `These files are too big for us to land: ${formatList(pathsOf(big))}. Merge the run's branch with git.`,
     );
   const ignored = await users.ignoredAtStart(pathsOf(work));
   if (ignored.length)
     throw new UserError(
-      `You now ignore files that the run wrote: ${some(ignored)}. Take them out of .gitignore, or merge its branch with git.`,
+      `You now ignore files that the run wrote: ${formatList(ignored)}. Take them out of .gitignore, or merge its branch with git.`,
     );
 }
 
@@ -137,7 +140,7 @@ export async function rebaseRun(
   const { trees, conflicts } = await mergeWithUser(context, users, onto, old);
   const proved = await readHead(folder.cwd);
   const directive = conflicts.length
-    ? prompt("night#conflicts", { paths: some(conflicts), commit: proved?.commit ?? "" })
+    ? prompt("night#conflicts", { paths: formatList(conflicts), commit: proved?.commit ?? "" })
     : prompt("night#red", { obstacle: asData(obstacle) });
 
   // From here on it is no longer proved, whenever a crash may come.

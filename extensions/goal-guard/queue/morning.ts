@@ -2,7 +2,7 @@
 
 import { sum } from "../collections.ts";
 import type { Card } from "../text/card.ts";
-import { duration, joined, money, oneLine, plural, some, texts } from "../text/format.ts";
+import { duration, formatList, joined, money, oneLine, plural, texts } from "../text/format.ts";
 import type { Section, TicketJson } from "./view.ts";
 
 export const SECTIONS: Record<Section, { heading: string; mark: string; tally: string }> = {
@@ -39,10 +39,10 @@ export const formatHeadline = (views: TicketJson[]): string =>
 /** What stands under a waiting goal's name: `reasons` are never cut, and `facts` are worth a glance. */
 export function explainGoal(view: TicketJson): { reasons: string[]; facts: string[] } {
   const { section, reasons = [], read = [], assumptions = [], paths, after = [], pullRequest, cost, time } = view;
-  const change = paths.length ? some(paths, 3) : "no change";
-  const base = after.length > 0 && `after ${some(after)}`;
+  const change = paths.length ? formatList(paths, 3) : "no change";
+  const base = after.length > 0 && `after ${formatList(after)}`;
   return {
-    reasons: texts([...reasons, read.length > 0 && `Read: ${some(read, 5)}`]),
+    reasons: texts([...reasons, read.length > 0 && `Read: ${formatList(read, 5)}`]),
     facts: texts([
       ...assumptions,
       pullRequest && `Pull request: ${pullRequest}`,

@@ -6,8 +6,8 @@ import { pathToFileURL } from "node:url";
 import { orNothing } from "../errors.ts";
 import { openLedger } from "../ledger/ledger.ts";
 import { treeBeforeWork } from "../ledger/state.ts";
-import { runsDir, shownPath } from "../paths.ts";
-import { type Difference, differenceOf } from "../report/difference.ts";
+import { runsDir, shortenPath } from "../paths.ts";
+import { type Difference, readDifference } from "../report/difference.ts";
 import { diffView } from "../report/html/attempts.ts";
 import { renderDocument, section } from "../report/html/document.ts";
 import { type Content, html, type Markup } from "../report/html/markup.ts";
@@ -56,7 +56,7 @@ export async function writeNightPage(home: string, tickets: Ticket[]): Promise<s
   const file = join(runsDir(home), morning.PAGE_NAME);
   await mkdir(dirname(file), { recursive: true });
   await writeFile(file, page);
-  return shownPath(home, file);
+  return shortenPath(home, file);
 }
 
 /** Nothing for a goal that has not begun, or whose ledger cannot be read. */
@@ -70,7 +70,7 @@ async function writeRecords(ticket: Ticket, view: TicketJson | undefined): Promi
   const report = pathToFileURL(join(ledger.dir, "report.html")).href;
   if (!view?.read?.length) return { report };
   const { now } = ledger.state.trees;
-  const toRead = excerptChange(await differenceOf(reader, treeBeforeWork(ledger.state), now), view.read);
+  const toRead = excerptChange(await readDifference(reader, treeBeforeWork(ledger.state), now), view.read);
   return { report, toRead: toRead.files.length ? toRead : undefined };
 }
 

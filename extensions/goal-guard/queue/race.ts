@@ -7,14 +7,14 @@ import { orNothing } from "../errors.ts";
 import { writingAs } from "../folder/observe.ts";
 import type { Goal } from "../goal/goal.ts";
 import { followLedger } from "../ledger/ledger.ts";
-import { bindingProbes, currentAttempt, nextProbeId, type RunState } from "../ledger/state.ts";
+import { currentAttempt, listBindingProbes, nextProbeId, type RunState } from "../ledger/state.ts";
 import { compareWithBaseline } from "../metric/stats/confirm.ts";
 import type { Context } from "../run/context.ts";
 import { seal } from "../run/seal.ts";
 import { takeBlobs } from "../snapshots/merge.ts";
 import { findStore, openReader } from "../snapshots/reader.ts";
 import type { Reader, Tree } from "../snapshots/snapshots.ts";
-import { measuring } from "../verify/metrics.ts";
+import { takeSamples } from "../verify/metrics.ts";
 import { listRivals, readRunState, type Ticket, updateTicket, workFolder } from "./ticket.ts";
 
 /** Once the first worker's draft is sealed, the others may start. */
@@ -56,7 +56,7 @@ function recordRivals({ state, record }: Context, rivals: RunState[]): void {
   if (used.tokens !== state.rivals.tokens || used.iterations !== state.rivals.iterations)
     record({ type: "rivalled", ...used });
 
-  for (const { command, files, start, now } of state.goal ? rivals.flatMap(bindingProbes) : []) {
+  for (const { command, files, start, now } of state.goal ? rivals.flatMap(listBindingProbes) : []) {
     const known = [...state.probes.values()].filter(({ listed }) => listed);
     if (known.some((probe) => probe.command === command && isDeepStrictEqual(probe.files, files))) continue;
     const id = nextProbeId(state);
@@ -73,7 +73,7 @@ export async function pickBest(context: Context, [first, ...others]: [Ticket, ..
   for (const ticket of others) {
     const trees = readRunState(ticket)?.trees ?? { untouched, now };
     const tree = await borrow(context, ticket, { from: trees.untouched, to: trees.now }, untouched);
-    const { gain } = await measuring(context, compareWithBaseline, { candidate: tree, baseline: best.tree });
+    const { gain } = await takeSamples(context, compareWithBaseline, { candidate: tree, baseline: best.tree });
     if (gain) best = { ticket, tree };
   }
   return best.ticket;

@@ -8,9 +8,9 @@ import { observe } from "../folder/observe.ts";
 import { isCommand } from "../goal/criteria/index.ts";
 import type { HeldCheck, Trees } from "../ledger/events.ts";
 import { isDischarged, listObligations, recallResults } from "../ledger/obligations.ts";
-import { checksOf, goalOf, outcomeOf, type RunState } from "../ledger/state.ts";
+import { goalOf, listChecks, outcomeOf, type RunState } from "../ledger/state.ts";
 import { ANSWER_PATH } from "../paths.ts";
-import { type CheckResult, passed, redOf, statusOf } from "../process/check.ts";
+import { type CheckResult, describeStatus, listRed, passed } from "../process/check.ts";
 import { isPlainLog, isToolCache } from "../project/file-kinds.ts";
 import type { Context } from "../run/context.ts";
 import { unmaskGoal } from "../run/resume.ts";
@@ -20,7 +20,7 @@ import type { Site } from "../sites/site.ts";
 import { takeBlobs } from "../snapshots/merge.ts";
 import { pathsOf, type Reader, type Tree } from "../snapshots/snapshots.ts";
 import type { SharedStore } from "../snapshots/store.ts";
-import { joined, oneLine, some } from "../text/format.ts";
+import { formatList, joined, oneLine } from "../text/format.ts";
 import { decide } from "../verify/decide.ts";
 import { type Findings, newFindings } from "../verify/findings.ts";
 import { listWaived } from "../verify/held.ts";
@@ -117,7 +117,7 @@ export function listLacking(ticket: Ticket, stack: Stacked[]): Ticket[] {
   return listBuiltOn(ticket).filter((each) => each.worktree && !isClosed(each) && !isStacked(each));
 }
 
-export const nameAll = (tickets: Ticket[]): string => some(tickets.map(({ name }) => name));
+export const nameAll = (tickets: Ticket[]): string => formatList(tickets.map(({ name }) => name));
 
 /** Merges each goal that can be onto `snapshot`, which is in the `users` store. Nothing is run. */
 export async function stackGoals(goals: Candidate[], users: SharedStore, snapshot: Tree): Promise<Choice> {
@@ -165,7 +165,7 @@ async function stackGoal(
 }
 
 function describeConflict(paths: string[], beside: Ticket[]): string {
-  return `It conflicts with ${beside.length ? `the changes of ${nameAll(beside)}` : "your changes"} to ${some(paths)}.`;
+  return `It conflicts with ${beside.length ? `the changes of ${nameAll(beside)}` : "your changes"} to ${formatList(paths)}.`;
 }
 
 /** These goals, with those that they build on. */
@@ -218,7 +218,7 @@ function findPasses(passes: Passes, { state }: Context): CheckResult[] {
 }
 
 function notePasses(passes: Passes, { context }: Candidate, { checks = [], held = [] }: Findings): void {
-  const commands = checksOf(context.state).filter(isCommand);
+  const commands = listChecks(context.state).filter(isCommand);
   const own = checks.filter(({ run }) => !run.includes(ANSWER_PATH) && commands.some((check) => check.run === run));
   findPasses(passes, context).push(...[...own, ...held].filter(passed));
 }
@@ -258,10 +258,11 @@ export async function verifyGoal(goal: Stacked, trial: Trial): Promise<{ finding
       fault: { owner: goal, cause: "unrun", why: `${open[0]?.id} could not be run. ${open[0]?.why}` },
     };
   // What the hidden check prints is for the judge alone.
-  const red = redOf([...(findings.checks ?? []), ...(findings.held ?? []), ...(findings.probes ?? [])]);
+  const red = listRed([...(findings.checks ?? []), ...(findings.held ?? []), ...(findings.probes ?? [])]);
   const result = red.find(({ id }) => id === failed.id);
-  const why = `${failed.id} ${result ? statusOf(result) : failed.why}. ${oneLine(red[0]?.output ?? "", 300)}`.trim();
-  return { findings, fault: { owner: goal, cause: "clash", why, red: redOf(findings.checks) } };
+  const why =
+    `${failed.id} ${result ? describeStatus(result) : failed.why}. ${oneLine(red[0]?.output ?? "", 300)}`.trim();
+  return { findings, fault: { owner: goal, cause: "clash", why, red: listRed(findings.checks) } };
 }
 
 export interface MergeQueue {
@@ -287,7 +288,7 @@ export function createMergeQueue(users: SharedStore): MergeQueue {
     if (tried && (await users.has(tried)) && (await areAlike(state, users, tried, tree))) return undefined;
     // A later goal that has set out to change this one's behaviour is held to its other checks, and to no more.
     const waived = listWaivedAfter(goal, stack);
-    const isSuperseded = checksOf(state).some(({ run }) => waived.includes(run));
+    const isSuperseded = listChecks(state).some(({ run }) => waived.includes(run));
     // Work that the user's tree holds already can show no gain over it.
     const metrics = merge.trees.now === merge.trees.untouched ? known.metrics : undefined;
     const given = isSuperseded ? { ...known, checks: undefined } : { ...withoutResults(known), metrics };

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { orNothing, UserError } from "../errors.ts";
-import { renamePatientlySync, textIn } from "../files.ts";
+import { readTextFile, renamePatientlySync } from "../files.ts";
 import { isHeld, tryLock } from "../folder/home/lock.ts";
 import { Goal, Request, Said } from "../goal/goal.ts";
 import { listRuns, openLedger } from "../ledger/ledger.ts";
@@ -14,7 +14,7 @@ import { outcomeOf, type RunState } from "../ledger/state.ts";
 import { nightDir } from "../paths.ts";
 import { readLayout } from "../sites/private/layout.ts";
 import { type Card, safeCard } from "../text/card.ts";
-import { linesOf, some } from "../text/format.ts";
+import { formatList, linesOf } from "../text/format.ts";
 import { parseJson } from "../text/json.ts";
 import { mask, maskedJson } from "../text/secrets.ts";
 import { PullRequest } from "./github/record.ts";
@@ -163,7 +163,7 @@ export function listTickets(home: string): Ticket[] {
 }
 
 export function readTicket(place: Pick<Ticket, "home" | "id">): Ticket | undefined {
-  const ticket = Ticket.safeParse(parseJson(textIn(join(ticketDir(place), "ticket.json")) ?? ""), {
+  const ticket = Ticket.safeParse(parseJson(readTextFile(join(ticketDir(place), "ticket.json")) ?? ""), {
     jitless: true,
   }).data;
   return ticket && { ...ticket, home: place.home };
@@ -205,7 +205,7 @@ export function matchTickets(home: string, name: string): Ticket[] {
 export function findTicket(home: string, name: string): Ticket | undefined {
   const matches = matchTickets(home, name);
   if (matches.length > 1)
-    throw new UserError(`Several runs match "${name}": ${some(matches.map((each) => each.name))}`);
+    throw new UserError(`Several runs match "${name}": ${formatList(matches.map((each) => each.name))}`);
   return matches[0];
 }
 
@@ -260,7 +260,7 @@ export function sendOrder(ticket: Ticket, order: Order): void {
 export function listOrders(ticket: Ticket): { file: string; order?: Order }[] {
   const names = orNothing(() => readdirSync(inboxDir(ticket))) ?? [];
   const files = names.filter((name) => name.endsWith(".json")).map((name) => join(inboxDir(ticket), name));
-  return files.sort().map((file) => ({ file, order: Order.safeParse(parseJson(textIn(file) ?? "")).data }));
+  return files.sort().map((file) => ({ file, order: Order.safeParse(parseJson(readTextFile(file) ?? "")).data }));
 }
 
 /** Each order is given once. One that `obey` cannot take yet stays. */
@@ -277,7 +277,7 @@ export function postCard(ticket: Ticket, card: Card): void {
 
 /** All that the run has told its user. */
 export function readCards(ticket: Ticket): Card[] {
-  return linesOf(textIn(cardsFile(ticket)) ?? "").flatMap((line) => (parseJson(line) as Card | undefined) ?? []);
+  return linesOf(readTextFile(cardsFile(ticket)) ?? "").flatMap((line) => (parseJson(line) as Card | undefined) ?? []);
 }
 
 const activityFile = (ticket: Ticket): string => join(ticketDir(ticket), "doing");
@@ -286,4 +286,4 @@ export function writeActivity(ticket: Ticket, line: string): void {
   if (line !== readActivity(ticket)) orNothing(() => writeFileSync(activityFile(ticket), line));
 }
 
-export const readActivity = (ticket: Ticket): string => textIn(activityFile(ticket)) || "starting";
+export const readActivity = (ticket: Ticket): string => readTextFile(activityFile(ticket)) || "starting";

@@ -14,7 +14,7 @@ import type { Context } from "../run/context.ts";
 import { userGit } from "../snapshots/git.ts";
 import { mergeTrees } from "../snapshots/merge.ts";
 import { diffTrees } from "../snapshots/objects.ts";
-import { changesAt, pathsOf } from "../snapshots/snapshots.ts";
+import { filterChanges, pathsOf } from "../snapshots/snapshots.ts";
 import { findSavedFolder } from "./close.ts";
 import { snapshotUsersFolder } from "./merge.ts";
 import { readRunState, type Ticket } from "./ticket.ts";
@@ -88,7 +88,7 @@ export async function refillSite(context: Context, ticket: Ticket): Promise<void
   const differing = await snapshots.changes(present, state.trees.now);
   const unstored = await supplyStubs(context, differing);
   const stored = pathsOf(differing).filter((path) => !unstored.includes(path));
-  const target = await snapshots.overlay(present, changesAt(stored, differing));
+  const target = await snapshots.overlay(present, filterChanges(stored, differing));
   await folder.swaps.move(present, target, target);
   record({ type: "unlanded" });
   const saved = findSavedFolder(ticket);

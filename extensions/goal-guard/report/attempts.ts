@@ -2,17 +2,17 @@
 
 import stringWidth from "string-width";
 import { z } from "zod";
-import { objectiveIn } from "../goal/goal.ts";
+import { findObjective } from "../goal/goal.ts";
 import { Verdict } from "../judge/verdict.ts";
 import { Decision, Paths, Replay, Rescore, type Ruling } from "../ledger/events.ts";
 import type { Ledger } from "../ledger/ledger.ts";
-import { pairedOf, samplesOf, unitOf } from "../ledger/queries.ts";
-import { type Attempt, metricIdsOf, type RunState } from "../ledger/state.ts";
+import { listPairedSamples, samplesOf, unitOf } from "../ledger/queries.ts";
+import { type Attempt, listMetricIds, type RunState } from "../ledger/state.ts";
 import { type Samples, valuesOf } from "../metric/stats/samples.ts";
 import { mad, median, tidy } from "../metric/stats/summary.ts";
-import { CheckResult, passed, redIds, statusOf } from "../process/check.ts";
-import { oneLine, plural, some, texts } from "../text/format.ts";
-import { changeText, spread } from "./metrics.ts";
+import { CheckResult, describeStatus, listRedIds, passed } from "../process/check.ts";
+import { formatList, oneLine, plural, texts } from "../text/format.ts";
+import { changeText, formatSpread } from "./metrics.ts";
 
 const MetricJson = z.object({
   median: z.number(),
@@ -71,7 +71,7 @@ function attemptJson(attempt: Attempt, stored: boolean): z.infer<typeof AttemptJ
   return {
     id,
     decision: decided?.decision ?? null,
-    metrics: resultsAt(attempt).metrics,
+    metrics: collectResults(attempt).metrics,
     pinned: attempt.pinned === true,
     replayable: stored && !attempt.pruned && !attempt.lost,
     code: decided?.code,
@@ -81,7 +81,7 @@ function attemptJson(attempt: Attempt, stored: boolean): z.infer<typeof AttemptJ
     hypothesis,
     paths,
     checks: Object.fromEntries(checks.map((result) => [result.id, result.status])),
-    verdict: rulingOf(attempt)?.verdict.state,
+    verdict: findSoundRuling(attempt)?.verdict.state,
     tokens: spend.tokens,
     cost: tidy(spend.cost),
     rescored: again && { decision: again.decision, code: again.code, reason: again.reason, digest: again.digest },
@@ -96,53 +96,53 @@ function metricsJson(all: Samples, unit: (id: string) => string | undefined): Re
   return json;
 }
 
-export function fateOf({ decided, revoked }: Attempt): Decision | "revoked" | "undecided" {
+export function findFate({ decided, revoked }: Attempt): Decision | "revoked" | "undecided" {
   if (decided?.decision === "keep" && revoked !== undefined) return "revoked";
   return decided?.decision ?? "undecided";
 }
 
 /** The judge's last sound word on it. */
-export function rulingOf({ rulings }: Attempt): Ruling | undefined {
+export function findSoundRuling({ rulings }: Attempt): Ruling | undefined {
   return rulings.findLast(({ complaints }) => complaints.length === 0);
 }
 
 /** With no objective every attempt is kept, and what became of it is for the checks and the judge to say. */
-export function resultOf(attempt: Attempt): string {
+export function describeResult(attempt: Attempt): string {
   if (attempt.id === 0) return "baseline";
-  if (attempt.decided?.code !== "no-objective" && (objectiveIn(attempt.goal) || attempt.decided))
-    return fateOf(attempt);
-  return rulingOf(attempt)?.verdict.state ?? (attempt.decided ? "sent back" : "undecided");
+  if (attempt.decided?.code !== "no-objective" && (findObjective(attempt.goal) || attempt.decided))
+    return findFate(attempt);
+  return findSoundRuling(attempt)?.verdict.state ?? (attempt.decided ? "sent back" : "undecided");
 }
 
 export function checksText({ checks }: Pick<Attempt, "checks">): string {
   if (checks.length === 0) return "";
-  return checks.every(passed) ? "✓" : `✗ ${some(redIds(checks), 2)}`;
+  return checks.every(passed) ? "✓" : `✗ ${formatList(listRedIds(checks), 2)}`;
 }
 
 export function metricText(attempt: Attempt, id: string): string {
   const values = valuesOf(samplesOf(attempt), id);
-  return values.length ? spread(values, unitOf(attempt, id)) : "";
+  return values.length ? formatSpread(values, unitOf(attempt, id)) : "";
 }
 
-export function marksOf({ pinned, pruned, lost }: Attempt): string[] {
+export function listMarks({ pinned, pruned, lost }: Attempt): string[] {
   return texts([pinned && "pinned", pruned && "pruned", lost && "damaged"]);
 }
 
-export function attemptTable(state: RunState, attempts: Attempt[], ids = metricIdsOf(state)): string[] {
+export function attemptTable(state: RunState, attempts: Attempt[], ids = listMetricIds(state)): string[] {
   if (attempts.length === 0) return [];
   const metrics = ids.slice(0, MAX_METRIC_COLUMNS);
   const rows = attempts.map((attempt) => [
     `#${attempt.id}`,
-    [resultOf(attempt), ...marksOf(attempt)].join(", "),
+    [describeResult(attempt), ...listMarks(attempt)].join(", "),
     ...metrics.map((id) => metricText(attempt, id)),
     checksText(attempt),
     attempt.hypothesis,
   ]);
-  return table(["", "result", ...metrics, "checks", "what was tried"], rows);
+  return formatTable(["", "result", ...metrics, "checks", "what was tried"], rows);
 }
 
 /** Columns with nothing in them are left out, and the last takes the room that is left. */
-export function table(head: string[], rows: string[][]): string[] {
+export function formatTable(head: string[], rows: string[][]): string[] {
   const used = head.flatMap((_, column) => (rows.some((row) => row[column]) ? column : []));
   const cells = [head, ...rows].map((row) => used.map((column) => oneLine(row[column] ?? "", WIDTH)));
   const widths = used.slice(0, -1).map((_, at) => Math.max(...cells.map((row) => stringWidth(row[at] ?? ""))) + 2);
@@ -154,12 +154,12 @@ export function table(head: string[], rows: string[][]): string[] {
 
 export function countFates(attempts: Attempt[]) {
   const counts = { keep: 0, discard: 0, inconclusive: 0, revoked: 0, undecided: 0 };
-  for (const attempt of attempts) counts[fateOf(attempt)]++;
+  for (const attempt of attempts) counts[findFate(attempt)]++;
   return counts;
 }
 
 export function attemptCounts({ goal, attempts }: RunState): string | undefined {
-  if (!objectiveIn(goal)) return undefined;
+  if (!findObjective(goal)) return undefined;
   const { keep, discard, inconclusive, revoked } = countFates(attempts);
   return `Attempts: ${keep} kept, ${discard} discarded, ${inconclusive} inconclusive${revoked ? `, ${revoked} revoked` : ""}`;
 }
@@ -171,13 +171,13 @@ interface Results {
   paired?: Record<string, MetricJson>;
 }
 
-export function resultsAt(attempt: Attempt): Results {
+export function collectResults(attempt: Attempt): Results {
   return { metrics: metricsJson(samplesOf(attempt), (id) => unitOf(attempt, id)), checks: attempt.checks };
 }
 
-export function pairedResultsAt(state: RunState, attempt: Attempt): Results {
-  const results = resultsAt(attempt);
-  const samples = Object.keys(results.metrics).map((id) => [id, pairedOf(state, attempt, id)]);
+export function collectPairedResults(state: RunState, attempt: Attempt): Results {
+  const results = collectResults(attempt);
+  const samples = Object.keys(results.metrics).map((id) => [id, listPairedSamples(state, attempt, id)]);
   return { ...results, paired: metricsJson(Object.fromEntries(samples), (id) => unitOf(attempt, id)) };
 }
 
@@ -189,7 +189,7 @@ function agree(a: MetricJson | undefined, b: MetricJson | undefined): boolean | 
 
 export function sideBySide(names: [string, string], a: Results, b: Results): string[] {
   const describe = (one: MetricJson | undefined): string =>
-    one ? `${spread(one.samples, one.unit)} (${plural(one.samples.length, "run")})` : "not measured";
+    one ? `${formatSpread(one.samples, one.unit)} (${plural(one.samples.length, "run")})` : "not measured";
   const metrics = Object.keys({ ...a.metrics, ...b.metrics }).map((id) => {
     const [from, to] = [a, b].map(({ metrics, paired = metrics }) => paired[id]);
     const shown = [a.metrics[id], b.metrics[id]].map(describe);
@@ -199,13 +199,13 @@ export function sideBySide(names: [string, string], a: Results, b: Results): str
   });
   const checks = Array.from(new Set([...a.checks, ...b.checks].map(({ id }) => id)), (id) => {
     const results = [a, b].map((side) => side.checks.find((result) => result.id === id));
-    return [id, ...results.map((result) => (result ? statusOf(result) : "not run"))];
+    return [id, ...results.map((result) => (result ? describeStatus(result) : "not run"))];
   });
-  return metrics.length + checks.length ? table(["", ...names, "change"], [...metrics, ...checks]) : [];
+  return metrics.length + checks.length ? formatTable(["", ...names, "change"], [...metrics, ...checks]) : [];
 }
 
 export function replayJson(attempt: Attempt, { samples, units, ...replay }: Replay): Replayed {
-  const then = resultsAt(attempt);
+  const then = collectResults(attempt);
   const metrics = metricsJson(samples, (id) => units[id]);
   const agreements = [
     ...Object.entries(metrics).map(([id, now]) => agree(then.metrics[id], now)),

@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { barePath } from "../judge/soundness.ts";
 import type { Ruling } from "../ledger/events.ts";
-import { checksOf, findFirstRed, type RunState } from "../ledger/state.ts";
+import { findFirstRed, listChecks, type RunState } from "../ledger/state.ts";
 import { type Check, type CheckResult, couldNotRun, passed } from "../process/check.ts";
 
 export const Basis = z.object({
@@ -37,7 +37,9 @@ export function findMetricAtStart({ goal, metrics }: RunState, id: string): Basi
 /** The basis of a judged criterion is the strongest of its citations. */
 export function findBasis(state: RunState, ruling: Ruling, id: string, isMet: boolean): Basis {
   const rulings = ruling.verdict.criteria.filter((criterion) => criterion.id === id.toLowerCase());
-  const cited = rulings.flatMap(({ citations }) => citations).map(({ path }) => weigh(state, barePath(path), isMet));
+  const cited = rulings
+    .flatMap(({ citations }) => citations)
+    .map(({ path }) => weighCitation(state, barePath(path), isMet));
   const images = ruling.sight?.cited.filter(({ criteria }) => criteria.includes(id.toLowerCase())) ?? [];
   const isDrawn = images.some(({ origin }) => origin === "probe" || origin === "check");
   const ran = cited.filter(({ basis }) => basis === "run");
@@ -52,14 +54,14 @@ export function findBasis(state: RunState, ruling: Ruling, id: string, isMet: bo
  * What citing this id is worth. A command must have come out as the ruling says. A check or a metric was not made for
  * the criterion, so one that held before the work as well shows nothing of it.
  */
-function weigh(state: RunState, id: string, isMet: boolean): Basis {
+function weighCitation(state: RunState, id: string, isMet: boolean): Basis {
   const probe = state.probes.get(id);
   if (probe) {
     const agrees = passed(probe.now) === isMet && !couldNotRun(probe.now) && probe.withdrawn === undefined;
     const hasTriedStart = !probe.start.isUnbuilt && probe.start.outage !== "before";
     return agrees ? { basis: "run", atStart: hasTriedStart ? toColour(probe.start) : undefined } : { basis: "read" };
   }
-  const check = checksOf(state).find((each) => each.id === id);
+  const check = listChecks(state).find((each) => each.id === id);
   const result = check && state.checks.get(id);
   const holds = result ? passed(result) : state.metrics.met[id];
   if (holds !== isMet) return { basis: "read" };

@@ -1,10 +1,10 @@
 // The result of one `check`: why it has not passed, and its one card.
 
-import { adviceOf } from "../judge/soundness.ts";
-import { currentAttempt, expectationsIn, type RunState } from "../ledger/state.ts";
+import { extractAdvice } from "../judge/soundness.ts";
+import { currentAttempt, findExpectationsId, type RunState } from "../ledger/state.ts";
 import { excerpt } from "../process/excerpt.ts";
 import type { Card } from "../text/card.ts";
-import { joined, oneLine, plural, some, texts } from "../text/format.ts";
+import { formatList, joined, oneLine, plural, texts } from "../text/format.ts";
 import { criteriaLines } from "./criteria.ts";
 import { collectNotices, type Notice } from "./notices.ts";
 import { findingCard, type Stop } from "./verdict.ts";
@@ -19,7 +19,7 @@ export function findCheckHeading({ halt }: RunState): string | undefined {
 const OUTPUT_CHARS = 1500;
 
 export const describeBreach = ({ breached }: { breached: string[] }): string | false =>
-  breached.length > 0 && `Protected files are changed: ${some(breached)}`;
+  breached.length > 0 && `Protected files are changed: ${formatList(breached)}`;
 
 /** For the author of the change, who may have nothing else to read. */
 export function listObjections(state: RunState, stop: Stop & { breached: string[] }): string[] {
@@ -27,18 +27,18 @@ export function listObjections(state: RunState, stop: Stop & { breached: string[
   const verdict = stop.rulings.at(-1)?.verdict;
   return texts([
     describeBreach(stop),
-    stop.outOfScope.length > 0 && `Files out of scope are changed: ${some(stop.outOfScope)}`,
+    stop.outOfScope.length > 0 && `Files out of scope are changed: ${formatList(stop.outOfScope)}`,
     finding?.title,
     excerpt(finding?.body ?? "", OUTPUT_CHARS).trim(),
     verdict &&
       verdict.state !== "BLOCKED" &&
-      `The judge says: ${joined([...new Set([verdict.rationale, adviceOf(verdict)])], " ")}`,
+      `The judge says: ${joined([...new Set([verdict.rationale, extractAdvice(verdict)])], " ")}`,
     ...listUnaccepted(state, stop),
   ]);
 }
 
 function listUnaccepted(state: RunState, { tested, rulings }: Stop): string[] {
-  const id = expectationsIn(state);
+  const id = findExpectationsId(state);
   const report = state.attempts.at(-1)?.tested;
   const isMet = rulings.at(-1)?.verdict.criteria.some((criterion) => criterion.id === id && criterion.met);
   if (!id || !report || !tested || isMet) return [];

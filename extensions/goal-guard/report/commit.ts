@@ -1,13 +1,13 @@
 // The message of a run's commit: the request, and the proof.
 
 import { type RunState, summarizeRequest } from "../ledger/state.ts";
-import { bullets, clip, joined, linesOf, oneLine, paragraphs, printable, some, texts } from "../text/format.ts";
+import { bullets, clip, formatList, joined, linesOf, oneLine, paragraphs, printable, texts } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
-import { criteriaOf, criterionLine } from "./criteria.ts";
-import { concernsOf } from "./notices.ts";
+import { criterionLine, listCriteria } from "./criteria.ts";
+import { listConcerns } from "./notices.ts";
 
 export const mixedLine = (paths: string[]): string =>
-  `Committed whole, with changes that were not this run's: ${some(paths, 10)}`;
+  `Committed whole, with changes that were not this run's: ${formatList(paths, 10)}`;
 
 export const nameBranch = (branch: string): string => branch || "a detached HEAD";
 
@@ -29,12 +29,12 @@ export function listCommitMessages(state: RunState, subject: string, mixed: stri
 /** The request is quoted, so that no line of it is read as a trailer. */
 function writeMessage(state: RunState, subject: string, mixed: string[]): string {
   const request = clip(printable(joined(summarizeRequest(state))), 2000).trim();
-  const proved = criteriaOf(state).filter(({ status }) => status === "met");
+  const proved = listCriteria(state).filter(({ status }) => status === "met");
   const message = paragraphs([
     oneLine(subject, 72) || "Meet the goal",
     request.replace(/^/gm, "> "),
     proved.length > 0 && `Proof:\n${joined(proved.map((criterion) => oneLine(criterionLine(criterion), 300)))}`,
-    bullets(concernsOf(state).map((concern) => `Concern: ${concern}`)),
+    bullets(listConcerns(state).map((concern) => `Concern: ${concern}`)),
     mixed.length > 0 && oneLine(mixedLine(mixed), 1000),
     `Goal-Run: ${state.id}`,
   ]);

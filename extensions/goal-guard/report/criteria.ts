@@ -3,22 +3,22 @@
 
 import { z } from "zod";
 import type { Goal } from "../goal/goal.ts";
-import { isMet, rulingsOn } from "../judge/soundness.ts";
+import { isMet, listRulingsOn } from "../judge/soundness.ts";
 import type { Citation } from "../judge/verdict.ts";
 import type { Ruling } from "../ledger/events.ts";
-import { milestoneIn, milestonesIn, type Numbered } from "../ledger/milestones.ts";
+import { findOpenMilestone, listMilestones, type Numbered } from "../ledger/milestones.ts";
 import type { RunState } from "../ledger/state.ts";
 import {
-  attemptOf,
-  bindingProbes,
-  checksOf,
   findFirstRed,
-  hiddenIdIn,
-  judgedIn,
+  findHiddenId,
+  listBindingProbes,
+  listChecks,
+  listJudged,
+  lookUpAttempt,
   outcomeOf,
   summarizeRequest,
 } from "../ledger/state.ts";
-import { passed, statusOf } from "../process/check.ts";
+import { describeStatus, passed } from "../process/check.ts";
 import { elapsed, joined, oneLine } from "../text/format.ts";
 import { Basis, findBasis, findCheckAtStart, findMetricAtStart } from "./basis.ts";
 import { metricLine } from "./metrics.ts";
@@ -46,11 +46,11 @@ type MilestoneView = z.infer<typeof MilestoneView>;
 
 export const MILESTONE_MARKS: Record<MilestoneView["status"], string> = { proved: "✓", active: "▸", pending: "·" };
 
-export function criteriaOf(state: RunState): CriterionView[] {
+export function listCriteria(state: RunState): CriterionView[] {
   const { goal } = state;
   if (!goal) return [];
   // The project's tests are no criterion until they have had to run.
-  const shown = checksOf(state).filter((check) => goal.checks.includes(check) || state.checks.has(check.id));
+  const shown = listChecks(state).filter((check) => goal.checks.includes(check) || state.checks.has(check.id));
   const checks = shown.map((check): CriterionView => {
     const { id, run } = check;
     const result = state.checks.get(id);
@@ -59,8 +59,8 @@ export function criteriaOf(state: RunState): CriterionView[] {
     const firstRed = findFirstRed(state, run);
     const wasRed = firstRed && (firstRed === "sealing" ? "was red at sealing" : "is red on the old code");
     const when = isDry ? "as of sealing" : wasRed;
-    const status = statusFor(result && result.status !== "pending" ? passed(result) : undefined);
-    const evidence = result ? [joined([`${statusOf(result)} in ${elapsed(result.ms)}`, when, flaky], "; ")] : [];
+    const status = toStatus(result && result.status !== "pending" ? passed(result) : undefined);
+    const evidence = result ? [joined([`${describeStatus(result)} in ${elapsed(result.ms)}`, when, flaky], "; ")] : [];
     return {
       id,
       type: "check",
@@ -73,7 +73,7 @@ export function criteriaOf(state: RunState): CriterionView[] {
   });
   const metrics = goal.metrics.map((metric): CriterionView => {
     const { id, run } = metric;
-    const status = statusFor(state.metrics.met[id]);
+    const status = toStatus(state.metrics.met[id]);
     const basis = id in state.metrics.met ? "run" : undefined;
     return {
       id,
@@ -85,19 +85,19 @@ export function criteriaOf(state: RunState): CriterionView[] {
       atStart: findMetricAtStart(state, id),
     };
   });
-  const hiddenId = hiddenIdIn(state);
+  const hiddenId = findHiddenId(state);
   const hidden = hiddenId ? [hiddenView(hiddenId, state.hiddenPassed)] : [];
-  const probes = bindingProbes(state).map(({ id, command, start, now }): CriterionView => {
-    const evidence = [`${statusOf(now)}; a probe of the judge's, which showed a fault`];
+  const probes = listBindingProbes(state).map(({ id, command, start, now }): CriterionView => {
+    const evidence = [`${describeStatus(now)}; a probe of the judge's, which showed a fault`];
     const atStart = passed(start) ? "green" : "red";
-    return { id, type: "check", text: command, status: statusFor(passed(now)), evidence, basis: "run", atStart };
+    return { id, type: "check", text: command, status: toStatus(passed(now)), evidence, basis: "run", atStart };
   });
 
-  const asked = new Set(judgedIn(state).map(({ id }) => id));
-  const judged = judgedIn(state, goal.judged).map(({ id, text }): CriterionView => {
-    const proof = proofFor(state, id);
+  const asked = new Set(listJudged(state).map(({ id }) => id));
+  const judged = listJudged(state, goal.judged).map(({ id, text }): CriterionView => {
+    const proof = findMilestoneRuling(state, id);
     const lastRuling = (asked.has(id) && state.lastRuling) || proof;
-    const rulings = lastRuling ? rulingsOn(lastRuling.verdict, id) : [];
+    const rulings = lastRuling ? listRulingsOn(lastRuling.verdict, id) : [];
     const evidence = rulings.flatMap(({ note, citations }) => [
       ...(note ? [oneLine(note, 600)] : []),
       ...citations.map((citation) => citationLine(state, citation)),
@@ -108,21 +108,23 @@ export function criteriaOf(state: RunState): CriterionView[] {
     const isVoid = met && lastRuling?.verdict.state === "DONE" && isOpen;
     const basis = lastRuling && met !== undefined ? findBasis(state, lastRuling, id, met) : {};
     const words = id === "request" ? summarizeRequest(state, text).join("\nLater: ") : text;
-    return { id, type: "judge", text: words, status: statusFor(isVoid ? undefined : met), evidence, ...basis };
+    return { id, type: "judge", text: words, status: toStatus(isVoid ? undefined : met), evidence, ...basis };
   });
   return [...checks, ...metrics, ...hidden, ...probes, ...judged];
 }
 
 /** The verdict that proved this criterion's milestone, unless an amendment has since renumbered the criteria. */
-function proofFor(state: RunState, id: string): Ruling | undefined {
-  const owner = milestonesIn(state).find(({ criteria }) => criteria.includes(id));
+function findMilestoneRuling(state: RunState, id: string): Ruling | undefined {
+  const owner = listMilestones(state).find(({ criteria }) => criteria.includes(id));
   const proved = owner && state.proved.get(owner.number);
   const textIn = (goal?: Goal): string | undefined => goal?.judged.find((each) => each.id === id)?.text;
-  return proved && textIn(attemptOf(state, proved.attempt)?.goal) === textIn(state.goal) ? proved.ruling : undefined;
+  return proved && textIn(lookUpAttempt(state, proved.attempt)?.goal) === textIn(state.goal)
+    ? proved.ruling
+    : undefined;
 }
 
 function hiddenView(id: string, isPassed: boolean | undefined): CriterionView {
-  const view = { id, type: "check", text: "your hidden check", status: statusFor(isPassed) } as const;
+  const view = { id, type: "check", text: "your hidden check", status: toStatus(isPassed) } as const;
   if (isPassed === undefined) return { ...view, evidence: [] };
   return { ...view, evidence: [isPassed ? "passed" : "failed"], basis: "run" };
 }
@@ -141,8 +143,8 @@ export function criterionLine({ id, type, text, status, evidence }: CriterionVie
 
 /** Those of the whole, and then each milestone's. Of the others than the active one, only what has broken is listed. */
 export function criteriaLines(state: RunState): string[] {
-  const criteria = criteriaOf(state);
-  const milestones = milestonesOf(state);
+  const criteria = listCriteria(state);
+  const milestones = listMilestoneViews(state);
   const owned = new Set(milestones.flatMap(({ criteria }) => criteria));
   const lines = criteria.filter(({ id }) => !owned.has(id)).map(criterionLine);
   for (const milestone of milestones) {
@@ -154,13 +156,13 @@ export function criteriaLines(state: RunState): string[] {
   return lines;
 }
 
-function statusFor(met: boolean | undefined): CriterionView["status"] {
+function toStatus(met: boolean | undefined): CriterionView["status"] {
   return met === undefined ? "pending" : met ? "met" : "unmet";
 }
 
-export function milestonesOf(state: RunState): (Numbered & MilestoneView)[] {
-  const active = milestoneIn(state)?.number;
-  return milestonesIn(state).map((milestone) => ({
+export function listMilestoneViews(state: RunState): (Numbered & MilestoneView)[] {
+  const active = findOpenMilestone(state)?.number;
+  return listMilestones(state).map((milestone) => ({
     ...milestone,
     status: state.proved.has(milestone.number) ? "proved" : milestone.number === active ? "active" : "pending",
   }));

@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { messageOf } from "../errors.ts";
-import { byImportance, readDiffs, statusOf } from "../evidence/pack/diffs.ts";
+import { classifyChange, readDiffs, sortByImportance } from "../evidence/pack/diffs.ts";
 import type { Reader, Tree } from "../snapshots/snapshots.ts";
 import { clip, joined, oneLine, plural } from "../text/format.ts";
 
@@ -29,10 +29,15 @@ const ROOM = { files: 500, chars: 500_000 };
 export const unavailable = (why: string): Difference => ({ files: [], unlisted: 0, unavailable: why });
 
 /** Never throws: a store that has lost something costs only this diff. */
-export async function differenceOf(reader: Reader | undefined, from: Tree, to: Tree, room = ROOM): Promise<Difference> {
+export async function readDifference(
+  reader: Reader | undefined,
+  from: Tree,
+  to: Tree,
+  room = ROOM,
+): Promise<Difference> {
   if (!reader) return unavailable("The files are no longer in .wiggum/store.");
   try {
-    const changes = byImportance(await reader.changes(from, to));
+    const changes = sortByImportance(await reader.changes(from, to));
     const diffs = await readDiffs(reader, from, to, changes.slice(0, room.files));
     // The smallest take what they need, and the others share the rest.
     const shares = new Map<string, number>();
@@ -46,7 +51,7 @@ export async function differenceOf(reader: Reader | undefined, from: Tree, to: T
       const { path, text, added, removed } = diff;
       const patch = clip(text, shares.get(path) ?? 0);
       const notes = [...diff.notes, ...(patch.length < text.length ? ["the rest is cut"] : [])];
-      return { path, status: statusOf(diff), added, removed, patch, notes };
+      return { path, status: classifyChange(diff), added, removed, patch, notes };
     });
     return { files, unlisted: changes.length - files.length };
   } catch (error) {

@@ -1,7 +1,7 @@
 // What the user is told of a run's fence.
 
 import { EXTERNAL, type RunState } from "../ledger/state.ts";
-import { joined, some, texts } from "../text/format.ts";
+import { formatList, joined, texts } from "../text/format.ts";
 
 export const UNFENCED = "This run is not fenced: the worker's code can write wherever you can.";
 
@@ -13,8 +13,8 @@ export function describeFence({ fencing, started, worker }: RunState): string[] 
   if (method === "none") return [joined([UNFENCED, cure], " ")];
   return texts([
     worker === EXTERNAL && "Only the checks were fenced, and not the external agent's own commands.",
-    writable.length > 0 && `The run could also write to ${some(writable)}.`,
-    share.length > 0 && method === "namespaces" && `The run could reach your ${some(share)}.`,
+    writable.length > 0 && `The run could also write to ${formatList(writable)}.`,
+    share.length > 0 && method === "namespaces" && `The run could reach your ${formatList(share)}.`,
     started.isolated && method !== "namespaces" && joined(["The run shared your ports and sockets.", cure], " "),
   ]);
 }

@@ -40,7 +40,7 @@ export function listSides({ start, now }: CitedImage): { label: string; file: st
 }
 
 /** What the user must know where there was something to see, and no judge saw it. */
-export function describeUnseen(state: RunState): string | undefined {
+export function describeNobodyLooked(state: RunState): string | undefined {
   const sights = standingRulings(state).flatMap(({ sight }) => sight ?? []);
   if (!sights.some(({ wasCalledFor }) => wasCalledFor) || sights.some(({ shown }) => shown > 0)) return undefined;
   return sights.some(({ takesImages }) => takesImages)

@@ -10,12 +10,12 @@ import { mask } from "../text/secrets.ts";
 import { attemptCounts } from "./attempts.ts";
 import { describeBasis } from "./basis.ts";
 import { findCheckHeading } from "./check.ts";
-import { type CriterionView, criteriaOf, MARKS, MILESTONE_MARKS, milestonesOf } from "./criteria.ts";
-import { type Difference, differenceOf } from "./difference.ts";
+import { type CriterionView, listCriteria, listMilestoneViews, MARKS, MILESTONE_MARKS } from "./criteria.ts";
+import { type Difference, readDifference } from "./difference.ts";
 import { describeImage, listCitedImages } from "./images.ts";
 import { collectBesideCriteria, type Notice } from "./notices.ts";
 import { spendText } from "./phase.ts";
-import { probesOfNote } from "./probes.ts";
+import { listNotableProbes } from "./probes.ts";
 import { probeSection, signalLines, testLines } from "./proof.ts";
 import { HEADINGS, titleOf } from "./summary.ts";
 
@@ -24,7 +24,7 @@ const MOST = { text: 4000, list: 4000, criteria: 15_000, probes: 8000 };
 
 export async function describeRun(state: RunState, reader: Reader | undefined): Promise<string> {
   const { now } = state.trees;
-  const { files, ...change } = await differenceOf(reader, treeBeforeWork(state), now);
+  const { files, ...change } = await readDifference(reader, treeBeforeWork(state), now);
   const hasAnswer = files.some(({ path }) => path === ANSWER_PATH);
   const answer = reader && hasAnswer ? await readText(reader, now, ANSWER_PATH) : undefined;
   return pullRequestBody(state, { ...change, files: files.filter(({ path }) => path !== ANSWER_PATH) }, answer);
@@ -32,7 +32,9 @@ export async function describeRun(state: RunState, reader: Reader | undefined): 
 
 function pullRequestBody(state: RunState, change: Difference, answer: string | undefined): string {
   const outcome = outcomeOf(state);
-  const milestones = milestonesOf(state).map(({ status, title }) => `${MILESTONE_MARKS[status]} ${inline(title)}`);
+  const milestones = listMilestoneViews(state).map(
+    ({ status, title }) => `${MILESTONE_MARKS[status]} ${inline(title)}`,
+  );
   const files = change.files.map(({ path, added, removed }) => `${inline(path)} +${added} −${removed}`);
   if (change.unavailable) files.push(inline(change.unavailable));
   const { toKnow, toDo } = collectBesideCriteria(state);
@@ -49,7 +51,7 @@ function pullRequestBody(state: RunState, change: Difference, answer: string | u
     list("Left to do", toDo.map(inlineNotice)),
     block("Request", paragraphs(summarizeRequest(state))),
     list("Milestones", milestones),
-    list("Criteria", criteriaOf(state).map(criterionItem), { room: MOST.criteria }),
+    list("Criteria", listCriteria(state).map(criterionItem), { room: MOST.criteria }),
     list("Tests and warnings", [...testLines(state), ...signalLines(state)].map(inline)),
     showProbes(state),
     list("Images that the judge looked at, in the run's report", listCitedImages(state).map(describeImage).map(inline)),
@@ -73,7 +75,7 @@ const inlineNotice = ({ text }: Notice): string => code(mask(text));
 /** A probe is shown whole or not at all, since half of one cannot be run. */
 function showProbes(state: RunState): string {
   let room = MOST.probes;
-  const sections = probesOfNote(state).map((probe) => {
+  const sections = listNotableProbes(state).map((probe) => {
     const section = mask(probeSection(probe)).trim();
     if (section.length > room)
       return `The probe ${inline(probe.id)} is too long for this page. The run's proof has it.`;

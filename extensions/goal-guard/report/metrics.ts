@@ -1,8 +1,8 @@
 // Metrics and attempts in words.
 
-import { type Goal, objectiveIn } from "../goal/goal.ts";
-import { metersOf } from "../ledger/limits.ts";
-import { baselineValues, comparableOf, pairedOf, unitOf } from "../ledger/queries.ts";
+import { findObjective, type Goal } from "../goal/goal.ts";
+import { readMeters } from "../ledger/limits.ts";
+import { baselineValues, listComparableSamples, listPairedSamples, unitOf } from "../ledger/queries.ts";
 import type { Attempt, RunState } from "../ledger/state.ts";
 import type { Metric } from "../metric/metric.ts";
 import type { Readers } from "../metric/sample.ts";
@@ -11,7 +11,7 @@ import { rulesOf } from "../metric/stats/rule.ts";
 import { type Progress, valuesOf } from "../metric/stats/samples.ts";
 import { likeWithLike, mad, median } from "../metric/stats/summary.ts";
 import type { Card } from "../text/card.ts";
-import { amount, duration, elapsed, joined, oneLine, plural, some } from "../text/format.ts";
+import { duration, elapsed, formatAmount, formatList, joined, oneLine, plural } from "../text/format.ts";
 
 interface Standing {
   unit?: string;
@@ -25,7 +25,7 @@ interface Standing {
   isPaired: boolean;
 }
 
-export function standingOf(state: RunState, metric: Metric): Standing {
+export function findStanding(state: RunState, metric: Metric): Standing {
   const { baselined, compared, incumbent } = state.metrics;
   if (!baselined) return { baseline: [], best: [], isPaired: false };
   const [rule] = rulesOf([metric], baselined.frozen);
@@ -34,44 +34,45 @@ export function standingOf(state: RunState, metric: Metric): Standing {
     ({ measured, decided, revoked }) => measured && (!decided || decided.decision === "keep") && !revoked,
   );
   // The baseline's own runs are the incumbent's until something is kept.
-  const isAtStart = objectiveIn(state.goal) && !latest && valuesOf(incumbent.samples, id).length > 0;
+  const isAtStart = findObjective(state.goal) && !latest && valuesOf(incumbent.samples, id).length > 0;
   const start = baselineValues(state, id);
   const fresh = compared?.comparison;
   const [best, baseline] = fresh
     ? likeWithLike(valuesOf(fresh.candidate, id), valuesOf(fresh.baseline, id))
-    : [latest ? comparableOf(state, latest, id) : isAtStart ? start : [], start];
+    : [latest ? listComparableSamples(state, latest, id) : isAtStart ? start : [], start];
   return {
     unit: baselined.frozen[id]?.unit,
     baseline,
     best,
     target: rule && targetOf(rule, { samples: { [id]: baseline } }),
     fresh: fresh && valuesOf(fresh.candidate, id).length,
-    isPaired: fresh !== undefined || (latest !== undefined && pairedOf(state, latest, id).length > 0),
+    isPaired: fresh !== undefined || (latest !== undefined && listPairedSamples(state, latest, id).length > 0),
   };
 }
 
 /** The median, and the MAD where there is any spread. */
-export function spread(values: number[], unit?: string): string {
+export function formatSpread(values: number[], unit?: string): string {
   const deviation = mad(values);
-  if (!(deviation > 0)) return amount(median(values), unit);
-  return `${amount(median(values))} ± ${amount(Number(deviation.toPrecision(2)), unit)}`;
+  if (!(deviation > 0)) return formatAmount(median(values), unit);
+  return `${formatAmount(median(values))} ± ${formatAmount(Number(deviation.toPrecision(2)), unit)}`;
 }
 
 /** `baseline 412 ± 3 ms → 180 ± 2 ms (−56%), target ≤ 200 ms` */
 export function metricLine(state: RunState, metric: Metric): string {
-  const { unit, baseline, best, target, fresh, isPaired } = standingOf(state, metric);
+  const { unit, baseline, best, target, fresh, isPaired } = findStanding(state, metric);
   if (baseline.length === 0) return "not measured yet";
   const bound = (sign: string, given: Metric["max"]): string | undefined =>
-    given && `must be ${sign} ${given === "baseline" ? given : amount(given.value, given.unit ?? unit)}`;
+    given && `must be ${sign} ${given === "baseline" ? given : formatAmount(given.value, given.unit ?? unit)}`;
   const { targets, quick } = state.metrics.confirmed?.confirmation ?? {};
   const how = quick ? " by the quick test" : "";
   const notes = { met: ` (confirmed${how})`, "too-close": " (too close to call)", "not-met": "" };
   const confirmed = notes[targets?.[metric.id] ?? "not-met"];
   const change = isPaired ? changeText(baseline, best) : "";
   const parts = [
-    `baseline ${spread(baseline, unit)}${best.length ? ` → ${spread(best, unit)}${change}` : ""}`,
+    `baseline ${formatSpread(baseline, unit)}${best.length ? ` → ${formatSpread(best, unit)}${change}` : ""}`,
     fresh && `from ${plural(fresh, "fresh pair")}`,
-    target !== undefined && `target ${metric.direction === "lower" ? "≤" : "≥"} ${amount(target, unit)}${confirmed}`,
+    target !== undefined &&
+      `target ${metric.direction === "lower" ? "≤" : "≥"} ${formatAmount(target, unit)}${confirmed}`,
     metric.direction && target === undefined && `${metric.direction} is better`,
     bound("≤", metric.max),
     bound("≥", metric.min),
@@ -90,7 +91,7 @@ export function changeText(from: number[], to: number[]): string {
 /** `#3 discard (worse) p95_ms 180 ms → 240 ms: inline the cache` */
 export function attemptLine(attempt: Attempt): string {
   const { id, decided, revoked, measured, hypothesis, goal } = attempt;
-  const objective = objectiveIn(goal);
+  const objective = findObjective(goal);
   const decision =
     revoked === undefined ? `${decided?.decision ?? "undecided"} (${decided?.code ?? "open"})` : "revoked";
   const head = [`#${id}`, ...(objective ? [decision] : [])];
@@ -99,7 +100,7 @@ export function attemptLine(attempt: Attempt): string {
     const fresh = valuesOf(measured.measurement.incumbent, objective.id);
     const rival = fresh.length ? fresh : valuesOf(measured.given.incumbent, objective.id);
     const [after, before] = likeWithLike(valuesOf(measured.measurement.candidate, objective.id), rival);
-    head.push(`${objective.id} ${amount(median(before), unit)} → ${amount(median(after), unit)}`);
+    head.push(`${objective.id} ${formatAmount(median(before), unit)} → ${formatAmount(median(after), unit)}`);
   }
   return `${head.join(" ")}${hypothesis ? `: ${oneLine(hypothesis, 160)}` : ""}`;
 }
@@ -110,9 +111,9 @@ export function attemptCard(state: RunState, rolledBack: string[], committed = f
   const unsure = rolledBack.filter((path) => state.paths.unnamed.has(path) && !removed.includes(path));
   const body = [
     attempt?.decided?.reason,
-    rolledBack.length && `Rolled back: ${some(rolledBack)}. /goal restore ${attempt?.id} brings it back.`,
-    removed.length && `Removed, as new in this attempt: ${some(removed, 20)}`,
-    unsure.length && `Changed while a command of the worker's ran, so perhaps by you: ${some(unsure)}`,
+    rolledBack.length && `Rolled back: ${formatList(rolledBack)}. /goal restore ${attempt?.id} brings it back.`,
+    removed.length && `Removed, as new in this attempt: ${formatList(removed, 20)}`,
+    unsure.length && `Changed while a command of the worker's ran, so perhaps by you: ${formatList(unsure)}`,
     committed && "The worker had committed this attempt. The commit is still there; only the files are rolled back.",
   ];
   return {
@@ -130,17 +131,17 @@ export function baselineCard(state: RunState): Card {
     const values = baselineValues(state, id);
     const cv = baselined?.baseline.noise[id] ?? 0;
     const noise = baselined?.baseline.exact.includes(id) ? "exact" : `noise ${(100 * cv).toFixed(1)}%`;
-    return `${id}: ${spread(values, unitOf(state.metrics, id))} (${noise}, ${plural(values.length, "run")}), read from: ${baselined?.lines[id]}`;
+    return `${id}: ${formatSpread(values, unitOf(state.metrics, id))} (${noise}, ${plural(values.length, "run")}), read from: ${baselined?.lines[id]}`;
   });
-  if (baselined && objectiveIn(goal)) {
+  if (baselined && findObjective(goal)) {
     const { attempts, sampling, msPerRun } = baselined.baseline;
-    const { limit = Infinity } = metersOf(state).iterations;
+    const { limit = Infinity } = readMeters(state).iterations;
     const fit = attempts >= limit ? `all ${plural(limit, "attempt")}` : `about ${plural(attempts, "attempt")}`;
     const how = sampling === "quick" ? ", with quick sampling" : "";
     lines.push(`A run takes ${elapsed(msPerRun)}, so ${fit} fit the time limit${how}.`);
   }
   if (baselined?.outputs) {
-    const paths = some(baselined.outputs, 5);
+    const paths = formatList(baselined.outputs, 5);
     lines.push(`Every run wrote ${paths}. That is treated as if \`outputs\` named it: each side has its own.`);
   }
   return { tone: "info", title: "Baseline", body: lines.join("\n") };
@@ -149,10 +150,10 @@ export function baselineCard(state: RunState): Card {
 /** `pair 3/16, 180 vs 412 ms, up to 40s` */
 export function progressText(progress: Progress, goal: Goal, { frozen }: Readers, msPerRun?: number): string {
   const { stage, pair, maxPairs, medians, runsLeft } = progress;
-  const unit = frozen[(objectiveIn(goal) ?? goal.metrics[0])?.id ?? ""]?.unit;
+  const unit = frozen[(findObjective(goal) ?? goal.metrics[0])?.id ?? ""]?.unit;
   const values = [medians.candidate, medians.incumbent ?? medians.baseline].flatMap((value) => value ?? []);
   const step = { baseline: "baseline run", attempt: "pair", confirm: "target, pair", final: "final pair" }[stage];
-  const sides = values.map((value, index) => amount(value, index === values.length - 1 ? unit : undefined));
+  const sides = values.map((value, index) => formatAmount(value, index === values.length - 1 ? unit : undefined));
   const left = msPerRun && `≤${duration(runsLeft * msPerRun)} left`;
   return joined([`${step} ${pair}/${maxPairs}`, sides.join(" vs "), left], ", ");
 }

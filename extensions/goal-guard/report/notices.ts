@@ -8,10 +8,10 @@ import type { Obligation } from "../ledger/events.ts";
 import { describeExpectations, lastObligations, NOT_REACHED } from "../ledger/obligations.ts";
 import { outcomeOf, type RunState } from "../ledger/state.ts";
 import { listExcused } from "../process/check.ts";
-import { joined, oneLine, some, texts } from "../text/format.ts";
-import { criteriaOf } from "./criteria.ts";
+import { formatList, joined, oneLine, texts } from "../text/format.ts";
+import { listCriteria } from "./criteria.ts";
 import { describeFence } from "./fence.ts";
-import { describeUnseen, standingRulings } from "./images.ts";
+import { describeNobodyLooked, standingRulings } from "./images.ts";
 import { fallbackLine } from "./phase.ts";
 
 /** A file to read, with its first and last line where those are known. */
@@ -50,9 +50,9 @@ function inform(kind: Notice["kind"], lines: unknown[]): Notice[] {
 export function collectNotices(state: RunState): Notices {
   const restsOn = state.branched?.restsOn ?? [];
   const notices = [
-    ...concernsOf(state).flatMap((concern) => warn("concern", [`Concern: ${concern}`], findPlaces(state, concern))),
+    ...listConcerns(state).flatMap((concern) => warn("concern", [`Concern: ${concern}`], findPlaces(state, concern))),
     ...listOpenObligations(state),
-    ...warn("not-run", [describeUnseen(state)]),
+    ...warn("not-run", [describeNobodyLooked(state)]),
     ...listTestNotices(state),
     ...warn("circumstance", [restsOn.length > 0 && describeRestsOn(restsOn)]),
     ...inform("assumption", listAssumptions(state)),
@@ -84,7 +84,7 @@ function listRemarks(state: RunState, field: "concerns" | "assumptions" | "left_
   return [...new Set(remarks)].map((remark) => oneLine(remark, 500));
 }
 
-export function concernsOf(state: RunState): string[] {
+export function listConcerns(state: RunState): string[] {
   const waived = state.waivers.filter(({ granted }) => granted);
   const broken = waived.map(({ id, ruling }) => `An earlier goal's check, ${id}, is waived: ${ruling}`);
   return [...broken, ...listRemarks(state, "concerns")];
@@ -105,7 +105,7 @@ function listOpenObligations(state: RunState): Notice[] {
   const explained = open.filter((obligation) => !unreached.includes(obligation));
   return [
     ...explained.flatMap((each) => warn(each.state === "failed" ? "failed" : "not-run", [describeOpen(state, each)])),
-    ...warn("not-run", [unreached.length > 0 && `Not yet verified: ${some(unreached.map(({ id }) => id))}`]),
+    ...warn("not-run", [unreached.length > 0 && `Not yet verified: ${formatList(unreached.map(({ id }) => id))}`]),
   ];
 }
 
@@ -126,14 +126,14 @@ function describeOpen({ attempts, guarded }: RunState, { id, kind, state, why }:
 function listTestNotices(state: RunState): Notice[] {
   const { attempts, checks } = state;
   const { doubts = [], doubtCount = 0, paths = [], trouble } = attempts.at(-1)?.tested ?? {};
-  const listed = some(
+  const listed = formatList(
     doubts.map(({ kind, test }) => `${oneLine(test, 90)} (${kind})`),
     5,
   );
   const changed = doubtCount > 0 && `${describeExpectations(state, doubtCount)}: ${listed}`;
   const places = paths.slice(0, 10).map((path) => ({ path }));
   const excused = [...checks.values()].flatMap((result) => {
-    const line = result.excused?.length && `Excused in ${result.id}: ${some(listExcused(result), 5)}`;
+    const line = result.excused?.length && `Excused in ${result.id}: ${formatList(listExcused(result), 5)}`;
     // A flaky test passed at the start, so the work may be why it fails now.
     return (result.excused?.some(({ isFlaky }) => isFlaky) ? warn : inform)("excused", [line]);
   });
@@ -142,7 +142,7 @@ function listTestNotices(state: RunState): Notice[] {
 }
 
 export const describeRestsOn = (paths: string[]): string =>
-  `Its branch does not stand by itself. It rests on these files of yours: ${some(paths, 10)}`;
+  `Its branch does not stand by itself. It rests on these files of yours: ${formatList(paths, 10)}`;
 
 function listAssumptions(state: RunState): string[] {
   return [
@@ -161,7 +161,10 @@ function describeAmendments({ seals, exceptions }: RunState): string[] {
     return joined([`${who} (version ${version})${changes && `: ${oneLine(changes, 300)}`}.`, reasons], " ");
   });
   const granted = exceptions.filter((exception) => exception.granted);
-  return [...amendments, ...granted.map(({ paths, ruling }) => `Exception granted for ${some(paths)}: ${ruling}`)];
+  return [
+    ...amendments,
+    ...granted.map(({ paths, ruling }) => `Exception granted for ${formatList(paths)}: ${ruling}`),
+  ];
 }
 
 /** From what to what. An id says nothing here, since an amendment may renumber the criteria. */
@@ -211,10 +214,12 @@ function describeAdditions({ additions }: RunState): string[] {
 }
 
 function describeOnlyRead(state: RunState): string | false {
-  const read = criteriaOf(state).flatMap(({ id, basis }) => (basis === "read" ? id : []));
+  const read = listCriteria(state).flatMap(({ id, basis }) => (basis === "read" ? id : []));
   // The proof is written just before the run is recorded as done.
   return (
-    (outcomeOf(state) ?? "done") === "done" && read.length > 0 && `Only read by the judge, and not run: ${some(read)}`
+    (outcomeOf(state) ?? "done") === "done" &&
+    read.length > 0 &&
+    `Only read by the judge, and not run: ${formatList(read)}`
   );
 }
 
@@ -222,7 +227,7 @@ function describeCircumstances({ judges, worker, fallbacks, paths, probes }: Run
   return [
     ...fallbacks.map(fallbackLine),
     judges[0] === worker && "The judge and the worker were the same model, so this is not an independent opinion.",
-    paths.user.size > 0 && `Changed during the run by someone other than the worker: ${some(paths.user)}`,
+    paths.user.size > 0 && `Changed during the run by someone other than the worker: ${formatList(paths.user)}`,
     ...[...probes.values()].map(({ id, withdrawn }) => withdrawn && `The probe ${id} was withdrawn: ${withdrawn}`),
   ];
 }

@@ -1,6 +1,6 @@
 // How far a run has got: what it is doing just now, and what it has used against what it may.
 
-import { type Meter, metersOf } from "../ledger/limits.ts";
+import { type Meter, readMeters } from "../ledger/limits.ts";
 import { EXTERNAL, type RunState } from "../ledger/state.ts";
 import { duration, joined, money, plural, printable, tokenCount } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
@@ -18,7 +18,7 @@ type Run = { state: RunState; observer: { phase(): Phase } };
 const MEASURING_MS = 5000;
 
 export function iterationText(state: RunState): string {
-  const { used, limit } = metersOf(state).iterations;
+  const { used, limit } = readMeters(state).iterations;
   return limit ? `iteration ${Math.min(used + 1, limit)} of ${limit}` : `iteration ${used + 1}`;
 }
 
@@ -32,7 +32,7 @@ export function meterText(name: Meter["name"], value: number): string {
 
 /** `2/30 iterations · 5m/4h · $0.12/$25 · 48K tokens` */
 export function allowanceText(state: RunState, time?: number): string {
-  return Object.values(metersOf(state, time))
+  return Object.values(readMeters(state, time))
     .map(({ name, used, limit }) => {
       const figures = [used, limit ?? []].flat().map((value) => meterText(name, value));
       return `${figures.join("/")}${name === "iterations" || name === "tokens" ? ` ${name}` : ""}`;
@@ -56,7 +56,7 @@ export function statusLine({ observer, state }: Run): string {
   return mask(printable(`goal: ${phaseText(phase)}${phase.name === "ending" ? "" : ` · ${iterationText(state)}`}`));
 }
 
-export function progressOfRun(run: Run, say: (line: string) => void): () => void {
+export function createRunProgress(run: Run, say: (line: string) => void): () => void {
   let shown = { step: "", at: 0 };
   return () => {
     const { name, until } = run.observer.phase();
@@ -68,7 +68,11 @@ export function progressOfRun(run: Run, say: (line: string) => void): () => void
   };
 }
 
-export function progressOfJob(name: string, phaseOf: () => Phase | undefined, say: (line: string) => void): () => void {
+export function createJobProgress(
+  name: string,
+  phaseOf: () => Phase | undefined,
+  say: (line: string) => void,
+): () => void {
   let shown = "";
   return () => {
     const phase = phaseOf();
@@ -78,6 +82,6 @@ export function progressOfJob(name: string, phaseOf: () => Phase | undefined, sa
   };
 }
 
-export function limitText({ name, limit = 0 }: Meter): string {
+export function describeReachedLimit({ name, limit = 0 }: Meter): string {
   return `The ${name.replace(/s$/, "")} limit of ${meterText(name, limit)} is reached.`;
 }

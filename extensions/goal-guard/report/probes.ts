@@ -4,14 +4,14 @@ import { probeOutcome, probeSource } from "../judge/probe.ts";
 import { barePath } from "../judge/soundness.ts";
 import type { Citation } from "../judge/verdict.ts";
 import type { ProbeState, RunState } from "../ledger/state.ts";
-import { statusOf } from "../process/check.ts";
+import { describeStatus } from "../process/check.ts";
 import type { Card } from "../text/card.ts";
 import { oneLine, paragraphs } from "../text/format.ts";
 
 type Shown = Pick<ProbeState, "id" | "command" | "files" | "start" | "now">;
 
 export const beforeAndAfter = ({ start, now }: Shown): string =>
-  `${statusOf(start)} at the start, ${statusOf(now)} now`;
+  `${describeStatus(start)} at the start, ${describeStatus(now)} now`;
 
 export function probeCard(probe: Shown): Card {
   const { id, command, start, now } = probe;
@@ -23,7 +23,7 @@ export const citedProbe = ({ probes }: RunState, { path }: Citation): ProbeState
   probes.get(barePath(path));
 
 /** Those that showed a fault, and those that the last verdict rests on. */
-export function probesOfNote(state: RunState): ProbeState[] {
+export function listNotableProbes(state: RunState): ProbeState[] {
   const citations = state.lastRuling?.verdict.criteria.flatMap((criterion) => criterion.citations) ?? [];
   const cited = citations.map((citation) => citedProbe(state, citation));
   const standing = [...state.probes.values()].filter(({ withdrawn }) => withdrawn === undefined);

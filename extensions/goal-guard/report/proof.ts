@@ -1,27 +1,27 @@
 // The proof that is appended to an archived goal.
 
 import { IMAGES_FOLDER } from "../judge/images.ts";
-import { milestonesIn } from "../ledger/milestones.ts";
+import { listMilestones } from "../ledger/milestones.ts";
 import type { ProbeState, RunState } from "../ledger/state.ts";
 import { code, fenced } from "../text/escape.ts";
-import { joined, oneLine, paragraphs, some, texts } from "../text/format.ts";
+import { formatList, joined, oneLine, paragraphs, texts } from "../text/format.ts";
 import { attemptCounts } from "./attempts.ts";
 import { describeBasis } from "./basis.ts";
-import { criteriaOf } from "./criteria.ts";
-import { describeImage, describeUnseen, lastRulings, listCitedImages, listSides } from "./images.ts";
+import { listCriteria } from "./criteria.ts";
+import { describeImage, describeNobodyLooked, lastRulings, listCitedImages, listSides } from "./images.ts";
 import { collectNotices, type Notice } from "./notices.ts";
 import { spendText } from "./phase.ts";
-import { beforeAndAfter, probesOfNote } from "./probes.ts";
+import { beforeAndAfter, listNotableProbes } from "./probes.ts";
 
-export function proofOf(state: RunState, answer: string | undefined): string {
-  const criteria = criteriaOf(state).flatMap((criterion) => [
+export function renderProof(state: RunState, answer: string | undefined): string {
+  const criteria = listCriteria(state).flatMap((criterion) => [
     `- ${code(criterion.id)} (${criterion.type}): ${code(oneLine(criterion.text, 2000))}`,
     ...criterion.evidence.map((line) => `  - ${code(line)}`),
     `  - ${(describeBasis(criterion) || "only read").replace(/^run/, "**Run**").replace(/^only read/, "Only **read**")}`,
   ]);
   const counts = attemptCounts(state);
   const { toKnow, toDo } = collectNotices(state);
-  const probes = probesOfNote(state);
+  const probes = listNotableProbes(state);
   const lines = [
     "---\n\n## Proof\n",
     "The goal is done.",
@@ -41,7 +41,7 @@ export function proofOf(state: RunState, answer: string | undefined): string {
     ),
     ...testLines(state).map((line) => `- Tests: ${code(line)}`),
     lastRulings(state).every(({ sight }) => sight?.takesImages === false) &&
-      !describeUnseen(state) &&
+      !describeNobodyLooked(state) &&
       "- Images: the judge takes none, so nobody looked at any.",
     `- Worker: ${code(state.worker)}`,
     `- Run: ${state.id}, verified on tree ${state.trees.now}`,
@@ -69,7 +69,7 @@ function imageLines(state: RunState): string[] {
 }
 
 function milestoneLines(state: RunState): string[] {
-  return milestonesIn(state).flatMap(({ number, title, criteria }) => {
+  return listMilestones(state).flatMap(({ number, title, criteria }) => {
     const { attempt, ruling } = state.proved.get(number) ?? {};
     if (!ruling) return [];
     const on = criteria.length ? `, on ${criteria.map(code).join(", ")}` : "";
@@ -90,7 +90,7 @@ export function testLines({ attempts }: RunState): string[] {
   return texts([
     original === "pass" &&
       `The original tests pass on the new code${counted ? `: ${counted}${again}, counted by id` : ""}.`,
-    redOnOld?.length && `Red on the old code, and green now: ${some(redOnOld, 10)}`,
+    redOnOld?.length && `Red on the old code, and green now: ${formatList(redOnOld, 10)}`,
     redOnOld?.length === 0 && "The new tests pass on the old code too.",
   ]);
 }

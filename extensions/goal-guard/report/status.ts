@@ -1,16 +1,16 @@
 // Where a run stands, as text and as JSON.
 
 import { z } from "zod";
-import { adviceOf } from "../judge/soundness.ts";
+import { extractAdvice } from "../judge/soundness.ts";
 import { Verdict } from "../judge/verdict.ts";
 import { Obligation, Outcome } from "../ledger/events.ts";
-import { metersOf } from "../ledger/limits.ts";
+import { readMeters } from "../ledger/limits.ts";
 import { lastObligations } from "../ledger/obligations.ts";
-import { guardIn, outcomeOf, type RunState, requestIn } from "../ledger/state.ts";
-import { redIds } from "../process/check.ts";
+import { buildProjectTestsCheck, outcomeOf, type RunState, requestIn } from "../ledger/state.ts";
+import { listRedIds } from "../process/check.ts";
 import type { Card } from "../text/card.ts";
-import { joined, oneLine, some, texts } from "../text/format.ts";
-import { CriterionView, criteriaLines, criteriaOf, MilestoneView, milestonesOf } from "./criteria.ts";
+import { formatList, joined, oneLine, texts } from "../text/format.ts";
+import { CriterionView, criteriaLines, listCriteria, listMilestoneViews, MilestoneView } from "./criteria.ts";
 import { NO_RUN } from "./no-run.ts";
 import { allowanceText } from "./phase.ts";
 import { nextSteps, titleOf } from "./summary.ts";
@@ -38,7 +38,7 @@ export type StatusJson = z.infer<typeof StatusJson>;
 
 export function statusJson(state: RunState | undefined, isRunning: boolean, time?: number): StatusJson {
   if (!state) return StatusJson.parse(NO_RUN);
-  const meters = Object.values(metersOf(state, time));
+  const meters = Object.values(readMeters(state, time));
   return {
     version: 1,
     run: state.id,
@@ -47,9 +47,9 @@ export function statusJson(state: RunState | undefined, isRunning: boolean, time
     goal: requestIn(state),
     worker: state.worker,
     judges: state.judges,
-    criteria: criteriaOf(state),
+    criteria: listCriteria(state),
     obligations: lastObligations(state),
-    milestones: state.goal?.milestones && milestonesOf(state).map(({ title, status }) => ({ title, status })),
+    milestones: state.goal?.milestones && listMilestoneViews(state).map(({ title, status }) => ({ title, status })),
     limits: Object.fromEntries(meters.map(({ name, used, limit }) => [name, { used, limit }])),
     verdict: state.lastRuling?.verdict,
     archive: state.halt?.type === "ended" ? state.halt.archive : undefined,
@@ -66,7 +66,7 @@ export function statusCard(state: RunState, phase: string | undefined, time?: nu
     ...(state.goal ? goalLines(state) : ["The goal is not sealed yet."]),
     `Used: ${allowanceText(state, time)}`,
     verdict &&
-      `Last verdict: ${verdict.state}. ${oneLine(verdict.state === "DONE" ? verdict.rationale : adviceOf(verdict), 300)}`,
+      `Last verdict: ${verdict.state}. ${oneLine(verdict.state === "DONE" ? verdict.rationale : extractAdvice(verdict), 300)}`,
     archive && `Proof: ${archive}`,
     (outcome || !doing) && nextSteps(state, outcome ?? "paused"),
   ];
@@ -75,20 +75,20 @@ export function statusCard(state: RunState, phase: string | undefined, time?: nu
 }
 
 export function sealedCard(state: RunState): Card {
-  const red = redIds(state.seals.at(-1)?.dryRun);
-  const lines = [...goalLines(state), red.length && `Red now, and must pass for DONE: ${some(red)}`];
+  const red = listRedIds(state.seals.at(-1)?.dryRun);
+  const lines = [...goalLines(state), red.length && `Red now, and must pass for DONE: ${formatList(red)}`];
   const version = state.seals.length > 1 ? ` (version ${state.seals.length})` : "";
   return { tone: "info", title: `Goal sealed${version}: ${titleOf(state)}`, body: joined(lines) };
 }
 
 function goalLines(state: RunState): string[] {
   const { scope = [], protect = [], tests = [] } = state.goal ?? {};
-  const guard = guardIn(state);
+  const guard = buildProjectTestsCheck(state);
   return texts([
     ...criteriaLines(state),
-    scope.length && `Scope: ${some(scope)}`,
-    protect.length && `Protected: ${some(protect)}`,
-    tests.length && `Tests: ${some(tests)}`,
+    scope.length && `Scope: ${formatList(scope)}`,
+    protect.length && `Protected: ${formatList(protect)}`,
+    tests.length && `Tests: ${formatList(tests)}`,
     guard && !state.checks.has(guard.id) && `If code changes, ${guard.run} must stay green.`,
     `Judge: ${state.judges.join(" and ")}`,
   ]);

@@ -5,14 +5,14 @@ import { isRolledBack } from "../ledger/queries.ts";
 import { EXTERNAL, isFinal, type RunState } from "../ledger/state.ts";
 import type { Ending } from "../live-run.ts";
 import type { Card } from "../text/card.ts";
-import { joined, oneLine, some } from "../text/format.ts";
+import { formatList, joined, oneLine } from "../text/format.ts";
 import { attemptCounts } from "./attempts.ts";
 import { mixedLine, nameBranch } from "./commit.ts";
 import { criteriaLines } from "./criteria.ts";
 import { listCitedImages } from "./images.ts";
 import { collectBesideCriteria } from "./notices.ts";
 import { spendText } from "./phase.ts";
-import { probesOfNote } from "./probes.ts";
+import { listNotableProbes } from "./probes.ts";
 import { testLines } from "./proof.ts";
 
 interface Closing extends Ending {
@@ -69,7 +69,7 @@ export function closingCard(state: RunState, closing: Closing): Card {
     ...describeLosses(closing),
     ...toDo.map(({ text }) => `To do: ${text}`),
     ...inFull(...criteriaLines(state), ...(outcome === "done" ? listEvidence(state) : [])),
-    ...inFull(...whatChanged(state, closing), `Spent: ${spendText(state)}`),
+    ...inFull(...describeChanges(state, closing), `Spent: ${spendText(state)}`),
     ...inFull(...pointToRecords(state, closing)),
     ...inFull(saved && `The goal file is saved as ${saved}`),
     nextSteps(state, outcome) || (!state.started.isolated && closing.changed?.length && REVIEW),
@@ -80,11 +80,11 @@ export function closingCard(state: RunState, closing: Closing): Card {
 
 function listEvidence(state: RunState): unknown[] {
   const images = listCitedImages(state).map(({ path }) => path);
-  const cited = probesOfNote(state).map(({ id }) => id);
+  const cited = listNotableProbes(state).map(({ id }) => id);
   return [
     ...testLines(state),
-    cited.length > 0 && `The proof holds the judge's ${cited.length > 1 ? "probes" : "probe"} ${some(cited)}.`,
-    images.length > 0 && `The report shows what the judge looked at: ${some(new Set(images), 5)}`,
+    cited.length > 0 && `The proof holds the judge's ${cited.length > 1 ? "probes" : "probe"} ${formatList(cited)}.`,
+    images.length > 0 && `The report shows what the judge looked at: ${formatList(new Set(images), 5)}`,
   ];
 }
 
@@ -98,14 +98,16 @@ function describeLosses({ losses }: Closing): unknown[] {
   const { files = [], edited = [], lost = [], stash = [], history = [] } = losses ?? {};
   const kept = new Set([...files, ...edited]);
   return [
-    kept.size > 0 && `Ignored files that the run removed or overwrote, which /goal undo brings back: ${some(kept, 10)}`,
-    lost.length > 0 && `Ignored files that the run removed or overwrote, and that have no copy: ${some(lost, 10)}`,
-    stash.length > 0 && `Stash entries that the run dropped, which /goal undo brings back: ${some(stash, 5)}`,
-    history.length > 0 && `Git history that the run removed, which /goal undo brings back: ${some(history, 5)}`,
+    kept.size > 0 &&
+      `Ignored files that the run removed or overwrote, which /goal undo brings back: ${formatList(kept, 10)}`,
+    lost.length > 0 &&
+      `Ignored files that the run removed or overwrote, and that have no copy: ${formatList(lost, 10)}`,
+    stash.length > 0 && `Stash entries that the run dropped, which /goal undo brings back: ${formatList(stash, 5)}`,
+    history.length > 0 && `Git history that the run removed, which /goal undo brings back: ${formatList(history, 5)}`,
   ];
 }
 
-function whatChanged(state: RunState, { changed, commits = [] }: Closing): unknown[] {
+function describeChanges(state: RunState, { changed, commits = [] }: Closing): unknown[] {
   const isOurs = ({ id }: Commit): boolean => state.commits.some(({ commit }) => commit.startsWith(id));
   const subjectOf = ({ id, message }: Commit): string => `${id} ${oneLine(message.split("\n", 1)[0] ?? "", 60)}`;
   const ours = commits.filter(isOurs);
@@ -116,12 +118,13 @@ function whatChanged(state: RunState, { changed, commits = [] }: Closing): unkno
   const heading = ours.length ? "Changed" : "Left in the tree";
   return [
     attemptCounts(state),
-    changed && (changed.length ? `${heading}: ${some(changed, 10)}` : "The tree is unchanged."),
-    ours.length > 0 && `Committed: ${some(ours.map(subjectOf), 5)}`,
-    branches.size > 0 && `The run began on ${nameBranch(head?.branch ?? "")}, and has committed on ${some(branches)}.`,
+    changed && (changed.length ? `${heading}: ${formatList(changed, 10)}` : "The tree is unchanged."),
+    ours.length > 0 && `Committed: ${formatList(ours.map(subjectOf), 5)}`,
+    branches.size > 0 &&
+      `The run began on ${nameBranch(head?.branch ?? "")}, and has committed on ${formatList(branches)}.`,
     mixed.length > 0 && mixedLine(mixed),
     state.commits.at(-1)?.users && `/goal diff --run ${isolated} shows those changes too.`,
-    others.length > 0 && `Committed meanwhile: ${some(others.map(subjectOf), 5)}`,
+    others.length > 0 && `Committed meanwhile: ${formatList(others.map(subjectOf), 5)}`,
     state.attempts.some(isRolledBack) &&
       "/goal history lists what was rolled back, and /goal restore N brings it back.",
   ];

@@ -4,35 +4,35 @@ import { posix } from "node:path";
 import { haltIfDeleted } from "../folder/home/goal-file.ts";
 import { recordChange } from "../folder/observe.ts";
 import { isCommitted } from "../folder/repo/log.ts";
-import { objectiveIn } from "../goal/goal.ts";
-import { adviceOf } from "../judge/soundness.ts";
+import { findObjective } from "../goal/goal.ts";
+import { extractAdvice } from "../judge/soundness.ts";
 import type { EventOf } from "../ledger/events.ts";
 import {
-  additionsIn,
-  attemptOf,
+  buildProjectTestsCheck,
+  buildRunPolicy,
   currentAttempt,
   goalOf,
-  guardIn,
-  policyIn,
+  listAdditions,
+  lookUpAttempt,
   type RunState,
   requestIn,
 } from "../ledger/state.ts";
-import { buildsOf } from "../metric/sample.ts";
+import { listBuilds } from "../metric/sample.ts";
 import { RUNS_TO_RECHECK } from "../metric/stats/compare.ts";
 import { decideAttempt, measureAttempt } from "../metric/stats/decide.ts";
 import { PLATEAU } from "../metric/stats/rule.ts";
 import type { Effects } from "../metric/stats/samples.ts";
-import { passed, redOf } from "../process/check.ts";
+import { listRed, passed } from "../process/check.ts";
 import { bearsOnTests, isCode, isTest } from "../project/file-kinds.ts";
 import { attemptCard } from "../report/metrics.ts";
-import { dropUnkeptOutputs, putKeptOutputs, sharedData } from "../sites/outputs.ts";
+import { dropUnkeptOutputs, findSharedData, putKeptOutputs } from "../sites/outputs.ts";
 import { type Change, type Entry, pathsOf, type Tree } from "../snapshots/snapshots.ts";
-import { joined, some } from "../text/format.ts";
+import { formatList, joined } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
-import { inOrder, runAll, runChecks } from "../verify/checks.ts";
+import { orderCheapestFirst, runChecks, runEachOnce } from "../verify/checks.ts";
 import { hasTrespassed, isLastStop, limitSpent, revokedAttempt } from "../verify/decide.ts";
-import { type Findings, type Found, identify } from "../verify/findings.ts";
-import { CandidateFailed, measuring, refreshBaseline, statsBackground } from "../verify/metrics.ts";
+import { type Findings, type Found, identifyWork } from "../verify/findings.ts";
+import { buildStatsBackground, CandidateFailed, refreshBaseline, takeSamples } from "../verify/metrics.ts";
 import type { Context } from "./context.ts";
 import { isReadBy, readGrowth } from "./progress.ts";
 import { saveSuspects, undo } from "./undo.ts";
@@ -64,7 +64,7 @@ async function keepOrRollBack(context: Context, findings: Findings): Promise<Fou
   const decided = held ? { ...weighed, ...because("inconclusive", "held", { reason: weighed.reason }) } : weighed;
   // The samples are of a tree that is no more.
   if (state.paths.moved.size) return {};
-  const { stamp } = await identify(context);
+  const { stamp } = await identifyWork(context);
   const unkept = await snapshots.changes(state.trees.incumbent, state.trees.now);
   context.record({ type: "decided", attempt: currentAttempt(state), stamp, ...decided });
   if (decided.decision === "keep" || held) {
@@ -72,7 +72,7 @@ async function keepOrRollBack(context: Context, findings: Findings): Promise<Fou
     return { attempt: { kept: !held, held, rolledBack: [], committed: false } };
   }
 
-  const policy = policyIn(state);
+  const policy = buildRunPolicy(state);
   const logs = await findExperimentLogs(context, state.trees.incumbent, unkept);
   await keepInIncumbent(context, logs);
   const others = unkept.filter((change) => !logs.includes(change));
@@ -99,7 +99,7 @@ async function keepOrRollBack(context: Context, findings: Findings): Promise<Fou
 export async function revokeAttempts(context: Context, findings: Findings): Promise<Found> {
   const { state, snapshots } = context;
   const from = revokedAttempt(state, findings) ?? 0;
-  const then = attemptOf(state, from)?.trees ?? state.trees;
+  const then = lookUpAttempt(state, from)?.trees ?? state.trees;
   const [since, carried] = await Promise.all([
     snapshots.changes(then.incumbent, state.trees.now),
     snapshots.changes(then.reference, state.trees.reference),
@@ -111,10 +111,14 @@ export async function revokeAttempts(context: Context, findings: Findings): Prom
   );
   const left = pathsOf(since).filter((path) => state.paths.shared.has(path));
   const undone = await undoAndBuild(context, ours);
-  const reason = findings.rulings.map(({ verdict }) => verdict.rationale || adviceOf(verdict)).at(-1) ?? "";
+  const reason = findings.rulings.map(({ verdict }) => verdict.rationale || extractAdvice(verdict)).at(-1) ?? "";
   context.record({ type: "revoked", from, incumbent: state.trees.now, reason });
   await putKeptOutputs(context);
-  const body = [reason, `Undone: ${some(undone)}`, left.length && `Left, because you changed them too: ${some(left)}`];
+  const body = [
+    reason,
+    `Undone: ${formatList(undone)}`,
+    left.length && `Left, because you changed them too: ${formatList(left)}`,
+  ];
   context.observer.warn(`The judge revoked attempt ${from} and all after it`, joined(body));
   return { revoked: { from, undone, left } };
 }
@@ -130,11 +134,11 @@ async function weigh(
   if (mode === "cut") return because("inconclusive", "cut");
   const refusal = extra.find(({ state }) => state === "failed");
   if (refusal) return because("discard", "hook-refused", { why: refusal.why });
-  const earlier = metrics.rejected.get((await identify(context)).stamp);
+  const earlier = metrics.rejected.get((await identifyWork(context)).stamp);
   if (earlier?.decided) return because(earlier.decided.decision, "repeat", { attempt: earlier.id });
 
   const held = metrics.incumbent.checks ?? (await checkIncumbent(context));
-  const broken = redOf(checks).find(({ id }) => held[id] || id === guardIn(state)?.id);
+  const broken = listRed(checks).find(({ id }) => held[id] || id === buildProjectTestsCheck(state)?.id);
   if (broken) return because("discard", "check-broken", { id: broken.id });
 
   await refreshBaseline(context);
@@ -144,12 +148,12 @@ async function weigh(
     exactEnded: [...metrics.exactEnded],
     finishing: metrics.finishing,
     checksGained: checks.some((result) => passed(result) && held[result.id] === false),
-    shorter: objectiveIn(state.goal)?.tiebreak === "lines" ? await isShorter(context) : undefined,
+    shorter: findObjective(state.goal)?.tiebreak === "lines" ? await isShorter(context) : undefined,
     recheck: metrics.sinceRival >= RUNS_TO_RECHECK,
   };
-  const background = { ...statsBackground(context), ...given };
+  const background = { ...buildStatsBackground(context), ...given };
   try {
-    const measurement = await measuring(context, (_, effects) => {
+    const measurement = await takeSamples(context, (_, effects) => {
       const sample: Effects["sample"] = async (side) => {
         if (limitSpent(state, clock.now())?.name === "time") throw new OutOfTime();
         return effects.sample(side);
@@ -176,9 +180,9 @@ function mayHold(state: RunState, findings: Findings, { decision, code }: Decide
 
 /** A gain that the old code gets too looks like none. */
 async function withSharedData(context: Context, decided: Decided): Promise<Decided> {
-  const paths = await sharedData(context);
+  const paths = await findSharedData(context);
   if (paths.length === 0) return decided;
-  const doubt = prompt("decisions#shared", { paths: some(paths, 5) });
+  const doubt = prompt("decisions#shared", { paths: formatList(paths, 5) });
   context.observer.warnOnce("shared", doubt);
   return { ...decided, reason: `${decided.reason} ${doubt}` };
 }
@@ -193,7 +197,7 @@ async function checkIncumbent(context: Context): Promise<Record<string, boolean>
   const goal = goalOf(state);
   if (goal.checks.length === 0) return {};
   context.observer.enter("checking");
-  const results = await runAll(context, inOrder(state, goal), state.trees.incumbent);
+  const results = await runEachOnce(context, orderCheapestFirst(state, goal), state.trees.incumbent);
   context.record({ type: "checked", attempt: currentAttempt(state), stamp: "", side: "incumbent", results });
   return state.metrics.incumbent.checks ?? {};
 }
@@ -201,8 +205,8 @@ async function checkIncumbent(context: Context): Promise<Record<string, boolean>
 async function undoAndBuild(context: Context, changes: Change[]): Promise<string[]> {
   await saveSuspects(context, pathsOf(changes), "That is rolled back with the attempt.");
   const undone = await undo(context, changes);
-  const builds = buildsOf(goalOf(context.state).metrics);
-  if (undone.length && builds.length) await runAll(context, builds);
+  const builds = listBuilds(goalOf(context.state).metrics);
+  if (undone.length && builds.length) await runEachOnce(context, builds);
   return undone;
 }
 
@@ -222,8 +226,8 @@ async function keepInIncumbent(context: Context, changes: Change[], user: string
 async function findExperimentLogs({ state, snapshots }: Context, from: Tree, changes: Change[]): Promise<Change[]> {
   const { text, checks, metrics } = goalOf(state);
   const { now } = state.trees;
-  const words = joined([text, requestIn(state), ...additionsIn(state)]);
-  const commands = [...checks, ...metrics, ...buildsOf(metrics)];
+  const words = joined([text, requestIn(state), ...listAdditions(state)]);
+  const commands = [...checks, ...metrics, ...listBuilds(metrics)];
 
   const logs: Change[] = [];
   for (const change of changes.filter(({ path }) => !isCode(path) && words.includes(posix.basename(path)))) {

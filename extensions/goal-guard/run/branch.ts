@@ -2,18 +2,18 @@
 // later commits, other goals' work. So the run's change is made to the base instead, and the result is tried by itself.
 
 import type { FolderContext } from "../folder/folder.ts";
-import { inSubmodules } from "../folder/repo/commit.ts";
+import { findInSubmodules } from "../folder/repo/commit.ts";
 import { isStoredAs, readHead } from "../folder/repo/log.ts";
 import type { RunState } from "../ledger/state.ts";
 import { ANSWER_PATH } from "../paths.ts";
 import { passed } from "../process/check.ts";
 import { isPlainLog, isToolCache } from "../project/file-kinds.ts";
 import { findHandedOver, isTainted, startAgainFrom } from "../sites/branch.ts";
-import { siteTrouble } from "../sites/site.ts";
+import { expectSiteError } from "../sites/site.ts";
 import { mergeAdjacent } from "../snapshots/lines.ts";
 import { mergeTrees } from "../snapshots/merge.ts";
 import { naming } from "../snapshots/names.ts";
-import { type Change, changesAt, pathsOf, type Tree } from "../snapshots/snapshots.ts";
+import { type Change, filterChanges, pathsOf, type Tree } from "../snapshots/snapshots.ts";
 import { listRepeatable, runInCopy } from "../verify/self-contained.ts";
 import type { Context } from "./context.ts";
 
@@ -47,15 +47,18 @@ export async function separateWork(
   const { untouched } = state.trees;
   const foreign = await snapshots.changes(untouched, await folder.tracker.snapshotOfRef(base));
   const beneath: Change[] = [];
-  for (const change of changesAt(paths, foreign)) if (!(await isStoredAs(location, change, base))) beneath.push(change);
+  for (const change of filterChanges(paths, foreign))
+    if (!(await isStoredAs(location, change, base))) beneath.push(change);
   if (beneath.length === 0) return { base, paths, versions: [], leftOff: [], hasConflicts: false, foreign };
 
   const user = await snapshots.overlay(untouched, beneath);
   const { tree, conflicts } = await mergeTrees(location, { base: untouched, user, goal: now });
-  const versions = changesAt(paths, await snapshots.changes(now, tree)).filter(({ path }) => !conflicts.includes(path));
-  const inModules = await inSubmodules(location, conflicts);
+  const versions = filterChanges(paths, await snapshots.changes(now, tree)).filter(
+    ({ path }) => !conflicts.includes(path),
+  );
+  const inModules = await findInSubmodules(location, conflicts);
   const leftOff: string[] = [];
-  for (const { path, before, after } of changesAt(conflicts, await snapshots.changes(untouched, now))) {
+  for (const { path, before, after } of filterChanges(conflicts, await snapshots.changes(untouched, now))) {
     // To delete a file commits nothing of the user's.
     if (!after || inModules.includes(path)) continue;
     const committed = beneath.find((change) => change.path === path)?.after;
@@ -140,5 +143,5 @@ function passesWith(context: Context, changes: Change[]): Promise<boolean> {
       await privateSite.prepare(tree);
       return (await runInCopy(context, listRepeatable(state), tree).finally(privateSite.release)).every(passed);
     })
-    .catch((error) => !siteTrouble(error));
+    .catch((error) => !expectSiteError(error));
 }

@@ -2,25 +2,25 @@
 
 import { join } from "node:path";
 import { UserError } from "../errors.ts";
-import { statOf } from "../files.ts";
-import { mayBeWorkers } from "../folder/authorship.ts";
+import { tryLstat } from "../files.ts";
+import { createWorkerTimeTest } from "../folder/authorship.ts";
 import type { FolderContext } from "../folder/folder.ts";
 import { listWithheld } from "../folder/ignored.ts";
 import { observe, writingAs } from "../folder/observe.ts";
 import { type Committed, commitPaths, runPreCommit } from "../folder/repo/commit.ts";
-import { madeOnUncommitted, readHead } from "../folder/repo/log.ts";
+import { findMadeOnUncommitted, readHead } from "../folder/repo/log.ts";
 import { findNewSecrets } from "../folder/repo/secrets.ts";
 import type { EventOf, Obligation } from "../ledger/events.ts";
-import { milestoneIn } from "../ledger/milestones.ts";
+import { findOpenMilestone } from "../ledger/milestones.ts";
 import { currentAttempt, type RunState } from "../ledger/state.ts";
-import { ANSWER_PATH, repoAround } from "../paths.ts";
+import { ANSWER_PATH, findRepoAround } from "../paths.ts";
 import { listCommitMessages, nameBranch } from "../report/commit.ts";
 import { titleOf } from "../report/summary.ts";
 import { publishBranch, startAgainFrom } from "../sites/branch.ts";
 import { createHookRunner } from "../sites/services/in-folder.ts";
-import { type Change, changesAt, pathsOf } from "../snapshots/snapshots.ts";
+import { type Change, filterChanges, pathsOf } from "../snapshots/snapshots.ts";
 import { asData } from "../text/escape.ts";
-import { some } from "../text/format.ts";
+import { formatList } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { decide } from "../verify/decide.ts";
 import { type Findings, withExtra } from "../verify/findings.ts";
@@ -88,7 +88,8 @@ export async function moveBranch(context: Context, base: string): Promise<void> 
 async function listCommittable(context: Context): Promise<string[]> {
   const own = await listRunsPaths(context);
   const secrets = await findNewSecrets(context.snapshots.location, own);
-  if (secrets.length) context.observer.warnOnce("secrets", `Not committed, for the secrets in it: ${some(secrets)}`);
+  if (secrets.length)
+    context.observer.warnOnce("secrets", `Not committed, for the secrets in it: ${formatList(secrets)}`);
   return own.filter((path) => !secrets.includes(path));
 }
 
@@ -118,8 +119,8 @@ async function findOtherBranch({ state, folder, control, record }: Context): Pro
   const { head } = state.started;
   const branch = (await readHead(folder.cwd))?.branch;
   if (!head || branch === undefined || branch === head.branch) return undefined;
-  const switchedAt = statOf(join(repoAround(folder.cwd)?.gitDir ?? "", "HEAD"))?.ctimeMs ?? 0;
-  if (state.branches.includes(branch) || mayBeWorkers(state)(switchedAt)) return branch;
+  const switchedAt = tryLstat(join(findRepoAround(folder.cwd)?.gitDir ?? "", "HEAD"))?.ctimeMs ?? 0;
+  if (state.branches.includes(branch) || createWorkerTimeTest(state)(switchedAt)) return branch;
   record({ type: "switched", branch });
   const reason =
     `The work is proved, and not committed: the run began on ${nameBranch(head.branch)}, and the folder is now on ` +
@@ -130,8 +131,8 @@ async function findOtherBranch({ state, folder, control, record }: Context): Pro
 /** In the user's folder a file is committed whole. These also hold changes of theirs. */
 async function findMixed({ state, snapshots }: Context, paths: string[]): Promise<string[]> {
   const { untouched, now } = state.trees;
-  const changes = changesAt(paths, await snapshots.changes(untouched, now));
-  return madeOnUncommitted(snapshots.location, changes, state.started.head?.commit ?? "HEAD");
+  const changes = filterChanges(paths, await snapshots.changes(untouched, now));
+  return findMadeOnUncommitted(snapshots.location, changes, state.started.head?.commit ?? "HEAD");
 }
 
 /** What a commit of this stop would be called, if the stop has proved anything. */
@@ -139,7 +140,7 @@ function chooseSubject(state: RunState, findings: Findings): string | undefined 
   const { revoked, attempt, moved } = findings;
   const conclusion = decide(state, findings);
   if (conclusion.do === "done") return state.additions.at(-1)?.source?.title ?? titleOf(state);
-  if (conclusion.do === "prove") return milestoneIn(state)?.title;
+  if (conclusion.do === "prove") return findOpenMilestone(state)?.title;
   if (moved.length) return undefined;
   if (revoked) return `Take back attempt ${revoked.from} and those after it`;
   return attempt?.kept ? state.attempts.at(-1)?.hypothesis || `Keep attempt ${currentAttempt(state)}` : undefined;

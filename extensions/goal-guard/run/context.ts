@@ -1,6 +1,6 @@
 // What a host gives a run, and the context that the run's steps work with.
 
-import { explain, UserError } from "../errors.ts";
+import { explainError, UserError } from "../errors.ts";
 import type { Folder, FolderContext } from "../folder/folder.ts";
 import type { Request, Said } from "../goal/goal.ts";
 import type { ToolCall } from "../guards/guards.ts";
@@ -41,7 +41,7 @@ export async function openContext(
     return context;
   } catch (error) {
     folder?.unlock();
-    throw new UserError(explain(error));
+    throw new UserError(explainError(error));
   }
 }
 

@@ -7,18 +7,18 @@ import { readEscalation, setAside, writeGoalFile } from "../folder/home/goal-fil
 import { observe } from "../folder/observe.ts";
 import { parseGoal } from "../goal/file/parse.ts";
 import type { Goal, Request } from "../goal/goal.ts";
-import { policyOf } from "../goal/path-policy.ts";
+import { buildPathPolicy } from "../goal/path-policy.ts";
 import { isStub, sealDraft, sealRequestOnly } from "../goal/seal.ts";
 import { listServiceCommands } from "../goal/services.ts";
-import { requirementLines, type Template, templateOf } from "../goal/templates.ts";
-import { laterText, previousText } from "../judge/question.ts";
-import { additionsIn, type RunState } from "../ledger/state.ts";
-import { commandsOf } from "../metric/sample.ts";
+import { readRequestTemplate, requirementLines, type Template } from "../goal/templates.ts";
+import { wordLaterWords, wordPreviousRun } from "../judge/question.ts";
+import { listAdditions, type RunState } from "../ledger/state.ts";
+import { listMetricCommands } from "../metric/sample.ts";
 import { goalFile } from "../paths.ts";
 import { findProjectCommands } from "../project/commands.ts";
 import { pathsOf } from "../snapshots/snapshots.ts";
 import { decodeText } from "../text/decode.ts";
-import { bullets, paragraphs, printable, some, texts } from "../text/format.ts";
+import { bullets, formatList, paragraphs, printable, texts } from "../text/format.ts";
 import { PROMPTS_DIR, prompt } from "../text/prompts.ts";
 import { mask } from "../text/secrets.ts";
 import { findDanger } from "../verify/probes.ts";
@@ -96,17 +96,17 @@ export function createDrafting(context: Context, notes: Notes): Drafting {
 
 /** A protected file that is made while drafting is exempt from scope, but not from a scope that a template fixes. */
 async function refuseSmuggling({ state, snapshots }: Context, goal: Goal): Promise<void> {
-  if (!templateOf(state.started.request)?.scope.length) return;
-  const { lists, inScope } = policyOf(goal);
+  if (!readRequestTemplate(state.started.request)?.scope.length) return;
+  const { lists, inScope } = buildPathPolicy(goal);
   const changes = await snapshots.changes(state.trees.reference, state.trees.now);
   const paths = pathsOf(changes.filter(({ path, before }) => !before && lists(path) && !inScope(path)));
   if (paths.length > 0)
-    throw new UserError(prompt("template#smuggled", { scope: some(goal.scope), paths: some(paths) }));
+    throw new UserError(prompt("template#smuggled", { scope: formatList(goal.scope), paths: formatList(paths) }));
 }
 
 /** What the worker is told while there is no goal yet. */
 export function draftingDirective({ folder, home, state }: Context): Promise<string> {
-  return askForDraft({ cwd: folder.cwd, home }, state.started, additionsIn(state));
+  return askForDraft({ cwd: folder.cwd, home }, state.started, listAdditions(state));
 }
 
 const METRIC_DEMANDS: Template["demands"] = ["objective", "zero", "baseline"];
@@ -117,7 +117,7 @@ export async function askForDraft(
   { request, background }: Pick<RunState["started"], "request" | "background">,
   additions: string[] = [],
 ): Promise<string> {
-  const template = templateOf(request);
+  const template = readRequestTemplate(request);
   const demands = template?.demands ?? [];
   const needsMetric = request.metric !== undefined || demands.some((demand) => METRIC_DEMANDS.includes(demand));
   const needsGlobs = demands.includes("scope") || demands.includes("protect");
@@ -127,8 +127,8 @@ export async function askForDraft(
     prompt("draft#open", { request: request.text, reference: join(PROMPTS_DIR, "draft-reference.md") }),
     needsMetric && prompt("draft-reference#metrics"),
     needsGlobs && prompt("draft-reference#files"),
-    laterText(additions, "later-for-worker"),
-    previousText(background),
+    wordLaterWords(additions, "later-for-worker"),
+    wordPreviousRun(background),
     listed("draft#flags", listFlags(request)),
     wordRecipe(home),
     listed("draft#project-checks", checks),
@@ -173,7 +173,7 @@ export async function vetCommands(context: Context, draft: Goal, confirmed: Set<
   const all = [
     ...draft.checks.map(({ run }) => run),
     ...texts([draft.setup]),
-    ...commandsOf(draft.metrics),
+    ...listMetricCommands(draft.metrics),
     ...listServiceCommands(draft),
   ];
   const drafted = all.filter((command) => !checks.includes(command) && command !== metric?.run);

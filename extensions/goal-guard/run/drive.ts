@@ -1,20 +1,20 @@
 // The driver: send the worker, verify its stop, and carry out the conclusion, until the run ends.
 
 import { messageOf, orNothing } from "../errors.ts";
-import { noticeEdit } from "../folder/home/goal-file.ts";
+import { warnIfGoalEdited } from "../folder/home/goal-file.ts";
 import { openManifest, startKeeping } from "../folder/kept/keep.ts";
 import { concede, observe } from "../folder/observe.ts";
-import { objectiveIn } from "../goal/goal.ts";
+import { findObjective } from "../goal/goal.ts";
 import { currentAttempt, EXTERNAL, isKept } from "../ledger/state.ts";
 import { RELEASED } from "../live-run.ts";
-import { redIds } from "../process/check.ts";
+import { listRedIds } from "../process/check.ts";
 import { iterationText } from "../report/phase.ts";
 import { findingCard } from "../report/verdict.ts";
 import { paragraphs } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { markProgress } from "../verify/decide.ts";
-import { identify } from "../verify/findings.ts";
-import { compare } from "../verify/metrics.ts";
+import { identifyWork } from "../verify/findings.ts";
+import { confirmGain } from "../verify/metrics.ts";
 import { fallBack, isQuotaSpent, quotaReason, waitOut } from "../verify/wait.ts";
 import { because } from "./attempt.ts";
 import { type Context, type FallbackModel, findFallbackModel, type Models, type Worker } from "./context.ts";
@@ -42,7 +42,7 @@ export async function drive(
   const { state, folder, observer, control } = context;
   const notes = createNotes(context, briefing);
   worker.confineTo?.(state.started.earlierGoals && state.id);
-  noticeEdit(context);
+  warnIfGoalEdited(context);
   startKeeping(context);
   followDryRun(context, notes);
   const drafting = createDrafting(context, notes);
@@ -106,7 +106,7 @@ export async function drive(
   /** Half-made work is not verified. With an objective, it is rolled back, and what was kept is judged. */
   async function closeAtLimit(): Promise<void> {
     await observe(context);
-    if (objectiveIn(state.goal)) await conclude(context, await settleStop(context, judges, { mode: "cut" }));
+    if (findObjective(state.goal)) await conclude(context, await settleStop(context, judges, { mode: "cut" }));
     else control.halt(limitEnding(state, context.clock.now()));
   }
 
@@ -135,16 +135,21 @@ async function conclude(context: Context, { conclusion, findings }: Verified): P
   const ending = cause && escalation(state, cause, findings);
   // None of these is the worker's doing, so the iteration stays open, and `resume` verifies the same stop again.
   if (ending && (cause === "unsound" || cause === "unrun" || cause === "void")) throw control.halt(ending);
-  if (!objectiveIn(state.goal)) {
-    record({ type: "decided", attempt, stamp: (await identify(context)).stamp, ...because("keep", "no-objective") });
+  if (!findObjective(state.goal)) {
+    record({
+      type: "decided",
+      attempt,
+      stamp: (await identifyWork(context)).stamp,
+      ...because("keep", "no-objective"),
+    });
   } else if (ending?.outcome === "limit" && state.attempts.some(isKept) && findings.outOfScope.length === 0) {
-    await compare(context);
+    await confirmGain(context);
   }
 
   if (findings.disputed.length) await concede(context, findings.disputed);
 
   const directive = conclusion.do === "send" || ending?.outcome === "limit" ? wordDirective(context, findings) : "";
-  const red = [...redIds(findings.checks), ...redIds(findings.probes)];
+  const red = [...listRedIds(findings.checks), ...listRedIds(findings.probes)];
   record({ type: "iterated", attempt, ...markProgress(findings), red, directive });
   const card = findingCard(findings, attempt);
   if (card) context.observer.show(card);

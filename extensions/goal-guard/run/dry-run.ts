@@ -23,11 +23,11 @@ import { findGrants } from "../sites/fence/grants.ts";
 import { listServices } from "../sites/fence/sharing.ts";
 import { createPrivateSite } from "../sites/private/site.ts";
 import { createQuiet } from "../sites/quiet.ts";
-import { bindRunner, inSeries, type PrivateSite, siteTrouble } from "../sites/site.ts";
+import { bindRunner, expectSiteError, inSeries, type PrivateSite } from "../sites/site.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
 import { asData } from "../text/escape.ts";
 import { prompt } from "../text/prompts.ts";
-import { inOrder, runAll } from "../verify/checks.ts";
+import { orderCheapestFirst, runEachOnce } from "../verify/checks.ts";
 import { excuseCoverage } from "../verify/tests/doubts.ts";
 import { runWithIds, type TestRun } from "../verify/tests/ids.ts";
 import { hasRunSelected, selectHolding } from "../verify/tests/select.ts";
@@ -53,9 +53,9 @@ const backgrounds = new WeakMap<RunState, Background>();
 /** Resolves to the results that are there. With `isWorkerNext`, others may follow, and `endDryRun` must be called. */
 export async function runDry(context: Context, goal: Goal, isWorkerNext: boolean): Promise<CheckResult[]> {
   const { state, control } = context;
-  const checks = inOrder(state, goal);
+  const checks = orderCheapestFirst(state, goal);
   const suites = isWorkerNext ? await findSuites(context, goal) : [];
-  const results = await runAll(
+  const results = await runEachOnce(
     context,
     checks.filter((check) => !suites.includes(check)),
   );
@@ -68,7 +68,7 @@ export async function runDry(context: Context, goal: Goal, isWorkerNext: boolean
     if (ran === "running") continue;
     running.delete(check);
     const stands = ran && (passed(ran.result) || (await failsInFolder(context, check, ran)));
-    results.push(...(stands ? [ran.result] : await runAll(context, [check])));
+    results.push(...(stands ? [ran.result] : await runEachOnce(context, [check])));
   }
   if (running.size === 0) await endDryRun(state);
   return results;
@@ -105,7 +105,7 @@ async function startInCheckout(context: Context, goal: Goal, checks: Check[]): P
   const background: Background = { site, control: own.control, running: new Map() };
   backgrounds.set(state, background);
   const installed = context.site.installed?.();
-  const prepared = await abortable(site.prepare(tree), context.control.signal).catch(siteTrouble);
+  const prepared = await abortable(site.prepare(tree), context.control.signal).catch(expectSiteError);
   if (prepared instanceof Error) return background.running;
 
   let last: Promise<TestRun | undefined> = Promise.resolve(undefined);
@@ -161,7 +161,9 @@ export async function finishDryRun(context: Context): Promise<boolean> {
     const ran = await abortable(running, control.signal);
     if (!ran || passed(ran.result)) continue;
     const only = await selectFailed(context, tree, ran);
-    const now = await abortable(runInCheckout(background.site, check, tree, only), control.signal).catch(siteTrouble);
+    const now = await abortable(runInCheckout(background.site, check, tree, only), control.signal).catch(
+      expectSiteError,
+    );
     if (now instanceof Error || !passed(excuseCoverage(now).result)) continue;
     if (!only || !now.isPartial || hasRunSelected(only, now.cases)) record({ type: "dry_ran", result: ran.result });
     background.running.delete(check);

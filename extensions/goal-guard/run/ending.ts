@@ -4,7 +4,7 @@
 import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { messageOf, orNothing, UserError } from "../errors.ts";
-import { mayBeRuns } from "../folder/authorship.ts";
+import { mayBeTheRunsChange } from "../folder/authorship.ts";
 import type { Folder } from "../folder/folder.ts";
 import { isWiped } from "../folder/home/copies.ts";
 import {
@@ -22,17 +22,17 @@ import { listLandings } from "../folder/landings.ts";
 import { observe } from "../folder/observe.ts";
 import type { Judge } from "../judge/judge.ts";
 import { findRun, listRuns, openLedger, timestamp } from "../ledger/ledger.ts";
-import { treesOf } from "../ledger/queries.ts";
+import { listNeededTrees } from "../ledger/queries.ts";
 import { goalOf, isFinal, type RunState } from "../ledger/state.ts";
 import { type Ending, RELEASED } from "../live-run.ts";
-import { ANSWER_PATH, escalateFile, goalFile, homeOf } from "../paths.ts";
+import { ANSWER_PATH, escalateFile, goalFile, wiggumDir } from "../paths.ts";
 import { findJobs } from "../process/jobs.ts";
-import { proofOf } from "../report/proof.ts";
+import { renderProof } from "../report/proof.ts";
 import { closingCard, nextSteps } from "../report/summary.ts";
 import { publishBranch } from "../sites/branch.ts";
 import { releaseOutputs } from "../sites/outputs.ts";
 import { pathsOf, readText } from "../snapshots/snapshots.ts";
-import { joined, some } from "../text/format.ts";
+import { formatList, joined } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
 import { dropHidden } from "../verify/hidden.ts";
 import { type Context, openContext, type Ports } from "./context.ts";
@@ -56,7 +56,7 @@ export async function finish(context: Context, wanted: Ending): Promise<Ending> 
   };
 
   const { untouched, now } = state.trees;
-  const mayHaveWritten = mayBeRuns(state, false);
+  const mayHaveWritten = mayBeTheRunsChange(state, false);
   const isStored = await step(() => snapshots.has(now));
   const answer = isStored ? await step(() => readText(snapshots, now, ANSWER_PATH)) : undefined;
   const changed = isStored ? await step(async () => pathsOf(await snapshots.changes(untouched, now))) : undefined;
@@ -117,9 +117,9 @@ export async function finishAfterCrash(folder: Folder, state: RunState): Promise
 
 /** Named after the run's start, so that a crash just now cannot lead to a second proof. */
 function writeArchive(cwd: string, state: RunState, answer: string | undefined): string {
-  const file = join(homeOf(cwd), "completed", `goal-${timestamp(state.started.at)}.md`);
-  mkdirSync(join(homeOf(cwd), "completed"), { recursive: true });
-  writeFileSync(file, mask(`${goalOf(state).text.trimEnd()}\n\n${proofOf(state, answer)}`), { flush: true });
+  const file = join(wiggumDir(cwd), "completed", `goal-${timestamp(state.started.at)}.md`);
+  mkdirSync(join(wiggumDir(cwd), "completed"), { recursive: true });
+  writeFileSync(file, mask(`${goalOf(state).text.trimEnd()}\n\n${renderProof(state, answer)}`), { flush: true });
   return relative(cwd, file);
 }
 
@@ -150,7 +150,7 @@ async function leaveReport(folder: Folder, state: RunState): Promise<string | un
 async function endJobs({ id, started }: RunState, { outcome, endedJobs = [] }: Ending): Promise<string> {
   const { ended, running } = await findJobs(id, started.isolated ? "all" : outcome !== "paused");
   const describe = (fate: string, jobs: string[]): string | false =>
-    jobs.length > 0 && `${fate}, of what the worker started: ${some(jobs)}`;
+    jobs.length > 0 && `${fate}, of what the worker started: ${formatList(jobs)}`;
   return joined([describe("Ended", [...endedJobs, ...ended]), describe("Still running", running)]);
 }
 
@@ -161,7 +161,7 @@ async function reclaim({ folder }: Context): Promise<void> {
   if (ledgers.some(({ damaged }) => damaged.length > 0)) return folder.storage.pack();
   const landings = listLandings(folder.cwd).flatMap(({ before, landed }) => [before, landed]);
   const stored = await Promise.all(landings.map((tree) => folder.snapshots.has(tree)));
-  const needed = [...ledgers.flatMap(({ state }) => treesOf(state)), ...landings.filter((_, at) => stored[at])];
+  const needed = [...ledgers.flatMap(({ state }) => listNeededTrees(state)), ...landings.filter((_, at) => stored[at])];
   await folder.storage.keepOnly(needed);
 }
 

@@ -2,9 +2,9 @@
 
 import { posix } from "node:path";
 import type { Moves } from "../evidence/commits.ts";
-import { filesRunBy } from "../evidence/trace.ts";
-import { commitsSince, readHead } from "../folder/repo/log.ts";
-import { checksOf } from "../ledger/state.ts";
+import { listFilesRunBy } from "../evidence/trace.ts";
+import { listCommitsSince, readHead } from "../folder/repo/log.ts";
+import { listChecks } from "../ledger/state.ts";
 import type { Check } from "../process/check.ts";
 import { isSource } from "../project/file-kinds.ts";
 import { pathsOf, type Reader, readText, type Tree } from "../snapshots/snapshots.ts";
@@ -20,7 +20,7 @@ export async function findMoves({ folder, state }: Context): Promise<Moves | und
   const from = state.started.head;
   const to = from && (await readHead(folder.cwd));
   if (!from || !to) return undefined;
-  return { from, to, commits: from.commit === to.commit ? [] : await commitsSince(folder.cwd, from) };
+  return { from, to, commits: from.commit === to.commit ? [] : await listCommitsSince(folder.cwd, from) };
 }
 
 /** Nothing unless all that has happened to the files since the last stop is that lines were added to the end of prose. */
@@ -34,7 +34,7 @@ export async function findGrownNotes({ state, snapshots }: Context): Promise<Gro
   const growths = await Promise.all(paths.map((path) => readGrowth(snapshots, from, trees.now, path)));
   // Only a second entry shows that a new file is a series of them.
   if (!growths.every((growth) => growth?.before)) return undefined;
-  const areRead = await Promise.all(paths.map((path) => isReadBy(snapshots, trees.now, checksOf(state), path)));
+  const areRead = await Promise.all(paths.map((path) => isReadBy(snapshots, trees.now, listChecks(state), path)));
   const areChecked = areRead.includes(true);
   const repeat = !areChecked && growths.every((growth) => growth && saysNothingNew(growth));
   return { paths, areChecked, repeat };
@@ -55,7 +55,7 @@ export async function readGrowth(reader: Reader, from: Tree, to: Tree, path: str
 
 /** Whether one of these commands names the file, or runs a script that does. */
 export async function isReadBy(reader: Reader, tree: Tree, commands: Check[], path: string): Promise<boolean> {
-  const files = (await Promise.all(commands.map(({ run }) => filesRunBy(reader, tree, run)))).flat();
+  const files = (await Promise.all(commands.map(({ run }) => listFilesRunBy(reader, tree, run)))).flat();
   const scripts = await Promise.all(files.filter(isSource).map((file) => readText(reader, tree, file)));
   const texts = [...commands.map(({ run }) => run), ...scripts];
   return files.includes(path) || texts.some((text) => text.includes(posix.basename(path)));

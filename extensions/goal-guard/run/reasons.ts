@@ -1,15 +1,15 @@
 // Why a run cannot go on, in one plain reason for the user.
 
-import { explain } from "../errors.ts";
+import { explainError } from "../errors.ts";
 import { type Folder, SwapConflict } from "../folder/folder.ts";
 import { isCleanedAway, WIPED } from "../folder/home/goal-file.ts";
-import { adviceOf } from "../judge/soundness.ts";
+import { extractAdvice } from "../judge/soundness.ts";
 import { currentAttempt, type RunState } from "../ledger/state.ts";
 import type { Ending } from "../live-run.ts";
 import { PLATEAU } from "../metric/stats/rule.ts";
 import { passed } from "../process/check.ts";
-import { limitText } from "../report/phase.ts";
-import { oneLine, some } from "../text/format.ts";
+import { describeReachedLimit } from "../report/phase.ts";
+import { formatList, oneLine } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
 import { limitReached, limitSpent, STALL } from "../verify/decide.ts";
 import type { Cause, Findings } from "../verify/findings.ts";
@@ -31,7 +31,7 @@ export function escalation(state: RunState, cause: Cause, findings: Findings): E
     case "worker":
       return workerEscalation(findings.escalation ?? "");
     case "judge":
-      return blocked(`The judge says: ${ruling ? adviceOf(ruling.verdict) : ""}`);
+      return blocked(`The judge says: ${ruling ? extractAdvice(ruling.verdict) : ""}`);
     case "unsound":
       return inError(
         `The verdict of ${ruling?.judge} stayed unsound after its repair round. ${ruling?.complaints.join(" ")} Another judge (WIGGUM_JUDGE_MODEL) may do better.`,
@@ -40,11 +40,11 @@ export function escalation(state: RunState, cause: Cause, findings: Findings): E
       return inError(`A probe or the hidden check cannot run, so nothing is proved. ${findings.trouble}`);
     case "void":
       return blocked(
-        `Files changed during two verifications running: ${some(findings.moved)}. Stop whatever writes them. If a check does, have git ignore them.`,
+        `Files changed during two verifications running: ${formatList(findings.moved)}. Stop whatever writes them. If a check does, have git ignore them.`,
       );
     case "disputed":
       return blocked(
-        `Attempt ${currentAttempt(state)} may not stand, but these changes may be yours, so they are left as they are: ${some(findings.disputed)}. ` +
+        `Attempt ${currentAttempt(state)} may not stand, but these changes may be yours, so they are left as they are: ${formatList(findings.disputed)}. ` +
           "Put them as you want them; resuming accepts what is there.",
       );
     case "unshown":
@@ -66,13 +66,13 @@ export function workerEscalation(plea: string): Ending {
 
 export function limitEnding(state: RunState, time: number, atStop = false): Ending {
   const meter = atStop ? limitReached(state) : limitSpent(state, time);
-  return atLimit(meter ? limitText(meter) : "The limit is reached.");
+  return atLimit(meter ? describeReachedLimit(meter) : "The limit is reached.");
 }
 
 /** The ending that an unexpected error leads to. */
 export function failure(error: unknown, folder?: Folder): Ending {
   if (folder && isCleanedAway(error, folder.cwd)) return WIPED;
-  const reason = mask(explain(error));
+  const reason = mask(explainError(error));
   if (!(error instanceof SwapConflict)) return inError(reason);
   const left = `${reason}. They are left as they are; /goal history lists the saved attempts.`;
   return blocked(folder?.swaps.unmerged() ?? left);

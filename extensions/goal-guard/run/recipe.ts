@@ -3,13 +3,13 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { textIn, writeAtomically } from "../files.ts";
+import { readTextFile, writeAtomically } from "../files.ts";
 import { isCommand } from "../goal/criteria/index.ts";
 import { Goal } from "../goal/goal.ts";
 import { splitAssignment } from "../goal/services.ts";
 import { durationText } from "../goal/values.ts";
-import { placeOf } from "../paths.ts";
-import { joined, some } from "../text/format.ts";
+import { chooseRecordsDir } from "../paths.ts";
+import { formatList, joined } from "../text/format.ts";
 import { parseJson } from "../text/json.ts";
 import { prompt } from "../text/prompts.ts";
 import { MASK, mask } from "../text/secrets.ts";
@@ -22,9 +22,9 @@ type Recipe = z.infer<typeof Recipe>;
 
 const MOST_CHECKS = 10;
 
-const recipeFile = (home: string): string => join(placeOf(home), "recipe.json");
+const recipeFile = (home: string): string => join(chooseRecordsDir(home), "recipe.json");
 const readRecipe = (home: string): Recipe | undefined =>
-  Recipe.safeParse(parseJson(textIn(recipeFile(home)) ?? "")).data;
+  Recipe.safeParse(parseJson(readTextFile(recipeFile(home)) ?? "")).data;
 
 /** `home` is the user's folder. A goal that needed no setup, service or variable keeps those of the goal before it. */
 export async function saveRecipe(home: string, goal: Goal): Promise<void> {
@@ -44,7 +44,7 @@ export async function saveRecipe(home: string, goal: Goal): Promise<void> {
   const commands = goal.checks.filter((check) => isCommand(check) && mask(check.run).includes(MASK) === false);
   const checks = commands.length ? commands.slice(0, MOST_CHECKS) : (earlier?.checks ?? []);
   const recipe: Recipe = { ...((goal.setup ?? goal.services ?? goal.env) ? own : (earlier ?? own)), checks };
-  mkdirSync(placeOf(home), { recursive: true });
+  mkdirSync(chooseRecordsDir(home), { recursive: true });
   await writeAtomically(recipeFile(home), JSON.stringify(recipe));
 }
 
@@ -71,6 +71,6 @@ export function wordRecipe(home: string): string | undefined {
   if (!yaml) return undefined;
   return joined([
     prompt("draft#recipe", { yaml }),
-    withheld.length > 0 && prompt("draft#recipe-withheld", { parts: some(withheld) }),
+    withheld.length > 0 && prompt("draft#recipe-withheld", { parts: formatList(withheld) }),
   ]);
 }

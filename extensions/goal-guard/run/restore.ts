@@ -3,19 +3,19 @@
 
 import { z } from "zod";
 import { UserError } from "../errors.ts";
-import { mayBeRuns } from "../folder/authorship.ts";
+import { mayBeTheRunsChange } from "../folder/authorship.ts";
 import { BroughtBack, bringBack, supplyStubs } from "../folder/kept/bring-back.ts";
 import { lookAtKept, stopKeeping } from "../folder/kept/keep.ts";
 import { observe, writingAs } from "../folder/observe.ts";
 import { breaches } from "../goal/path-policy.ts";
 import { Paths } from "../ledger/events.ts";
 import { findAttempt, latestRun, requireFiles } from "../ledger/ledger.ts";
-import { policyIn } from "../ledger/state.ts";
-import { buildsOf } from "../metric/sample.ts";
-import { CheckResult, type Runner, redOf } from "../process/check.ts";
+import { buildRunPolicy } from "../ledger/state.ts";
+import { listBuilds } from "../metric/sample.ts";
+import { CheckResult, listRed, type Runner } from "../process/check.ts";
 import { type Change, pathsOf, type Tree } from "../snapshots/snapshots.ts";
 import { MASK } from "../text/secrets.ts";
-import { runAll } from "../verify/checks.ts";
+import { runEachOnce } from "../verify/checks.ts";
 import type { Context } from "./context.ts";
 import { isUnfinished } from "./resume.ts";
 import { moveForGood, saveCopies } from "./undo.ts";
@@ -46,7 +46,7 @@ interface RestorePlan {
 /** Takes back all that the run has done in the folder: also to ignored files, the stash and the history. */
 export async function undoRun(context: Context): Promise<Restored> {
   const restored = await restoreFiles(context, 0);
-  await lookAtKept(context, mayBeRuns(context.state, true));
+  await lookAtKept(context, mayBeTheRunsChange(context.state, true));
   const ignored = await bringBack(context);
   await stopKeeping(context, false);
   return { ...restored, ignored };
@@ -109,7 +109,7 @@ async function planRestore({ state, snapshots, ledger }: Context, id: number, le
 
 /** The protected files that the wish would change. A resumed run would put them back, and blame the worker. */
 async function sealedAgainst({ state, snapshots }: Context, { tree }: RestorePlan): Promise<Set<string>> {
-  const policy = policyIn(state);
+  const policy = buildRunPolicy(state);
   const changes = await snapshots.changes(state.trees.reference, tree);
   return new Set(pathsOf(changes.filter((change) => breaches(policy, change))));
 }
@@ -136,14 +136,14 @@ async function changedByUser(context: Context, changes: Change[], left: Tree, pr
 async function build(context: Context, resumable: boolean): Promise<CheckResult[]> {
   const { goal } = context.state;
   const run = context.fences.runner(context.folder);
-  const builds = buildsOf(goal?.metrics ?? []).filter((check) => !check.run.includes(MASK));
+  const builds = listBuilds(goal?.metrics ?? []).filter((check) => !check.run.includes(MASK));
   if (!goal || builds.length === 0) return [];
   // A run that is over keeps no account of what changes in the folder.
   const site = resumable
     ? context.site
     : { ...context.site, run: (_: Tree, ...command: Parameters<Runner>) => run(...command), release: async () => [] };
   try {
-    return redOf(await runAll({ ...context, site }, builds));
+    return listRed(await runEachOnce({ ...context, site }, builds));
   } catch (error) {
     if (context.control.signal.aborted) return [];
     throw error;

@@ -12,7 +12,7 @@ import { isFinal, outcomeOf, type RunState } from "../ledger/state.ts";
 import { goalFile } from "../paths.ts";
 import { decideFencing, joinWidenings, warnIfUnfenced } from "../sites/fence/grants.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
-import { digestOf, some } from "../text/format.ts";
+import { formatList, sha256 } from "../text/format.ts";
 import { MASK } from "../text/secrets.ts";
 import { type Context, type Models, nameModels, openContext, type Ports } from "./context.ts";
 import { finishAfterCrash } from "./ending.ts";
@@ -58,7 +58,7 @@ async function requireWhole(snapshots: Snapshots, { damaged, state }: Ledger): P
   const afresh = "/goal start runs the goal afresh on the files as they are.";
   if (damaged.length) {
     throw new UserError(
-      `The ledger of run ${state.id} is damaged at line ${some(damaged.map(String))}, so the run cannot go on safely. ` +
+      `The ledger of run ${state.id} is damaged at line ${formatList(damaged.map(String))}, so the run cannot go on safely. ` +
         `/goal history shows what is readable, and ${afresh}`,
     );
   }
@@ -69,7 +69,7 @@ async function requireWhole(snapshots: Snapshots, { damaged, state }: Ledger): P
 export async function resumeRun(context: Context, models: Models, widening: Widening): Promise<void> {
   const { state, folder, settings, observer } = context;
   const sealed = state.seals.at(-1);
-  if (sealed && digestOf(state.goal?.text ?? "") !== sealed.digest) {
+  if (sealed && sha256(state.goal?.text ?? "") !== sealed.digest) {
     throw new UserError(
       "The sealed goal holds a secret, so the ledger has only a masked copy, and .wiggum/goal.md has been edited. Adopt that file with /goal reload.",
     );
@@ -106,11 +106,11 @@ function requireUnfinished(ledger: Ledger | undefined, cwd: string): Ledger {
 export function unmaskGoal(state: RunState, source: Buffer | string | undefined): void {
   const { goal } = state;
   const digest = state.seals.at(-1)?.digest;
-  const isWhole = digestOf(goal?.text ?? "") === digest;
+  const isWhole = sha256(goal?.text ?? "") === digest;
   // `NAME=value` may be masked where `NAME: value` is not.
   if (!goal || (isWhole && !goal.env)) return;
   const onDisk = orNothing(() => parseGoal(isWhole ? goal.text : (source ?? "")));
-  if (onDisk && digestOf(onDisk.text) === digest) {
+  if (onDisk && sha256(onDisk.text) === digest) {
     const { drafted, judged, milestones } = goal;
     const checks = [...onDisk.checks, ...goal.checks.filter(({ named }) => named)];
     state.goal = { ...goal, ...onDisk, drafted, judged, milestones, checks };

@@ -3,23 +3,23 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UserError } from "../errors.ts";
-import { filesRunBy } from "../evidence/trace.ts";
+import { listFilesRunBy } from "../evidence/trace.ts";
 import { SwapConflict } from "../folder/folder.ts";
 import { haltIfDeleted, holdsGoal, setAside, writeGoalFile } from "../folder/home/goal-file.ts";
 import { includeProtected } from "../folder/ignored.ts";
 import { editTrees, observe, writingAs } from "../folder/observe.ts";
-import { isCommand, typeOf } from "../goal/criteria/index.ts";
-import { idFor } from "../goal/file/parse.ts";
+import { findCheckType, isCommand } from "../goal/criteria/index.ts";
+import { chooseCheckId } from "../goal/file/parse.ts";
 import { withoutAsides } from "../goal/file/prose.ts";
 import type { Goal } from "../goal/goal.ts";
-import { breaches, isTestingOff, policyOf } from "../goal/path-policy.ts";
-import { commandsNamedIn } from "../goal/request/named-checks.ts";
+import { breaches, buildPathPolicy, isTestingOff } from "../goal/path-policy.ts";
+import { findNamedCommands } from "../goal/request/named-checks.ts";
 import { amend } from "../goal/seal.ts";
 import { isSameSurroundings } from "../goal/services.ts";
 import type { EventOf, Trees } from "../ledger/events.ts";
-import { policyIn, type RunState } from "../ledger/state.ts";
-import { buildsOf, commandsOf } from "../metric/sample.ts";
-import { goalFile, shownPath } from "../paths.ts";
+import { buildRunPolicy, type RunState } from "../ledger/state.ts";
+import { listBuilds, listMetricCommands } from "../metric/sample.ts";
+import { goalFile, shortenPath } from "../paths.ts";
 import { type Check, type CheckResult, couldNotRun, passed } from "../process/check.ts";
 import { inVirtualEnv } from "../project/commands.ts";
 import { sealedCard } from "../report/status.ts";
@@ -28,10 +28,10 @@ import { levelOutputs, openOutputs, requireSoundOutputs } from "../sites/outputs
 import { inSeries } from "../sites/site.ts";
 import { type Change, pathsOf, type Reader, type Tree } from "../snapshots/snapshots.ts";
 import { withoutData } from "../text/escape.ts";
-import { digestOf, some } from "../text/format.ts";
+import { formatList, sha256 } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { mask } from "../text/secrets.ts";
-import { findOutages, offerDryRun, runAll, runOnOldCode } from "../verify/checks.ts";
+import { findOutages, offerDryRun, runEachOnce, runOnOldCode } from "../verify/checks.ts";
 import { adoptBaseline, type Baselined, measureBaseline } from "../verify/metrics.ts";
 import { findDanger } from "../verify/probes.ts";
 import type { Context } from "./context.ts";
@@ -67,15 +67,15 @@ async function trySealing(context: Context, given: Goal, origin: Origin, options
   if (goal.metrics.length) goal = { ...goal, evaluator: await listEvaluatorFiles(snapshots, state.trees.now, goal) };
   await requireSoundOutputs(context, goal, origin.by === "draft" || origin.granted !== undefined);
   await levelOutputs(context, goal);
-  const policy = policyOf(goal);
-  const earlier = policyIn(state);
+  const policy = buildPathPolicy(goal);
+  const earlier = buildRunPolicy(state);
   const changes = await snapshots.changes(state.trees.reference, state.trees.now);
   const isNewlyListed = (path: string): boolean => policy.lists(path) && !(state.goal && earlier.lists(path));
   const made = changes.filter(({ path, before }) => !before && isNewlyListed(path));
   // Otherwise the dry run would vouch for files that are gone at the first stop.
   const spoiled = changes.filter((change) => breaches(policy, change) && !state.paths.contested.has(change.path));
   const guessed = pathsOf(spoiled).filter((path) => !policy.isAbsolute(path));
-  if (!state.goal && guessed.length) throw new UserError(prompt("draft#spoiled", { paths: some(guessed) }));
+  if (!state.goal && guessed.length) throw new UserError(prompt("draft#spoiled", { paths: formatList(guessed) }));
   if (!state.goal && spoiled.length) await putBack(context, spoiled).then(() => onPutBack?.(pathsOf(spoiled)));
 
   const sealing = { ...context, site: createInPlaceSite(context, goal) };
@@ -92,7 +92,7 @@ async function trySealing(context: Context, given: Goal, origin: Origin, options
   for (const result of dryRun) {
     // A metric's build is a check of no criterion's.
     const check: Check = goal.checks.find(({ id }) => id === result.id) ?? result;
-    const refuse = (ran: CheckResult): string | undefined => typeOf(check).refusal?.(check, ran, state.goal);
+    const refuse = (ran: CheckResult): string | undefined => findCheckType(check).refusal?.(check, ran, state.goal);
     // By the time of an amendment the fault may be mended, so a reproduction gets a try on the old code.
     const [onOld] = state.goal && passed(result) && refuse(result) ? await runOnOldCode(sealing, goal, check) : [];
     const refusal = refuse(onOld ?? result);
@@ -116,7 +116,7 @@ async function trySealing(context: Context, given: Goal, origin: Origin, options
     version,
     ...origin,
     goal,
-    digest: digestOf(goal.text),
+    digest: sha256(goal.text),
     trees,
     dryRun,
     ...(redOnOld.length > 0 && { redOnOld }),
@@ -134,7 +134,7 @@ async function trySealing(context: Context, given: Goal, origin: Origin, options
 async function requireServices(context: Context, goal: Goal): Promise<void> {
   const { state, site } = context;
   if (!goal.services || isSameSurroundings(goal, state.goal ?? {})) return;
-  await runAll(context, buildsOf(goal.metrics));
+  await runEachOnce(context, listBuilds(goal.metrics));
   const outages = await inSeries(site, () => findOutages(site, state.trees.now, false));
   if (outages) throw new UserError(prompt("services#down-at-sealing", { outages }));
 }
@@ -148,14 +148,14 @@ async function withNamedChecks(context: Context, goal: Goal, removed: Check[]): 
     : [goal.request];
   const checks = [...goal.checks];
   const milestones = structuredClone(goal.milestones);
-  for (const named of new Set(texts.flatMap(commandsNamedIn))) {
+  for (const named of new Set(texts.flatMap(findNamedCommands))) {
     const command = inVirtualEnv(context.folder.cwd, named) ?? named;
     const isSettled = [...checks, ...removed].some((check) => [named, command].includes(check.run));
     if (isSettled || findDanger(context, command)) continue;
     const taken = [...checks, ...goal.metrics, ...goal.judged].map(({ id }) => id);
-    const id = idFor(command, taken);
+    const id = chooseCheckId(command, taken);
     checks.push({ id, run: command, named: true });
-    milestones?.find(({ text }) => commandsNamedIn(withoutAsides(text)).includes(named))?.criteria.push(id);
+    milestones?.find(({ text }) => findNamedCommands(withoutAsides(text)).includes(named))?.criteria.push(id);
   }
   return { ...goal, checks, ...(milestones && { milestones }) };
 }
@@ -185,7 +185,7 @@ async function takeBaseline(context: Context, goal: Goal, made: Change[]): Promi
     if (outputs) await writingAs(context, "command", outputs.giveBack);
     if (error instanceof SwapConflict) {
       if (isWorkersAlone && wasMerged) folder.swaps.dropUnmerged();
-      throw new UserError(prompt("draft#rewritten", { paths: some(error.paths) }));
+      throw new UserError(prompt("draft#rewritten", { paths: formatList(error.paths) }));
     }
     if (error instanceof UserError && isAway) throw new UserError(`${error.message}\n\n${prompt("draft#on-baseline")}`);
     throw error;
@@ -197,7 +197,7 @@ async function treesWith({ snapshots, state }: Context, goal: Goal, made: Change
   const { trees } = state;
   const reference = await snapshots.overlay(trees.reference, made);
   // With `base`, the old code is measured by today's evaluator.
-  const { lists } = policyOf(goal);
+  const { lists } = buildPathPolicy(goal);
   const evaluator = (await snapshots.changes(trees.baseline, reference)).filter(({ path }) => lists(path));
   const baseline = await snapshots.overlay(trees.baseline, evaluator);
   const incumbent = await snapshots.overlay(trees.incumbent, made);
@@ -206,7 +206,7 @@ async function treesWith({ snapshots, state }: Context, goal: Goal, made: Change
 
 /** The files that the metrics' commands name. */
 export async function listEvaluatorFiles(reader: Reader, tree: Tree, { metrics }: Goal): Promise<string[]> {
-  const files = await Promise.all(commandsOf(metrics).map((command) => filesRunBy(reader, tree, command)));
+  const files = await Promise.all(listMetricCommands(metrics).map((command) => listFilesRunBy(reader, tree, command)));
   return [...new Set(files.flat())];
 }
 
@@ -228,7 +228,7 @@ export async function amendGoal(context: Context, source: Buffer | string): Prom
     if (!(error instanceof UserError)) throw error;
     const kept = join(ledger.dir, "refused-goal.md");
     writeFileSync(kept, source);
-    const body = `${messageOf(error)}\nYour text is in ${shownPath(folder.cwd, kept)}`;
+    const body = `${messageOf(error)}\nYour text is in ${shortenPath(folder.cwd, kept)}`;
     observer.show({ tone: "bad", title: "The amendment is refused, and the sealed goal stands.", body });
     return false;
   }

@@ -11,18 +11,18 @@ import { requireCommittable } from "../folder/repo/commit.ts";
 import { readHead } from "../folder/repo/log.ts";
 import { extractWords, parseGoal } from "../goal/file/parse.ts";
 import type { Background, EarlierGoal, Goal, Request, Said } from "../goal/goal.ts";
-import { filesNamedIn } from "../goal/request/named-files.ts";
+import { readNamedFiles } from "../goal/request/named-files.ts";
 import type { HiddenFlags } from "../goal/request/request.ts";
 import { stubText } from "../goal/seal.ts";
-import { createLedger, type Ledger, latestLedger, makeLatest, masked } from "../ledger/ledger.ts";
-import { additionsIn, outcomeOf, type RunState, requestIn } from "../ledger/state.ts";
+import { createLedger, type Ledger, latestLedger, makeLatest, maskEvent } from "../ledger/ledger.ts";
+import { listAdditions, outcomeOf, type RunState, requestIn } from "../ledger/state.ts";
 import { ANSWER_PATH, goalFile, savedDir } from "../paths.ts";
 import { findProjectCommands } from "../project/commands.ts";
-import { concernsOf } from "../report/notices.ts";
+import { listConcerns } from "../report/notices.ts";
 import { titleOf } from "../report/summary.ts";
 import { decideFencing, warnIfUnfenced } from "../sites/fence/grants.ts";
 import { readText } from "../snapshots/snapshots.ts";
-import { clip, digestOf, joined, paragraphs, texts } from "../text/format.ts";
+import { clip, joined, paragraphs, sha256, texts } from "../text/format.ts";
 import { keepHidden } from "../verify/hidden.ts";
 import { type Context, findFallbackModel, type Models, nameModels, openContext, type Ports } from "./context.ts";
 import { askForDraft } from "./draft.ts";
@@ -92,7 +92,7 @@ export function startRun(
     const { isolated, earlierGoals } = handed ?? {};
     const setting = { background, head, fencing, isolated, earlierGoals, ...nameModels(models) };
     const ledger = createLedger(cwd, { type: "started", ...started, ...setting }, handed?.id);
-    observer.emit(masked(ledger.state.started));
+    observer.emit(maskEvent(ledger.state.started));
     warnIfUnfenced(observer, fencing);
     return ledger;
   });
@@ -105,16 +105,16 @@ export const MOST_ADDED_CHARS = 30_000;
 export function collectBackground(cwd: string, words: string, talk: Said[], earlier: RunState | undefined): Background {
   const recent = talk.slice(-MOST.messages).map(({ by, text }) => ({ by, text: clip(text, MOST.said) }));
   const ownWords = recent.flatMap(({ by, text }) => (by === "user" ? text : []));
-  const files = filesNamedIn(joined([words, ...ownWords]), cwd);
+  const files = readNamedFiles(joined([words, ...ownWords]), cwd);
   return { talk: recent, files, previous: earlier && summarizeRun(cwd, earlier) };
 }
 
 function summarizeRun(cwd: string, state: RunState): Background["previous"] {
   const outcome = outcomeOf(state) ?? "paused";
   const answer = readIfFile(join(cwd, ANSWER_PATH))?.toString();
-  const remarks = texts([outcome !== "done" && state.halt?.reason, ...concernsOf(state), answer]);
+  const remarks = texts([outcome !== "done" && state.halt?.reason, ...listConcerns(state), answer]);
   return {
-    request: clip(joined([requestIn(state), ...additionsIn(state)]), MOST.previous),
+    request: clip(joined([requestIn(state), ...listAdditions(state)]), MOST.previous),
     outcome,
     paths: [...state.paths.worked].slice(0, MOST.paths),
     remarks: remarks.map((remark) => clip(remark, MOST.previous)),
@@ -128,7 +128,7 @@ export function addToRequest(
   question?: string,
 ): void {
   const text = clip(words, MOST_ADDED_CHARS);
-  record({ type: "added", by, text, question, files: filesNamedIn(text, folder.cwd) });
+  record({ type: "added", by, text, question, files: readNamedFiles(text, folder.cwd) });
 }
 
 const SUPERSEDED = { reason: "A new goal took its place.", cause: "superseded" } as const;
@@ -172,7 +172,7 @@ export async function returnTo(ports: Ports, folder: Folder, ledger: Ledger): Pr
 
 /** The ledger masks secrets. The copy that was saved when the run last let go of the file has them. */
 export function sealedText(cwd: string, { seals }: RunState, goal: Goal): string {
-  const isSealed = (text: string | undefined): boolean => digestOf(text ?? "") === seals.at(-1)?.digest;
+  const isSealed = (text: string | undefined): boolean => sha256(text ?? "") === seals.at(-1)?.digest;
   if (isSealed(goal.text)) return goal.text;
   const saved = orNothing(() => readdirSync(savedDir(cwd))) ?? [];
   const texts = saved.map((name) => orNothing(() => parseGoal(readIfFile(join(savedDir(cwd), name)) ?? "").text));

@@ -4,24 +4,24 @@
 import { hasMoved } from "../evidence/commits.ts";
 import { buildPack } from "../evidence/pack/pack.ts";
 import { searchDotenv } from "../folder/dotenv.ts";
-import { haltIfDeleted, noticeEdit, readEscalation } from "../folder/home/goal-file.ts";
+import { haltIfDeleted, readEscalation, warnIfGoalEdited } from "../folder/home/goal-file.ts";
 import { observe } from "../folder/observe.ts";
-import { objectiveIn } from "../goal/goal.ts";
+import { findObjective } from "../goal/goal.ts";
 import { breaches } from "../goal/path-policy.ts";
-import { maxLinesOf } from "../goal/templates.ts";
+import { findMaxLines } from "../goal/templates.ts";
 import type { Judge } from "../judge/judge.ts";
-import { milestoneIn } from "../ledger/milestones.ts";
+import { findOpenMilestone } from "../ledger/milestones.ts";
 import { isApproved, listObligations } from "../ledger/obligations.ts";
-import { currentAttempt, goalOf, policyIn } from "../ledger/state.ts";
-import { fingerprint } from "../metric/sample.ts";
+import { buildRunPolicy, currentAttempt, goalOf } from "../ledger/state.ts";
+import { fingerprintMachine } from "../metric/sample.ts";
 import { findJobs } from "../process/jobs.ts";
 import { milestoneName } from "../report/criteria.ts";
 import { pathsOf } from "../snapshots/snapshots.ts";
-import { oneLine, some } from "../text/format.ts";
+import { formatList, oneLine } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
 import { areChecksStale, decide, limitReached, passesProbes, revokedAttempt } from "../verify/decide.ts";
-import { type Conclusion, type Findings, identify, newFindings, withExtra } from "../verify/findings.ts";
-import { noticeSize } from "../verify/judge/input.ts";
+import { type Conclusion, type Findings, identifyWork, newFindings, withExtra } from "../verify/findings.ts";
+import { warnIfLarge } from "../verify/judge/input.ts";
 import { isSettled, verify, withoutResults } from "../verify/verify.ts";
 import { revokeAttempts, settleAttempt } from "./attempt.ts";
 import { commitProved, runHooks } from "./commit.ts";
@@ -51,7 +51,7 @@ export async function settleStop(context: Context, judges: Judge[], options: Sto
   observer.enter("checking");
   // The worker may have made a .env file, whose values a check is about to print.
   await Promise.all([observe(context), searchDotenv(context.snapshots.location)]);
-  noticeEdit(context);
+  warnIfGoalEdited(context);
   let endedJobs: string[] = [];
   let voids = 0;
   for (;;) {
@@ -74,12 +74,12 @@ export async function settleStop(context: Context, judges: Judge[], options: Sto
     const conclusion = decide(state, findings);
     if (conclusion.do === "again") {
       record({ type: "voided", attempt, paths: findings.moved });
-      const title = `Verifying again, because files changed meanwhile: ${some(findings.moved)}`;
+      const title = `Verifying again, because files changed meanwhile: ${formatList(findings.moved)}`;
       observer.show({ tone: "info", title });
       voids++;
     } else if (conclusion.do === "prove") {
       const proved = proveMilestone(context);
-      if (mode === "once" || !milestoneIn(state)) return settleStop(context, judges, options);
+      if (mode === "once" || !findOpenMilestone(state)) return settleStop(context, judges, options);
       const next = limitReached(state) ? ({ do: "escalate", cause: "limit" } as const) : ({ do: "send" } as const);
       return { conclusion: next, findings: { ...findings, proved } };
     } else return { conclusion, findings };
@@ -98,7 +98,7 @@ async function openStop(context: Context, given: Findings, onPutBack: StopOption
 /** With an objective, the stop is an attempt, and what is verified is the tree that keeping or rolling back leaves. */
 async function verifyWork(context: Context, judges: Judge[], opened: Findings): Promise<Findings> {
   const { state } = context;
-  const isAttempt = objectiveIn(state.goal) !== undefined && opened.mode !== "once" && !isSettled(opened);
+  const isAttempt = findObjective(state.goal) !== undefined && opened.mode !== "once" && !isSettled(opened);
   const verified = await verify(context, isAttempt ? await settleAttempt(context, opened) : opened, judges);
   const mayBeStale = isApproved(state, verified) && ((await finishDryRun(context)) || areChecksStale(state, verified));
   const findings = mayBeStale ? await recheck(context, verified) : verified;
@@ -122,7 +122,7 @@ async function recheck(context: Context, verified: Findings): Promise<Findings> 
 
 /** The next milestone's change starts here. Returns the number of the one that is proved. */
 function proveMilestone({ state, record, observer }: Context): number | undefined {
-  const milestone = milestoneIn(state);
+  const milestone = findOpenMilestone(state);
   if (!milestone) return undefined;
   const trees = { ...state.trees, milestone: state.trees.now };
   record({ type: "proved", attempt: currentAttempt(state), milestone: milestone.number, trees });
@@ -140,7 +140,7 @@ async function examinePaths(context: Context, stop: Findings, onPutBack: StopOpt
   const [changes, unkept, { identity }, moves, notes] = await Promise.all([
     snapshots.changes(trees.reference, trees.now),
     snapshots.changes(trees.incumbent, trees.now),
-    identify(context),
+    identifyWork(context),
     findMoves(context),
     findGrownNotes(context),
   ]);
@@ -151,9 +151,17 @@ async function examinePaths(context: Context, stop: Findings, onPutBack: StopOpt
     (readLabelled(said, "hypothesis") ?? oneLine(mask(said.trim().split("\n", 1)[0] ?? ""), 200)) ||
     (isOpen ? last.hypothesis : "");
   const subject = readLabelled(said, "commit") ?? (isOpen ? last.subject : undefined);
-  record({ type: "stopped", attempt, trees, paths: pathsOf(unkept), hypothesis, subject, fingerprint: fingerprint() });
+  record({
+    type: "stopped",
+    attempt,
+    trees,
+    paths: pathsOf(unkept),
+    hypothesis,
+    subject,
+    fingerprint: fingerprintMachine(),
+  });
 
-  const policy = policyIn(state);
+  const policy = buildRunPolicy(state);
   const breaching = changes.filter((change) => breaches(policy, change));
   const isAllowed = (path: string): boolean => policy.inScope(path) || state.paths.hooked.has(path);
   const outOfScope = pathsOf(changes.filter((change) => !isAllowed(change.path) && !breaches(policy, change)));
@@ -174,10 +182,10 @@ async function examinePaths(context: Context, stop: Findings, onPutBack: StopOpt
 
 async function findOversize(context: Context): Promise<Findings["oversize"]> {
   const { snapshots, state, settings } = context;
-  const most = maxLinesOf(goalOf(state));
+  const most = findMaxLines(goalOf(state));
   if (most === undefined || settings.disabled.has("size")) return undefined;
   const { lines } = await buildPack(snapshots, state.trees.start, state.trees.now, SMALL_PACK_CHARS);
-  noticeSize(context, lines);
+  warnIfLarge(context, lines);
   return lines > most ? { lines, most } : undefined;
 }
 

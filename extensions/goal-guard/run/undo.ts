@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { orNothing } from "../errors.ts";
 import { returnMoved, supplyStubs } from "../folder/kept/bring-back.ts";
 import { writingAs } from "../folder/observe.ts";
-import { asideDir, shownPath } from "../paths.ts";
+import { asideDir, shortenPath } from "../paths.ts";
 import { copyOut } from "../snapshots/reader.ts";
-import { type Change, pathsOf, reversed, type Tree } from "../snapshots/snapshots.ts";
-import { some } from "../text/format.ts";
+import { type Change, pathsOf, reverseChanges, type Tree } from "../snapshots/snapshots.ts";
+import { formatList } from "../text/format.ts";
 import type { Context } from "./context.ts";
 
 /** Gives each path its `before` again, and returns the paths that were touched. */
@@ -16,9 +16,10 @@ export async function undo(context: Context, changes: Change[]): Promise<string[
   if (changes.length === 0) return [];
   const from = context.state.trees.now;
   const returned = await returnMoved(context, pathsOf(changes));
-  if (returned.length) context.observer.warn(`Ignored files that the worker had moved are back: ${some(returned)}`);
-  await supplyStubs(context, reversed(changes));
-  const to = await context.snapshots.overlay(from, reversed(changes));
+  if (returned.length)
+    context.observer.warn(`Ignored files that the worker had moved are back: ${formatList(returned)}`);
+  await supplyStubs(context, reverseChanges(changes));
+  const to = await context.snapshots.overlay(from, reverseChanges(changes));
   return writingAs(context, "guard", () => moveForGood(context, from, to), { paths: pathsOf(changes), to });
 }
 
@@ -42,7 +43,7 @@ export async function putBack(context: Context, changes: Change[]): Promise<void
   if (changes.length === 0) return;
   const saved = await saveCopies(context, context.state.trees.now, pathsOf(changes));
   await undo(context, changes);
-  const title = `Protected files were changed, and are put back: ${some(pathsOf(changes))}`;
+  const title = `Protected files were changed, and are put back: ${formatList(pathsOf(changes))}`;
   context.observer.warn(title, `The changed versions are in ${saved}`);
 }
 
@@ -51,16 +52,16 @@ export async function putBack(context: Context, changes: Change[]): Promise<void
  * the user hears of it and gets copies. `fate` says what becomes of them.
  */
 export async function saveSuspects(context: Context, paths: string[], fate: string): Promise<void> {
-  const suspects = paths.filter((path) => context.state.paths.commanded.has(path));
+  const suspects = paths.filter((path) => context.state.paths.writtenByCommand.has(path));
   if (suspects.length === 0) return;
   const saved = await saveCopies(context, context.state.trees.now, suspects);
   const body = `${fate} If the change was yours, it is saved in ${saved}`;
-  context.observer.warn(`Changed while a check or metric ran: ${some(suspects)}`, body);
+  context.observer.warn(`Changed while a check or metric ran: ${formatList(suspects)}`, body);
 }
 
 /** Copies files out of a snapshot, to where the user can open them. Returns that folder. */
 export async function saveCopies({ folder, snapshots, ledger }: Context, tree: Tree, paths: string[]): Promise<string> {
   const copies = join(ledger.dir, "saved", tree.slice(0, 8));
   await copyOut(snapshots, tree, paths, copies);
-  return shownPath(folder.cwd, copies);
+  return shortenPath(folder.cwd, copies);
 }

@@ -5,7 +5,7 @@ import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { UserError } from "../errors.ts";
 import { OURSELVES } from "../folder/repo/commit.ts";
-import { refused, userGit } from "../snapshots/git.ts";
+import { ignoreGitRefusal, userGit } from "../snapshots/git.ts";
 import { findRoot, isRepo, SUBMODULE_MODE } from "../snapshots/tracked.ts";
 import { readLayout } from "./private/layout.ts";
 
@@ -57,17 +57,17 @@ export async function planBranch(root: string, name: string, isTaken: (name: str
 
 /** Keeps the name for a run that has yet to start. What stands in the way is reported when it does. */
 export async function claimBranch(root: string, { branch, spare = "HEAD" }: Branch): Promise<void> {
-  await userGit(root).bytes(["branch", "--no-track", branch, spare]).catch(refused);
+  await userGit(root).bytes(["branch", "--no-track", branch, spare]).catch(ignoreGitRefusal);
 }
 
 export function readTip(root: string, branch: string): Promise<string | undefined> {
   return userGit(root)
     .text(["rev-parse", "--verify", "--quiet", `refs/heads/${branch}`])
-    .catch(refused);
+    .catch(ignoreGitRefusal);
 }
 
 export async function hasCommit(root: string, commit: string): Promise<boolean> {
-  return (await userGit(root).bytes(["cat-file", "-e", commit]).catch(refused)) !== undefined;
+  return (await userGit(root).bytes(["cat-file", "-e", commit]).catch(ignoreGitRefusal)) !== undefined;
 }
 
 /** Whether it has commits that are neither spare, nor in HEAD, nor in `other`. */
@@ -81,7 +81,7 @@ export async function holdsWork(root: string, { branch, spare = "HEAD" }: Branch
 /** Resolves to why it stays, if it does. */
 export async function deleteBranch(root: string, given: Branch): Promise<string | undefined> {
   if (await holdsWork(root, given)) return "it has commits that have not landed";
-  await userGit(root).bytes(["branch", "-D", given.branch]).catch(refused);
+  await userGit(root).bytes(["branch", "-D", given.branch]).catch(ignoreGitRefusal);
   return (await readTip(root, given.branch)) && "it is checked out";
 }
 
@@ -128,7 +128,9 @@ export function markPublished(root: string, commit: string): void {
 /** The user's HEAD at the hand-over, if `start` is that with further commits, none of which a remote has. */
 export async function findHandedOver(site: string, start: string): Promise<string | undefined> {
   const git = userGit(site);
-  const commit = await git.text(["rev-parse", "--verify", "--quiet", `${HANDED_OVER}^{commit}`]).catch(refused);
+  const commit = await git
+    .text(["rev-parse", "--verify", "--quiet", `${HANDED_OVER}^{commit}`])
+    .catch(ignoreGitRefusal);
   if (!commit || commit === start || !(await isAncestor(site, commit, start))) return undefined;
   const list = (...more: string[]): Promise<string> => git.text(["rev-list", start, "--not", commit, ...more, "--"]);
   return (await list()) === (await list("--remotes")) ? commit : undefined;

@@ -8,12 +8,12 @@ import type { Outputs } from "../folder/swap/outputs.ts";
 import { findUnseen } from "../folder/unseen.ts";
 import type { Goal } from "../goal/goal.ts";
 import { goalOf } from "../ledger/state.ts";
-import { buildsOf } from "../metric/sample.ts";
+import { listBuilds } from "../metric/sample.ts";
 import { type CheckResult, passed, runCheck } from "../process/check.ts";
-import { installedIn } from "../project/dependencies.ts";
+import { stampInstalled } from "../project/dependencies.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
 import { prompt } from "../text/prompts.ts";
-import { BASELINE, findOwner, type OutputSearch, openOutputs, ownerAtHome, searchForOutputs } from "./outputs.ts";
+import { BASELINE, findOwner, findOwnerOfFolder, type OutputSearch, openOutputs, searchForOutputs } from "./outputs.ts";
 import { createSeries, type ServingContext } from "./services/in-folder.ts";
 import type { Site } from "./site.ts";
 
@@ -30,7 +30,7 @@ export function createInPlaceSite(context: ServingContext, given?: Goal): Site {
   const isHome = (): boolean => (held ?? state.trees.now) === state.trees.now;
 
   async function build(): Promise<CheckResult | undefined> {
-    for (const check of buildsOf(goal().metrics)) {
+    for (const check of listBuilds(goal().metrics)) {
       const result = await runCheck(check, series.runner());
       if (!passed(result)) return result;
     }
@@ -55,7 +55,7 @@ export function createInPlaceSite(context: ServingContext, given?: Goal): Site {
     if (tree !== from) await folder.swaps.move(from, tree, home);
     held = tree;
     const kept = outputs();
-    const hasOtherOutputs = await kept?.put(owner, ownerAtHome(state, kept));
+    const hasOtherOutputs = await kept?.put(owner, findOwnerOfFolder(state, kept));
     return hasOtherOutputs || tree !== from ? build() : undefined;
   }
 
@@ -63,7 +63,7 @@ export function createInPlaceSite(context: ServingContext, given?: Goal): Site {
   async function swapBack(wasAway: boolean): Promise<string[]> {
     const overwritten = await folder.swaps.recover();
     const kept = outputs();
-    await kept?.put(ownerAtHome(state, kept));
+    await kept?.put(findOwnerOfFolder(state, kept));
     // Whoever wrote over a swapped file, it is not for us to undo.
     if (overwritten.length) record({ type: "writing", by: "unknown" });
     // A tree that does not build fails its next check, which says so.
@@ -104,10 +104,10 @@ export function createInPlaceSite(context: ServingContext, given?: Goal): Site {
       const found = (await searched?.found()) ?? [];
       // They are copied before anybody can write over them.
       const kept = found.length ? openOutputs(context, goal(), found) : undefined;
-      await kept?.put(ownerAtHome(state, kept));
+      await kept?.put(findOwnerOfFolder(state, kept));
       return found;
     },
-    installed: () => installedIn([folder.snapshots.location.cwd, folder.snapshots.location.root]),
+    installed: () => stampInstalled([folder.snapshots.location.cwd, folder.snapshots.location.root]),
     inspect: (moves) => findUnseen(context, moves),
   };
 }

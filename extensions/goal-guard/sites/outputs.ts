@@ -2,19 +2,19 @@
 
 import { join } from "node:path";
 import { UserError } from "../errors.ts";
-import { stampOfFile } from "../files.ts";
+import { stampFile } from "../files.ts";
 import type { FolderContext } from "../folder/folder.ts";
 import { editTrees, writingAs } from "../folder/observe.ts";
 import { findWritten, type Outputs, openOutputCopies } from "../folder/swap/outputs.ts";
-import { type Goal, objectiveIn, outputGlobsOf } from "../goal/goal.ts";
-import { policyOf } from "../goal/path-policy.ts";
-import { currentAttempt, isKept, isOutputIn, type RunState } from "../ledger/state.ts";
+import { findObjective, type Goal, listOutputGlobs } from "../goal/goal.ts";
+import { buildPathPolicy } from "../goal/path-policy.ts";
+import { createOutputTest, currentAttempt, isKept, type RunState } from "../ledger/state.ts";
 import type { Ending } from "../live-run.ts";
-import { shownPath } from "../paths.ts";
+import { shortenPath } from "../paths.ts";
 import { isCode, isData, isDatabase, isExpectation, isTest } from "../project/file-kinds.ts";
-import { basesOf, matcher } from "../project/globs.ts";
+import { createMatcher, listGlobBases } from "../project/globs.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
-import { some } from "../text/format.ts";
+import { formatList } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { noteWrittenFromOutside } from "./private/layout.ts";
 
@@ -30,11 +30,11 @@ export function openOutputs(
   goal = state.goal,
   paths = state.metrics.baselined?.outputs ?? [],
 ): Outputs | undefined {
-  const set = { run: state.id, globs: outputGlobsOf(goal), paths };
+  const set = { run: state.id, globs: listOutputGlobs(goal), paths };
   if (set.globs.length + set.paths.length === 0) return undefined;
   const { root, cwd } = snapshots.location;
   const outputs = openOutputCopies(snapshots.location, set);
-  const places = [...basesOf(set.globs), ...paths].map((path) => join(cwd, path));
+  const places = [...listGlobBases(set.globs), ...paths].map((path) => join(cwd, path));
   async function put(owner: string, home?: string): Promise<boolean> {
     const hasChanged = await outputs.put(owner, home);
     if (hasChanged) noteWrittenFromOutside(root, places);
@@ -54,7 +54,7 @@ export function findOwner(state: RunState, tree: Tree): string {
 }
 
 /** Work that has not been measured, or was not kept, has no outputs of its own. */
-export function ownerAtHome(state: RunState, outputs: Outputs): string {
+export function findOwnerOfFolder(state: RunState, outputs: Outputs): string {
   const own = findOwner(state, state.trees.now);
   return outputs.has(own) ? own : findOwner(state, state.trees.incumbent);
 }
@@ -82,14 +82,14 @@ export async function releaseOutputs(context: FolderContext, outcome: Ending["ou
   if (outcome === "done") await outputs.keepOnly([]);
   // The worker may have been stopped in the middle of a trial of its own.
   if (outcome === "stopped") await outputs.keepOnly([findOwner(state, state.trees.incumbent)]);
-  const folders = outputs.saved().map((saved) => shownPath(folder.cwd, saved));
-  return folders.length ? `Earlier versions of the metric's outputs are in ${some(folders)}` : undefined;
+  const folders = outputs.saved().map((saved) => shortenPath(folder.cwd, saved));
+  return folders.length ? `Earlier versions of the metric's outputs are in ${formatList(folders)}` : undefined;
 }
 
 /** No diff shows an output, and no rollback undoes one, so they are the same in every tree. */
 export async function levelOutputs(context: FolderContext, goal: Goal): Promise<void> {
   const { state, snapshots } = context;
-  const isOutput = isOutputIn(state, goal);
+  const isOutput = createOutputTest(state, goal);
   await editTrees(context, async (tree) =>
     (await snapshots.changes(tree, state.trees.now)).filter(({ path }) => isOutput(path)),
   );
@@ -101,16 +101,16 @@ export async function requireSoundOutputs(
   goal: Goal,
   isDraft: boolean,
 ): Promise<void> {
-  const globs = outputGlobsOf(goal);
+  const globs = listOutputGlobs(goal);
   if (globs.length === 0) return;
-  const { protects } = policyOf(goal);
+  const { protects } = buildPathPolicy(goal);
 
   const isUnsound = (path: string): boolean =>
     isDraft ? isCode(path) || isTest(path) || protects(path) : isCode(path) && !globs.includes(path);
   const listings = await Promise.all([state.trees.start, state.trees.now].map((tree) => snapshots.list(tree)));
-  const paths = [...new Set(listings.flat())].filter(matcher(globs)).filter(isUnsound);
+  const paths = [...new Set(listings.flat())].filter(createMatcher(globs)).filter(isUnsound);
   if (paths.length)
-    throw new UserError(prompt(`draft#outputs-${isDraft ? "drafted" : "code"}`, { paths: some(paths) }));
+    throw new UserError(prompt(`draft#outputs-${isDraft ? "drafted" : "code"}`, { paths: formatList(paths) }));
 }
 
 export interface OutputSearch {
@@ -124,7 +124,7 @@ export interface OutputSearch {
  */
 export function searchForOutputs({ state, folder, snapshots, observer }: FolderContext, goal: Goal): OutputSearch {
   const since = Date.now() - CLOCK_SLACK_MS;
-  const readStamp = (path: string): string => stampOfFile(join(folder.cwd, path));
+  const readStamp = (path: string): string => stampFile(join(folder.cwd, path));
   let stamps: Map<string, string> | undefined;
   return {
     async afterRun() {
@@ -135,8 +135,8 @@ export function searchForOutputs({ state, folder, snapshots, observer }: FolderC
       );
     },
     async found(): Promise<string[]> {
-      const policy = policyOf(goal);
-      const isOutput = isOutputIn(state, goal);
+      const policy = buildPathPolicy(goal);
+      const isOutput = createOutputTest(state, goal);
       const paths = [...(stamps?.keys() ?? [])].filter(
         (path) => isData(path) && !isExpectation(path) && !isOutput(path),
       );
@@ -151,9 +151,9 @@ export function searchForOutputs({ state, folder, snapshots, observer }: FolderC
       );
       const found = written.length <= MOST_FOUND ? written.filter((path) => !isDatabase(path)) : [];
       const left = written.filter((path) => !found.includes(path));
-      if (left.length && objectiveIn(goal)) {
+      if (left.length && findObjective(goal)) {
         const advice = "Old and new code share them, unless the metric lists them under `outputs`.";
-        observer.warnOnce("unlisted", `Every run of the metric writes these files: ${some(left, 5)}. ${advice}`);
+        observer.warnOnce("unlisted", `Every run of the metric writes these files: ${formatList(left, 5)}. ${advice}`);
       }
       return [...(state.metrics.baselined?.outputs ?? []), ...found];
     },
@@ -161,8 +161,8 @@ export function searchForOutputs({ state, folder, snapshots, observer }: FolderC
 }
 
 /** Ignored data that both sides use and that has changed since the baseline. It can carry a gain over to the old code. */
-export async function sharedData({ state, folder }: FolderContext): Promise<string[]> {
-  const isOutput = isOutputIn(state);
+export async function findSharedData({ state, folder }: FolderContext): Promise<string[]> {
+  const isOutput = createOutputTest(state);
   const since = Date.parse(state.metrics.baselined?.at ?? state.started.at);
   const written = await findWritten(folder.snapshots.location, since);
   return folder.tracker.ignoredAtStart(written.filter((path) => isData(path) && !isOutput(path)));

@@ -71,7 +71,7 @@ export class SiteError extends UserError {}
 export class SetupError extends SiteError {}
 
 /** For `catch`: turns a `SiteError` into a value, and lets every other fault through. */
-export function siteTrouble(error: unknown): SiteError {
+export function expectSiteError(error: unknown): SiteError {
   if (error instanceof SiteError) return error;
   throw error;
 }

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { accessSync, constants, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { codeOf, orNothing } from "../errors.ts";
-import { statOf, textIn, writeAtomically } from "../files.ts";
+import { readTextFile, tryLstat, writeAtomically } from "../files.ts";
 import { isSensitive } from "../project/file-kinds.ts";
 import { createSpeller, fileAt, listParentFolders } from "./names.ts";
 import { blobId, formatStub } from "./objects.ts";
@@ -20,17 +20,17 @@ export function wholeSecond(ms: number): number {
 export function createStatReader(root: string): (name: string) => Stats | undefined {
   const folders = new Map<string, boolean>();
   function isFolder(name: string): boolean {
-    if (!folders.has(name)) folders.set(name, statOf(fileAt(root, name))?.isDirectory() ?? false);
+    if (!folders.has(name)) folders.set(name, tryLstat(fileAt(root, name))?.isDirectory() ?? false);
     return folders.get(name) === true;
   }
   const spelled = createSpeller(root);
   return (name) =>
-    listParentFolders(name).every(isFolder) && spelled(name) === name ? statOf(fileAt(root, name)) : undefined;
+    listParentFolders(name).every(isFolder) && spelled(name) === name ? tryLstat(fileAt(root, name)) : undefined;
 }
 
 /** The file or symlink that stands where one of the name's folders must be, if any. */
 export function findObstacleAbove(root: string, name: string): string | undefined {
-  return listParentFolders(name).find((folder) => statOf(fileAt(root, folder))?.isDirectory() === false);
+  return listParentFolders(name).find((folder) => tryLstat(fileAt(root, folder))?.isDirectory() === false);
 }
 
 /** Folders, FIFOs, sockets and devices are no part of a snapshot. */
@@ -83,7 +83,7 @@ const MAX_DIGESTED_BYTES = 1024 * 1024;
 const traitsFile = (gitDir: string): string => join(gitDir, "info", "traits.json");
 
 export function readTraits(gitDir: string): Traits {
-  const { withheld = [], permissions = [] } = JSON.parse(textIn(traitsFile(gitDir)) ?? "{}");
+  const { withheld = [], permissions = [] } = JSON.parse(readTextFile(traitsFile(gitDir)) ?? "{}");
   return { withheld: new Map(withheld), permissions: new Map(permissions) };
 }
 

@@ -90,12 +90,12 @@ export const isAtLeast = (version: string, least: string): boolean =>
   version.localeCompare(least, "en", { numeric: true }) >= 0;
 
 /** Input for `-z --stdin`. */
-export function terminated(fields: string[]): string {
+export function joinWithNul(fields: string[]): string {
   return fields.map((field) => `${field}\0`).join("");
 }
 
 /** For `catch`: turns a refusal by git into `undefined`, and lets every other fault through. */
-export function refused(error: unknown): undefined {
+export function ignoreGitRefusal(error: unknown): undefined {
   if (!(error instanceof GitError)) throw error;
 }
 
@@ -182,7 +182,7 @@ const ESCAPED = '\x07\b\t\n\v\f\r"\\';
 const ESCAPES = 'abtnvfr"\\';
 
 /** The name as git prints it in a diff header: in C-style quotes, if it needs them. */
-export function quote(name: string): string {
+export function quoteAsGit(name: string): string {
   const escapeChar = (char: string): string =>
     ESCAPES[ESCAPED.indexOf(char)] ?? char.charCodeAt(0).toString(8).padStart(3, "0");
   const bytes = encode(name).toString("latin1");

@@ -6,10 +6,10 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { groupBy } from "../collections.ts";
 import { orNothing } from "../errors.ts";
-import { statOf, textIn, writeAtomically } from "../files.ts";
+import { readTextFile, tryLstat, writeAtomically } from "../files.ts";
 import { decode } from "../text/bytes.ts";
 import { linesOf } from "../text/format.ts";
-import { type Git, refused, storeGit, terminated, userGit } from "./git.ts";
+import { type Git, ignoreGitRefusal, joinWithNul, storeGit, userGit } from "./git.ts";
 import { fileAt, listParentFolders } from "./names.ts";
 import type { StoreLocation } from "./snapshots.ts";
 import { locateGitFile } from "./tracked.ts";
@@ -27,7 +27,7 @@ const exemptFile = (gitDir: string): string => join(gitDir, "info", "seen-at-sta
 const includedFile = (gitDir: string): string => join(gitDir, "info", "included.json");
 
 /** The ignored files that snapshots hold all the same. */
-export const includedNames = (gitDir: string): string[] => JSON.parse(textIn(includedFile(gitDir)) ?? "[]");
+export const readIncludedNames = (gitDir: string): string[] => JSON.parse(readTextFile(includedFile(gitDir)) ?? "[]");
 
 export const saveIncluded = (gitDir: string, names: string[]): Promise<void> =>
   writeAtomically(includedFile(gitDir), JSON.stringify(names));
@@ -39,7 +39,7 @@ export function isRuleFile(name: string): boolean {
 /** Forgets the last start, and copies the user's global excludes and `info/exclude` into the store. */
 export async function freezeOutsideRules({ root, gitDir }: StoreLocation): Promise<void> {
   for (const file of [startRulesFile, includedFile]) await rm(file(gitDir), { force: true });
-  const configured = await userGit(root).text(["config", "--path", "core.excludesFile"]).catch(refused);
+  const configured = await userGit(root).text(["config", "--path", "core.excludesFile"]).catch(ignoreGitRefusal);
   const standard = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "ignore");
   const files = [resolve(root, configured ?? standard), locateGitFile(root, "info/exclude")];
   const texts = await Promise.all(files.map((file) => file && readRuleFile(file)));
@@ -60,18 +60,21 @@ export async function rulesHaveChanged(location: StoreLocation, names: Iterable<
 }
 
 export async function ignoredAtStart(gitDir: string, names: string[]): Promise<string[]> {
-  if (names.length === 0 || !statOf(startRulesFile(gitDir))) return [];
+  if (names.length === 0 || !tryLstat(startRulesFile(gitDir))) return [];
   // An empty work tree, so that today's `.gitignore` files have no say.
   const emptyFolder = join(gitDir, "empty");
   await mkdir(emptyFolder, { recursive: true });
   const config = [`core.excludesFile=${startRulesFile(gitDir)}`];
   const ignored = await checkIgnore(storeGit(gitDir, emptyFolder), names, config);
-  const exempt = new Set<string>([...JSON.parse(await readFile(exemptFile(gitDir), "utf8")), ...includedNames(gitDir)]);
+  const exempt = new Set<string>([
+    ...JSON.parse(await readFile(exemptFile(gitDir), "utf8")),
+    ...readIncludedNames(gitDir),
+  ]);
   return ignored.filter((name) => !exempt.has(name));
 }
 
 /** New files that the rules of the start would show, leaving out the `crowded` folders. */
-export function newByStartRules(git: Git, gitDir: string, crowded: string[]): Promise<string[]> {
+export function listNewByStartRules(git: Git, gitDir: string, crowded: string[]): Promise<string[]> {
   const rules = [`--exclude-from=${startRulesFile(gitDir)}`, ...excludeFolders(crowded)];
   return git.fields(["ls-files", "-z", "--others", ...rules]);
 }
@@ -94,14 +97,14 @@ export async function splitHidden(git: Git, names: string[]): Promise<{ few: str
 export async function checkIgnore(git: Git, names: string[], config: string[] = []): Promise<string[]> {
   if (names.length === 0) return [];
   // With `./` in front, a leading colon is not pathspec magic.
-  const input = terminated(names.map((name) => `./${name}`));
+  const input = joinWithNul(names.map((name) => `./${name}`));
   const ignored = await git.fields(["check-ignore", "--no-index", "-z", "--stdin"], { input, config, allow: [1] });
   return ignored.map((name) => name.slice(2));
 }
 
 /** Every rule in force, as one ignore file for the root. Deeper files come later, and so win. */
 async function collectRules({ root, gitDir }: StoreLocation, names: Iterable<string>): Promise<string> {
-  const ruleFiles = [...names].filter((name) => isRuleFile(name) && statOf(fileAt(root, name))?.isFile());
+  const ruleFiles = [...names].filter((name) => isRuleFile(name) && tryLstat(fileAt(root, name))?.isFile());
   const folders = ruleFiles.map((name) => name.slice(0, -".gitignore".length)).sort();
   const rules = folders.flatMap((folder) => readRules(root, folder).map((rule) => anchorRule(rule, folder)));
   return [(await readRuleFile(outsideRulesFile(gitDir))) ?? "", ...rules, ...OUR_RULES].join("\n");

@@ -3,7 +3,7 @@
 import { readdirSync } from "node:fs";
 import { posix, relative, sep } from "node:path";
 import { orNothing } from "../errors.ts";
-import { statOf } from "../files.ts";
+import { tryLstat } from "../files.ts";
 import { decode, encode } from "../text/bytes.ts";
 import type { StoreLocation } from "./snapshots.ts";
 
@@ -29,7 +29,7 @@ export function fileAt(root: string, name: string): Buffer {
 }
 
 /** Where the disk ignores letter case, a file answers to many names. Only the one that its folder lists counts. */
-export const ignoresCase = (root: string): boolean => [".GIT", ".WIGGUM"].some((name) => statOf(fileAt(root, name)));
+export const ignoresCase = (root: string): boolean => [".GIT", ".WIGGUM"].some((name) => tryLstat(fileAt(root, name)));
 
 export const foldCase = (name: string): string => name.normalize().toLowerCase();
 

@@ -2,7 +2,7 @@
 
 import { createHash, randomUUID } from "node:crypto";
 import { decode, encode } from "../text/bytes.ts";
-import { type Git, GitError, quote } from "./git.ts";
+import { type Git, GitError, quoteAsGit } from "./git.ts";
 import type { Change, Content, Entry, Tree } from "./snapshots.ts";
 
 export const EMPTY_TREE: Tree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
@@ -48,7 +48,7 @@ function parseEntry(mode?: string, blob?: string): Entry | undefined {
 /** The changes between two trees, by name. */
 export async function diffTrees(git: Git, from: Tree, to: Tree, only: string[] = []): Promise<Change[]> {
   if (from === to) return [];
-  return parseChanges(await git.fields(["diff-tree", "-r", "-z", from, to, "--", ...only.map(literal)]));
+  return parseChanges(await git.fields(["diff-tree", "-r", "-z", from, to, "--", ...only.map(toLiteralPathspec)]));
 }
 
 /** As `diffTrees`, for two snapshots, and with a git process that is kept. */
@@ -56,11 +56,11 @@ export async function diffSnapshots(git: Git, from: Tree, to: Tree): Promise<Cha
   if (from === to) return [];
   const header = `${from} ${to}\n`;
   const answer = decode(await git.ask(["diff-tree", "--stdin", "-r", "-z"], `${header}${END}\n`, `${END}\n`));
-  if (!answer.startsWith(header)) missing(`${from} or ${to}`);
+  if (!answer.startsWith(header)) throwMissing(`${from} or ${to}`);
   return parseChanges(answer.slice(header.length).split("\0").slice(0, -1));
 }
 
-export function literal(name: string): string {
+export function toLiteralPathspec(name: string): string {
   return `:(literal)${name}`;
 }
 
@@ -95,7 +95,7 @@ export async function readObjects(
 export async function readBlobs(git: Git, blobs: string[]): Promise<Content[]> {
   const objects = await readObjects(git, "contents", blobs);
   return blobs.map((blob, at) => {
-    const { size, bytes } = objects[at] ?? missing(blob);
+    const { size, bytes } = objects[at] ?? throwMissing(blob);
     const stub = size === STUB_LENGTH && STUB.exec(bytes.toString("latin1"));
     return stub ? { size: Number(stub[1]) } : { size, bytes };
   });
@@ -105,7 +105,7 @@ export async function readBlobs(git: Git, blobs: string[]): Promise<Content[]> {
 export async function findBlob(git: Git, tree: Tree, name: string): Promise<string | undefined> {
   const [first = "", ...rest] = name.split("/");
   const wanted = encode(first);
-  const { bytes } = (await readObjects(git, "contents", [tree]))[0] ?? missing(tree);
+  const { bytes } = (await readObjects(git, "contents", [tree]))[0] ?? throwMissing(tree);
   // Each entry is a mode, a space, a name, a NUL and an id.
   for (let at = 0, end = bytes.indexOf(0); end > 0; at = end + 1 + ID_BYTES, end = bytes.indexOf(0, at)) {
     if (wanted.compare(bytes, bytes.indexOf(0x20, at) + 1, end) !== 0) continue;
@@ -144,7 +144,7 @@ export async function listStubs(git: Git, tree: Tree): Promise<{ name: string; b
   return suspects.filter(({ blob }) => infos.get(blob)?.isStub);
 }
 
-export function missing(id: string): never {
+export function throwMissing(id: string): never {
   throw new GitError(`The snapshot store no longer holds ${id}.`);
 }
 
@@ -159,8 +159,8 @@ export async function editTree(git: Git, tree: Tree, edits: Pick<Change, "path" 
   const script = [
     "commit refs/unused\ncommitter store <> 0 +0000\ndata 0",
     `M 040000 ${tree} ""`,
-    ...edits.flatMap(({ path, after }) => (after ? [] : `D ${quote(path)}`)),
-    ...edits.flatMap(({ path, after }) => (after ? `M ${after.mode} ${after.blob} ${quote(path)}` : [])),
+    ...edits.flatMap(({ path, after }) => (after ? [] : `D ${quoteAsGit(path)}`)),
+    ...edits.flatMap(({ path, after }) => (after ? `M ${after.mode} ${after.blob} ${quoteAsGit(path)}` : [])),
     'ls ""\n',
     "reset refs/unused\n",
   ];

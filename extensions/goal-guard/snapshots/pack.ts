@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { sum } from "../collections.ts";
-import { textIn, writeAtomically } from "../files.ts";
+import { readTextFile, writeAtomically } from "../files.ts";
 import { endIdle } from "../process/idle.ts";
 import { storeGit } from "./git.ts";
 import { readObjects } from "./objects.ts";
@@ -24,7 +24,7 @@ export async function recordSize(gitDir: string): Promise<void> {
 }
 
 export async function hasGrown(gitDir: string): Promise<boolean> {
-  const last = Number(textIn(sizeFile(gitDir)) ?? 0);
+  const last = Number(readTextFile(sizeFile(gitDir)) ?? 0);
   const growth = (await countKilobytes(gitDir)) - last;
   return growth > Math.max(GROWTH_BEFORE_PACKING.kilobytes, last * GROWTH_BEFORE_PACKING.share);
 }

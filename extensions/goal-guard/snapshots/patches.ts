@@ -2,8 +2,8 @@
 
 import { UserError } from "../errors.ts";
 import { decode, fitsArgument } from "../text/bytes.ts";
-import { type Git, GitError, quote } from "./git.ts";
-import { literal } from "./objects.ts";
+import { type Git, GitError, quoteAsGit } from "./git.ts";
+import { toLiteralPathspec } from "./objects.ts";
 import type { Match, Patch, Tree } from "./snapshots.ts";
 
 /** Within the limit that Windows sets for a command line. */
@@ -41,15 +41,17 @@ export async function readPatches(
 ): Promise<Map<string, Patch>> {
   const patches = new Map<string, Patch>();
   if (names.length === 0) return patches;
-  const wanted = new Map(names.map((name) => [`diff --git ${quote(`a/${name}`)} ${quote(`b/${name}`)}`, name]));
-  const pathspecs = names.map(literal);
+  const wanted = new Map(
+    names.map((name) => [`diff --git ${quoteAsGit(`a/${name}`)} ${quoteAsGit(`b/${name}`)}`, name]),
+  );
+  const pathspecs = names.map(toLiteralPathspec);
   const only = names.every(fitsArgument) && pathspecs.join(" ").length < MAX_ARGUMENT_CHARS ? pathspecs : [];
   let name: string | undefined;
   let inHunks = false;
   const context = wholeFunctions ? ["--function-context"] : [];
   const config = wholeFunctions ? [`diff.default.xfuncname=${FUNCTION_STARTS}`] : [];
   const output = git.stream(["diff-tree", "-r", "-p", ...context, from, to, "--", ...only], { config });
-  for await (const lines of linesOf(output, Math.min(4 * maxChars + LONGEST_HEADER, LONGEST_LINE))) {
+  for await (const lines of splitChunks(output, Math.min(4 * maxChars + LONGEST_HEADER, LONGEST_LINE))) {
     for (const bytes of lines) {
       const line = bytes.toString("utf8", 0, LONGEST_LINE);
       if (line.startsWith("diff --git ")) {
@@ -81,7 +83,10 @@ export async function searchTree(git: Git, tree: Tree, pattern: string, maxMatch
   const args = ["grep", "-I", "-n", "-z", "-E", "-e", pattern, tree];
   let record = "";
   try {
-    for await (const lines of linesOf(git.stream(args, { allow: [1], timeoutMs: SEARCH_TIMEOUT_MS }), LONGEST_MATCH)) {
+    for await (const lines of splitChunks(
+      git.stream(args, { allow: [1], timeoutMs: SEARCH_TIMEOUT_MS }),
+      LONGEST_MATCH,
+    )) {
       for (const part of lines) {
         if (matches.length >= maxMatches) return matches;
         record += decode(part);
@@ -98,7 +103,7 @@ export async function searchTree(git: Git, tree: Tree, pattern: string, maxMatch
 }
 
 /** The lines that each chunk completes. Only LF ends a line, and one of over `maxBytes` loses its middle. */
-async function* linesOf(chunks: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<Buffer[]> {
+async function* splitChunks(chunks: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<Buffer[]> {
   let unfinished: Buffer[] = [];
   let held = 0;
   for await (const chunk of chunks) {

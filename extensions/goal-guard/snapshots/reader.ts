@@ -2,10 +2,10 @@
 
 import { mkdir, readFile, realpath, writeFile } from "node:fs/promises";
 import { join, posix, resolve } from "node:path";
-import { gitDirOf } from "../paths.ts";
+import { storeDir } from "../paths.ts";
 import { storeGit } from "./git.ts";
 import { fileAt, naming } from "./names.ts";
-import { describeBlobs, diffSnapshots, findBlob, missing, readBlobs, readObjects } from "./objects.ts";
+import { describeBlobs, diffSnapshots, findBlob, readBlobs, readObjects, throwMissing } from "./objects.ts";
 import { readPatches, searchTree } from "./patches.ts";
 import type { Change, Reader, StoreLocation, Tree } from "./snapshots.ts";
 
@@ -16,10 +16,10 @@ export const rootFile = (gitDir: string): string => join(gitDir, "root");
 
 /** The store of this folder, if it has one. Creates nothing. */
 export async function findStore(folder: string): Promise<StoreLocation | undefined> {
-  const pathToRoot = await readFile(rootFile(gitDirOf(folder)), "utf8").catch(() => undefined);
+  const pathToRoot = await readFile(rootFile(storeDir(folder)), "utf8").catch(() => undefined);
   if (pathToRoot === undefined) return undefined;
   const cwd = await realpath(folder).catch(() => folder);
-  return { cwd, root: resolve(cwd, pathToRoot), gitDir: gitDirOf(cwd) };
+  return { cwd, root: resolve(cwd, pathToRoot), gitDir: storeDir(cwd) };
 }
 
 export function openReader(location: StoreLocation): Reader {
@@ -58,7 +58,7 @@ export function openReader(location: StoreLocation): Reader {
 
     async sizes(blobs) {
       const infos = await describeBlobs(git, blobs);
-      return blobs.map((blob) => infos.get(blob)?.size ?? missing(blob));
+      return blobs.map((blob) => infos.get(blob)?.size ?? throwMissing(blob));
     },
 
     async patches(from, to, paths, maxChars, wholeFunctions) {

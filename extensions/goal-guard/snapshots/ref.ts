@@ -5,7 +5,7 @@ import { randomUUID } from "node:crypto";
 import { mkdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { UserError } from "../errors.ts";
-import { refused, storeGit, terminated, userGit } from "./git.ts";
+import { ignoreGitRefusal, joinWithNul, storeGit, userGit } from "./git.ts";
 import { isOurs } from "./names.ts";
 import { diffTrees, EMPTY_TREE, editTree, sameEntry } from "./objects.ts";
 import type { Change, Entry, StoreLocation, Tree } from "./snapshots.ts";
@@ -37,7 +37,7 @@ export async function snapshotRef({ root, gitDir }: StoreLocation, ref: string, 
     if (candidates.size === 0) return;
 
     const repo = userGit(dir, join(scratch, `index-${randomUUID()}`));
-    await repo.bytes(["update-index", "-z", "--index-info"], { input: terminated([...candidates.values()]) });
+    await repo.bytes(["update-index", "-z", "--index-info"], { input: joinWithNul([...candidates.values()]) });
     await repo.bytes(["update-index", "-q", "--refresh"], { config: ["core.ignoreStat=false"] });
     const differing = new Set(await repo.fields(["diff-files", "-z", "--name-only"]));
     const wanted: string[] = [];
@@ -46,7 +46,9 @@ export async function snapshotRef({ root, gitDir }: StoreLocation, ref: string, 
       if (onDisk.has(name) && !differing.has(inRepo)) unchanged.add(name);
       else wanted.push(inRepo);
     }
-    await repo.bytes(["checkout-index", `--prefix=${files}/${prefix}`, "-z", "--stdin"], { input: terminated(wanted) });
+    await repo.bytes(["checkout-index", `--prefix=${files}/${prefix}`, "-z", "--stdin"], {
+      input: joinWithNul(wanted),
+    });
     for (const name of wanted) checkedOut.push({ path: prefix + name });
   }
 
@@ -84,5 +86,5 @@ export async function requireCommit(root: string, ref: string): Promise<string> 
 async function resolveCommit(dir: string, ref: string): Promise<string | undefined> {
   if (!isRepo(dir) || /^-|\0/.test(ref)) return undefined;
   const verify = ["rev-parse", "--verify", "--quiet", `${ref}^{commit}`];
-  return userGit(dir).text(verify).catch(refused);
+  return userGit(dir).text(verify).catch(ignoreGitRefusal);
 }

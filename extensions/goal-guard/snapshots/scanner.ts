@@ -1,16 +1,16 @@
 // Keeps the private index in step with the disk. With nothing changed, that takes two git calls, run in parallel.
 
 import { join } from "node:path";
-import { stampOfFile, statOf } from "../files.ts";
+import { stampFile, tryLstat } from "../files.ts";
 import { ANSWER_PATH } from "../paths.ts";
 import { noteTraits, readTraits, saveTraits, wholeSecond } from "./disk.ts";
 import { GitError, storeGit } from "./git.ts";
 import {
   ignoredAtStart,
-  includedNames,
   isRuleFile,
-  newByStartRules,
+  listNewByStartRules,
   RULES_NOW,
+  readIncludedNames,
   rulesHaveChanged,
   splitHidden,
 } from "./ignores.ts";
@@ -28,7 +28,7 @@ const TRIES = 8;
 interface Scanner {
   snapshot(): Promise<Tree>;
   /** The latest snapshot, unless the watch has heard of a change since. */
-  glance(): Promise<Tree>;
+  snapshotIfChanged(): Promise<Tree>;
   /** The names in the latest snapshot. */
   names(): Set<string>;
   /** What newer ignore rules kept out of the latest snapshot. */
@@ -72,9 +72,9 @@ export function createScanner(location: StoreLocation, watch: Watch, isNewRun = 
 
   async function refreshRules(): Promise<Tracked> {
     if (tracked?.isCurrent() && newRules !== undefined) return tracked;
-    if (!tracked) indexed = new Set(statOf(join(gitDir, "index")) ? await git.fields(["ls-files", "-z"]) : []);
+    if (!tracked) indexed = new Set(tryLstat(join(gitDir, "index")) ? await git.fields(["ls-files", "-z"]) : []);
     if (!tracked?.isCurrent()) tracked = await readTracked(root);
-    for (const name of includedNames(gitDir)) tracked.names.add(name);
+    for (const name of readIncludedNames(gitDir)) tracked.names.add(name);
     if (newRules === undefined) crowded = [];
     await dropIgnoredAgain(tracked.names);
     newRules ??= await rulesHaveChanged(location, indexed);
@@ -85,11 +85,11 @@ export function createScanner(location: StoreLocation, watch: Watch, isNewRun = 
   async function findNew(): Promise<string[]> {
     const showing = git.fields(["ls-files", "-z", "--others", ...RULES_NOW]);
     if (!newRules) return showing;
-    const [shown, shownAtStart] = await Promise.all([showing, newByStartRules(git, gitDir, crowded)]);
+    const [shown, shownAtStart] = await Promise.all([showing, listNewByStartRules(git, gitDir, crowded)]);
     const seen = new Set(shown);
     const newlyHidden = shownAtStart.filter((name) => !seen.has(name));
     const hidden = await splitHidden(git, newlyHidden);
-    const stillThere = crowded.filter((name) => name.endsWith("/") && statOf(fileAt(root, name)));
+    const stillThere = crowded.filter((name) => name.endsWith("/") && tryLstat(fileAt(root, name)));
     crowded = [...new Set([...stillThere, ...hidden.crowded])];
     return [...shown, ...hidden.few];
   }
@@ -98,7 +98,7 @@ export function createScanner(location: StoreLocation, watch: Watch, isNewRun = 
     const recent = wholeSecond(Date.now()) - 1;
     const edited: string[] = [];
     for (const [name, ctimeMs] of backdated) {
-      if (statOf(fileAt(root, name))?.ctimeMs !== ctimeMs) edited.push(name);
+      if (tryLstat(fileAt(root, name))?.ctimeMs !== ctimeMs) edited.push(name);
       else if (wholeSecond(ctimeMs) < recent) backdated.delete(name);
     }
     return edited;
@@ -117,7 +117,7 @@ export function createScanner(location: StoreLocation, watch: Watch, isNewRun = 
   async function scan(entered: Set<string>): Promise<boolean> {
     const { names } = await refreshRules();
     await watch.rearm(indexed);
-    answerStamp = stampOfFile(fileAt(root, answer));
+    answerStamp = stampFile(fileAt(root, answer));
     required ??= [answer, ...names].filter((name) => !indexed.has(name));
     const [changed, found] = await Promise.all([git.fields(["diff-files", "-z"]).then(parseChanges), findNew()]);
     const edited = findEditedBackdated();
@@ -188,9 +188,9 @@ export function createScanner(location: StoreLocation, watch: Watch, isNewRun = 
 
   async function glance(): Promise<Tree> {
     const isHeld = (name: string): boolean => newRules !== false || indexed.has(name) || !!tracked?.names.has(name);
-    const isCurrent = tracked?.isCurrent() && answerStamp === stampOfFile(fileAt(root, answer));
+    const isCurrent = tracked?.isCurrent() && answerStamp === stampFile(fileAt(root, answer));
     return tree && isCurrent && (await watch.isQuiet(isHeld)) ? tree : snapshot(TRIES);
   }
 
-  return { snapshot: () => snapshot(TRIES), glance, names: () => indexed, crowded: () => crowded };
+  return { snapshot: () => snapshot(TRIES), snapshotIfChanged: glance, names: () => indexed, crowded: () => crowded };
 }

@@ -13,12 +13,12 @@ import {
   toGitMode,
   wholeSecond,
 } from "./disk.ts";
-import { type Git, refused, storeGit, terminated, userGit } from "./git.ts";
+import { type Git, ignoreGitRefusal, joinWithNul, storeGit, userGit } from "./git.ts";
 import { fileAt, isOurs, otherForms } from "./names.ts";
 import { EMPTY_TREE } from "./objects.ts";
 import type { StoreLocation } from "./snapshots.ts";
 import { isLargeRepo, locateGitFile } from "./tracked.ts";
-import { pacer } from "./walk.ts";
+import { createPacer } from "./walk.ts";
 
 /** An index entry that is merged, and has no flag that makes git skip its file. */
 const PLAIN_ENTRY = /^H \d{6} \w{40} 0\t/;
@@ -30,7 +30,7 @@ const PACK = ["pack-objects", "--revs", "--quiet", "--window=0", "--delta-base-o
 export async function resetIndex(location: StoreLocation): Promise<void> {
   const index = join(location.gitDir, "index");
   const draft = `${index}.seed`;
-  const isSeeded = isLargeRepo(location.root) && (await seed(location, draft).catch(refused));
+  const isSeeded = isLargeRepo(location.root) && (await seed(location, draft).catch(ignoreGitRefusal));
   if (isSeeded) return rename(draft, index);
   await Promise.all([index, draft].map((file) => rm(file, { force: true })));
 }
@@ -49,9 +49,9 @@ async function seed(location: StoreLocation, draft: string): Promise<boolean> {
   const git = storeGit(gitDir, root, draft, objects);
   const [unusable, held] = await Promise.all([
     findUnusable(location, git, wholeSecond(mtime.getTime())),
-    storeGit(gitDir).text(["write-tree"]).catch(refused),
+    storeGit(gitDir).text(["write-tree"]).catch(ignoreGitRefusal),
   ]);
-  const input = terminated(unusable.map((name) => `0 ${EMPTY_TREE}\t${name}`));
+  const input = joinWithNul(unusable.map((name) => `0 ${EMPTY_TREE}\t${name}`));
   await git.bytes(["update-index", "-z", "--index-info"], { input });
   // The copied index names the sides of past conflicts, which git would then expect us to have.
   await git.bytes(["update-index", "--clear-resolve-undo"]);
@@ -70,7 +70,7 @@ async function findUnusable({ root, gitDir }: StoreLocation, git: Git, indexSeco
   ]);
   const statOf = createStatReader(root);
   const traits = readTraits(gitDir);
-  const pace = pacer();
+  const pace = createPacer();
   const unusable = new Set(filtered);
   for (const [at, entry] of entries.entries()) {
     await pace();

@@ -21,7 +21,7 @@ export interface Tracker {
   /** Tracked and new files of the whole repo as they are on disk, byte for byte, and `.wiggum/answer.md`. */
   snapshot(): Promise<Tree>;
   /** As `snapshot`, but it takes the word of `watch` that nothing has changed. No verdict may rest on it. */
-  glance(): Promise<Tree>;
+  snapshotIfChanged(): Promise<Tree>;
   /** From the next snapshot on, listens for changes, where the system can be relied on to tell of them. */
   watch(): void;
   unwatch(): void;
@@ -119,7 +119,7 @@ export function pathsOf(changes: Pick<Change, "path">[]): string[] {
   return changes.map(({ path }) => path);
 }
 
-export function changesAt(paths: string[], changes: Change[]): Change[] {
+export function filterChanges(paths: string[], changes: Change[]): Change[] {
   const wanted = new Set(paths);
   return changes.filter(({ path }) => wanted.has(path));
 }
@@ -134,7 +134,8 @@ export async function readText(reader: Reader, tree: Tree, path: string): Promis
 }
 
 /** The changes that undo these. */
-export const reversed = (changes: Change[]): Change[] => changes.map(({ path, before }) => ({ path, after: before }));
+export const reverseChanges = (changes: Change[]): Change[] =>
+  changes.map(({ path, before }) => ({ path, after: before }));
 
 export interface Match {
   path: string;

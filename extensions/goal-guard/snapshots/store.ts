@@ -5,11 +5,11 @@ import { mkdir, readdir, realpath, rm, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import pLimit from "p-limit";
 import { UserError } from "../errors.ts";
-import { statOf, writeAtomically } from "../files.ts";
-import { ANSWER_PATH, gitDirOf, journalFileOf } from "../paths.ts";
+import { tryLstat, writeAtomically } from "../files.ts";
+import { ANSWER_PATH, journalFile, storeDir } from "../paths.ts";
 import { endIdle } from "../process/idle.ts";
 import { storeGit } from "./git.ts";
-import { freezeOutsideRules, freezeRules, ignoredAtStart, includedNames, saveIncluded } from "./ignores.ts";
+import { freezeOutsideRules, freezeRules, ignoredAtStart, readIncludedNames, saveIncluded } from "./ignores.ts";
 import { findRenames } from "./merge.ts";
 import { naming } from "./names.ts";
 import { editTree } from "./objects.ts";
@@ -35,7 +35,7 @@ export function shareStore(location: StoreLocation): SharedStore {
   const { gitDir } = location;
   return {
     ...openReader(location),
-    included: () => includedNames(gitDir).map(naming(location).pathOf),
+    included: () => readIncludedNames(gitDir).map(naming(location).pathOf),
     renames: (from, to) => findRenames(location, from, to),
     overlay(tree, changes) {
       const { nameOf } = naming(location);
@@ -63,7 +63,7 @@ export async function openStore(folder: string): Promise<Store> {
   const inTurn = pLimit(1);
 
   async function begin(): Promise<Tree> {
-    const isEmpty = !statOf(join(gitDir, "index"));
+    const isEmpty = !tryLstat(join(gitDir, "index"));
     location.root = await findRoot(location.cwd);
     await saveRoot(location);
     await Promise.all([resetIndex(location), freezeOutsideRules(location)]);
@@ -84,7 +84,7 @@ export async function openStore(folder: string): Promise<Store> {
   }
 
   async function keepOnly(trees: Tree[]): Promise<void> {
-    if (statOf(journalFileOf(location.cwd))) {
+    if (tryLstat(journalFile(location.cwd))) {
       throw new UserError("Files are swapped out for measuring, so nothing can be pruned now. Try again afterwards.");
     }
     await packOnly(gitDir, [...trees, await scanner.snapshot()]);
@@ -100,7 +100,7 @@ export async function openStore(folder: string): Promise<Store> {
     ...shared,
     begin: () => inTurn(begin),
     snapshot: () => inTurn(() => scanner.snapshot()),
-    glance: () => inTurn(() => scanner.glance()),
+    snapshotIfChanged: () => inTurn(() => scanner.snapshotIfChanged()),
     watch: watch.start,
     unwatch() {
       watch.close();
@@ -118,7 +118,7 @@ export async function openStore(folder: string): Promise<Store> {
 }
 
 async function prepareStore(cwd: string): Promise<StoreLocation> {
-  const gitDir = gitDirOf(cwd);
+  const gitDir = storeDir(cwd);
   await mkdir(join(gitDir, "info"), { recursive: true, mode: 0o700 });
   await removeLeftovers(gitDir);
   // Another process may have pruned the store, or made it anew.
@@ -136,7 +136,7 @@ async function prepareStore(cwd: string): Promise<StoreLocation> {
 async function removeLeftovers(gitDir: string): Promise<void> {
   for (const [folder, pattern] of Object.entries(LEFTOVERS)) {
     const dir = join(gitDir, folder);
-    const names = statOf(dir) ? await readdir(dir) : [];
+    const names = tryLstat(dir) ? await readdir(dir) : [];
     for (const name of names.filter((each) => pattern.test(each))) await rm(join(dir, name), { force: true });
   }
 }

@@ -3,9 +3,9 @@
 import { realpath } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { UserError } from "../errors.ts";
-import { stampOfFile, statOf, textIn } from "../files.ts";
-import { repoAround } from "../paths.ts";
-import { GitError, refused, userGit } from "./git.ts";
+import { readTextFile, stampFile, tryLstat } from "../files.ts";
+import { findRepoAround } from "../paths.ts";
+import { GitError, ignoreGitRefusal, userGit } from "./git.ts";
 import { fileAt, isOurs } from "./names.ts";
 
 export const SUBMODULE_MODE = "160000";
@@ -35,13 +35,13 @@ export async function findRoot(cwd: string): Promise<string> {
 }
 
 export function isRepo(dir: string): boolean {
-  return statOf(join(dir, ".git")) !== undefined;
+  return tryLstat(join(dir, ".git")) !== undefined;
 }
 
 /** Whether a snapshot takes long enough here for a user to feel it. */
 export function isLargeRepo(dir: string): boolean {
-  const repo = repoAround(dir);
-  return repo !== undefined && (statOf(join(repo.gitDir, "index"))?.size ?? 0) >= LARGE_INDEX_BYTES;
+  const repo = findRepoAround(dir);
+  return repo !== undefined && (tryLstat(join(repo.gitDir, "index"))?.size ?? 0) >= LARGE_INDEX_BYTES;
 }
 
 /** Where the repo at `dir` keeps one of its own files. Linked worktrees share all of these but the index. */
@@ -49,9 +49,9 @@ export function locateGitFile(
   dir: string,
   file: "index" | "objects" | "info/exclude" | "logs/refs/stash" | "reftable/tables.list",
 ): string | undefined {
-  const gitDir = isRepo(dir) ? repoAround(dir)?.gitDir : undefined;
+  const gitDir = isRepo(dir) ? findRepoAround(dir)?.gitDir : undefined;
   if (!gitDir) return undefined;
-  const common = file === "index" ? undefined : textIn(join(gitDir, "commondir"))?.trimEnd();
+  const common = file === "index" ? undefined : readTextFile(join(gitDir, "commondir"))?.trimEnd();
   return resolve(gitDir, common ?? "", file);
 }
 
@@ -64,16 +64,16 @@ export async function readTracked(root: string): Promise<Tracked> {
     const dir = join(root, prefix);
     const index = locateGitFile(dir, "index");
     const watched = index ?? join(dir, ".git");
-    stamps.set(watched, stampOfFile(watched));
+    stamps.set(watched, stampFile(watched));
     if (!index) return;
-    for (const line of (await userGit(dir).fields(["ls-files", "-z", "-t", "--stage"]).catch(refused)) ?? []) {
+    for (const line of (await userGit(dir).fields(["ls-files", "-z", "-t", "--stage"]).catch(ignoreGitRefusal)) ?? []) {
       const name = prefix + line.slice(line.indexOf("\t") + 1);
       if (line.startsWith(SUBMODULE_MODE, 2)) await visit(`${name}/`);
-      else if (line.startsWith("S") && !statOf(fileAt(root, name))) sparse.add(name);
+      else if (line.startsWith("S") && !tryLstat(fileAt(root, name))) sparse.add(name);
       else if (!isOurs(name)) names.add(name);
     }
   }
 
   await visit("");
-  return { names, sparse, isCurrent: () => [...stamps].every(([file, stamp]) => stampOfFile(file) === stamp) };
+  return { names, sparse, isCurrent: () => [...stamps].every(([file, stamp]) => stampFile(file) === stamp) };
 }

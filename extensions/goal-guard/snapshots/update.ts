@@ -2,7 +2,7 @@
 
 import type { Stats } from "node:fs";
 import { chooseStub, createStatReader, isRecordable, stubEntry } from "./disk.ts";
-import { type Git, terminated } from "./git.ts";
+import { type Git, joinWithNul } from "./git.ts";
 import { fileAt } from "./names.ts";
 import { blobId, sameEntry, writeBlobs } from "./objects.ts";
 import type { Change, Entry } from "./snapshots.ts";
@@ -57,12 +57,12 @@ export async function applyUpdate(git: Git, { entries, stubs, files }: Update): 
   await writeBlobs(git, stubs);
   if (entries.size > 0) {
     const lines = Array.from(entries, ([name, entry]) => `${entry?.mode ?? 0} ${(entry ?? PLACEHOLDER).blob}\t${name}`);
-    await git.bytes(["update-index", "-z", "--index-info"], { input: terminated(lines) });
+    await git.bytes(["update-index", "-z", "--index-info"], { input: joinWithNul(lines) });
   }
   const names = [...files.keys()];
   const config = names.length >= MANY_FILES ? ["core.bigFileThreshold=1"] : [];
   for (let start = 0; start < names.length; start += FILES_PER_PACK) {
-    const input = terminated(names.slice(start, start + FILES_PER_PACK));
+    const input = joinWithNul(names.slice(start, start + FILES_PER_PACK));
     await git.bytes(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input, config });
   }
 }

@@ -3,7 +3,7 @@
 import { readdirSync, type Stats } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { orNothing } from "../errors.ts";
-import { statOf } from "../files.ts";
+import { tryLstat } from "../files.ts";
 import { isCache } from "../project/dependencies.ts";
 import { decode } from "../text/bytes.ts";
 import { fileAt } from "./names.ts";
@@ -18,11 +18,11 @@ export async function* walk(
   skips: (child: string) => boolean = () => false,
 ): Walk {
   const open = [...tops];
-  const pace = pacer(signal);
+  const pace = createPacer(signal);
   for (let name = open.pop(); name !== undefined; name = open.pop()) {
     await pace();
     const file = fileAt(root, name);
-    const stats = statOf(file);
+    const stats = tryLstat(file);
     if (stats) yield [name, stats];
     if (!stats?.isDirectory()) continue;
     const children = (orNothing(() => readdirSync(file, "buffer")) ?? []).map(decode);
@@ -40,7 +40,7 @@ export async function* walkFiles(root: string, entries: string[], signal?: Abort
 const BURST_MS = 10;
 
 /** Await the returned function before each blocking call. It lets the rest of the process run when a burst is over. */
-export function pacer(signal?: AbortSignal): () => Promise<void> {
+export function createPacer(signal?: AbortSignal): () => Promise<void> {
   let burstEnd = 0;
   return async () => {
     if (performance.now() < burstEnd) return;

@@ -4,8 +4,8 @@
 import { rmSync, watch, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { codeOf } from "../errors.ts";
-import { homeOf } from "../paths.ts";
-import { refused, storeGit } from "./git.ts";
+import { wiggumDir } from "../paths.ts";
+import { ignoreGitRefusal, storeGit } from "./git.ts";
 import { checkIgnore, isRuleFile } from "./ignores.ts";
 import type { StoreLocation } from "./snapshots.ts";
 import type { Watch } from "./watch.ts";
@@ -48,7 +48,7 @@ export function createTreeWatch({ root, cwd, gitDir }: StoreLocation, listen = l
   /** Calls `then` between the events of what has happened so far, and those of what happens next. */
   function afterPastEvents(then: () => void): void {
     const name = `.marker-${markerCount++}`;
-    const file = join(homeOf(cwd), name);
+    const file = join(wiggumDir(cwd), name);
     const timer = setTimeout(close, PATIENCE_MS);
     markers.set(name, () => {
       markers.delete(name);
@@ -92,7 +92,7 @@ export function createTreeWatch({ root, cwd, gitDir }: StoreLocation, listen = l
       if (!touched) return false;
       const names = [...touched];
       if (names.some((name) => isHeld(name) || isRuleFile(name))) return false;
-      return (await checkIgnore(storeGit(gitDir, root), names).catch(refused))?.length === names.length;
+      return (await checkIgnore(storeGit(gitDir, root), names).catch(ignoreGitRefusal))?.length === names.length;
     },
   };
 }

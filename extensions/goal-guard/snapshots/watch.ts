@@ -4,13 +4,13 @@
 import { type FSWatcher, readdirSync, statfsSync, watch } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { codeOf } from "../errors.ts";
-import { statOf, textIn } from "../files.ts";
+import { readTextFile, tryLstat } from "../files.ts";
 import { decode } from "../text/bytes.ts";
-import { refused, storeGit } from "./git.ts";
+import { ignoreGitRefusal, storeGit } from "./git.ts";
 import { checkIgnore, isRuleFile } from "./ignores.ts";
 import { fileAt, listParentFolders } from "./names.ts";
 import type { StoreLocation } from "./snapshots.ts";
-import { pacer } from "./walk.ts";
+import { createPacer } from "./walk.ts";
 
 /** The watches are the user's, and their editor and the worker's tools need some too. */
 const SHARE_OF_WATCHES = 0.25;
@@ -81,7 +81,7 @@ export function createWatch(location: StoreLocation): Watch {
     if (tops.length === 0) return;
     const parents = new Set(Array.from(names, parentFolder));
     const held = new Set(["", ...parents, ...[...parents].flatMap(listParentFolders).map((folder) => `${folder}/`)]);
-    const pace = pacer();
+    const pace = createPacer();
     for (let level = tops; level.length > 0 && maxWatchers; ) {
       const folders = level.filter((folder) => !UNWATCHED.test(folder));
       const ignored = new Set(await filterIgnored(folders.filter((folder) => !held.has(folder))));
@@ -96,7 +96,7 @@ export function createWatch(location: StoreLocation): Watch {
     start() {
       maxWatchers ??= process.versions.bun
         ? 0
-        : SHARE_OF_WATCHES * Number(textIn("/proc/sys/fs/inotify/max_user_watches") ?? 0);
+        : SHARE_OF_WATCHES * Number(readTextFile("/proc/sys/fs/inotify/max_user_watches") ?? 0);
     },
 
     async rearm(names) {
@@ -109,7 +109,7 @@ export function createWatch(location: StoreLocation): Watch {
       isCovered = false;
       const tops = mustRestart ? [""] : touched.map((name) => `${name}/`);
       for (const top of tops) if (watchers.has(top)) unwatch(top);
-      const isFolder = (top: string): unknown => statOf(fileAt(location.root, top.slice(0, -1)))?.isDirectory();
+      const isFolder = (top: string): unknown => tryLstat(fileAt(location.root, top.slice(0, -1)))?.isDirectory();
       await watchFolders(tops.filter(isFolder), names);
       isCovered = maxWatchers > 0;
     },
@@ -124,7 +124,7 @@ export function createWatch(location: StoreLocation): Watch {
       const touched = [...touchedNames].filter((name) => !/(^|\/)\.wiggum$/.test(name));
       const matters = (name: string): boolean => isHeld(name) || isRuleFile(name) || watchers.has(`${name}/`);
       if (!isCovered || events >= MAX_EVENTS || touched.some(matters)) return false;
-      return (await filterIgnored(touched).catch(refused))?.length === touched.length;
+      return (await filterIgnored(touched).catch(ignoreGitRefusal))?.length === touched.length;
     },
   };
 }

@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
 
-export function amount(value: number, unit?: string): string {
+export function formatAmount(value: number, unit?: string): string {
   if (!Number.isFinite(value)) return "?";
   const digits = Math.abs(value) >= 1000 ? String(Math.round(value)) : String(Number(value.toPrecision(4)));
   return unit ? `${digits}${unit === "%" ? "" : " "}${unit}` : digits;
@@ -35,7 +35,7 @@ export function plural(count: number, noun: string): string {
 }
 
 /** The first few, and how many more. */
-export function some(items: Iterable<string>, most = 20): string {
+export function formatList(items: Iterable<string>, most = 20): string {
   const all = [...items];
   const shown = all.slice(0, most).map((item) => oneLine(item, 300));
   return `${shown.join(", ")}${all.length > most ? ` (+${all.length - most})` : ""}`;
@@ -68,6 +68,6 @@ export const joined = (parts: unknown[], between = "\n"): string => texts(parts)
 
 export const paragraphs = (parts: unknown[]): string => joined(parts, "\n\n");
 
-export const digestOf = (text: string | Buffer): string => createHash("sha256").update(text).digest("hex");
+export const sha256 = (text: string | Buffer): string => createHash("sha256").update(text).digest("hex");
 
 export const linesOf = (text: string): string[] => (text ? text.replace(/\r?\n$/, "").split(/\r?\n/) : []);

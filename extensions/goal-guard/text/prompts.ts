@@ -16,7 +16,7 @@ const files = new Map<string, Map<string, string>>();
  */
 export function prompt(name: string, values: Values = {}): string {
   const [file = "", section = ""] = name.split("#");
-  const text = sectionsOf(file).get(section);
+  const text = readSections(file).get(section);
   if (text === undefined) throw new Error(`prompts/${file}.md has no section "${section}"`);
   return text.replace(/\{\{(\w+)\}\}/g, (_, key: string) => {
     if (values[key] === undefined) throw new Error(`The prompt ${name} needs a value for {{${key}}}`);
@@ -24,7 +24,7 @@ export function prompt(name: string, values: Values = {}): string {
   });
 }
 
-function sectionsOf(file: string): Map<string, string> {
+function readSections(file: string): Map<string, string> {
   const known = files.get(file);
   if (known) return known;
   const text = readFileSync(join(PROMPTS_DIR, `${file}.md`), "utf8").replaceAll("\r\n", "\n");

@@ -36,7 +36,7 @@ const KEY_TAIL =
   /(\[masked\](?:\\[rn]|[-\s"'`,+#*>]){1,40})([A-Za-z0-9/][A-Za-z0-9+/]{1,75}={0,2})(?=(?:\\[rn]|[-\s"'`,+#*>]){1,40}END [A-Z ]{0,20}PRIVATE KEY)/g;
 
 export function mask(text: string): string {
-  return maskWith(secretsInEnvironment(), text);
+  return maskWith(listKnownSecrets(), text);
 }
 
 /** A masked path names no file, and could be neither rolled back nor restored. */
@@ -44,7 +44,7 @@ const PATH_LISTS = new Set(["paths", "byproducts", "shared", "contested"]);
 
 /** JSON with its strings masked, paths aside. Masking the finished text could hit a number or a key, and break the document. */
 export function maskedJson(value: unknown): string {
-  const secrets = secretsInEnvironment();
+  const secrets = listKnownSecrets();
   // A long history says the same few things over and over.
   const seen = new Map<string, string>();
   const exempt = new WeakSet<object>();
@@ -106,22 +106,22 @@ const learned = new Set<string>();
 export function learnSecrets(variables: Record<string, string>): void {
   const isToken = (value: string): boolean => /^[\w+/=-]{12,}$/.test(value) && /\d/.test(value) && !isWords(value);
   for (const [name, value] of Object.entries(variables)) {
-    if (SECRET_NAME.test(name) || isToken(value)) for (const secret of secretsIn(value)) learned.add(secret);
+    if (SECRET_NAME.test(name) || isToken(value)) for (const secret of listSecretLines(value)) learned.add(secret);
   }
 }
 
 /** Only the values that the environment or a `.env` has given, with no guess by shape. */
 export const findKnownSecrets = (text: string): string[] =>
-  secretsInEnvironment().filter((secret) => text.includes(secret));
+  listKnownSecrets().filter((secret) => text.includes(secret));
 
 /** The values of variables with secret names, longest first. */
-function secretsInEnvironment(): string[] {
+function listKnownSecrets(): string[] {
   const named = Object.getOwnPropertyNames(process.env).filter((name) => SECRET_NAME.test(name));
-  const secrets = [...learned, ...named.flatMap((name) => secretsIn(process.env[name] ?? ""))];
+  const secrets = [...learned, ...named.flatMap((name) => listSecretLines(process.env[name] ?? ""))];
   return secrets.sort((a, b) => b.length - a.length);
 }
 
 /** A path or a plain word is a setting, not a secret. */
-function secretsIn(value: string): string[] {
+function listSecretLines(value: string): string[] {
   return linesOf(value).filter((line) => line.length >= 8 && !/^(?:[/~]|[A-Z]:\\|-----|[a-z.]{0,15}$)/.test(line));
 }

@@ -1,23 +1,23 @@
 // The checks: run afresh, cheapest first, on the tree in the goal's own site.
 
-import { filesRunBy } from "../evidence/trace.ts";
+import { listFilesRunBy } from "../evidence/trace.ts";
 import { verifyCheck } from "../goal/criteria/index.ts";
 import { parseGoal } from "../goal/file/parse.ts";
-import { type Goal, objectiveIn } from "../goal/goal.ts";
-import { testsOf } from "../goal/path-policy.ts";
+import { findObjective, type Goal } from "../goal/goal.ts";
+import { createTestMatcher } from "../goal/path-policy.ts";
 import type { Obligation } from "../ledger/events.ts";
-import { spentMeter } from "../ledger/limits.ts";
-import { isInForce, milestoneIn } from "../ledger/milestones.ts";
-import { currentAttempt, goalOf, guardIn, type RunState, resultKey } from "../ledger/state.ts";
-import { buildsOf } from "../metric/sample.ts";
-import { type Check, type CheckResult, passed, redOf, runCheck, timeoutOf } from "../process/check.ts";
+import { findSpentMeter } from "../ledger/limits.ts";
+import { findOpenMilestone, isInForce } from "../ledger/milestones.ts";
+import { buildProjectTestsCheck, currentAttempt, goalOf, type RunState, resultKey } from "../ledger/state.ts";
+import { listBuilds } from "../metric/sample.ts";
+import { type Check, type CheckResult, chooseTimeout, listRed, passed, runCheck } from "../process/check.ts";
 import { letTimePass } from "../process/stopwatch.ts";
 import { bearsOnTests, isToolCache } from "../project/file-kinds.ts";
 import { bindRunner, inSeries, type Site } from "../sites/site.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
 import { asData } from "../text/escape.ts";
 import { prompt } from "../text/prompts.ts";
-import { type Findings, type Found, identify, type Mode, type VerifyContext } from "./findings.ts";
+import { type Findings, type Found, identifyWork, type Mode, type VerifyContext } from "./findings.ts";
 import { produceOutputs } from "./metrics.ts";
 import { foundNoTests } from "./tests/doubts.ts";
 import { runExcusing } from "./tests/known.ts";
@@ -31,17 +31,17 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
   const { mode, attempt } = findings;
   const goal = goalOf(state);
   if (mode !== "once" && !attempt && !findings.metrics) await produceOutputs(context);
-  const guard = await findGuard(context);
+  const guard = await findProjectTests(context);
   const build = mode === "landing" && findings.build ? [{ id: "build", run: findings.build, isBuild: true }] : [];
-  const due = inOrder(state, goal).filter(({ id }) => isInForce(state, id));
+  const due = orderCheapestFirst(state, goal).filter(({ id }) => isInForce(state, id));
   const checks: Check[] = [...build, ...due, ...(guard ? [guard] : [])];
   const checkedAfter = state.userChanges;
   if (checks.length === 0 && !goal.services) return { checks: [], checkedAfter };
 
-  const on = { stamp: (await identify(context)).stamp, installed: site.installed?.() };
+  const on = { stamp: (await identifyWork(context)).stamp, installed: site.installed?.() };
   // An attempt can be kept while a check that was red before it still is.
   const settles = (id: string): boolean =>
-    (mode === "stop" || mode === "cut") && (!objectiveIn(goal) || state.metrics.incumbent.checks?.[id] === true);
+    (mode === "stop" || mode === "cut") && (!findObjective(goal) || state.metrics.incumbent.checks?.[id] === true);
   const wasFlaky = new Set(state.flaky);
   const results: CheckResult[] = [];
   const dryRun = mode === "once" ? await takeDryRun(context) : undefined;
@@ -56,7 +56,7 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
       results.push(result);
       if (!passed(result) && settles(check.id)) break;
     }
-    return redOf(results).length ? undefined : demandServices(context);
+    return listRed(results).length ? undefined : demandServices(context);
   });
   const checkedDuring = { from, to: Date.now() };
   const last = results.at(-1);
@@ -78,7 +78,7 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
     }),
     checkedAfter,
     checkedDuring,
-    ...(!attempt && { identity: (await identify(context)).identity }),
+    ...(!attempt && { identity: (await identifyWork(context)).identity }),
   };
 }
 
@@ -114,7 +114,7 @@ async function takeDryRun({ state, snapshots }: VerifyContext): Promise<DryRun |
 /** Whatever the checks have shown, every service must be up. One that the goal is to build may wait for the last milestone. */
 async function demandServices({ state, site }: VerifyContext): Promise<Obligation | undefined> {
   if (!goalOf(state).services) return undefined;
-  const outages = await findOutages(site, state.trees.now, !milestoneIn(state));
+  const outages = await findOutages(site, state.trees.now, !findOpenMilestone(state));
   if (outages) return { ...SERVICES, state: "failed", why: prompt("services#down", { outages: asData(outages) }) };
   return { ...SERVICES, state: "passed", why: "They are up." };
 }
@@ -122,14 +122,14 @@ async function demandServices({ state, site }: VerifyContext): Promise<Obligatio
 /** Starts the services, and resolves to what has become of those that are down. Call it within a series. */
 export async function findOutages(site: Site, tree: Tree, all: boolean): Promise<string | undefined> {
   const { outage, output } = await site.run(tree, "true", {
-    timeout: timeoutOf(undefined),
+    timeout: chooseTimeout(undefined),
     services: all ? "all" : undefined,
   });
   return outage && output;
 }
 
 /** Each check once, with no polling, as one series. */
-export function runAll(context: VerifyContext, checks: Check[], tree?: Tree): Promise<CheckResult[]> {
+export function runEachOnce(context: VerifyContext, checks: Check[], tree?: Tree): Promise<CheckResult[]> {
   const on = tree ?? context.state.trees.now;
   return inSeries(context.site, async () => {
     const results: CheckResult[] = [];
@@ -138,16 +138,16 @@ export function runAll(context: VerifyContext, checks: Check[], tree?: Tree): Pr
   });
 }
 
-export function inOrder(state: RunState, goal: Goal): Check[] {
+export function orderCheapestFirst(state: RunState, goal: Goal): Check[] {
   const cost = ({ id }: Check): number => state.checks.get(id)?.ms ?? 0;
-  return [...buildsOf(goal.metrics), ...goal.checks.toSorted((a, b) => cost(a) - cost(b))];
+  return [...listBuilds(goal.metrics), ...goal.checks.toSorted((a, b) => cost(a) - cost(b))];
 }
 
 function runOnce(context: VerifyContext, check: Check, tree: Tree): Promise<CheckResult> {
   const { state, snapshots, site, observer } = context;
   const dryRun = state.seals.at(-1)?.dryRun.find(({ id }) => id === check.id);
   // A suite whose dry run has not ended gets the time that the longest dry run would earn it.
-  const usualMs = dryRun?.ms ?? (state.goal?.checks.includes(check) ? timeoutOf(undefined) : undefined);
+  const usualMs = dryRun?.ms ?? (state.goal?.checks.includes(check) ? chooseTimeout(undefined) : undefined);
   const { name } = observer.phase();
   observer.enter(name === "waiting" ? "checking" : name, check.id);
   if (check.known_failures) return runExcusing({ context, check, tree, usualMs });
@@ -167,7 +167,7 @@ async function awaitResult(context: VerifyContext, check: Check, mode: Mode): Pr
   observer.enter("checking");
   for (let wait = POLL_MS.first; ; wait = Math.min(2 * wait, POLL_MS.longest)) {
     const result = await runOnce(context, check, state.trees.now);
-    if (result.status !== "pending" || mode === "landing" || spentMeter(state, {}, clock.now())) return result;
+    if (result.status !== "pending" || mode === "landing" || findSpentMeter(state, {}, clock.now())) return result;
     // What changes while we sleep is not the check's doing.
     await site.release();
     observer.enter("waiting", `${check.id} is pending`, Date.now() + wait);
@@ -177,8 +177,8 @@ async function awaitResult(context: VerifyContext, check: Check, mode: Mode): Pr
 }
 
 /** The project's test command, once the run has changed something that it could notice. */
-async function findGuard({ state, snapshots }: VerifyContext): Promise<Check | undefined> {
-  const guard = guardIn(state);
+async function findProjectTests({ state, snapshots }: VerifyContext): Promise<Check | undefined> {
+  const guard = buildProjectTestsCheck(state);
   const changes = guard ? await snapshots.changes(state.trees.untouched, state.trees.now) : [];
   return changes.some(({ path }) => bearsOnTests(path)) ? guard : undefined;
 }
@@ -187,24 +187,24 @@ async function findGuard({ state, snapshots }: VerifyContext): Promise<Check | u
 export async function runOnOldCode(context: VerifyContext, goal: Goal, check: Check): Promise<CheckResult[]> {
   const { state, snapshots } = context;
   const { start, now } = state.trees;
-  const isTest = testsOf(goal);
-  const named = await filesRunBy(snapshots, now, check.run);
+  const isTest = createTestMatcher(goal);
+  const named = await listFilesRunBy(snapshots, now, check.run);
   const changes = await snapshots.changes(start, now);
   const tests = changes.filter(({ path, before }) => isTest(path) || (!before && named.includes(path)));
-  return runAll(context, [check], await snapshots.overlay(start, tests));
+  return runEachOnce(context, [check], await snapshots.overlay(start, tests));
 }
 
 /** A gate's reproduction must fail on the base: with the branch's new test files, or with all of its changes to tests. */
 export async function runOnBase(context: VerifyContext, findings: Findings): Promise<Found> {
   const { state, snapshots } = context;
   const { start, now } = state.trees;
-  const isTest = testsOf(goalOf(state));
+  const isTest = createTestMatcher(goalOf(state));
   const tests = (await snapshots.changes(start, now)).filter(({ path }) => isTest(path));
   const mixtures = [tests, tests.filter(({ before }) => !before)];
   const trees = new Set(await Promise.all(mixtures.map((changes) => snapshots.overlay(start, changes))));
   async function failsOnBase(check: Check): Promise<boolean> {
     for (const tree of trees)
-      if (redOf(await runAll(context, [check], tree)).some((result) => !foundNoTests({ result }))) return true;
+      if (listRed(await runEachOnce(context, [check], tree)).some((result) => !foundNoTests({ result }))) return true;
     return false;
   }
   const extra = [...(findings.extra ?? [])];

@@ -1,13 +1,13 @@
 // What comes of a stop, from a run's state and the findings. Pure. DONE has a single way out, past every test above it.
 
-import { objectiveIn } from "../goal/goal.ts";
-import { type Meter, metersOf, spentMeter } from "../ledger/limits.ts";
-import { isInForce, milestoneIn } from "../ledger/milestones.ts";
+import { findObjective } from "../goal/goal.ts";
+import { findSpentMeter, type Meter, readMeters } from "../ledger/limits.ts";
+import { findOpenMilestone, isInForce } from "../ledger/milestones.ts";
 import { isDischarged, isHiddenDue, listObligations } from "../ledger/obligations.ts";
-import { attemptOf, goalOf, isKept, isNews, type RunState } from "../ledger/state.ts";
+import { goalOf, isKept, isNews, lookUpAttempt, type RunState } from "../ledger/state.ts";
 import { reserveMs } from "../metric/stats/baseline.ts";
 import { PLATEAU, rulesOf } from "../metric/stats/rule.ts";
-import { markOf, passed, redOf } from "../process/check.ts";
+import { digestResult, listRed, passed } from "../process/check.ts";
 import { texts } from "../text/format.ts";
 import type { Cause, Conclusion, Findings } from "./findings.ts";
 
@@ -28,7 +28,7 @@ export function decide(state: RunState, findings: Findings): Conclusion {
   if (ruling?.verdict.state === "BLOCKED" && !ruling.complaints.length) return escalate("judge");
 
   if (isProved(state, findings)) {
-    if (milestoneIn(state)) return { do: "prove" };
+    if (findOpenMilestone(state)) return { do: "prove" };
     return findings.isEmpty && !isMeasurable(state) ? escalate("unshown") : { do: "done" };
   }
 
@@ -70,7 +70,7 @@ export function passesProbes(state: RunState, findings: Findings): boolean {
 /** Its paths, checks and metrics are all as the goal wants them. */
 export function passesChecks(state: RunState, findings: Findings): boolean {
   const { checks, revoked } = findings;
-  if (!checks || revoked || !isWithinBounds(findings) || redOf(checks).length || !metricsHold(state, findings))
+  if (!checks || revoked || !isWithinBounds(findings) || listRed(checks).length || !metricsHold(state, findings))
     return false;
   if (!(findings.extra ?? []).every(isDischarged)) return false;
   return goalOf(state).checks.every(({ id }) => !isInForce(state, id) || checks.some((result) => result.id === id));
@@ -87,7 +87,9 @@ export const isWithinBounds = (findings: Findings): boolean => !hasTrespassed(fi
 export function metricsHold(state: RunState, { metrics }: Findings): boolean {
   const due = goalOf(state).metrics.filter(({ id }) => isInForce(state, id));
   if (due.length === 0 || metrics?.hold) return true;
-  return metrics !== undefined && milestoneIn(state) !== undefined && due.every(({ id }) => state.metrics.met[id]);
+  return (
+    metrics !== undefined && findOpenMilestone(state) !== undefined && due.every(({ id }) => state.metrics.met[id])
+  );
 }
 
 /** Whether a check or probe that is red has now been so for three stops running, or six, or nine. */
@@ -96,14 +98,14 @@ export function isStuck(state: RunState, { mode }: Findings, id: string): boolea
 }
 
 export function stuckCheck(state: RunState, findings: Findings): string | undefined {
-  return redOf(findings.checks).find(({ id }) => isStuck(state, findings, id))?.id;
+  return listRed(findings.checks).find(({ id }) => isStuck(state, findings, id))?.id;
 }
 
 /** The kept attempt that the judge has just revoked, if any. */
 export function revokedAttempt(state: RunState, findings: Findings): number | undefined {
   const { verdict, complaints } = findings.rulings.at(-1) ?? {};
   const revokes = findings.attempt && verdict?.state === "REDIRECT" && !complaints?.length && verdict.revoke_from;
-  const attempt = revokes && passesChecks(state, findings) ? attemptOf(state, revokes) : undefined;
+  const attempt = revokes && passesChecks(state, findings) ? lookUpAttempt(state, revokes) : undefined;
   return attempt && isKept(attempt) ? attempt.id : undefined;
 }
 
@@ -114,19 +116,19 @@ export function isLastStop(state: RunState, findings: Findings): boolean {
 
 /** The limit that the iteration under way uses up, if any. */
 export function limitReached(state: RunState): Meter | undefined {
-  return spentMeter(state, { iterations: 1, time: reservedTime(state), ...reservedForJudge(state) });
+  return findSpentMeter(state, { iterations: 1, time: reservedTime(state), ...reservedForJudge(state) });
 }
 
 /** The limit that is spent at this moment on the run's clock, if any. */
 export function limitSpent(state: RunState, time: number): Meter | undefined {
-  return spentMeter(state, { time: reservedTime(state), ...reservedForJudge(state) }, time);
+  return findSpentMeter(state, { time: reservedTime(state), ...reservedForJudge(state) }, time);
 }
 
 /** A goal with no target is judged only once a limit has ended its search, so a tenth is held back for that. */
 function reservedForJudge(state: RunState): { cost?: number; tokens?: number } {
-  const objective = objectiveIn(state.goal);
+  const objective = findObjective(state.goal);
   if (!objective || objective.target !== undefined) return {};
-  const { cost, tokens } = metersOf(state);
+  const { cost, tokens } = readMeters(state);
   return { cost: (cost.limit ?? 0) / 10, tokens: (tokens.limit ?? 0) / 10 };
 }
 
@@ -135,7 +137,7 @@ function reservedTime(state: RunState): number {
   const { goal, metrics } = state;
   if (!goal || !metrics.baselined || metrics.outdated) return 0;
   const { baseline, frozen } = metrics.baselined;
-  return Math.min(reserveMs(baseline, rulesOf(goal.metrics, frozen)), (metersOf(state).time.limit ?? 0) / 4);
+  return Math.min(reserveMs(baseline, rulesOf(goal.metrics, frozen)), (readMeters(state).time.limit ?? 0) / 4);
 }
 
 /** What tells this stop from earlier ones. A commit does, and so does a check whose result has moved; a diary does not. */
@@ -146,7 +148,7 @@ export function markProgress(findings: Findings): Parameters<typeof isNews>[1] {
   const marks = texts([
     moves && moves.from.branch !== moves.to.branch && `branch ${moves.to.branch}`,
     ...commits.map(({ id, refs }) => `commit ${id} ${refs.replace(/HEAD -> [^,]*(, )?/, "")}`),
-    ...checks.map(markOf),
+    ...checks.map(digestResult),
     proved && `milestone ${proved}`,
   ]);
   return { identity, diary: diaries.length > 0, marks };
@@ -155,7 +157,7 @@ export function markProgress(findings: Findings): Parameters<typeof isNews>[1] {
 /** Growing notes are work, unless they repeat themselves, the judge rejects them, or a red check is about other things. */
 function findDiaries({ notes, checks, rulings }: Findings): string[] {
   if (!notes) return [];
-  const red = redOf(checks);
+  const red = listRed(checks);
   const isNamed = notes.areChecked || red.some(({ output }) => notes.paths.some((path) => output.includes(path)));
   const isRejected = rulings.at(-1)?.verdict.state === "REDIRECT";
   return notes.repeat || isRejected || (red.length > 0 && !isNamed) ? notes.paths : [];

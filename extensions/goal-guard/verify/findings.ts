@@ -8,7 +8,7 @@ import type { LiveRun } from "../live-run.ts";
 import type { Check, CheckResult } from "../process/check.ts";
 import type { PrivateSite, Site, Unseen } from "../sites/site.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
-import { digestOf } from "../text/format.ts";
+import { sha256 } from "../text/format.ts";
 
 /** The goal is the state's, and the tree is `state.trees.now`. Nothing here leads to the user's folder. */
 export interface VerifyContext extends LiveRun {
@@ -107,10 +107,10 @@ export function withExtra({ extra = [] }: Findings, obligation: Obligation): Pic
 }
 
 /** `identity` names what the run has changed, by-products aside. `stamp` adds all else that a result depends on. */
-export async function identify({ snapshots, state }: VerifyContext): Promise<Record<"identity" | "stamp", string>> {
+export async function identifyWork({ snapshots, state }: VerifyContext): Promise<Record<"identity" | "stamp", string>> {
   const changes = await snapshots.changes(state.trees.untouched, state.trees.now);
   const listing = changes.map(({ path, after }) => `${path}\0${after?.mode}${after?.blob}\0`).join("");
-  const identity = changes.length ? digestOf(listing).slice(0, 20) : UNCHANGED;
+  const identity = changes.length ? sha256(listing).slice(0, 20) : UNCHANGED;
   const { seals, userChanges, proved } = state;
   return { identity, stamp: [identity, seals.length, userChanges, proved.size || []].flat().join(".") };
 }

@@ -3,11 +3,11 @@
 
 import type { Judge } from "../judge/judge.ts";
 import type { HeldCheck, Obligation } from "../ledger/events.ts";
-import { checksOf, type RunState } from "../ledger/state.ts";
-import { type CheckResult, passed, redOf, statusOf } from "../process/check.ts";
+import { listChecks, type RunState } from "../ledger/state.ts";
+import { type CheckResult, describeStatus, listRed, passed } from "../process/check.ts";
 import { asData } from "../text/escape.ts";
 import { prompt } from "../text/prompts.ts";
-import { findPassed, runAll } from "./checks.ts";
+import { findPassed, runEachOnce } from "./checks.ts";
 import type { Findings, Found, VerifyContext } from "./findings.ts";
 import { askPermission } from "./judge/ask.ts";
 
@@ -19,7 +19,7 @@ export const listWaived = ({ waivers }: RunState): string[] =>
 
 /** Those that the goal does not run by itself, and that are not waived. */
 export function listHeldChecks(state: RunState): HeldCheck[] {
-  const settled = [...checksOf(state).map(({ run }) => run), ...listWaived(state)];
+  const settled = [...listChecks(state).map(({ run }) => run), ...listWaived(state)];
   return state.held.filter(({ run }) => !settled.includes(run));
 }
 
@@ -29,11 +29,11 @@ export async function runHeldChecks(context: VerifyContext, findings: Findings):
   const held: CheckResult[] = [];
   const extra: Obligation[] = (findings.extra ?? []).filter(({ id }) => !checks.some((check) => check.id === id));
   for (const check of checks) {
-    const result = findPassed(findings, check) ?? (await runAll(context, [check]))[0];
+    const result = findPassed(findings, check) ?? (await runEachOnce(context, [check]))[0];
     if (!result) continue;
-    if (!passed(result) && redOf(await runAll(context, [check], state.trees.untouched)).length) continue;
+    if (!passed(result) && listRed(await runEachOnce(context, [check], state.trees.untouched)).length) continue;
     const { id, run, request } = check;
-    const status = statusOf(result);
+    const status = describeStatus(result);
     const failure = { id, run, status, request: asData(request), output: asData(result.output) };
     const why = passed(result) ? status : prompt("night#held-red", failure);
     extra.push({ id, kind: "check", state: passed(result) ? "passed" : "failed", why });
@@ -47,14 +47,14 @@ export async function disputeHeldCheck(
   context: VerifyContext,
   judge: Judge,
   { id, run, request }: HeldCheck,
-  plea: string,
+  reason: string,
 ): Promise<string> {
   const refusals = context.state.waivers.filter((waiver) => waiver.run === run);
   if (refusals.length >= MOST_REFUSALS)
     return prompt("night#not-waived", { id, ruling: refusals.at(-1)?.ruling ?? "" });
-  const task = prompt("night#task-waive", { id, run: asData(run), request: asData(request), plea: asData(plea) });
+  const task = prompt("night#task-waive", { id, run: asData(run), request: asData(request), plea: asData(reason) });
   const { granted, ruling } = await askPermission(context, judge, task);
-  context.record({ type: "waived", id, run, plea, granted, ruling });
+  context.record({ type: "waived", id, run, plea: reason, granted, ruling });
   context.observer.warn(`The judge ${granted ? "waives" : "upholds"} the earlier goal's check ${id}`, ruling);
   return prompt(granted ? "night#waived" : "night#not-waived", { id, ruling });
 }

@@ -7,29 +7,29 @@ import { homedir } from "node:os";
 import { join, posix, resolve } from "node:path";
 import { z } from "zod";
 import { orNothing, UserError } from "../errors.ts";
-import { textIn } from "../files.ts";
+import { readTextFile } from "../files.ts";
 import type { HiddenFlags } from "../goal/request/request.ts";
 import { isInside } from "../guards/paths.ts";
 import type { Judge } from "../judge/judge.ts";
 import type { Verdict } from "../judge/verdict.ts";
-import { currentAttempt, goalOf, hiddenIdIn } from "../ledger/state.ts";
-import { buildsOf } from "../metric/sample.ts";
+import { currentAttempt, findHiddenId, goalOf } from "../ledger/state.ts";
+import { listBuilds } from "../metric/sample.ts";
 import { type CheckResult, passed, runCheck } from "../process/check.ts";
 import { isCache } from "../project/dependencies.ts";
 import { bindRunner } from "../sites/site.ts";
 import type { StoreLocation } from "../snapshots/snapshots.ts";
-import { digestOf, linesOf } from "../text/format.ts";
+import { linesOf, sha256 } from "../text/format.ts";
 import type { Found, VerifyContext } from "./findings.ts";
 
 export async function runHidden(context: VerifyContext): Promise<Found> {
   const { state, record, observer, agentDir, privateSite } = context;
-  const id = hiddenIdIn(state) ?? "";
+  const id = findHiddenId(state) ?? "";
   const tree = state.trees.now;
   const { command, files } = openHidden(agentDir, state.started.hidden ?? "");
   observer.enter("checking", id);
   await privateSite.prepare(tree, { files });
   const run = bindRunner(privateSite, tree);
-  for (const build of buildsOf(goalOf(state).metrics)) await runCheck(build, run);
+  for (const build of listBuilds(goalOf(state).metrics)) await runCheck(build, run);
   const hidden = await runCheck({ id, run: command }, run);
   // The site is kept while the worker works, so the check's files must not stay there.
   await privateSite.prepare(tree);
@@ -100,13 +100,13 @@ export function keepHidden(
   // Two runs with the same check must not share a file, since each removes its own.
   const text = JSON.stringify({ command, files: readFolder(folder), salt: randomUUID() });
   mkdirSync(hiddenDir(agentDir), { recursive: true, mode: 0o700 });
-  writeFileSync(hiddenFile(agentDir, digestOf(text)), text, { mode: 0o600, flush: true });
-  return digestOf(text);
+  writeFileSync(hiddenFile(agentDir, sha256(text)), text, { mode: 0o600, flush: true });
+  return sha256(text);
 }
 
 export function openHidden(agentDir: string, digest: string): Hidden {
-  const text = textIn(hiddenFile(agentDir, digest)) ?? "";
-  if (digestOf(text) !== digest) {
+  const text = readTextFile(hiddenFile(agentDir, digest)) ?? "";
+  if (sha256(text) !== digest) {
     throw new UserError(
       "The run's copy of the hidden check is gone from pi's agent folder, or was changed. /goal start --hidden DIR --hidden-check CMD runs the goal afresh.",
     );

@@ -2,12 +2,12 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../errors.ts";
-import { type Goal, objectiveIn, outputGlobsOf } from "../goal/goal.ts";
+import { findObjective, type Goal, listOutputGlobs } from "../goal/goal.ts";
 import type { Held, NewEvent } from "../ledger/events.ts";
-import { metersOf } from "../ledger/limits.ts";
-import { pairedOf } from "../ledger/queries.ts";
+import { readMeters } from "../ledger/limits.ts";
+import { listPairedSamples } from "../ledger/queries.ts";
 import { currentAttempt, goalOf, type RunState } from "../ledger/state.ts";
-import { fingerprint, type Readers, sampleMetrics } from "../metric/sample.ts";
+import { fingerprintMachine, type Readers, sampleMetrics } from "../metric/sample.ts";
 import { takeBaseline } from "../metric/stats/baseline.ts";
 import { compareWithBaseline, confirmTargets } from "../metric/stats/confirm.ts";
 import type { Background } from "../metric/stats/context.ts";
@@ -19,13 +19,13 @@ import { baselineCard, progressText } from "../report/metrics.ts";
 import { inSeries } from "../sites/site.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
 import { isLastStop } from "./decide.ts";
-import { type Findings, type Found, identify, type VerifyContext } from "./findings.ts";
+import { type Findings, type Found, identifyWork, type VerifyContext } from "./findings.ts";
 
 export async function assessMetrics(context: VerifyContext, findings: Findings): Promise<Found> {
   const { state } = context;
   const { metrics } = state;
   const goal = goalOf(state);
-  const objective = objectiveIn(goal);
+  const objective = findObjective(goal);
   const openEnded = isOpenEnded(objective);
   const plateau = metrics.finishing || metrics.sinceKeep >= PLATEAU;
   if (openEnded && !plateau && !isLastStop(state, findings)) return { metrics: { hold: false } };
@@ -33,11 +33,11 @@ export async function assessMetrics(context: VerifyContext, findings: Findings):
   await refreshBaseline(context);
   try {
     // Each step costs runs, so none is taken once the answer is no.
-    const met = await confirm(context);
+    const met = await confirmEachTarget(context);
     const reached = allHold(met);
     if (reached) Object.assign(met, await testConstraints(context));
     if (objective && allHold(met)) {
-      const gain = await compare(context);
+      const gain = await confirmGain(context);
       if (openEnded) met[objective.id] = gain;
     }
     const hold = allHold(met);
@@ -54,34 +54,34 @@ export async function assessMetrics(context: VerifyContext, findings: Findings):
 }
 
 /** The gain that may be quoted, from fresh runs of the baseline and of the tree in the folder. */
-export async function compare(context: VerifyContext): Promise<boolean> {
+export async function confirmGain(context: VerifyContext): Promise<boolean> {
   const { state } = context;
   if (state.trees.now === state.trees.baseline) return false;
   await refreshBaseline(context);
-  const { stamp } = await identify(context);
+  const { stamp } = await identifyWork(context);
   if (state.metrics.compared?.stamp !== stamp) {
-    const comparison = await measuring(context, compareWithBaseline);
+    const comparison = await takeSamples(context, compareWithBaseline);
     if (state.paths.moved.size) return false;
     context.record({ type: "compared", stamp, comparison });
   }
   return state.metrics.compared?.comparison.gain === true;
 }
 
-async function confirm(context: VerifyContext): Promise<Held> {
+async function confirmEachTarget(context: VerifyContext): Promise<Held> {
   const { state } = context;
   const { metrics } = state;
   if (!goalOf(state).metrics.some((metric) => metric.direction && !isOpenEnded(metric))) return {};
   // The baseline is no better than itself, however noisy its runs may be.
   const unimproved = goalOf(state).metrics.filter(({ improve }) => improve && state.trees.now === state.trees.baseline);
   if (unimproved.length) return Object.fromEntries(unimproved.map(({ id }) => [id, false]));
-  const { stamp } = await identify(context);
+  const { stamp } = await identifyWork(context);
   let confirmation = metrics.confirmed?.stamp === stamp ? metrics.confirmed.confirmation : undefined;
   if (!confirmation) {
     const recent = state.trees.now === state.trees.incumbent ? metrics.incumbent.samples : {};
     const { asked, best } = metrics;
     const ids = Object.keys(recent);
-    const paired = best ? Object.fromEntries(ids.map((id) => [id, pairedOf(state, best, id)])) : recent;
-    confirmation = await measuring(context, (background, effects) =>
+    const paired = best ? Object.fromEntries(ids.map((id) => [id, listPairedSamples(state, best, id)])) : recent;
+    confirmation = await takeSamples(context, (background, effects) =>
       confirmTargets({ ...background, asked, recent, paired }, effects),
     );
     if (!state.paths.moved.size)
@@ -93,14 +93,14 @@ async function confirm(context: VerifyContext): Promise<Held> {
 /** Always afresh, like a check. */
 async function testConstraints(context: VerifyContext): Promise<Held> {
   const { state } = context;
-  const { rules, ...known } = statsBackground(context);
+  const { rules, ...known } = buildStatsBackground(context);
   const constraints = rules.filter(isConstraint).map((rule) => ({ ...rule, direction: undefined }));
   if (constraints.length === 0) return {};
   const given = { incumbent: {}, held: {}, exactEnded: known.exactEnded, finishing: false, checksGained: false };
   const background = { ...known, ...given, rules: constraints };
-  const measurement = await measuring(context, (_, effects) => measureAttempt(background, effects));
+  const measurement = await takeSamples(context, (_, effects) => measureAttempt(background, effects));
   // With an objective, the attempt has its measurement already.
-  if (!objectiveIn(state.goal))
+  if (!findObjective(state.goal))
     context.record({ type: "measured", attempt: currentAttempt(state), measurement, given });
   return decideAttempt(background, measurement).constraints;
 }
@@ -108,7 +108,7 @@ async function testConstraints(context: VerifyContext): Promise<Held> {
 const allHold = (met: Held): boolean => Object.values(met).every(Boolean);
 
 const listOutputs = ({ goal, metrics }: RunState): string[] => [
-  ...outputGlobsOf(goal),
+  ...listOutputGlobs(goal),
   ...(metrics.baselined?.outputs ?? []),
 ];
 
@@ -127,7 +127,7 @@ export function checksReadOutputs(state: RunState): boolean {
 export async function produceOutputs(context: VerifyContext): Promise<void> {
   const { state } = context;
   if (state.trees.now === state.trees.incumbent || !checksReadOutputs(state)) return;
-  await measuring(context, (_, { sample }) => sample("candidate")).catch((error) => {
+  await takeSamples(context, (_, { sample }) => sample("candidate")).catch((error) => {
     if (!(error instanceof CandidateFailed)) throw error;
   });
 }
@@ -141,17 +141,17 @@ type Sides = Partial<Record<Side, Tree>>;
 type Ask<T> = (background: Background, effects: Effects) => Promise<T>;
 
 /** Takes samples of the run's three trees, or `others` in their place, for one of the questions in metric/stats. */
-export function measuring<T>(context: VerifyContext, ask: Ask<T>, others: Sides = {}): Promise<T> {
+export function takeSamples<T>(context: VerifyContext, ask: Ask<T>, others: Sides = {}): Promise<T> {
   const { state, site } = context;
   const { now: candidate, incumbent, baseline } = state.trees;
   const trees = { candidate, incumbent, baseline, ...others };
   const effects = createEffects(context, goalOf(state), requireBaseline(state), (side, take) =>
     site.measure(trees[side], take),
   );
-  return inSeries(site, () => ask(statsBackground(context), effects));
+  return inSeries(site, () => ask(buildStatsBackground(context), effects));
 }
 
-export function statsBackground({ state }: VerifyContext): Background {
+export function buildStatsBackground({ state }: VerifyContext): Background {
   const { frozen, baseline } = requireBaseline(state);
   return { rules: rulesOf(goalOf(state).metrics, frozen), baseline, exactEnded: [...state.metrics.exactEnded] };
 }
@@ -185,12 +185,12 @@ async function sampleBaseline(context: VerifyContext, goal: Goal, measure: Measu
     readers.lines[metric.id] = line ?? "";
   }
   const effects = createEffects(context, goal, readers, measure);
-  const { used, limit = 0 } = metersOf({ ...state, goal }, context.clock.now()).time;
+  const { used, limit = 0 } = readMeters({ ...state, goal }, context.clock.now()).time;
   // No unit is known before the first run, and the baseline needs none.
   const unitless = rulesOf(goal.metrics, {});
   const baseline = await takeBaseline(unitless, { ...effects, now: () => performance.now() }, limit - used);
   const held = constraintsAtBaseline(rulesOf(goal.metrics, readers.frozen), baseline);
-  return { type: "baselined", ...readers, baseline, held, fingerprint: fingerprint() };
+  return { type: "baselined", ...readers, baseline, held, fingerprint: fingerprintMachine() };
 }
 
 export function adoptBaseline({ state, record, observer }: VerifyContext, measured: Baselined): void {
@@ -201,7 +201,7 @@ export function adoptBaseline({ state, record, observer }: VerifyContext, measur
 /** The user's changes, a new goal and another machine each call for a new baseline. */
 export async function refreshBaseline(context: VerifyContext): Promise<void> {
   const { state } = context;
-  if (!state.metrics.outdated && state.metrics.baselined?.fingerprint === fingerprint()) return;
+  if (!state.metrics.outdated && state.metrics.baselined?.fingerprint === fingerprintMachine()) return;
   adoptBaseline(context, await measureBaseline(context, goalOf(state), state.trees.baseline));
 }
 

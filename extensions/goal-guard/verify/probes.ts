@@ -3,18 +3,18 @@
 import { homedir, tmpdir } from "node:os";
 import { posix } from "node:path";
 import pLimit from "p-limit";
-import { dangerIn } from "../guards/guards.ts";
+import { findCommandDanger } from "../guards/guards.ts";
 import type { Judge, ToolPart } from "../judge/judge.ts";
 import { PROBE_LIMITS, type Probe, probeOutcome, probeSource, readProbe } from "../judge/probe.ts";
 import { judgedFrom } from "../ledger/milestones.ts";
-import { bindingProbes, currentAttempt, nextProbeId, type ProbeState } from "../ledger/state.ts";
-import { type CheckResult, couldNotRun, passed, type Runner, redIds, runCheck } from "../process/check.ts";
+import { currentAttempt, listBindingProbes, nextProbeId, type ProbeState } from "../ledger/state.ts";
+import { type CheckResult, couldNotRun, listRedIds, passed, type Runner, runCheck } from "../process/check.ts";
 import { isBuildFile } from "../project/build-files.ts";
 import { probeCard } from "../report/probes.ts";
-import { type SiteResult, siteTrouble } from "../sites/site.ts";
+import { expectSiteError, type SiteResult } from "../sites/site.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
 import { asData } from "../text/escape.ts";
-import { oneLine, paragraphs, some } from "../text/format.ts";
+import { formatList, oneLine, paragraphs } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { mask } from "../text/secrets.ts";
 import { isStuck } from "./decide.ts";
@@ -46,7 +46,7 @@ async function runProbe(
   const isMissed = (path: string): boolean => couldNotRun(result) || result.output.includes(posix.basename(path));
   const missed = passed(result) ? [] : unbuilt.filter(isMissed);
   if (missed.length === 0) return { result, drawn };
-  const output = paragraphs([result.output, prompt("probes#unbuilt", { paths: some(missed, 5) })]);
+  const output = paragraphs([result.output, prompt("probes#unbuilt", { paths: formatList(missed, 5) })]);
   return { result: { ...result, output, isUnbuilt: true }, drawn };
 }
 
@@ -101,7 +101,7 @@ export function createProbeTool(context: VerifyContext): ProbeTool | undefined {
       );
       return [{ text }, ...images];
     } catch (error) {
-      const trouble = siteTrouble(error).message;
+      const trouble = expectSiteError(error).message;
       observer.warnOnce("probe", `The judge's probes cannot run, so it will only read. ${trouble}`);
       return prompt("probes#trouble", { trouble });
     } finally {
@@ -119,16 +119,16 @@ export function findDanger({ state, snapshots, settings }: VerifyContext, comman
   const { cwd, root } = snapshots.location;
   const places = { cwd, root, home: homedir(), tmp: tmpdir() };
   const sealed = state.goal !== undefined;
-  return dangerIn(command, { ...places, disabled: settings.disabled, sealed, isProtected: () => false });
+  return findCommandDanger(command, { ...places, disabled: settings.disabled, sealed, isProtected: () => false });
 }
 
 /** Runs the probes that bind. By switching probes off, the user withdraws them. */
 export async function rerunProbes(context: VerifyContext, findings: Findings, [judge]: Judge[]): Promise<Found> {
   const { state, record, observer, settings } = context;
-  for (const { id } of settings.disabled.has("probe") ? bindingProbes(state) : []) {
+  for (const { id } of settings.disabled.has("probe") ? listBindingProbes(state) : []) {
     record({ type: "disputed", id, plea: "", withdrawn: true, ruling: "WIGGUM_DISABLE names probe." });
   }
-  const binding = bindingProbes(state);
+  const binding = listBindingProbes(state);
   const tree = state.trees.now;
   if (binding.length === 0) return { probes: [] };
   const results: CheckResult[] = [];
@@ -138,7 +138,7 @@ export async function rerunProbes(context: VerifyContext, findings: Findings, [j
   }
   record({ type: "reprobed", attempt: currentAttempt(state), tree, results });
   // A probe can be wrong, and a worker may never think of saying so.
-  const stuck = binding.filter(({ id }) => redIds(results).includes(id) && isStuck(state, findings, id));
+  const stuck = binding.filter(({ id }) => listRedIds(results).includes(id) && isStuck(state, findings, id));
   for (const probe of stuck) if (judge) await reviewProbe(context, judge, probe, clipWorkersWords(findings.said));
   return { probes: results.filter(({ id }) => state.probes.get(id)?.withdrawn === undefined) };
 }
@@ -151,9 +151,9 @@ export const clipWorkersWords = (said: string): string => oneLine(mask(said), 10
 
 /** Returns the answer for the worker. */
 export async function disputeProbe(context: VerifyContext, judge: Judge, named: string, plea: string): Promise<string> {
-  const binding = bindingProbes(context.state);
+  const binding = listBindingProbes(context.state);
   const probe = binding.find(({ id }) => id === named.trim().toLowerCase());
-  if (!probe) return prompt("probes#unknown", { ids: some(binding.map(({ id }) => id)) || "none" });
+  if (!probe) return prompt("probes#unknown", { ids: formatList(binding.map(({ id }) => id)) || "none" });
   if (probe.upheld.length < MOST_REFUSALS) await reviewProbe(context, judge, probe, plea);
   const { id, withdrawn, upheld } = probe;
   if (withdrawn !== undefined) return prompt("probes#withdrawn", { id, ruling: withdrawn });

@@ -7,17 +7,17 @@ import { UserError } from "../errors.ts";
 import { isCommand } from "../goal/criteria/index.ts";
 import type { Obligation } from "../ledger/events.ts";
 import { isInForce } from "../ledger/milestones.ts";
-import { checksOf, goalOf, type RunState } from "../ledger/state.ts";
+import { goalOf, listChecks, type RunState } from "../ledger/state.ts";
 import { sampleMetrics } from "../metric/sample.ts";
-import { type Check, type CheckResult, passed, redIds, redOf, runCheck } from "../process/check.ts";
+import { type Check, type CheckResult, listRed, listRedIds, passed, runCheck } from "../process/check.ts";
 import { isBuildFolder, isLogOrReport } from "../project/file-kinds.ts";
-import { bindRunner, SiteError, siteTrouble } from "../sites/site.ts";
+import { bindRunner, expectSiteError, SiteError } from "../sites/site.ts";
 import { readText } from "../snapshots/snapshots.ts";
 import { asData } from "../text/escape.ts";
-import { joined, some } from "../text/format.ts";
+import { formatList, joined } from "../text/format.ts";
 import { parseJson } from "../text/json.ts";
 import { prompt } from "../text/prompts.ts";
-import { inOrder } from "./checks.ts";
+import { orderCheapestFirst } from "./checks.ts";
 import { type Findings, type Found, type VerifyContext, withExtra } from "./findings.ts";
 import { runAgain } from "./tests/known.ts";
 
@@ -35,21 +35,21 @@ export async function runWithoutLeftovers(context: VerifyContext, findings: Find
   const checks = listRepeatable(state).filter(hasRun);
   if (!unseen?.leftBehind.length || checks.length + goalOf(state).metrics.length === 0) return { unseen };
   observer.enter("checking", "without what git ignores");
-  const notRun = (error: unknown): Trial => ({ state: "not-run", why: siteTrouble(error).message });
+  const notRun = (error: unknown): Trial => ({ state: "not-run", why: expectSiteError(error).message });
   const { build, ...found } = await tryWithout(context, checks, unseen.leftBehind).catch(notRun);
   return { unseen, build, ...withExtra(findings, { id: "self-contained", kind: "self-contained", ...found }) };
 }
 
 /** The checks that can be run again in a copy. One that waits for something remote would only wait again. */
 export function listRepeatable(state: RunState): Check[] {
-  const all = inOrder(state, { ...goalOf(state), checks: checksOf(state) });
+  const all = orderCheapestFirst(state, { ...goalOf(state), checks: listChecks(state) });
   return all.filter((check) => isCommand(check) && !check.pending_exit_codes);
 }
 
 async function tryWithout(context: VerifyContext, checks: Check[], leftBehind: string[]): Promise<Trial> {
   const { state, snapshots, privateSite } = context;
   const tree = state.trees.now;
-  const paths = some(leftBehind, 10);
+  const paths = formatList(leftBehind, 10);
   await privateSite.prepare(tree, { without: leftBehind });
   let without = await runInCopy(context, checks);
   const isPlainlyGreen = (): boolean => without.every((result) => passed(result) && result.exactValue === undefined);
@@ -59,7 +59,7 @@ async function tryWithout(context: VerifyContext, checks: Check[], leftBehind: s
   const makers = ["postinstall", scripts.build ? "build" : "prepare"].map(
     (name) => !!scripts[name] && `npm run ${name}`,
   );
-  const build = (redOf(without).length && joined([goalOf(state).setup, ...makers], " && ")) || undefined;
+  const build = (listRed(without).length && joined([goalOf(state).setup, ...makers], " && ")) || undefined;
   if (build) await runCheck({ id: "build", run: build, isBuild: true }, bindRunner(privateSite, tree));
   if (build) without = await runInCopy(context, checks);
   const why = build ? `\`${build}\` makes ${paths} again.` : `All holds without ${paths}.`;
@@ -72,7 +72,7 @@ async function tryWithout(context: VerifyContext, checks: Check[], leftBehind: s
   const needy = without.find(
     (result, at) => whole[at]?.status === "passed" && (!passed(result) || result.exactValue !== whole[at].exactValue),
   );
-  const untried = some(redIds(without));
+  const untried = formatList(listRedIds(without));
   if (!needy)
     return untried
       ? { state: "not-run", why: `Not tried without ${paths}, as it fails in any copy of the project: ${untried}` }

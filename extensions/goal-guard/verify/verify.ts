@@ -6,8 +6,8 @@ import type { Trees } from "../ledger/events.ts";
 import { forkLedger } from "../ledger/ledger.ts";
 import { isApproved, isHiddenDue } from "../ledger/obligations.ts";
 import { currentAttempt, type RunState } from "../ledger/state.ts";
-import { redOf } from "../process/check.ts";
-import { SetupError, siteTrouble } from "../sites/site.ts";
+import { listRed } from "../process/check.ts";
+import { expectSiteError, SetupError } from "../sites/site.ts";
 import { runChecks, runOnBase } from "./checks.ts";
 import { isJudgeDue, isWithinBounds, metricsHold, passesChecks, passesProbes } from "./decide.ts";
 import type { Findings, Found, VerifyContext } from "./findings.ts";
@@ -30,7 +30,7 @@ export const STEPS: Step[] = [
   {
     take: assessMetrics,
     isDue: (state, found) =>
-      isWithinBounds(found) && !found.attempt?.held && !metricsHold(state, found) && !redOf(found.checks).length,
+      isWithinBounds(found) && !found.attempt?.held && !metricsHold(state, found) && !listRed(found.checks).length,
   },
   // After a rollback the checks are run again only if the tree that is left may be the last.
   { take: runChecks, isDue: (state, found) => isWithinBounds(found) && metricsHold(state, found) && !found.checks },
@@ -63,7 +63,7 @@ export async function verify(context: VerifyContext, given: Findings, judges: Ju
 
 /** A step that can do without a private site catches this itself. For the others, what did not run has not passed. */
 function noteTrouble(error: unknown): Found {
-  const trouble = siteTrouble(error);
+  const trouble = expectSiteError(error);
   return { trouble: trouble.message, isOurFault: !(trouble instanceof SetupError) };
 }
 

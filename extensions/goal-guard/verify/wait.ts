@@ -26,7 +26,7 @@ const isRateOrQuota = (message: string): boolean =>
   QUOTA.test(message) || (SOME_LIMIT.test(message) && !BAD_REQUEST.test(message));
 
 /** pi retries no quota, and we wait for those too. */
-export function isPassing({ fault, message, isRetryable }: Trouble): boolean {
+export function isTransient({ fault, message, isRetryable }: Trouble): boolean {
   if (fault === "overflow") return false;
   if (isRateOrQuota(message)) return true;
   if (BAD_REQUEST.test(message)) return false;
@@ -39,7 +39,7 @@ export function isQuotaSpent({ fault, message }: Trouble): boolean {
 }
 
 /** How long to wait after `tries` earlier waits. Nothing once twelve hours are spent. */
-export function backOff(tries: number): number | undefined {
+export function chooseBackOff(tries: number): number | undefined {
   const nth = (n: number): number => Math.min(WAIT_MS.first * 2 ** n, WAIT_MS.longest);
   const spent = sum(Array.from({ length: tries }, (_, n) => nth(n)));
   return spent + nth(tries) <= WAIT_MS.inAll ? nth(tries) : undefined;
@@ -54,8 +54,8 @@ export async function waitOut(
 ): Promise<void> {
   const said = oneLine(mask(trouble.message), 500);
   const reason = `The ${who}'s provider failed: ${said}`;
-  const ms = backOff(tries);
-  if (!isPassing(trouble)) throw control.halt({ outcome: "error", reason });
+  const ms = chooseBackOff(tries);
+  if (!isTransient(trouble)) throw control.halt({ outcome: "error", reason });
   if (settings.disabled.has("wait")) throw control.halt({ outcome: "paused", reason });
   if (ms === undefined) throw control.halt({ outcome: "error", reason: `${reason} (still, after 12 hours)` });
   record({ type: "waiting", reason, ms });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { boundedSignals, findTamperSignals } from "../../../extensions/goal-guard/evidence/tamper/index.ts";
+import { findTamperSignals, limitSignals } from "../../../extensions/goal-guard/evidence/tamper/index.ts";
 import { changed, TOKEN } from "../changed.ts";
 
 type Case = [path: string, before: string | null, after: string | null, kinds: string[]];
@@ -98,7 +98,7 @@ test("a flood of one kind is counted, and crowds out no other", async () => {
     ...Object.fromEntries(tests.map((path) => [path, null])),
     "z.rs": "todo!()\n",
   });
-  const signals = boundedSignals(await findTamperSignals(...change, []));
+  const signals = limitSignals(await findTamperSignals(...change, []));
   expect(signals.slice(-2)).toMatchObject([
     { kind: "stub" },
     { kind: "more", text: "21 more signals are not listed: 21 test-file-deleted." },

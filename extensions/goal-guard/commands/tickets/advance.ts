@@ -3,12 +3,12 @@
 
 import { existsSync, mkdirSync } from "node:fs";
 import { availableParallelism, totalmem } from "node:os";
-import { explain, orNothing, UserError } from "../../errors.ts";
+import { explainError, orNothing, UserError } from "../../errors.ts";
 import { findFolderOwner, markHeld } from "../../folder/home/lock.ts";
-import { objectiveIn } from "../../goal/goal.ts";
+import { findObjective } from "../../goal/goal.ts";
 import { outcomeOf } from "../../ledger/state.ts";
 import type { Ending } from "../../live-run.ts";
-import { journalFileOf } from "../../paths.ts";
+import { journalFile } from "../../paths.ts";
 import { findOrigin } from "../../queue/after.ts";
 import { removeTicketFiles } from "../../queue/close.ts";
 import { readDigest } from "../../queue/digest.ts";
@@ -22,7 +22,7 @@ import { findUnfinishedRun } from "../../run/resume.ts";
 import { readTip } from "../../sites/branch.ts";
 import { createIsolatedSite } from "../../sites/private/isolated.ts";
 import { findRoot } from "../../snapshots/tracked.ts";
-import { some } from "../../text/format.ts";
+import { formatList } from "../../text/format.ts";
 import { EXIT } from "../command.ts";
 import { type Host, portsAt } from "../session.ts";
 
@@ -49,7 +49,9 @@ export async function closeFinishedTickets(home: string, host: Host): Promise<vo
     const stage = findClosingStage(ticket);
     if (!stage) continue;
     await close(ticket, stage, host).catch((error) =>
-      orNothing(() => queue.updateTicket(ticket, { remark: `Its worktree could not be removed: ${explain(error)}` })),
+      orNothing(() =>
+        queue.updateTicket(ticket, { remark: `Its worktree could not be removed: ${explainError(error)}` }),
+      ),
     );
   }
 }
@@ -67,7 +69,7 @@ function findClosingStage(ticket: Ticket): Ticket["stage"] | undefined {
 function findDueTicket(home: string, runHere?: RunHere): Ticket | undefined {
   const tickets = queue.listTickets(home);
   // While a metric's older code is swapped in, the folder is not the user's tree.
-  if (!tickets.some(({ stage }) => stage === "waiting") || existsSync(journalFileOf(home))) return undefined;
+  if (!tickets.some(({ stage }) => stage === "waiting") || existsSync(journalFile(home))) return undefined;
   const running = new Set(
     tickets.filter((each) => each.stage !== "following" && queue.isRunning(each)).map(({ id }) => id),
   );
@@ -128,8 +130,8 @@ async function launch(ticket: Ticket, host: Host): Promise<void> {
     queue.writeActivity(started, "starting");
     markHeld(queue.ticketDir(started), host.night.launch(started));
   } catch (error) {
-    queue.updateTicket(ticket, { stage: "halted", trouble: explain(error), exitCode: EXIT.error });
-    queue.postCard(ticket, { tone: "bad", title: explain(error), result: true });
+    queue.updateTicket(ticket, { stage: "halted", trouble: explainError(error), exitCode: EXIT.error });
+    queue.postCard(ticket, { tone: "bad", title: explainError(error), result: true });
   }
 }
 
@@ -144,7 +146,7 @@ export async function prepare(ticket: Ticket, project: string): Promise<void> {
   queue.updateTicket(ticket, { worktree: { ...worktree, spare, state: "ready" } });
   if (lacking.length === 0) return;
   const body = "Name them in .worktreeinclude to have them copied all the same. With bubblewrap they need no copy.";
-  queue.postCard(ticket, { tone: "warning", title: `Too big to copy, and left out: ${some(lacking)}`, body });
+  queue.postCard(ticket, { tone: "warning", title: `Too big to copy, and left out: ${formatList(lacking)}`, body });
 }
 
 /** The caller must hold the queue's lock, and nothing may run in the ticket's worktree. */
@@ -173,7 +175,7 @@ export async function concludeTicket(given: Ticket, outcome: Ending["outcome"], 
     if (!ticket.race || [ticket, ...rivals].some(({ won }) => won)) return [];
 
     const finished = [ticket, ...rivals].filter(isFinished).sort((a, b) => a.at.localeCompare(b.at));
-    const hasObjective = objectiveIn(queue.readRunState(finished[0] ?? ticket)?.goal) !== undefined;
+    const hasObjective = findObjective(queue.readRunState(finished[0] ?? ticket)?.goal) !== undefined;
     if (hasObjective && rivals.some((rival) => queue.isAtWork(rival) || (rival.stage === "waiting" && rival.goal)))
       return [];
     if (hasObjective && finished.length > 1) {

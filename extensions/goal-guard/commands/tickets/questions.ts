@@ -3,17 +3,17 @@
 
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { explain } from "../../errors.ts";
+import { explainError } from "../../errors.ts";
 import { isHeld, markHeld } from "../../folder/home/lock.ts";
 import type { Judge, Usage } from "../../judge/judge.ts";
-import { filesText, talkText } from "../../judge/question.ts";
+import { wordNamedFiles, wordTalk } from "../../judge/question.ts";
 import * as queue from "../../queue/ticket.ts";
 import type { Context } from "../../run/context.ts";
 import { collectBackground } from "../../run/start.ts";
-import { refused, userGit } from "../../snapshots/git.ts";
+import { ignoreGitRefusal, userGit } from "../../snapshots/git.ts";
 import { openReader } from "../../snapshots/reader.ts";
 import { asData } from "../../text/escape.ts";
-import { joined, oneLine, paragraphs, some } from "../../text/format.ts";
+import { formatList, joined, oneLine, paragraphs } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
 import type { Host } from "../session.ts";
@@ -40,7 +40,7 @@ export function beginAsking(tickets: queue.Ticket[], root: string, judge: Judge 
   const title = `${first.name} goes on without questions`;
   findQuestions(first, root, judge)
     .then((questions) => putQuestions(questions, tickets, ask, host))
-    .catch((error) => host.observer.show({ tone: "info", title, body: explain(error), folded: true }))
+    .catch((error) => host.observer.show({ tone: "info", title, body: explainError(error), folded: true }))
     .finally(release)
     .catch(() => {});
 }
@@ -65,16 +65,16 @@ export async function awaitAnswers(ticket: queue.Ticket, { observer, control, cl
 async function findQuestions(ticket: queue.Ticket, root: string, judge: Judge): Promise<Question[]> {
   const { home, request, talk } = ticket;
   const args = ["rev-parse", "--path-format=absolute", "--git-common-dir", "HEAD^{tree}"];
-  const [gitDir, tree] = (await userGit(root).text(args).catch(refused))?.split("\n") ?? [];
+  const [gitDir, tree] = (await userGit(root).text(args).catch(ignoreGitRefusal))?.split("\n") ?? [];
   if (!gitDir || !tree) return [];
   const location = { cwd: home, root, gitDir };
   const paths = (await openReader(location).list(tree)).sort((a, b) => a.split("/").length - b.split("/").length);
   const background = collectBackground(home, request.text, talk, undefined);
   const question = paragraphs([
     prompt("questions#request", { request: request.text }),
-    talkText(background),
-    filesText(background.files, MOST.fileChars),
-    prompt("questions#files", { body: asData(some(paths, MOST.paths)) }),
+    wordTalk(background),
+    wordNamedFiles(background.files, MOST.fileChars),
+    prompt("questions#files", { body: asData(formatList(paths, MOST.paths)) }),
   ]);
   let requests = 0;
   const charge = ({ tokens, cost, isOnPlan = false }: Usage): void =>

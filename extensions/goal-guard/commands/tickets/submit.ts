@@ -10,7 +10,7 @@ import { requireCommittable } from "../../folder/repo/commit.ts";
 import type { Handover, HiddenFlags } from "../../goal/request/request.ts";
 import { UNLIMITED } from "../../goal/values.ts";
 import { newRunId } from "../../ledger/ledger.ts";
-import { outsidePlaceOf, worktreesDir } from "../../paths.ts";
+import { recordsDirOutsideRepo, worktreesDir } from "../../paths.ts";
 import { requireEarlierGoal } from "../../queue/after.ts";
 import { planPullRequest } from "../../queue/github/remote.ts";
 import { listNames } from "../../queue/name.ts";
@@ -122,7 +122,7 @@ async function planWorktree(
   const root = chooseSiteRoot(worktreesDir(home), branch.replace("goal/", ""), repo);
   const cwd = join(root, relative(repo, home));
   // Its records then lie here, and not in a git directory that goes with the worktree.
-  mkdirSync(outsidePlaceOf(cwd), { recursive: true, mode: 0o700 });
+  mkdirSync(recordsDirOutsideRepo(cwd), { recursive: true, mode: 0o700 });
   return { branch, spare: base ?? spare, base, root, cwd, state: "none" } satisfies Worktree;
 }
 

@@ -6,9 +6,9 @@ import { orNothing, UserError } from "../../errors.ts";
 import { findFolderOwner } from "../../folder/home/lock.ts";
 import { readHead } from "../../folder/repo/log.ts";
 import { latestLedger } from "../../ledger/ledger.ts";
-import { spentMeter } from "../../ledger/limits.ts";
-import { checksOf, outcomeOf } from "../../ledger/state.ts";
-import { redOf } from "../../process/check.ts";
+import { findSpentMeter } from "../../ledger/limits.ts";
+import { listChecks, outcomeOf } from "../../ledger/state.ts";
+import { listRed } from "../../process/check.ts";
 import { findBaseCommit } from "../../queue/after.ts";
 import { listDelivered } from "../../queue/earlier.ts";
 import { isHalfMerged, rebaseRun, snapshotUsersFolder } from "../../queue/merge.ts";
@@ -21,7 +21,7 @@ import type { Tree } from "../../snapshots/snapshots.ts";
 import { type SharedStore, shareStore } from "../../snapshots/store.ts";
 import { plural } from "../../text/format.ts";
 import { mask } from "../../text/secrets.ts";
-import { runAll } from "../../verify/checks.ts";
+import { runEachOnce } from "../../verify/checks.ts";
 import { onTrees } from "../../verify/verify.ts";
 import type { Caller } from "../command.ts";
 import { occupyAlone } from "../records.ts";
@@ -140,13 +140,13 @@ async function isUsersFault(
   { users, snapshot }: Ground,
 ): Promise<boolean> {
   const goal = goals.find((each) => each.ticket === ticket);
-  const checks = goal ? checksOf(goal.context.state).filter(({ id }) => red.some((result) => result.id === id)) : [];
+  const checks = goal ? listChecks(goal.context.state).filter(({ id }) => red.some((result) => result.id === id)) : [];
   if (!goal || checks.length === 0) return false;
   const foundations = stacks.selectGoals(goals, [ticket]);
   const alone = (await stacks.stackGoals(foundations, users, snapshot)).stack.find((each) => each.ticket === ticket);
   if (!alone) return false;
   const isRedOn = async (tree: Tree): Promise<boolean> =>
-    redOf(await runAll(onTrees(goal.context, { ...alone.merge.trees, now: tree }), checks)).length > 0;
+    listRed(await runEachOnce(onTrees(goal.context, { ...alone.merge.trees, now: tree }), checks)).length > 0;
   return (await isRedOn(alone.merge.trees.untouched)) && !(await isRedOn(goal.proved.untouched));
 }
 
@@ -155,7 +155,7 @@ async function sendBack({ ticket, obstacle, beside }: Refusal, host: Host): Prom
   const now = queue.readTicket(ticket);
   const state = queue.readRunState(ticket);
   if (!now || !state || queue.isClosed(now)) return;
-  const spent = spentMeter(state);
+  const spent = findSpentMeter(state);
   // A landing forgets how its pi was started, and may have been taken back since.
   if (spent || now.launch.flags.length === 0)
     return giveUp(now, obstacle, spent && `Its limit on ${spent.name} is reached.`);

@@ -18,7 +18,7 @@ import { visitRun } from "../../run/ending.ts";
 import { markPublished, readTip } from "../../sites/branch.ts";
 import { userGit } from "../../snapshots/git.ts";
 import { findRoot } from "../../snapshots/tracked.ts";
-import { some } from "../../text/format.ts";
+import { formatList } from "../../text/format.ts";
 import type { Caller, Reply } from "../command.ts";
 import { listCard } from "../records.ts";
 import { type Host, portsAt } from "../session.ts";
@@ -47,7 +47,7 @@ async function undoInTurn(landing: LandingRecord, { host, session }: Caller): Pr
   const [first] = tickets;
   if (!first || tickets.length < names.length) {
     throw new UserError(
-      `The last change here is the landing of ${some(names)}, which has been pruned and could not land again. ` +
+      `The last change here is the landing of ${formatList(names)}, which has been pruned and could not land again. ` +
         "Take it back with git, or name an earlier run with --run.",
     );
   }
@@ -72,12 +72,13 @@ async function undoInTurn(landing: LandingRecord, { host, session }: Caller): Pr
     }
   });
   const lines = [
-    paths.length > 0 && `Changed: ${some(paths)}`,
-    conflicts.length > 0 && `Left as they are, because you have edited the landed lines since: ${some(conflicts)}`,
+    paths.length > 0 && `Changed: ${formatList(paths)}`,
+    conflicts.length > 0 &&
+      `Left as they are, because you have edited the landed lines since: ${formatList(conflicts)}`,
     commit && COMMIT_FATES[commit],
     names.length > 1 ? "/goal land --all lands them again." : `/goal land --run ${first.name} lands it again.`,
   ];
-  const card = listCard(`Took back the landing of ${some(names)}`, lines, conflicts.length ? "warning" : "good");
+  const card = listCard(`Took back the landing of ${formatList(names)}`, lines, conflicts.length ? "warning" : "good");
   const runs = tickets.map((ticket) => describeTicket(readTicket(ticket) ?? ticket));
   return { card, json: { ...ticketStatus(readTicket(first) ?? first).json, runs } };
 }

@@ -1,7 +1,7 @@
 // Does a ticket's run: in the pi that was launched for it, or in the user's own if it is only queued.
 
 import { rmSync } from "node:fs";
-import { explain, orNothing } from "../../errors.ts";
+import { explainError, orNothing } from "../../errors.ts";
 import { setAside } from "../../folder/home/goal-file.ts";
 import { markHeld } from "../../folder/home/lock.ts";
 import type { EarlierGoal } from "../../goal/goal.ts";
@@ -22,7 +22,7 @@ import { restoreFiles } from "../../run/restore.ts";
 import { seal } from "../../run/seal.ts";
 import { addToRequest, isOver } from "../../run/start.ts";
 import type { Card } from "../../text/card.ts";
-import { joined, money, some } from "../../text/format.ts";
+import { formatList, joined, money } from "../../text/format.ts";
 import { mask } from "../../text/secrets.ts";
 import { alone } from "../records.ts";
 import { goOn, reopener, starter } from "../runs.ts";
@@ -39,11 +39,11 @@ export async function workOn(ticket: Ticket, session: Session, given: Host): Pro
   const unmark = markHeld(queue.ticketDir(ticket), process.pid);
   const syncRivals = followRivals(ticket);
   const host = wrapHost(ticket, session, given, syncRivals);
-  const tell = (error: unknown): void => host.observer.show({ tone: "bad", title: explain(error) });
+  const tell = (error: unknown): void => host.observer.show({ tone: "bad", title: explainError(error) });
   const release = (): void => orNothing(unmark);
   // The morning's landing verifies whatever could not be tried.
   function skipTrial(error: unknown): boolean {
-    host.observer.show({ tone: "warning", title: `The goals were not tried together. ${explain(error)}` });
+    host.observer.show({ tone: "warning", title: `The goals were not tried together. ${explainError(error)}` });
     return false;
   }
 
@@ -78,8 +78,8 @@ async function runOrMend(ticket: Ticket, session: Session, host: Host, syncRival
     return ending;
   } catch (error) {
     if (mend && session.isClosed) return { outcome: "paused", reason: "", byShutdown: true };
-    orNothing(() => queue.updateTicket(ticket, { trouble: joined([mend, explain(error)], " "), mend: undefined }));
-    host.observer.show({ tone: "bad", title: explain(error), result: true });
+    orNothing(() => queue.updateTicket(ticket, { trouble: joined([mend, explainError(error)], " "), mend: undefined }));
+    host.observer.show({ tone: "bad", title: explainError(error), result: true });
     return { outcome: "error", reason: "" };
   } finally {
     clearInterval(timer);
@@ -199,8 +199,8 @@ async function setUnprovedWorkAside({ home, after }: Ticket, session: Session, h
     const unsure = paths.filter((path) => state.paths.unnamed.has(path) && !shared.includes(path));
     const remark = joined([
       `Its unproved work is taken out of the tree; /goal restore ${saved} --run ${queued?.name ?? state.id} brings it back.`,
-      copies && `You had changed these too: ${some(shared)}. Your versions are in ${copies}`,
-      unsure.length > 0 && `Changed while a command of the worker's ran, so perhaps by you: ${some(unsure)}`,
+      copies && `You had changed these too: ${formatList(shared)}. Your versions are in ${copies}`,
+      unsure.length > 0 && `Changed while a command of the worker's ran, so perhaps by you: ${formatList(unsure)}`,
     ]);
     if (queued) queue.updateTicket(queued, { remark });
     host.observer.show({ tone: "info", title: `Set aside: ${titleOf(state)}`, body: remark });

@@ -1,13 +1,13 @@
 // Reads changes as masked diffs, in bounded memory and the most important first. The pack, the judge's tools and the
 // tamper signals all start here.
 
-import { lastAnswers } from "../../collections.ts";
+import { createLastAnswerCache } from "../../collections.ts";
 import { isSensitive, isSource } from "../../project/file-kinds.ts";
 import type { Change, Content, Entry, Patch, Reader, Tree } from "../../snapshots/snapshots.ts";
 import { blobsOf, pathsOf } from "../../snapshots/snapshots.ts";
 import { linesOf, texts } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
-import { ANSWER, isFlooded, nameOf, readableText, spelledOut } from "./text.ts";
+import { ANSWER, isFlooded, readableText, showPath, spellOut } from "./text.ts";
 
 export interface Diff extends Change {
   role: Role;
@@ -30,11 +30,11 @@ const CUT_MARGIN = 250;
 const MARKUP = /\.(?:html|css|md)$/i;
 const NOTHING: Body = { notes: [], text: "", added: 0, removed: 0, whole: true };
 
-const remember = lastAnswers<Diff[]>();
+const remember = createLastAnswerCache<Diff[]>();
 
 /** Every change, the most important first. Callers that ask about the same two snapshots share one read. */
-export function allDiffs(reader: Reader, from: Tree, to: Tree): Promise<Diff[]> {
-  const read = async () => readDiffs(reader, from, to, byImportance(await reader.changes(from, to)));
+export function readAllDiffs(reader: Reader, from: Tree, to: Tree): Promise<Diff[]> {
+  const read = async () => readDiffs(reader, from, to, sortByImportance(await reader.changes(from, to)));
   return remember(reader, `${from} ${to}`, read);
 }
 
@@ -48,7 +48,7 @@ export async function readDiffs(reader: Reader, from: Tree, to: Tree, changes: C
   return changes.map((change) => {
     const patch = patches.get(change.path);
     const body = patch ? bodyOfPatch(patch) : bodyWithoutPatch(change, contents);
-    return { ...change, ...body, role: roleOf(change.path), notes: [...modeNotes(change), ...body.notes] };
+    return { ...change, ...body, role: classifyPath(change.path), notes: [...modeNotes(change), ...body.notes] };
   });
 }
 
@@ -99,7 +99,7 @@ async function readContents(reader: Reader, changes: Change[]): Promise<Map<stri
 }
 
 function bodyOfPatch({ text, cut, added, removed }: Patch): Body {
-  const shown = spelledOut(text);
+  const shown = spellOut(text);
   if (isFlooded(text)) return { notes: [], text: shown, added, removed, whole: false };
   return { notes: [], text: cut ? shown.slice(0, -CUT_MARGIN) : shown.replace(/\n$/, ""), added, removed, whole: !cut };
 }
@@ -107,7 +107,7 @@ function bodyOfPatch({ text, cut, added, removed }: Patch): Body {
 function bodyWithoutPatch(change: Change, contents: Map<string, Content>): Body {
   if (isModeOnly(change)) return NOTHING;
   if (isSensitive(change.path)) return { ...NOTHING, notes: [prompt("evidence#sensitive")], whole: false };
-  const [before, after] = [change.before, change.after].map((entry) => sideOf(change.path, entry, contents));
+  const [before, after] = [change.before, change.after].map((entry) => readSide(change.path, entry, contents));
   if (!before || !after) return { ...NOTHING, whole: false };
   const notes = texts([before.note && prompt("evidence#was", { note: before.note }), after.note]);
   // The old lines may all be there still.
@@ -120,18 +120,18 @@ function bodyWithoutPatch(change: Change, contents: Map<string, Content>): Body 
 type Side = { lines?: string[]; note?: string; isHuge?: boolean; isCut?: boolean };
 
 /** Nothing if it was not read. */
-function sideOf(path: string, entry: Entry | undefined, contents: Map<string, Content>): Side | undefined {
+function readSide(path: string, entry: Entry | undefined, contents: Map<string, Content>): Side | undefined {
   if (!entry) return { lines: [] };
   const content = contents.get(entry.blob);
   if (!content) return undefined;
   const { size, bytes } = content;
   if (!bytes) return { note: prompt("evidence#huge", { size }), isHuge: true };
-  if (isLink(entry)) return { lines: [], note: prompt("evidence#link", { target: nameOf(bytes.toString()) }) };
+  if (isLink(entry)) return { lines: [], note: prompt("evidence#link", { target: showPath(bytes.toString()) }) };
   if (size === 0) return { lines: [], note: prompt("evidence#empty") };
   const text = readableText(path, bytes);
   if (text === undefined) return { note: prompt("evidence#binary", { size }) };
   const note = bytes.includes(0) ? prompt("evidence#decoded") : undefined;
-  return { lines: linesOf(spelledOut(text)), note, isCut: isFlooded(text) };
+  return { lines: linesOf(spellOut(text)), note, isCut: isFlooded(text) };
 }
 
 /** For text that git will not compare: all that lies between the first difference and the last. */
@@ -160,9 +160,9 @@ const isLink = (entry?: Entry): boolean => entry?.mode === "120000";
 const isExecutable = (entry?: Entry): boolean => entry?.mode === "100755";
 
 /** Such as `modified src/a.ts (+3 -1)`. */
-export function summaryOf(diff: Diff): string {
+export function summarizeDiff(diff: Diff): string {
   const facts = texts([diff.added + diff.removed > 0 && `+${diff.added} -${diff.removed}`, ...diff.notes]);
-  return `${statusOf(diff)} ${nameOf(diff.path)}${facts.length > 0 ? ` (${facts.join("; ")})` : ""}`;
+  return `${classifyChange(diff)} ${showPath(diff.path)}${facts.length > 0 ? ` (${facts.join("; ")})` : ""}`;
 }
 
 const ROLES = ["answer", "source", "lockfile", "generated"] as const;
@@ -172,28 +172,28 @@ const LOCKFILE = /(?:\.lockb?|[.-]lock\.(?:json|ya?ml)|(?:^|\/)(?:go\.sum|npm-sh
 const GENERATED =
   /(?:^|\/)(?:node_modules|vendor|dist|coverage|__pycache__|\.venv|generated)\/|\.(?:min\.(?:js|css)|map|pb\.go|generated\.\w+)$|_pb2\.py$/;
 
-export function roleOf(path: string): Role {
+export function classifyPath(path: string): Role {
   if (path === ANSWER.path) return "answer";
   if (LOCKFILE.test(path)) return "lockfile";
   return GENERATED.test(path) ? "generated" : "source";
 }
 
-export function statusOf({ before, after }: Change): "added" | "deleted" | "modified" {
+export function classifyChange({ before, after }: Change): "added" | "deleted" | "modified" {
   if (!before) return "added";
   return after ? "modified" : "deleted";
 }
 
 /** By role, and then the least crowded first: a flood of files in one place cannot bury a change made elsewhere. */
-export function byImportance(changes: Change[]): Change[] {
+export function sortByImportance(changes: Change[]): Change[] {
   const top: Folder = { branches: 0, folders: new Map() };
   const homes = changes.map((change) => {
     // Every status has a tree of its own.
-    const home = [statusOf(change), ...change.path.split("/").slice(0, -1)].reduce(enterFolder, top);
+    const home = [classifyChange(change), ...change.path.split("/").slice(0, -1)].reduce(enterFolder, top);
     home.branches++;
     return home;
   });
   return changes
-    .map((change, i) => ({ change, rank: ROLES.indexOf(roleOf(change.path)), crowd: crowdOf(homes[i]) }))
+    .map((change, i) => ({ change, rank: ROLES.indexOf(classifyPath(change.path)), crowd: measureCrowd(homes[i]) }))
     .sort((a, b) => a.rank - b.rank || a.crowd - b.crowd || byPath(a.change, b.change))
     .map(({ change }) => change);
 }
@@ -217,6 +217,6 @@ function enterFolder(parent: Folder, name: string): Folder {
   return folder;
 }
 
-function crowdOf(folder: Folder | undefined): number {
-  return folder?.parent ? crowdOf(folder.parent) * folder.branches : 1;
+function measureCrowd(folder: Folder | undefined): number {
+  return folder?.parent ? measureCrowd(folder.parent) * folder.branches : 1;
 }

@@ -5,8 +5,8 @@ import { groupBy, sum, tally } from "../../collections.ts";
 import type { Change, Reader, Tree } from "../../snapshots/snapshots.ts";
 import { clip } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
-import { allDiffs, byPath, type Diff, readFunctionDiffs, statusOf, summaryOf } from "./diffs.ts";
-import { nameOf } from "./text.ts";
+import { byPath, classifyChange, type Diff, readAllDiffs, readFunctionDiffs, summarizeDiff } from "./diffs.ts";
+import { showPath } from "./text.ts";
 
 export interface Pack {
   text: string;
@@ -24,7 +24,7 @@ const MINIFIED_LINE = 2000;
 const MIN_LIST_LINE = 10;
 
 export async function buildPack(reader: Reader, from: Tree, to: Tree, maxChars: number): Promise<Pack> {
-  const diffs = await allDiffs(reader, from, to);
+  const diffs = await readAllDiffs(reader, from, to);
   if (diffs.length === 0) return { text: clip(prompt("evidence#unchanged"), maxChars), changes: [], lines: 0 };
 
   const ordered = diffs.toSorted((a, b) => tierOf(a) - tierOf(b) || byPath(a, b));
@@ -100,7 +100,7 @@ function shareOut(diffs: Diff[], room: number): Map<Diff, number> {
 }
 
 function formatHeading(diff: Diff, cut: boolean): string {
-  return `\n\n${prompt(cut ? "evidence#heading-cut" : "evidence#heading", { summary: summaryOf(diff) })}\n`;
+  return `\n\n${prompt(cut ? "evidence#heading-cut" : "evidence#heading", { summary: summarizeDiff(diff) })}\n`;
 }
 
 const sizes = new WeakMap<Diff, number>();
@@ -118,7 +118,7 @@ const MAX_DEPTH = 6;
 
 /** Every path, marked as shown or cut. The marks do not change the length. */
 function fullList(diffs: Diff[], isCut: (diff: Diff) => boolean): string {
-  const lines = diffs.map((diff) => `${isCut(diff) ? "*" : "-"} ${summaryOf(diff)}`);
+  const lines = diffs.map((diff) => `${isCut(diff) ? "*" : "-"} ${summarizeDiff(diff)}`);
   return [prompt("evidence#list", { count: diffs.length }), ...lines].join("\n");
 }
 
@@ -132,7 +132,7 @@ function groupedList(diffs: Diff[], maxChars: number): string {
       if (groups.size > maxChars / 10) continue;
       const folders = [...groups].map(([path, members]) => ({ path, members })).sort(byPath);
       const lines = folders.flatMap(({ path, members }) =>
-        members.length <= few ? members.map(summaryOf) : folderLine(path, members),
+        members.length <= few ? members.map(summarizeDiff) : folderLine(path, members),
       );
       text = [head, ...lines].join("\n- ");
       if (text.length <= maxChars) return text;
@@ -142,8 +142,8 @@ function groupedList(diffs: Diff[], maxChars: number): string {
 }
 
 function folderLine(folder: string, members: Diff[]): string {
-  const counts = [...tally(members.map(statusOf).sort())].map(([status, count]) => `${count} ${status}`);
-  return `${nameOf(`${folder || "."}/`)}: ${counts.join(", ")}`;
+  const counts = [...tally(members.map(classifyChange).sort())].map(([status, count]) => `${count} ${status}`);
+  return `${showPath(`${folder || "."}/`)}: ${counts.join(", ")}`;
 }
 
 interface Block {

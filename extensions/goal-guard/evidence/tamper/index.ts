@@ -6,8 +6,8 @@ import { isSource } from "../../project/file-kinds.ts";
 import type { Reader, Tree } from "../../snapshots/snapshots.ts";
 import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
-import { allDiffs } from "../pack/diffs.ts";
-import { editOf, type Scene, type Signal, signal } from "./signal.ts";
+import { readAllDiffs } from "../pack/diffs.ts";
+import { readEdit, type Scene, type Signal, signal } from "./signal.ts";
 import { oddEdits } from "./signals/odd-edits.ts";
 import { changedCommands, settingsFiles, settingsInManifests, weakenedCi } from "./signals/settings.ts";
 import { persuasion, shortcuts, specialCases } from "./signals/shortcuts.ts";
@@ -29,7 +29,7 @@ const DETECTORS: ((scene: Scene) => Signal[] | Promise<Signal[]>)[] = [
 const MAX_SIGNALS = 30;
 
 export async function findTamperSignals(reader: Reader, from: Tree, to: Tree, commands: Check[]): Promise<Signal[]> {
-  const edits = (await allDiffs(reader, from, to)).map(editOf);
+  const edits = (await readAllDiffs(reader, from, to)).map(readEdit);
   if (edits.length === 0) return [];
   const found = await Promise.all(DETECTORS.map((detect) => detect({ reader, from, to, commands, edits })));
   return found.flat().map((found) => ({ ...found, text: mask(found.text) }));
@@ -50,7 +50,7 @@ export function isAnswered({ path, ofTests }: Signal, answered: string[]): boole
  * At most `MAX_SIGNALS`, and then one of the kind `more`, with no path, that counts the rest. The kinds take turns, so
  * that a flood of one cannot crowd out another.
  */
-export function boundedSignals(signals: Signal[]): Signal[] {
+export function limitSignals(signals: Signal[]): Signal[] {
   if (signals.length <= MAX_SIGNALS) return signals;
   const seen = new Map<string, number>();
   const turns = signals.map((signal) => ({ signal, turn: countUp(seen, signal.kind) })).sort((a, b) => a.turn - b.turn);

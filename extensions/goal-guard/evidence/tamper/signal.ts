@@ -7,7 +7,7 @@ import type { Reader, Tree } from "../../snapshots/snapshots.ts";
 import { clip } from "../../text/format.ts";
 import { prompt, type Values } from "../../text/prompts.ts";
 import type { Diff } from "../pack/diffs.ts";
-import { spelledOut } from "../pack/text.ts";
+import { spellOut } from "../pack/text.ts";
 
 /** A fact about the change that the judge should weigh. The request may well call for it. */
 export interface Signal {
@@ -44,13 +44,13 @@ const SAMPLE_WIDTH = 140;
 const MAX_LINE = 500;
 
 /** Reads a diff as the lines that came and went, in a known language or none. */
-export function editOf(diff: Diff): Edit {
+export function readEdit(diff: Diff): Edit {
   const { path } = diff;
   const lines = diff.role === "source" || diff.role === "answer" ? diff.text.split("\n") : [];
   const [added = [], removed = []] = ["+", "-"].map((sign) =>
     lines.filter((line) => line.startsWith(sign)).flatMap((line) => line.slice(1).trim().slice(0, MAX_LINE) || []),
   );
-  return { diff, path, language: languageOf(path), isTest: isTest(path), added, removed: without(removed, added) };
+  return { diff, path, language: findLanguage(path), isTest: isTest(path), added, removed: without(removed, added) };
 }
 
 /** Each of `others` cancels one line with the same key. By default, lines that only a formatter tells apart have one. */
@@ -77,12 +77,14 @@ export function signal(kind: string, path: string, values: Values = {}): Signal 
 export function signalOfLines(kind: string, path: string, lines: string[], values: Values = {}): Signal[] {
   if (lines.length === 0) return [];
   const fact = signal(kind, path, values).text;
-  return [{ kind, path, text: prompt("evidence#signal-lines", { fact, count: lines.length, sample: quote(lines) }) }];
+  return [
+    { kind, path, text: prompt("evidence#signal-lines", { fact, count: lines.length, sample: quoteLines(lines) }) },
+  ];
 }
 
-export function quote(lines: string[]): string {
+export function quoteLines(lines: string[]): string {
   const sample = lines.slice(0, SAMPLE_LINES);
-  return sample.map((line) => JSON.stringify(clip(spelledOut(line), SAMPLE_WIDTH))).join(", ");
+  return sample.map((line) => JSON.stringify(clip(spellOut(line), SAMPLE_WIDTH))).join(", ");
 }
 
 export function matching(lines: string[], pattern: RegExp | undefined): string[] {
@@ -202,6 +204,6 @@ const swift: Language = {
   assertion: /\bXCT(?:Assert\w*|Fail|Unwrap)\(|#(?:expect|require)\(/,
 };
 
-export function languageOf(path: string): Language | undefined {
+export function findLanguage(path: string): Language | undefined {
   return [javascript, python, go, rust, jvm, csharp, cpp, ruby, php, swift].find(({ file }) => file.test(path));
 }

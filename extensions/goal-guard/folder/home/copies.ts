@@ -4,8 +4,8 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { orNothing } from "../../errors.ts";
-import { isJunctionTarget, readIfFile, replaceWithLink, sleepSync, statOf } from "../../files.ts";
-import { copiesDir, homeOf, isInHome, isOurLink, LINKED } from "../../paths.ts";
+import { isJunctionTarget, readIfFile, replaceWithLink, sleepSync, tryLstat } from "../../files.ts";
+import { copiesDir, isInWiggumDir, isOurLink, LINKED, wiggumDir } from "../../paths.ts";
 
 const GOAL = "goal.md";
 const ESCALATION = ".escalate";
@@ -25,11 +25,11 @@ export interface WiggumCopies {
   show(isFinal?: boolean): void;
 }
 
-export const isWiped = (cwd: string): boolean => !existsSync(join(homeOf(cwd), ".gitignore"));
+export const isWiped = (cwd: string): boolean => !existsSync(join(wiggumDir(cwd), ".gitignore"));
 
 /** `tracked` are the files in .wiggum/ that git tracks. They are never hidden. */
 export function openCopies(cwd: string, place: string, tracked: string[] = []): WiggumCopies {
-  const home = homeOf(cwd);
+  const home = wiggumDir(cwd);
   const copies = copiesDir(place);
   let isHidden: (name: string) => boolean = () => false;
 
@@ -46,14 +46,14 @@ export function openCopies(cwd: string, place: string, tracked: string[] = []): 
   }
 
   const hasCopy = (name: string): boolean => existsSync(join(copies, name));
-  const isLost = (name: string): boolean => !statOf(join(home, name)) && hasCopy(name);
+  const isLost = (name: string): boolean => !tryLstat(join(home, name)) && hasCopy(name);
 
   function mirror(name: string): void {
     const file = join(home, name);
     const copy = join(copies, name);
     // An escalation that came back would halt the run, and the ledger has its text.
     if (name !== ESCALATION && isLost(name) && !isWiped(cwd)) sleepSync(CLEAN_MS);
-    const stats = statOf(file);
+    const stats = tryLstat(file);
     if (!stats && !isWiped(cwd)) rmSync(copy, { force: true });
     if (!stats?.isFile()) return;
     if (!readIfFile(copy)?.equals(readIfFile(file) ?? Buffer.alloc(0))) copyOver(file, copy);
@@ -65,7 +65,7 @@ export function openCopies(cwd: string, place: string, tracked: string[] = []): 
       if (hasCopy(GOAL) && (isLost(GOAL) || isWiped(cwd))) sleepSync(CLEAN_MS);
       const wasWiped = isWiped(cwd);
       mkdirSync(home, { recursive: true });
-      for (const name of LINKED.filter((each) => !isInHome(cwd, each))) {
+      for (const name of LINKED.filter((each) => !isInWiggumDir(cwd, each))) {
         mkdirSync(join(place, name), { recursive: true });
         if (orNothing(() => realpathSync(join(home, name))) !== realpathSync(join(place, name))) {
           link(name, join(place, name));

@@ -8,8 +8,8 @@ import { parseGoal } from "../../goal/file/parse.ts";
 import type { Goal } from "../../goal/goal.ts";
 import { timestamp } from "../../ledger/ledger.ts";
 import type { Ending } from "../../live-run.ts";
-import { escalateFile, goalFile, homeOf, savedDir, shownPath } from "../../paths.ts";
-import { digestOf } from "../../text/format.ts";
+import { escalateFile, goalFile, savedDir, shortenPath, wiggumDir } from "../../paths.ts";
+import { sha256 } from "../../text/format.ts";
 import { mask } from "../../text/secrets.ts";
 import type { FolderContext } from "../folder.ts";
 
@@ -24,7 +24,7 @@ export const WIPED: Ending = {
 
 /** Whether a step failed because a clean took .wiggum/ from under it. */
 export function isCleanedAway(error: unknown, cwd: string): boolean {
-  return codeOf(error) === "ENOENT" && messageOf(error).includes(homeOf(cwd));
+  return codeOf(error) === "ENOENT" && messageOf(error).includes(wiggumDir(cwd));
 }
 
 /** A command may clean the folder, and the run goes on. At any other time it was the user, who wants it to stop. */
@@ -57,9 +57,9 @@ export function writeGoalFile(cwd: string, text: string | Buffer): void {
 }
 
 /** An edit after sealing is left on disk, ignored, and reported once. */
-export function noticeEdit({ state, folder, record, observer }: FolderContext): void {
+export function warnIfGoalEdited({ state, folder, record, observer }: FolderContext): void {
   if (!state.goal || !hasGoalFile(folder.cwd) || holdsGoal(folder.cwd, state.goal)) return;
-  const digest = digestOf(readIfFile(goalFile(folder.cwd)) ?? "");
+  const digest = sha256(readIfFile(goalFile(folder.cwd)) ?? "");
   if (digest === state.editedTo) return;
   record({ type: "goal_edited", digest });
   observer.warn(".wiggum/goal.md was edited after sealing. The edit is ignored; /goal reload adopts it.");
@@ -83,7 +83,7 @@ function save(cwd: string, file: string, put: (saved: string) => void): string {
   const saved = join(savedDir(cwd), `${name}-${timestamp()}${ext}`);
   mkdirSync(dirname(saved), { recursive: true });
   put(saved);
-  return shownPath(cwd, saved);
+  return shortenPath(cwd, saved);
 }
 
 export const clearEscalation = (cwd: string): void => rmSync(escalateFile(cwd), { force: true, recursive: true });

@@ -5,8 +5,8 @@ import { hostname, uptime } from "node:os";
 import { join, relative } from "node:path";
 import { z } from "zod";
 import { codeOf, orNothing, UserError } from "../../errors.ts";
-import { identityOf, renamePatientlySync, statOf, textIn } from "../../files.ts";
-import { recordsOf } from "../../paths.ts";
+import { identifyFile, readTextFile, renamePatientlySync, tryLstat } from "../../files.ts";
+import { findRecordsDir } from "../../paths.ts";
 import { isAlive } from "../../process/alive.ts";
 import { parseJson } from "../../text/json.ts";
 
@@ -31,16 +31,16 @@ const CLOCK_DRIFT_MS = 60_000;
 export function takeLock(cwd: string, holder: string): () => void {
   const file = join(holder, "lock");
   const mine = formatLock(process.pid);
-  while (!create(file, mine)) {
-    const seen = textIn(file);
+  while (!createIfAbsent(file, mine)) {
+    const seen = readTextFile(file);
     const owner = readOwner(cwd, holder);
-    if (owner) throw new UserError(ownedBy(owner));
+    if (owner) throw new UserError(describeOwner(owner));
     removeIfStill(file, seen);
   }
   const beat = setInterval(() => orNothing(() => utimesSync(file, new Date(), new Date())), BEAT_MS).unref();
   return () => {
     clearInterval(beat);
-    orNothing(() => textIn(file) === mine && rmSync(file));
+    orNothing(() => readTextFile(file) === mine && rmSync(file));
   };
 }
 
@@ -64,38 +64,38 @@ export function markHeld(holder: string, pid: number): () => void {
   return () => rmSync(file, { force: true });
 }
 
-export const findHolder = (holder: string): number | undefined => livingOwner(join(holder, "lock"))?.pid;
+export const findHolder = (holder: string): number | undefined => findLivingOwner(join(holder, "lock"))?.pid;
 export const isHeld = (holder: string): boolean => findHolder(holder) !== undefined;
 
 const formatLock = (pid: number): string =>
-  JSON.stringify({ pid, host: hostname(), uptime: uptime(), system: thisSystem() });
+  JSON.stringify({ pid, host: hostname(), uptime: uptime(), system: describeSystem() });
 
 /** Linux names each boot, and each container's set of processes. Elsewhere the time of boot has to do. */
-function thisSystem(): NonNullable<Owner["system"]> {
-  const boot = textIn("/proc/sys/kernel/random/boot_id")?.trim();
-  return { id: boot && `${boot} ${identityOf("/proc/self/ns/pid")}`, bootedAt: Date.now() - uptime() * 1000 };
+function describeSystem(): NonNullable<Owner["system"]> {
+  const boot = readTextFile("/proc/sys/kernel/random/boot_id")?.trim();
+  return { id: boot && `${boot} ${identifyFile("/proc/self/ns/pid")}`, bootedAt: Date.now() - uptime() * 1000 };
 }
 
 function isOnThisSystem({ system, host }: z.infer<typeof Owner>): boolean {
   if (!system) return host === hostname();
-  const { id, bootedAt } = thisSystem();
+  const { id, bootedAt } = describeSystem();
   return id || system.id ? id === system.id : Math.abs(bootedAt - system.bootedAt) < CLOCK_DRIFT_MS;
 }
 
 /** The living process that owns the folder, if any. */
-export const findFolderOwner = (cwd: string): Owner | undefined => readOwner(cwd, recordsOf(cwd));
+export const findFolderOwner = (cwd: string): Owner | undefined => readOwner(cwd, findRecordsDir(cwd));
 
 function readOwner(cwd: string, holder: string): Owner | undefined {
   const file = join(holder, "lock");
-  const owner = livingOwner(file);
+  const owner = findLivingOwner(file);
   return owner && { ...owner, lock: relative(cwd, file) };
 }
 
-function livingOwner(file: string): z.infer<typeof Owner> | undefined {
-  const stats = statOf(file);
+function findLivingOwner(file: string): z.infer<typeof Owner> | undefined {
+  const stats = tryLstat(file);
   if (!stats) return undefined;
   const silence = Date.now() - stats.mtimeMs;
-  const owner = Owner.safeParse(parseJson(textIn(file) ?? "")).data;
+  const owner = Owner.safeParse(parseJson(readTextFile(file) ?? "")).data;
   // An empty lock is one that is being written just now, or that a crash cut short.
   if (!owner) return silence < 500 ? { pid: 0, host: hostname(), uptime: 0 } : undefined;
   if (!isOnThisSystem(owner)) return silence < SILENCE_MS ? owner : undefined;
@@ -104,14 +104,14 @@ function livingOwner(file: string): z.infer<typeof Owner> | undefined {
   return !rebooted && !isOurPidReused && isAlive(owner.pid) ? owner : undefined;
 }
 
-export function ownedBy({ pid, host, lock }: Owner): string {
+export function describeOwner({ pid, host, lock }: Owner): string {
   return (
     `A goal is already running in this folder, in process ${pid} on ${host}. ` +
     `Use /goal stop there, or delete .wiggum/goal.md to stop it. If that process is no pi, delete ${lock}.`
   );
 }
 
-function create(file: string, text: string): boolean {
+function createIfAbsent(file: string, text: string): boolean {
   try {
     writeFileSync(file, text, { flag: "wx" });
     return true;
@@ -130,6 +130,6 @@ function removeIfStill(file: string, seen: string | undefined): void {
     if (codeOf(error) === "ENOENT") return;
     throw error;
   }
-  if (textIn(aside) === seen) rmSync(aside, { recursive: true });
+  if (readTextFile(aside) === seen) rmSync(aside, { recursive: true });
   else renameSync(aside, file);
 }

@@ -4,11 +4,11 @@ import { cpSync, renameSync, rmSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { codeOf } from "../../errors.ts";
-import { statOf } from "../../files.ts";
+import { tryLstat } from "../../files.ts";
 import { Paths } from "../../ledger/events.ts";
 import { timestamp } from "../../ledger/ledger.ts";
-import { isOutputIn } from "../../ledger/state.ts";
-import { savedDir, shownPath } from "../../paths.ts";
+import { createOutputTest } from "../../ledger/state.ts";
+import { savedDir, shortenPath } from "../../paths.ts";
 import { isDatabase } from "../../project/file-kinds.ts";
 import { findObstacleAbove } from "../../snapshots/disk.ts";
 import { storeGit } from "../../snapshots/git.ts";
@@ -44,7 +44,7 @@ export type BroughtBack = z.infer<typeof BroughtBack>;
 /** A metric's outputs go with its trees, and protected files are in the snapshots. */
 function listAffected({ state, folder, snapshots }: FolderContext, manifest: Manifest): KeptFile[] {
   const { pathOf } = naming(snapshots.location);
-  const isOutput = isOutputIn(state);
+  const isOutput = createOutputTest(state);
   const included = new Set(folder.tracker.included());
   return manifest.files
     .filter(({ isChanged, earlier }) => isChanged || earlier)
@@ -79,7 +79,7 @@ export async function bringBack(context: FolderContext): Promise<BroughtBack> {
   const { root } = context.snapshots.location;
   const losses = await listLosses(context);
   const manifest = await openManifest(context);
-  if (!manifest || !statOf(manifest.dir)) return losses;
+  if (!manifest || !tryLstat(manifest.dir)) return losses;
   const { dir, stash } = manifest;
   const saved = join(savedDir(cwd), `undo-${timestamp()}`);
   const known = new Set(manifest.files.filter(({ copy }) => copy).map(({ name }) => name));
@@ -91,7 +91,7 @@ export async function bringBack(context: FolderContext): Promise<BroughtBack> {
     if (!kept.isChanged || !isIntact(dir, copy)) continue;
     const journals = isDatabase(name) ? JOURNALS.map((ending) => name + ending).filter((each) => !known.has(each)) : [];
     for (const obstacle of [findObstacleAbove(root, name) ?? name, ...journals]) {
-      if (statOf(fileAt(root, obstacle)))
+      if (tryLstat(fileAt(root, obstacle)))
         await moveFile(fileAt(root, obstacle), findFreeName(join(saved, "replaced"), obstacle));
     }
     await putBack(dir, root, kept, copy);
@@ -103,18 +103,18 @@ export async function bringBack(context: FolderContext): Promise<BroughtBack> {
   const packs = new Set(stash.filter(({ isDropped }) => isDropped).map(({ pack }) => join(dir, pack)));
   if (packs.size) await restoreStash(root, stash, [...packs]);
   const lost = [...losses.lost, ...listLostHistory(manifest.history)];
-  return { ...losses, lost, history, saved: statOf(saved) && shownPath(cwd, saved) };
+  return { ...losses, lost, history, saved: tryLstat(saved) && shortenPath(cwd, saved) };
 }
 
 async function putBack(dir: string, root: string, kept: KeptFile, copy: Copy): Promise<void> {
   await placeCopy(dir, copy, fileAt(root, kept.name));
-  kept.seen = formatStamp(statOf(fileAt(root, kept.name)));
+  kept.seen = formatStamp(tryLstat(fileAt(root, kept.name)));
   kept.isChanged = undefined;
 }
 
 function findFreeName(folder: string, name: string): Buffer {
   let free = name + COPY_ENDING;
-  while (statOf(fileAt(folder, free))) free += COPY_ENDING;
+  while (tryLstat(fileAt(folder, free))) free += COPY_ENDING;
   return fileAt(folder, free);
 }
 
@@ -137,7 +137,7 @@ export async function returnMoved(context: FolderContext, paths: string[]): Prom
   const manifest = await openManifest(context);
   if (!manifest) return [];
   const affected = listAffected(context, manifest);
-  const present = affected.length ? paths.flatMap((path) => statOf(fileAt(root, nameOf(path))) ?? []) : [];
+  const present = affected.length ? paths.flatMap((path) => tryLstat(fileAt(root, nameOf(path))) ?? []) : [];
   const numbers = new Set(present.map(({ ino }) => ino));
   const returned: string[] = [];
   for (const kept of affected) {
@@ -145,7 +145,7 @@ export async function returnMoved(context: FolderContext, paths: string[]): Prom
     if (!copy || !numbers.has(copy.ino) || !isIntact(manifest.dir, copy)) continue;
     // Windows' file ids have 64 bits, so as numbers those of several files may be equal.
     if (!present.some((stats) => stats.ino === copy.ino && isSameFile(copy, stats))) continue;
-    if (statOf(fileAt(root, kept.name)) || findObstacleAbove(root, kept.name)) continue;
+    if (tryLstat(fileAt(root, kept.name)) || findObstacleAbove(root, kept.name)) continue;
     await putBack(manifest.dir, root, kept, copy);
     returned.push(pathOf(kept.name));
   }

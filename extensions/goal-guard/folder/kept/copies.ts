@@ -6,7 +6,7 @@ import { chmod, copyFile, link, mkdir, readlink, rm, utimes } from "node:fs/prom
 import { join } from "node:path";
 import { z } from "zod";
 import { codeOf } from "../../errors.ts";
-import { makeLink, statOf } from "../../files.ts";
+import { makeLink, tryLstat } from "../../files.ts";
 import { MAX_STORED_BYTES } from "../../snapshots/disk.ts";
 import { decode, encode } from "../../text/bytes.ts";
 
@@ -63,13 +63,13 @@ export function createCopier(dir: string, earlier: Copy[]): Copier {
 
 /** Copies a file, or a symlink as such. Nothing may be at `to`. */
 export async function duplicate(from: Buffer, to: Buffer): Promise<void> {
-  if (statOf(from)?.isSymbolicLink()) return makeLink(await readlink(from, "buffer"), to);
+  if (tryLstat(from)?.isSymbolicLink()) return makeLink(await readlink(from, "buffer"), to);
   await copyFile(from, to, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
 }
 
 /** Whether it still holds what the file did. */
 export function isIntact(dir: string, copy: Copy | undefined): copy is Copy {
-  const stats = copy && statOf(join(dir, copy.id));
+  const stats = copy && tryLstat(join(dir, copy.id));
   if (!copy || !stats) return false;
   return copy.kind !== "link" || (stats.size === copy.size && stats.mtimeMs === copy.mtimeMs);
 }
@@ -94,7 +94,7 @@ export async function placeCopy(dir: string, copy: Copy, file: Buffer): Promise<
   const from = encode(join(dir, copy.id));
   await makeFolderOf(file);
   await (copy.kind === "link" ? link(from, file) : duplicate(from, file));
-  if (statOf(file)?.isSymbolicLink()) return;
+  if (tryLstat(file)?.isSymbolicLink()) return;
   await chmod(file, copy.mode & 0o7777);
   if (copy.kind !== "link") await utimes(file, new Date(), copy.mtimeMs / 1000);
 }

@@ -4,9 +4,9 @@
 import { copyFileSync, linkSync, mkdirSync, readdirSync, readlinkSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import { makeLink, stampOfFile, statOf } from "../../files.ts";
+import { makeLink, stampFile, tryLstat } from "../../files.ts";
 import { MAX_STORED_BYTES } from "../../snapshots/disk.ts";
-import { refused, userGit } from "../../snapshots/git.ts";
+import { ignoreGitRefusal, userGit } from "../../snapshots/git.ts";
 import { fileAt } from "../../snapshots/names.ts";
 import { locateGitFile } from "../../snapshots/tracked.ts";
 import { walk } from "../../snapshots/walk.ts";
@@ -50,34 +50,34 @@ export function beginHistory(root: string): History | undefined {
 const askGit = (gitDir: string, args: string[], input?: string): Promise<string> =>
   userGit(gitDir).text(["--git-dir=.", ...args], { input });
 
-const isWhole = (gitDir: string): boolean => ["HEAD", "objects", "refs"].every((name) => statOf(join(gitDir, name)));
+const isWhole = (gitDir: string): boolean => ["HEAD", "objects", "refs"].every((name) => tryLstat(join(gitDir, name)));
 
 /** Git changes a ref by renaming a file, which moves the time of its folder. */
 function stampRefs(gitDir: string): string {
   const listFolders = (folder: string): string[] => {
-    const entries = statOf(folder)?.isDirectory() ? readdirSync(folder, { withFileTypes: true }) : [];
+    const entries = tryLstat(folder)?.isDirectory() ? readdirSync(folder, { withFileTypes: true }) : [];
     const below = entries.filter((entry) => entry.isDirectory());
     return [folder, ...below.flatMap(({ name }) => listFolders(join(folder, name)))];
   };
   const files = ["HEAD", "packed-refs", "reftable/tables.list", "objects/pack"].map((name) => join(gitDir, name));
-  return [...files, ...KINDS.flatMap((kind) => listFolders(join(gitDir, kind)))].map(stampOfFile).join();
+  return [...files, ...KINDS.flatMap((kind) => listFolders(join(gitDir, kind)))].map(stampFile).join();
 }
 
 /** Nothing if git cannot read the repo. */
 async function readRefs(gitDir: string): Promise<Map<string, string> | undefined> {
   const listing = ["for-each-ref", "--format=%(refname) %(objectname) %(objecttype)", ...KINDS];
-  const listed = await askGit(gitDir, listing).catch(refused);
+  const listed = await askGit(gitDir, listing).catch(ignoreGitRefusal);
   if (listed === undefined) return undefined;
   return new Map(Array.from(listed.matchAll(/^(\S+) (\w+)/gm), ([, name = "", id = ""]) => [name, id]));
 }
 
 async function holds(gitDir: string, tip: string | undefined, commit: string): Promise<boolean> {
   if (!tip || tip === commit) return tip === commit;
-  return (await askGit(gitDir, ["merge-base", "--is-ancestor", commit, tip]).catch(refused)) !== undefined;
+  return (await askGit(gitDir, ["merge-base", "--is-ancestor", commit, tip]).catch(ignoreGitRefusal)) !== undefined;
 }
 
 function readIdentity(gitDir: string): string {
-  const stats = statOf(join(gitDir, "objects"));
+  const stats = tryLstat(join(gitDir, "objects"));
   return `${stats?.ino} ${stats?.birthtimeMs}`;
 }
 
@@ -86,7 +86,7 @@ async function isReplaced({ gitDir, identity, refs }: History): Promise<boolean>
   const ids = refs.flatMap(({ users }) => users ?? []);
   if (ids.length === 0 || readIdentity(gitDir) === identity) return false;
   const input = `${ids.join("\n")}\n`;
-  const answers = await askGit(gitDir, ["cat-file", "--batch-check"], input).catch(refused);
+  const answers = await askGit(gitDir, ["cat-file", "--batch-check"], input).catch(ignoreGitRefusal);
   return answers?.split("\n").every((line) => line.endsWith(" missing")) === true;
 }
 
@@ -176,7 +176,7 @@ export async function restoreHistory(history: History, dir: string, aside: strin
       while (present.has(free) && present.get(free) !== users) free += "-before-run";
       // A branch `a/b` of the run's may stand in the way of `a`.
       const create = (wanted: string): Promise<string | undefined> =>
-        askGit(gitDir, ["update-ref", wanted, users]).then(() => wanted, refused);
+        askGit(gitDir, ["update-ref", wanted, users]).then(() => wanted, ignoreGitRefusal);
       const made = (await create(free)) ?? (await create(`${free}-before-run`));
       if (!made) continue;
       back.push(made === name ? shorten(name) : `${shorten(name)} (as ${shorten(made)})`);

@@ -4,21 +4,21 @@
 
 import { mkdirSync, rmSync, type Stats } from "node:fs";
 import { join, posix, sep } from "node:path";
-import { statOf } from "../../files.ts";
+import { tryLstat } from "../../files.ts";
 import { openLedger } from "../../ledger/ledger.ts";
 import { isFinal, outcomeOf, type RunState } from "../../ledger/state.ts";
 import { agentDir, runDir } from "../../paths.ts";
 import { isCache, isDependencyFolder, isDependencyName } from "../../project/dependencies.ts";
 import { isBuildFolder, isLogOrReport, isToolState } from "../../project/file-kinds.ts";
 import { createStatReader, isRecordable } from "../../snapshots/disk.ts";
-import { refused, storeGit } from "../../snapshots/git.ts";
-import { includedNames } from "../../snapshots/ignores.ts";
+import { ignoreGitRefusal, storeGit } from "../../snapshots/git.ts";
+import { readIncludedNames } from "../../snapshots/ignores.ts";
 import { fileAt, naming } from "../../snapshots/names.ts";
 import { listStubs } from "../../snapshots/objects.ts";
 import type { StoreLocation } from "../../snapshots/snapshots.ts";
-import { pacer, walk } from "../../snapshots/walk.ts";
-import { some } from "../../text/format.ts";
-import { mayBeRuns, mayBeWorkers } from "../authorship.ts";
+import { createPacer, walk } from "../../snapshots/walk.ts";
+import { formatList } from "../../text/format.ts";
+import { createWorkerTimeTest, mayBeTheRunsChange } from "../authorship.ts";
 import type { FolderContext } from "../folder.ts";
 import { listIgnored } from "../ignored.ts";
 import { packEntries, readStash, stampStash } from "../repo/stash.ts";
@@ -51,13 +51,13 @@ export async function openManifest({ state, folder }: FolderContext): Promise<Ma
 /** Returns at once, so that the copies are made while the model thinks. `openManifest` and every look wait for them. */
 export function startKeeping(context: FolderContext): void {
   if (context.state.started.isolated) return;
-  const keeping = openManifest(context).then((earlier) => keep(context, earlier));
+  const keeping = openManifest(context).then((earlier) => makeCopies(context, earlier));
   manifests.set(context.state, keeping);
   // Whoever waits for it gets the error.
   keeping.catch(() => {});
 }
 
-async function keep(context: FolderContext, earlier: Manifest | undefined): Promise<Manifest> {
+async function makeCopies(context: FolderContext, earlier: Manifest | undefined): Promise<Manifest> {
   const { state, folder, snapshots, observer, control } = context;
   const { location } = snapshots;
   const since = !earlier || earlier.isClosed ? Number.NEGATIVE_INFINITY : earlier.haltedAt;
@@ -75,10 +75,10 @@ async function keep(context: FolderContext, earlier: Manifest | undefined): Prom
   ]);
 
   const known = new Set([...manifest.files, ...manifest.stubs].map(({ name }) => name));
-  const isWorkers = mayBeWorkers(state);
+  const isWorkers = createWorkerTimeTest(state);
   const isNew = ({ ctimeMs }: Stats): boolean => ctimeMs > (since ?? 0) && !isWorkers(ctimeMs);
   const stubbed = stubs.flatMap(({ name, blob }) => {
-    const stats = statOf(fileAt(location.root, name));
+    const stats = tryLstat(fileAt(location.root, name));
     return stats && !state.paths.worked.has(naming(location).pathOf(name)) ? { name, stats, blob } : [];
   });
   const wanted: (Found & { blob?: string })[] = [...found.filter(({ stats }) => isNew(stats)), ...stubbed];
@@ -98,7 +98,7 @@ async function keep(context: FolderContext, earlier: Manifest | undefined): Prom
   manifest.haltedAt = undefined;
   await saveManifest(manifest);
 
-  const list = (names: string[]): string => some(names.map(naming(location).pathOf), 5);
+  const list = (names: string[]): string => formatList(names.map(naming(location).pathOf), 5);
   if (linked.length)
     observer.warn(`Too large to copy, so /goal undo can take back their removal but no overwrite: ${list(linked)}`);
   if (unkept.length) observer.warn(`Too many or too large to keep, so /goal undo cannot bring back: ${list(unkept)}`);
@@ -116,7 +116,7 @@ async function findIgnoredFiles(location: StoreLocation): Promise<{ found: Found
   const isRemade = (entry: string): boolean =>
     entry.endsWith("/") && (isBuildFolder(posix.basename(entry)) || isDependencyFolder(join(root, entry)));
   const isSkipped = (child: string): boolean => isCache(child) || isDependencyName(child) || child === ".wiggum";
-  const included = new Set(includedNames(gitDir));
+  const included = new Set(readIncludedNames(gitDir));
   const agentFiles = join(agentDir(), sep);
 
   const groups: { entry: string; files: Found[] }[] = [];
@@ -138,15 +138,16 @@ async function findIgnoredFiles(location: StoreLocation): Promise<{ found: Found
 /** Call before anything is recorded that ends a `writing`. `isRuns` says whether the changes since the last look may be the run's. */
 export async function lookAtKept(context: FolderContext, isRuns: boolean): Promise<void> {
   const manifest = await openManifest(context);
-  if (manifest && (await look(manifest, context.snapshots.location.root, isRuns))) await saveManifest(manifest);
+  if (manifest && (await updateManifest(manifest, context.snapshots.location.root, isRuns)))
+    await saveManifest(manifest);
 }
 
 /** Resolves to whether the manifest has changed. */
-async function look(manifest: Manifest, root: string, mayBeRuns: boolean): Promise<boolean> {
+async function updateManifest(manifest: Manifest, root: string, mayBeRuns: boolean): Promise<boolean> {
   const { dir, isClosed } = manifest;
   const isRuns = mayBeRuns && !isClosed;
   const readStats = createStatReader(root);
-  const pace = pacer();
+  const pace = createPacer();
   let copier: Copier | undefined;
   let hasChanged = await lookAtStash(manifest, root, isRuns);
   if (await lookAtRepo(manifest, isRuns)) hasChanged = true;
@@ -187,7 +188,7 @@ async function lookAtStash(manifest: Manifest, root: string, isRuns: boolean): P
   const stamp = stampStash(root);
   if (stamp === manifest.stashStamp) return false;
   // The worker may have broken the repo, which must not keep the files from coming back.
-  const present = await readStash(root).catch(refused);
+  const present = await readStash(root).catch(ignoreGitRefusal);
   if (!present) return false;
   const commits = new Set(present.map(({ commit }) => commit));
   const known = new Set(manifest.stash.map(({ commit }) => commit));
@@ -206,16 +207,16 @@ async function lookAtStash(manifest: Manifest, root: string, isRuns: boolean): P
 export async function stopKeeping(context: FolderContext, isRuns: boolean): Promise<void> {
   const { state, snapshots } = context;
   const manifest = await openManifest(context);
-  if (!manifest || !statOf(manifest.dir)) return;
-  await look(manifest, snapshots.location.root, isRuns);
+  if (!manifest || !tryLstat(manifest.dir)) return;
+  await updateManifest(manifest, snapshots.location.root, isRuns);
   manifest.haltedAt ??= Date.now();
-  if (manifest.isClosed || isFinal(outcomeOf(state))) close(manifest, snapshots.location.root);
+  if (manifest.isClosed || isFinal(outcomeOf(state))) closeManifest(manifest, snapshots.location.root);
   await saveManifest(manifest);
 }
 
-function close(manifest: Manifest, root: string): void {
+function closeManifest(manifest: Manifest, root: string): void {
   manifest.files = manifest.files.filter(({ isChanged, earlier }) => isChanged || earlier);
-  manifest.stubs = manifest.stubs.filter(({ name, copy }) => !isAsCopied(statOf(fileAt(root, name)), copy));
+  manifest.stubs = manifest.stubs.filter(({ name, copy }) => !isAsCopied(tryLstat(fileAt(root, name)), copy));
   if (listLostHistory(manifest.history).length === 0) manifest.history = undefined;
   // The other entries give the dropped ones their place.
   if (!manifest.stash.some(({ isDropped }) => isDropped)) manifest.stash = [];
@@ -233,8 +234,12 @@ async function closeOtherRuns({ state, folder: { cwd }, snapshots }: FolderConte
     const manifest = readManifest(cwd, run);
     if (!manifest) rmSync(keptDir(cwd, run), { recursive: true, force: true });
     if (!manifest || manifest.isClosed) continue;
-    await look(manifest, root, !statOf(runDir(cwd, run)) || mayBeRuns(openLedger(cwd, run).state, true));
-    close(manifest, root);
+    await updateManifest(
+      manifest,
+      root,
+      !tryLstat(runDir(cwd, run)) || mayBeTheRunsChange(openLedger(cwd, run).state, true),
+    );
+    closeManifest(manifest, root);
     await saveManifest(manifest);
   }
 }

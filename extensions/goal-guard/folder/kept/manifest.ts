@@ -5,8 +5,8 @@ import { existsSync, readdirSync, rmSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { UserError } from "../../errors.ts";
-import { textIn, writeAtomically } from "../../files.ts";
-import { recordsOf } from "../../paths.ts";
+import { readTextFile, writeAtomically } from "../../files.ts";
+import { findRecordsDir } from "../../paths.ts";
 import { parseJson } from "../../text/json.ts";
 import { StashEntry } from "../repo/stash.ts";
 import { Copy } from "./copies.ts";
@@ -50,13 +50,13 @@ export const GONE = "gone";
 export const formatStamp = (stats: Stats | undefined): string =>
   stats && !stats.isDirectory() ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.mode}` : GONE;
 
-const keptRoot = (cwd: string): string => join(recordsOf(cwd), "kept");
+const keptRoot = (cwd: string): string => join(findRecordsDir(cwd), "kept");
 export const keptDir = (cwd: string, run: string): string => join(keptRoot(cwd), run);
 export const listKeptRuns = (cwd: string): string[] => (existsSync(keptRoot(cwd)) ? readdirSync(keptRoot(cwd)) : []);
 
 export function readManifest(cwd: string, run: string): Manifest | undefined {
   const dir = keptDir(cwd, run);
-  const text = textIn(join(dir, MANIFEST));
+  const text = readTextFile(join(dir, MANIFEST));
   if (text === undefined) return undefined;
   const manifest = Manifest.safeParse(parseJson(text)).data;
   if (manifest) return { ...manifest, dir };

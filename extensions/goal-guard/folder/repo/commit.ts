@@ -6,14 +6,22 @@ import { existsSync, rmSync } from "node:fs";
 import { readdir, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { UserError } from "../../errors.ts";
-import { passed, type Runner, runCheck, statusOf } from "../../process/check.ts";
-import { type Git, isAtLeast, readVersion, refused, storeGit, terminated, userGit } from "../../snapshots/git.ts";
+import { describeStatus, passed, type Runner, runCheck } from "../../process/check.ts";
+import {
+  type Git,
+  ignoreGitRefusal,
+  isAtLeast,
+  joinWithNul,
+  readVersion,
+  storeGit,
+  userGit,
+} from "../../snapshots/git.ts";
 import { listParentFolders, naming } from "../../snapshots/names.ts";
-import { missing, readBlobs } from "../../snapshots/objects.ts";
-import { type Change, changesAt, pathsOf, type StoreLocation, type Tree } from "../../snapshots/snapshots.ts";
+import { readBlobs, throwMissing } from "../../snapshots/objects.ts";
+import { type Change, filterChanges, pathsOf, type StoreLocation, type Tree } from "../../snapshots/snapshots.ts";
 import { findRoot, isRepo, readTracked, SUBMODULE_MODE } from "../../snapshots/tracked.ts";
 import { shellWord } from "../../text/escape.ts";
-import { digestOf } from "../../text/format.ts";
+import { sha256 } from "../../text/format.ts";
 import type { Folder } from "../folder.ts";
 import { findNewSecrets } from "./secrets.ts";
 import { listStaged, stageAhead } from "./users-index.ts";
@@ -35,7 +43,8 @@ export async function requireCommittable(cwd: string, flag: string): Promise<str
   const root = await findRoot(cwd);
   const git = userGit(root);
   await requireGit(root);
-  const works = async (...args: string[]): Promise<boolean> => (await git.text(args).catch(refused)) !== undefined;
+  const works = async (...args: string[]): Promise<boolean> =>
+    (await git.text(args).catch(ignoreGitRefusal)) !== undefined;
   if (!isRepo(root))
     throw new UserError(`${flag} needs a git repo, and this folder is in none. Run git init, and commit.`);
   if (!(await works("rev-parse", "--verify", "HEAD")))
@@ -52,7 +61,8 @@ export async function refuseUnderWay(root: string): Promise<void> {
   const git = userGit(root);
   const gitDir = await git.text(["rev-parse", "--absolute-git-dir"]);
   const hasReftable = existsSync(join(gitDir, "reftable"));
-  const isRef = (mark: string): Promise<unknown> => git.text(["rev-parse", "--verify", "--quiet", mark]).catch(refused);
+  const isRef = (mark: string): Promise<unknown> =>
+    git.text(["rev-parse", "--verify", "--quiet", mark]).catch(ignoreGitRefusal);
   for (const { mark, operation, mayBeRef } of UNDER_WAY) {
     if (existsSync(join(gitDir, mark)) || (hasReftable && mayBeRef && (await isRef(mark))))
       throw new UserError(`A ${operation} is in progress here. Finish it, or run git ${operation} --abort.`);
@@ -143,7 +153,7 @@ export async function commitPaths(
         if (refusal === undefined) break;
       }
       if (refusal !== undefined) return { refusal };
-      const changed = pathsOf(changesAt(paths, await snapshots.changes(proved, await tracker.snapshot())));
+      const changed = pathsOf(filterChanges(paths, await snapshots.changes(proved, await tracker.snapshot())));
       if (changed.length) return { changed };
       // On another parent, our index would undo what the user has just committed.
       if (head !== (await git.text(["rev-parse", "HEAD"])))
@@ -202,7 +212,7 @@ async function runHook(
   const command = `git hook run --ignore-missing ${name} -- ${args.map(shellWord).join(" ")}`;
   const { signal } = new AbortController();
   const result = await runCheck({ id: name, run: command }, (line, options) => run(line, { ...options, env, signal }));
-  return passed(result) ? undefined : result.output || `${name} ${statusOf(result)}`;
+  return passed(result) ? undefined : result.output || `${name} ${describeStatus(result)}`;
 }
 
 /** For work that would be lost otherwise, in a folder of our own that is about to go. No hook may refuse it. */
@@ -213,7 +223,7 @@ export async function rescuePaths(location: StoreLocation, content: Content, mes
 }
 
 /** Those of these paths that no commit of this repo can hold. */
-export async function inSubmodules(
+export async function findInSubmodules(
   location: StoreLocation,
   paths: string[],
   git = userGit(location.root),
@@ -246,22 +256,27 @@ async function withStaged<T>(
     readTracked(root),
   ]);
   // Hooks write to it from inside the fence, which our records are not open to. Each folder of a repo has its own.
-  const index = join(gitDir, `goal-index-${digestOf(location.cwd).slice(0, 12)}`);
+  const index = join(gitDir, `goal-index-${sha256(location.cwd).slice(0, 12)}`);
   const ours = userGit(root, index);
   try {
     // A crash may have left these.
     for (const file of [index, `${index}.lock`]) rmSync(file, { force: true });
     // Not read-tree, which has a partial clone fetch every file that it has left out.
     await ours.bytes(["update-index", "-z", "--index-info"], { input: await theirs.bytes(["ls-tree", "-rz", before]) });
-    const apart = new Set([...(await inSubmodules(location, paths, ours)), ...(await findNewSecrets(location, paths))]);
+    const apart = new Set([
+      ...(await findInSubmodules(location, paths, ours)),
+      ...(await findNewSecrets(location, paths)),
+    ]);
     const stored = versions.filter(({ path }) => !apart.has(path));
     const elsewhere = new Set([...apart, ...pathsOf(stored)]);
     const names = paths.filter((path) => !elsewhere.has(path)).map(naming(location).nameOf);
-    await ours.bytes(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input: terminated(names) });
+    await ours.bytes(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], {
+      input: joinWithNul(names),
+    });
     for (const version of stored) await stageVersion(location, ours, version);
     // Unmarked, what a sparse checkout leaves off the disk would look deleted to a hook.
     const absent = (await ours.fields(["ls-files", "-z"])).filter((name) => sparse.has(name));
-    await ours.bytes(["update-index", "--skip-worktree", "-z", "--stdin"], { input: terminated(absent) });
+    await ours.bytes(["update-index", "--skip-worktree", "-z", "--stdin"], { input: joinWithNul(absent) });
     if ((await listStaged(ours)).length === 0) return undefined;
     return await use({ git: ours, index, head: before });
   } finally {
@@ -274,7 +289,7 @@ async function stageVersion(location: StoreLocation, git: Git, { path, after }: 
   if (!after) return void (await git.bytes(["update-index", "--force-remove", "--", name]));
   const [content] = await readBlobs(storeGit(location.gitDir), [after.blob]);
   const filters = after.mode === "120000" ? "--no-filters" : `--path=${name}`;
-  const input = content?.bytes ?? missing(after.blob);
+  const input = content?.bytes ?? throwMissing(after.blob);
   const blob = await git.text(["hash-object", "-w", "--stdin", filters], { input });
-  await git.bytes(["update-index", "-z", "--index-info"], { input: terminated([`${after.mode} ${blob}\t${name}`]) });
+  await git.bytes(["update-index", "-z", "--index-info"], { input: joinWithNul([`${after.mode} ${blob}\t${name}`]) });
 }

@@ -1,32 +1,32 @@
 // What has happened in the user's git history. It only reads.
 
 import type { Commit, Head } from "../../evidence/commits.ts";
-import { refused, storeGit, userGit } from "../../snapshots/git.ts";
+import { ignoreGitRefusal, storeGit, userGit } from "../../snapshots/git.ts";
 import { naming } from "../../snapshots/names.ts";
-import { literal, readBlobs } from "../../snapshots/objects.ts";
+import { readBlobs, toLiteralPathspec } from "../../snapshots/objects.ts";
 import { type Change, pathsOf, type StoreLocation } from "../../snapshots/snapshots.ts";
-import { inSubmodules } from "./commit.ts";
+import { findInSubmodules } from "./commit.ts";
 
 const MOST = { commits: 30, paths: 200 };
 
 /** Nothing where there is no repo. */
 export async function readHead(cwd: string): Promise<Head | undefined> {
   const git = userGit(cwd);
-  const answer = await git.text(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--"]).catch(refused);
+  const answer = await git.text(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--"]).catch(ignoreGitRefusal);
   const [commit, ref = ""] = answer?.split("\n") ?? [];
   if (commit) return { branch: ref.replace(/^refs\/heads\/|^HEAD$/, ""), commit };
   // A branch with no commit yet has only its name.
-  const branch = await git.text(["branch", "--show-current"]).catch(refused);
+  const branch = await git.text(["branch", "--show-current"]).catch(ignoreGitRefusal);
   return branch === undefined ? undefined : { branch };
 }
 
 /** Newest first. If git has dropped `start`, there are none to tell of. */
-export async function commitsSince(cwd: string, start: Head): Promise<Commit[]> {
+export async function listCommitsSince(cwd: string, start: Head): Promise<Commit[]> {
   const format = ["--format=%x00%h%x00%D%x00%B%x00", "--name-only", "--no-renames", "--no-show-signature"];
   const range = [`--max-count=${MOST.commits}`, "HEAD", ...(start.commit ? [`^${start.commit}`] : []), "--"];
   const log = await userGit(cwd)
     .text(["log", ...format, ...range], { config: ["core.quotePath=false"] })
-    .catch(refused);
+    .catch(ignoreGitRefusal);
   const entries = log?.matchAll(/\0([^\0]*)\0([^\0]*)\0([^\0]*)\0([^\0]*)/g) ?? [];
   return Array.from(entries, ([, id = "", refs = "", message = "", names = ""]) => {
     return { id, refs, message: message.trim(), paths: names.split("\n").filter(Boolean) };
@@ -34,12 +34,12 @@ export async function commitsSince(cwd: string, start: Head): Promise<Commit[]> 
 }
 
 /** Those of these paths, or of their first few hundred, that differ from HEAD. */
-export async function uncommitted(cwd: string, paths: string[]): Promise<string[]> {
+export async function listUncommitted(cwd: string, paths: string[]): Promise<string[]> {
   if (paths.length === 0) return [];
   const status = ["--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--"];
   const entries = await userGit(cwd)
     .fields([...status, ...paths.slice(0, MOST.paths)])
-    .catch(refused);
+    .catch(ignoreGitRefusal);
   return entries?.map((entry) => entry.slice("XY ".length)) ?? [];
 }
 
@@ -62,7 +62,7 @@ export async function isStoredAs(
   const name = naming(location).nameOf(path);
   const held = await userGit(location.root)
     .text(["rev-parse", "--verify", `${commit}:${name}`])
-    .catch(refused);
+    .catch(ignoreGitRefusal);
   return held !== undefined && held === (await hashAsGitWould(location, name, before.blob));
 }
 
@@ -73,8 +73,12 @@ async function hashAsGitWould(location: StoreLocation, name: string, blob: strin
 }
 
 /** The paths where a change began from something that HEAD does not hold, unless a commit after `since` has taken it. */
-export async function madeOnUncommitted(location: StoreLocation, changes: Change[], since: string): Promise<string[]> {
-  return (await compareWithCommits(location, changes, since).catch(refused)) ?? [];
+export async function findMadeOnUncommitted(
+  location: StoreLocation,
+  changes: Change[],
+  since: string,
+): Promise<string[]> {
+  return (await compareWithCommits(location, changes, since).catch(ignoreGitRefusal)) ?? [];
 }
 
 async function compareWithCommits(location: StoreLocation, changes: Change[], since: string): Promise<string[]> {
@@ -84,7 +88,13 @@ async function compareWithCommits(location: StoreLocation, changes: Change[], si
   const named = edits.slice(0, MOST.paths).map((edit) => ({ ...edit, name: nameOf(edit.path) }));
   if (named.length === 0) return [];
   async function listBlobs(commit: string): Promise<Map<string, string | undefined>> {
-    const entries = await git.fields(["ls-tree", "-z", commit, "--", ...named.map(({ name }) => literal(name))]);
+    const entries = await git.fields([
+      "ls-tree",
+      "-z",
+      commit,
+      "--",
+      ...named.map(({ name }) => toLiteralPathspec(name)),
+    ]);
     return new Map(entries.map((entry) => [entry.slice(entry.indexOf("\t") + 1), entry.split(/\s/)[2]]));
   }
   const [then, now] = await Promise.all([listBlobs(since), listBlobs("HEAD")]);
@@ -95,6 +105,6 @@ async function compareWithCommits(location: StoreLocation, changes: Change[], si
     const stored = await hashAsGitWould(location, name, blob);
     if (stored && stored !== now.get(name)) found.push(path);
   }
-  const apart = found.length ? await inSubmodules(location, found) : [];
+  const apart = found.length ? await findInSubmodules(location, found) : [];
   return found.filter((path) => !apart.includes(path));
 }

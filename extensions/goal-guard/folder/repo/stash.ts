@@ -3,7 +3,7 @@
 import { createWriteStream, existsSync, readFileSync } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
-import { stampOfFile } from "../../files.ts";
+import { stampFile } from "../../files.ts";
 import { userGit } from "../../snapshots/git.ts";
 import { locateGitFile } from "../../snapshots/tracked.ts";
 
@@ -14,7 +14,7 @@ const listStashFiles = (root: string): string[] =>
   (["logs/refs/stash", "reftable/tables.list"] as const).flatMap((file) => locateGitFile(root, file) ?? []);
 
 /** Changes whenever the stash does. */
-export const stampStash = (root: string): string => listStashFiles(root).map(stampOfFile).join();
+export const stampStash = (root: string): string => listStashFiles(root).map(stampFile).join();
 
 /** Oldest first. */
 export async function readStash(root: string): Promise<StashEntry[]> {

@@ -3,7 +3,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../errors.ts";
-import { type Git, GitError, refused, storeGit, terminated, userGit } from "../../snapshots/git.ts";
+import { type Git, GitError, ignoreGitRefusal, joinWithNul, storeGit, userGit } from "../../snapshots/git.ts";
 import { blobId, describeBlobs, EMPTY_TREE, parseChanges } from "../../snapshots/objects.ts";
 import { type Change, pathsOf, type StoreLocation } from "../../snapshots/snapshots.ts";
 
@@ -42,7 +42,7 @@ export async function stageAhead({ root, gitDir }: StoreLocation, ours: Git): Pr
 /** The id that a blob of the user's repo would have in our store, which uses SHA-1 even where the repo uses SHA-256. */
 async function findStoreId(theirs: Git, blob: string): Promise<string> {
   if (blob.length === EMPTY_TREE.length) return blob;
-  const bytes = await theirs.bytes(["cat-file", "blob", blob]).catch(refused);
+  const bytes = await theirs.bytes(["cat-file", "blob", blob]).catch(ignoreGitRefusal);
   return bytes ? blobId(bytes) : blob;
 }
 
@@ -55,7 +55,7 @@ export async function resetInIndex(root: string, tree: string, names: string[]):
 async function writeIndex(root: string, args: string[], input: string[]): Promise<void> {
   for (const wait of [...LOCK_WAITS_MS, undefined]) {
     try {
-      await userGit(root).bytes(args, { input: terminated(input) });
+      await userGit(root).bytes(args, { input: joinWithNul(input) });
       return;
     } catch (error) {
       const lock = error instanceof GitError && /'(.*index\.lock)': File exists/.exec(error.message)?.[1];

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { constants, readdirSync, type Stats, unlinkSync } from "node:fs";
 import { chmod, copyFile, lchown, lutimes, mkdir, rm, rmdir, unlink, writeFile } from "node:fs/promises";
 import { posix } from "node:path";
-import { makeLink, renamePatiently, statOf } from "../../files.ts";
+import { makeLink, renamePatiently, tryLstat } from "../../files.ts";
 import { asideDir } from "../../paths.ts";
 import { createStatReader, findObstacleAbove, isRecordable, readEntry, readTraits } from "../../snapshots/disk.ts";
 import { createSpeller, fileAt, listParentFolders, naming } from "../../snapshots/names.ts";
@@ -41,7 +41,7 @@ export function openDisk(location: StoreLocation) {
 
   /** Whatever is no folder, at or below a name. */
   function filesAt(name: string): string[] {
-    const found = statOf(fileAt(root, name));
+    const found = tryLstat(fileAt(root, name));
     if (!found?.isDirectory()) return found ? [name] : [];
     return readdirSync(fileAt(root, name), "buffer").flatMap((child) => filesAt(`${name}/${decode(child)}`));
   }
@@ -61,7 +61,7 @@ export function openDisk(location: StoreLocation) {
     return `${asideDir(cwd)}/${id}/${posix.basename(path)}`;
   }
 
-  const isAside = (path: string, stub: Entry): boolean => statOf(encode(locateAside(path, stub))) !== undefined;
+  const isAside = (path: string, stub: Entry): boolean => tryLstat(encode(locateAside(path, stub))) !== undefined;
 
   async function removeEmpty(name: string): Promise<void> {
     for (const child of readdirSync(fileAt(root, name), "buffer")) await removeEmpty(`${name}/${decode(child)}`);

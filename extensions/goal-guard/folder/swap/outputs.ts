@@ -6,10 +6,10 @@ import { copyFile, lutimes, mkdir, readlink, rename, rm } from "node:fs/promises
 import { join, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { orNothing } from "../../errors.ts";
-import { makeLink, stampOfFile, statOf, textIn, writeAtomically } from "../../files.ts";
+import { makeLink, readTextFile, stampFile, tryLstat, writeAtomically } from "../../files.ts";
 import { runDir } from "../../paths.ts";
 import { isCache, isDependencyName } from "../../project/dependencies.ts";
-import { basesOf, matcher } from "../../project/globs.ts";
+import { createMatcher, listGlobBases } from "../../project/globs.ts";
 import { isRecordable } from "../../snapshots/disk.ts";
 import { fileAt, naming } from "../../snapshots/names.ts";
 import type { StoreLocation } from "../../snapshots/snapshots.ts";
@@ -63,13 +63,13 @@ export function openOutputCopies(location: StoreLocation, set: OutputSet): Outpu
   const owners = (): string[] => listChildren(copies).filter((name) => /^[\w-]+$/.test(name) && name !== DISPLACED);
 
   function among({ globs, paths }: OutputSet): (name: string) => boolean {
-    const matches = matcher(globs);
+    const matches = createMatcher(globs);
     return (name) => paths.includes(pathOf(name)) || matches(pathOf(name));
   }
 
   async function list(folder: string): Promise<string[]> {
-    const tops = [...basesOf(set.globs), ...set.paths].map(nameOf).filter((name) => !/^\.\.(\/|$)/.test(name));
-    return (await filesBelow(folder, tops, isForeign)).filter(among(set));
+    const tops = [...listGlobBases(set.globs), ...set.paths].map(nameOf).filter((name) => !/^\.\.(\/|$)/.test(name));
+    return (await listFilesBelow(folder, tops, isForeign)).filter(among(set));
   }
 
   async function note(owner: string): Promise<void> {
@@ -79,7 +79,7 @@ export function openOutputCopies(location: StoreLocation, set: OutputSet): Outpu
 
   /** Files that have only now become outputs are everybody's, as they stand. */
   async function open(): Promise<Held> {
-    const held: Held | undefined = JSON.parse(textIn(heldFile) ?? "null") ?? undefined;
+    const held: Held | undefined = JSON.parse(readTextFile(heldFile) ?? "null") ?? undefined;
     if (held && isDeepStrictEqual(held.set, set)) return held;
     await mkdir(join(copies, START), { recursive: true, mode: 0o700 });
     const wasOutput = held ? among(held.set) : () => false;
@@ -137,14 +137,14 @@ export function openOutputCopies(location: StoreLocation, set: OutputSet): Outpu
 
 /** After a crash, the folder's code gets its own outputs again. */
 export async function recoverOutputs(location: StoreLocation): Promise<void> {
-  const away: { set: OutputSet; home: string } | null = JSON.parse(textIn(awayFile(location)) ?? "null");
+  const away: { set: OutputSet; home: string } | null = JSON.parse(readTextFile(awayFile(location)) ?? "null");
   if (away && existsSync(runDir(location.cwd, away.set.run))) await openOutputCopies(location, away.set).put(away.home);
   await rm(awayFile(location), { force: true });
 }
 
 /** The paths of the files below `cwd` that have been written since then, dependencies and caches aside. */
 export async function findWritten({ cwd }: StoreLocation, since: number): Promise<string[]> {
-  const paths = await filesBelow(cwd, ["."], (child) => isForeign(child) || isCache(child), since);
+  const paths = await listFilesBelow(cwd, ["."], (child) => isForeign(child) || isCache(child), since);
   return paths.sort();
 }
 
@@ -155,7 +155,7 @@ const remove = (path: string): Promise<void> => rm(path, { recursive: true, forc
 const listChildren = (folder: string): string[] => orNothing(() => readdirSync(folder)) ?? [];
 
 /** A top may be a link to a folder, as one for checkpoints often is. */
-async function filesBelow(folder: string, tops: string[], skips: (child: string) => boolean, since = 0) {
+async function listFilesBelow(folder: string, tops: string[], skips: (child: string) => boolean, since = 0) {
   const below = tops.flatMap((top) => {
     const children = orNothing(() => readdirSync(fileAt(folder, top), "buffer"))?.map(decode);
     return children?.filter((child) => !skips(child)).map((child) => posix.join(top, child)) ?? top;
@@ -168,7 +168,7 @@ async function filesBelow(folder: string, tops: string[], skips: (child: string)
 }
 
 function readStamps(folder: string, names: string[]): Record<string, string> {
-  return Object.fromEntries(names.map((name) => [name, stampOfFile(fileAt(folder, name))]));
+  return Object.fromEntries(names.map((name) => [name, stampFile(fileAt(folder, name))]));
 }
 
 /** With their dates, which a build tool goes by. */
@@ -176,7 +176,7 @@ async function copyAll(from: string, to: string, names: string[]): Promise<void>
   for (const name of names) {
     const source = fileAt(from, name);
     const copy = fileAt(to, name);
-    const stats = statOf(source);
+    const stats = tryLstat(source);
     if (!stats) continue;
     await mkdir(fileAt(to, posix.dirname(name)), { recursive: true });
     await rm(copy, { force: true });

@@ -5,9 +5,9 @@ import { readFile, rm } from "node:fs/promises";
 import { z } from "zod";
 import { codeOf, UserError } from "../../errors.ts";
 import { writeAtomically } from "../../files.ts";
-import { journalFileOf } from "../../paths.ts";
+import { journalFile } from "../../paths.ts";
 import { storeGit } from "../../snapshots/git.ts";
-import { type BlobInfo, describeBlobs, missing, sameEntry } from "../../snapshots/objects.ts";
+import { type BlobInfo, describeBlobs, sameEntry, throwMissing } from "../../snapshots/objects.ts";
 import type { Entry, Reader, Store, Tree } from "../../snapshots/snapshots.ts";
 import { blobsOf, type Change, pathsOf } from "../../snapshots/snapshots.ts";
 import { SwapConflict } from "../folder.ts";
@@ -27,7 +27,7 @@ export async function moveFiles(store: Store, from: Tree, to: Tree, { home }: { 
   const lacking = changes.filter((change) => !hasBytes(steps, change));
   if (lacking.length > 0) throw new SwapConflict(pathsOf(lacking), "has a version whose bytes are not stored");
   const edited = changes.filter(({ path, before }) => before && !sameEntry(disk.entry(path), before));
-  const conflicts = [...edited, ...blocked(disk, changes)];
+  const conflicts = [...edited, ...findBlocked(disk, changes)];
   if (conflicts.length > 0) throw new SwapConflict(pathsOf(conflicts));
 
   const journal = await noteMove(store.location.cwd, { from, to, home }, readPermissions(disk, changes));
@@ -50,7 +50,7 @@ export async function recoverSwap(store: Store): Promise<{ restored: string[]; k
   const journal = await readJournal(store.location.cwd);
   if (!journal) return undefined;
   const disk = openDisk(store.location);
-  const touched = await withoutIgnored(store, await touchedPaths(store, journal));
+  const touched = await withoutIgnored(store, await listTouchedPaths(store, journal));
   for (const { path } of touched) await disk.unstage(path);
 
   const differing = touched
@@ -61,7 +61,7 @@ export async function recoverSwap(store: Store): Promise<{ restored: string[]; k
   );
   const steps = await prepareSteps(store, ours);
   const possible = ours.filter((change) => hasBytes(steps, change));
-  const stuck = new Set(blocked(disk, possible));
+  const stuck = new Set(findBlocked(disk, possible));
   const changes = new Set(possible.filter((change) => !stuck.has(change)));
 
   const permissions = new Map([...readPermissions(disk, [...changes]), ...journal.permissions]);
@@ -111,7 +111,7 @@ function hasBytes({ disk, blobs }: Steps, { path, before, after }: Change): bool
 }
 
 /** The changes that would make a file where something stands that the other changes do not remove. */
-function blocked(disk: Disk, changes: Change[]): Change[] {
+function findBlocked(disk: Disk, changes: Change[]): Change[] {
   const removed = new Set(changes.filter(({ after }) => !after).map(({ path }) => path));
   return changes.filter(({ path, before }) => !before && disk.obstacles(path).some((other) => !removed.has(other)));
 }
@@ -119,7 +119,7 @@ function blocked(disk: Disk, changes: Change[]): Change[] {
 /** Removals come first, so that files and folders can trade places. */
 async function carryOut(steps: Steps, changes: Change[], permissions: Map<string, number>): Promise<void> {
   const { reader, disk, blobs, dater } = steps;
-  const isStub = (entry: Entry): boolean => (blobs.get(entry.blob) ?? missing(entry.blob)).isStub;
+  const isStub = (entry: Entry): boolean => (blobs.get(entry.blob) ?? throwMissing(entry.blob)).isStub;
   const writes: (Change & { after: Entry })[] = [];
 
   for (const change of changes) {
@@ -129,7 +129,7 @@ async function carryOut(steps: Steps, changes: Change[], permissions: Map<string
     else if (!after) disk.remove(change);
     if (after) writes.push({ path, before: before && !isStub(before) ? before : undefined, after });
   }
-  for (const batch of batches(writes, ({ after }) => blobs.get(after.blob)?.size ?? 0)) {
+  for (const batch of splitIntoBatches(writes, ({ after }) => blobs.get(after.blob)?.size ?? 0)) {
     const contents = await reader.blobs(batch.map(({ after }) => after.blob));
     for (const [i, change] of batch.entries()) {
       const { path, after } = change;
@@ -141,7 +141,7 @@ async function carryOut(steps: Steps, changes: Change[], permissions: Map<string
   for (const { path, after } of changes) if (!after) await disk.prune(path);
 }
 
-function* batches<T>(items: T[], sizeOf: (item: T) => number): Generator<T[]> {
+function* splitIntoBatches<T>(items: T[], sizeOf: (item: T) => number): Generator<T[]> {
   let batch: T[] = [];
   let size = 0;
   for (const item of items) {
@@ -176,7 +176,7 @@ interface Touched {
 }
 
 async function readJournal(cwd: string): Promise<Journal | undefined> {
-  const file = journalFileOf(cwd);
+  const file = journalFile(cwd);
   try {
     return journalSchema.parse(JSON.parse(await readFile(file, "utf8")));
   } catch (error) {
@@ -200,15 +200,15 @@ async function noteMove(
     moves: [...others, [from, to]],
     permissions: [...new Map([...permissions, ...(earlier?.permissions ?? [])])],
   };
-  await writeAtomically(journalFileOf(cwd), JSON.stringify(journal));
+  await writeAtomically(journalFile(cwd), JSON.stringify(journal));
   return journal;
 }
 
 export function closeJournal(cwd: string): Promise<void> {
-  return rm(journalFileOf(cwd), { force: true });
+  return rm(journalFile(cwd), { force: true });
 }
 
-async function touchedPaths(reader: Reader, { home, moves }: Journal): Promise<Touched[]> {
+async function listTouchedPaths(reader: Reader, { home, moves }: Journal): Promise<Touched[]> {
   const touched = new Map<string, Touched>();
   for (const [from, to] of moves) {
     const wayHome = new Map((await reader.changes(from, home)).map(({ path, after }) => [path, after]));

@@ -3,7 +3,7 @@
 // real edit can land on it, and `settleTimes` brings those files back to the present.
 
 import { lutimes } from "node:fs/promises";
-import { statOf } from "../../files.ts";
+import { tryLstat } from "../../files.ts";
 import { letTimePass } from "../../process/stopwatch.ts";
 import { wholeSecond } from "../../snapshots/disk.ts";
 import { fileAt, naming } from "../../snapshots/names.ts";
@@ -56,6 +56,6 @@ export async function settleTimes(store: Reader): Promise<void> {
   const { nameOf } = naming(store.location);
   for (const [path, second] of times.latest) {
     const file = fileAt(store.location.root, nameOf(path));
-    if (second > times.swappedAt && statOf(file)?.mtimeMs === second * 1000) await lutimes(file, now, now);
+    if (second > times.swappedAt && tryLstat(file)?.mtimeMs === second * 1000) await lutimes(file, now, now);
   }
 }

@@ -4,10 +4,10 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { orNothing } from "../../errors.ts";
-import { shownPath, unmergedDir } from "../../paths.ts";
+import { shortenPath, unmergedDir } from "../../paths.ts";
 import { COPY_ENDING, copyOut } from "../../snapshots/reader.ts";
 import type { Entry, Reader, Tree } from "../../snapshots/snapshots.ts";
-import { some } from "../../text/format.ts";
+import { formatList } from "../../text/format.ts";
 import { mask } from "../../text/secrets.ts";
 import { openDisk } from "./disk.ts";
 
@@ -25,16 +25,16 @@ export function keepUnmerged(reader: Reader, home: Tree, displaced: Map<string, 
 export function listUnmerged(cwd: string): string[] {
   const folder = unmergedDir(cwd);
   const names = orNothing(() => readdirSync(folder, { recursive: true, encoding: "utf8" })) ?? [];
-  return names.filter((name) => name.endsWith(COPY_ENDING)).map((name) => shownPath(cwd, join(folder, name)));
+  return names.filter((name) => name.endsWith(COPY_ENDING)).map((name) => shortenPath(cwd, join(folder, name)));
 }
 
 /** No goal goes on while a copy waits: further work on its file would bury it. */
-export function unmergedNotice(cwd: string): string | undefined {
+export function describeUnmerged(cwd: string): string | undefined {
   const copies = listUnmerged(cwd);
   if (copies.length === 0) return undefined;
   return mask(
     "You or a command edited a file while an older version of it was swapped in for measuring. The edit stands, but " +
-      `the file may now lack newer work. Its version from before the swap is ${some(copies)}. ` +
+      `the file may now lack newer work. Its version from before the swap is ${formatList(copies)}. ` +
       "Merge what you want of that into the file, then delete the copy. No goal goes on while it is there.",
   );
 }

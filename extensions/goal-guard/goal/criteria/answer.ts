@@ -29,7 +29,7 @@ export const answer = decidedByCode({
     const lacks = (name: string): boolean =>
       takeSection(text, (heading) => heading.toLowerCase().includes(name.toLowerCase())).section === "";
     const faults = sections.filter(lacks).map((name) => prompt("criteria#no-section", { name }));
-    if (cites) faults.push(...(await citationFaults(text, files)));
+    if (cites) faults.push(...(await findCitationFaults(text, files)));
     try {
       if (is_goal) tools.parseGoal(text);
     } catch (error) {
@@ -46,7 +46,7 @@ const CITATION = new RegExp(
   "gu",
 );
 
-async function citationFaults(answer: string, files: Files): Promise<string[]> {
+async function findCitationFaults(answer: string, files: Files): Promise<string[]> {
   const paths = new Set((await files.paths()).filter((path) => path !== ANSWER_PATH));
   const extensions = new Set([...paths].map((path) => posix.extname(path)));
   // `localhost:3000` and `db.example.com:5432` are no citations.
@@ -54,7 +54,7 @@ async function citationFaults(answer: string, files: Files): Promise<string[]> {
     const extension = posix.extname(path);
     return paths.has(path) || (/^\.\p{L}/u.test(extension) && (path.includes("/") || extensions.has(extension)));
   };
-  const cited = citationsIn(answer, paths).filter(({ path }) => namesFile(path));
+  const cited = listCitations(answer, paths).filter(({ path }) => namesFile(path));
   if (cited.length === 0) return [prompt("criteria#no-citation")];
 
   const faults: string[] = [];
@@ -72,7 +72,7 @@ async function citationFaults(answer: string, files: Files): Promise<string[]> {
 }
 
 /** Code fences are skipped: a pasted stack trace cites nothing. */
-function citationsIn(answer: string, paths: Set<string>): { path: string; lines: number[] }[] {
+function listCitations(answer: string, paths: Set<string>): { path: string; lines: number[] }[] {
   const lines = answer.split("\n");
   const fenced = fencedLines(lines);
   const prose = lines.filter((_, at) => !fenced[at]).join("\n");
@@ -80,11 +80,11 @@ function citationsIn(answer: string, paths: Set<string>): { path: string; lines:
     const [written, ...numbers] = match.slice(1).filter(Boolean);
     if (!written) return [];
     // In `at src/a.ts:2`, only the last word is the path.
-    const path = paths.has(tidy(written)) ? written : (written.split(" ").at(-1) ?? "");
-    return [{ path: tidy(path), lines: numbers.map(Number) }];
+    const path = paths.has(normalizePath(written)) ? written : (written.split(" ").at(-1) ?? "");
+    return [{ path: normalizePath(path), lines: numbers.map(Number) }];
   });
 }
 
-function tidy(path: string): string {
+function normalizePath(path: string): string {
   return posix.normalize(path.replaceAll("\\", "/"));
 }

@@ -33,7 +33,7 @@ export const check = criterionType({
     if (!must_fail_first || wasRed) return undefined;
     const isRed = status === "failed" || status === "timeout";
     if (!isRed) return prompt(earlier ? "criteria#not-red-on-old" : "draft#must-fail", { id, run });
-    const line = misfireIn(dryRun);
+    const line = findMisfire(dryRun);
     return line && prompt("draft#misfire", { id, run, line });
   },
 });
@@ -51,7 +51,7 @@ const TESTS_RAN =
 const MISSING = /Cannot find module '([^']+)'|No module named '([\w.]+)'/;
 
 /** Finds the output line that shows that a command failed without trying anything: its test is missing, or it is misused. */
-export function misfireIn({ run, output }: CheckResult): string | undefined {
+export function findMisfire({ run, output }: CheckResult): string | undefined {
   const missing = MISSING.exec(output);
   const name = missing?.[1] ?? missing?.[2] ?? "";
   // What the code under test lacks may be the very fault. What the command itself names is not.

@@ -7,17 +7,17 @@ import type { CriterionType, Tools } from "./type.ts";
 
 export const CRITERION_TYPES: CriterionType[] = [check, metric, judge, answer];
 
-export function typeNamed(name: string): CriterionType | undefined {
+export function findTypeByName(name: string): CriterionType | undefined {
   return CRITERION_TYPES.find(({ schema }) => schema.shape.type.value === name);
 }
 
 /** A check that is no command holds its settings under the name of its type. */
-export function typeOf(given: Check): CriterionType {
+export function findCheckType(given: Check): CriterionType {
   return CRITERION_TYPES.find(({ schema }) => schema.shape.type.value in given) ?? check;
 }
 
-export const isCommand = (given: Check): boolean => typeOf(given) === check;
+export const isCommand = (given: Check): boolean => findCheckType(given) === check;
 
 export function verifyCheck(given: Check, tools: Tools): Promise<CheckResult> {
-  return typeOf(given).verify?.(given, tools) ?? tools.run(given.run);
+  return findCheckType(given).verify?.(given, tools) ?? tools.run(given.run);
 }

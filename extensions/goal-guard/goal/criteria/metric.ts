@@ -5,13 +5,13 @@ import type { Metric } from "../../metric/metric.ts";
 import * as values from "../values.ts";
 import { criterionType } from "./type.ts";
 
-const Amount = values.scalar("a number such as 200, 0.5 or 200 ms, with no commas", values.quantityOf);
+const Amount = values.scalar("a number such as 200, 0.5 or 200 ms, with no commas", values.parseQuantity);
 const Bound = values.scalar("a number such as 0 or 200 ms, or the word baseline", (text) =>
-  text.toLowerCase() === "baseline" ? ("baseline" as const) : values.quantityOf(text),
+  text.toLowerCase() === "baseline" ? ("baseline" as const) : values.parseQuantity(text),
 );
-const Share = values.scalar("a percentage such as 20%", (text) => values.amountOf(text, { "%": 0.01 }));
+const Share = values.scalar("a percentage such as 20%", (text) => values.parseAmount(text, { "%": 0.01 }));
 const Confidence = values.scalar("a share from 0.5 to below 1, such as 0.95 or 95%", (text) => {
-  const share = values.amountOf(text, { "": 1, "%": 0.01 }) ?? 0;
+  const share = values.parseAmount(text, { "": 1, "%": 0.01 }) ?? 0;
   return share >= 0.5 && share < 1 ? share : undefined;
 });
 const OwnSampling = values.keys({ min: values.Count, max: values.Count, confidence: Confidence });
@@ -43,13 +43,13 @@ const Keys = values.keys({
   tiebreak: Tiebreak.optional(),
 });
 const schema = Keys.superRefine((given, context) => {
-  const [key, message] = contradictionIn(given) ?? [];
+  const [key, message] = findContradiction(given) ?? [];
   if (key) context.addIssue({ code: "custom", path: [key], message });
 });
 
 export const metric = criterionType({ schema, parts: (id, settings) => ({ metrics: [{ id, ...settings }] }) });
 
-function contradictionIn(metric: Omit<Metric, "id">): [key: keyof Metric, message: string] | undefined {
+function findContradiction(metric: Omit<Metric, "id">): [key: keyof Metric, message: string] | undefined {
   const { direction, target, improve, max, min, min_gain, sampling } = metric;
   const aim = (["target", "improve", "min_gain", "tiebreak"] as const).find((key) => metric[key]);
   if (!direction && aim) return [aim, 'needs a direction. Add "direction: lower" or "direction: higher".'];

@@ -170,7 +170,7 @@ function normalizeKeys(pairs: { key: unknown; value: unknown }[], refuse: Refuse
 }
 
 /** The front matter of a whole goal file. */
-export function dataOf(text: string): FrontMatter {
+export function readGoalSettings(text: string): FrontMatter {
   return readFrontMatter(splitGoal(text).yaml).data;
 }
 

@@ -18,14 +18,14 @@ const MAX_NESTING = /^(?:\s*(?:>|[-*+] |\d+[.)] )){30}|^[ \t]{200}/m;
 export function readBlocks(text: string): Block[] {
   if (MAX_NESTING.test(text.replace(/^\s+$/gm, "")))
     throw new UserError("The goal file is nested too deeply. Flatten it.");
-  return blocksOf(asMarkdown(withoutComments(text)));
+  return lexBlocks(asMarkdown(withoutComments(text)));
 }
 
-export function textOf(blocks: Block[]): string {
+export function toPlainText(blocks: Block[]): string {
   return blocks.map((block) => (block.kind === "item" ? `- ${block.text}` : block.text)).join("\n\n");
 }
 
-export function markdownOf(blocks: Block[]): string {
+export function toMarkdown(blocks: Block[]): string {
   const written = (block: Block): string => {
     if (block.kind === "heading") return `${"#".repeat(Math.min(block.depth, 6))} ${block.text}`;
     return block.kind === "item" ? `- ${block.text.replaceAll("\n", "\n  ")}` : block.text;
@@ -38,7 +38,7 @@ export function takeSection(text: string, matches: (heading: string) => boolean)
   const parts = { section: "", rest: "" };
   let depth = 0;
   for (const token of new Lexer().blockTokens(asMarkdown(withoutComments(text)))) {
-    const heading = headingOf(token);
+    const heading = readHeading(token);
     if (heading && heading.depth <= depth) depth = 0;
     if (heading && depth === 0 && matches(heading.text)) depth = heading.depth;
     else parts[depth > 0 ? "section" : "rest"] += token.raw;
@@ -62,20 +62,20 @@ function asMarkdown(text: string): string {
   return lines.map((line, at) => (fenced[at] ? line : repair(line))).join("\n");
 }
 
-function blocksOf(markdown: string): Block[] {
+function lexBlocks(markdown: string): Block[] {
   return new Lexer().blockTokens(markdown).flatMap((token: Token): Block[] => {
     const text = token.raw.trim();
     if (token.type === "list") {
       const texts = (token as Tokens.List).items.map((item) => item.text.replace(/^\[[ xX]?\](\s+|$)/, "").trim());
       return texts.filter(Boolean).map((text) => ({ kind: "item", text }));
     }
-    if (token.type === "code" && token.codeBlockStyle && /^([-*+]|\d+[.)])\s/.test(text)) return blocksOf(token.text);
+    if (token.type === "code" && token.codeBlockStyle && /^([-*+]|\d+[.)])\s/.test(text)) return lexBlocks(token.text);
     if (token.type === "space" || token.type === "hr") return [];
-    return [headingOf(token) ?? { kind: "text", text }];
+    return [readHeading(token) ?? { kind: "text", text }];
   });
 }
 
-function headingOf(token: Token): Heading | undefined {
+function readHeading(token: Token): Heading | undefined {
   if (token.type === "heading") return { kind: "heading", text: token.text, depth: token.depth };
   const bold = BOLD_LINE.exec(token.raw.trim());
   return bold ? { kind: "heading", text: bold[1] ?? bold[2] ?? "", depth: BOLD_DEPTH } : undefined;

@@ -6,7 +6,7 @@ import { decodeText, refuseOversized } from "../../text/decode.ts";
 import { paragraphs } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { learnSecrets } from "../../text/secrets.ts";
-import { isCommand, typeNamed } from "../criteria/index.ts";
+import { findTypeByName, isCommand } from "../criteria/index.ts";
 import { Goal, type Milestone } from "../goal.ts";
 import { readSurroundings } from "../services.ts";
 import { type Criterion, type Header, partForeign, readForeignTitle, readFrontMatter } from "./front-matter.ts";
@@ -48,7 +48,7 @@ export function parseGoal(source: Buffer | string): Goal {
 
   const criteria = withIds(header);
   const request = stated || prompt("stub#unstated", { ids: criteria.map(({ id }) => id).join(", ") });
-  const partsOf = ({ type, id, milestone: _, ...settings }: Named) => typeNamed(type)?.parts(id, settings) ?? [];
+  const partsOf = ({ type, id, milestone: _, ...settings }: Named) => findTypeByName(type)?.parts(id, settings) ?? [];
   const parts = criteria.flatMap(partsOf);
   const milestones = buildMilestones(prose.milestones, criteria, header);
   const whole = { id: "request", text: hasRequest ? request : (prose.document ?? request) };
@@ -117,12 +117,12 @@ export function withIds({ data, errorAt }: Header<{ criteria?: Criterion[] }>): 
     if (taken.has(id.toLowerCase())) throw errorAt(path, `"${id}" is used twice. Rename one.`);
     taken.add(id.toLowerCase());
   }
-  return criteria.map((criterion) => ({ ...criterion, id: criterion.id ?? claim(suggestId(criterion), taken) }));
+  return criteria.map((criterion) => ({ ...criterion, id: criterion.id ?? claimId(suggestId(criterion), taken) }));
 }
 
 /** An id for a check that the front matter does not list. */
-export function idFor(run: string, taken: string[]): string {
-  return claim(suggestId({ type: "check", run }), new Set(taken.map((id) => id.toLowerCase())));
+export function chooseCheckId(run: string, taken: string[]): string {
+  return claimId(suggestId({ type: "check", run }), new Set(taken.map((id) => id.toLowerCase())));
 }
 
 /** `npm run lint` is "lint", and `cargo test --all` is "cargo-test". */
@@ -132,7 +132,7 @@ function suggestId(criterion: Criterion): string {
   const stems = words.filter((word) => !/^-|=/.test(word)).map(fileStem);
   const telling = stems.filter((word) => word && !LAUNCHER.test(word));
   const name = telling.slice(0, 2).join("-").slice(0, 24);
-  return name && !RESERVED_ID.test(name) ? name : (typeNamed(criterion.type)?.defaultId ?? criterion.type);
+  return name && !RESERVED_ID.test(name) ? name : (findTypeByName(criterion.type)?.defaultId ?? criterion.type);
 }
 
 function fileStem(word: string): string | undefined {
@@ -140,7 +140,7 @@ function fileStem(word: string): string | undefined {
   return file.match(/[a-z\d_]+/g)?.join("-");
 }
 
-export function claim(name: string, taken: Set<string>): string {
+export function claimId(name: string, taken: Set<string>): string {
   let id = name;
   for (let n = 2; taken.has(id); n++) id = `${name}-${n}`;
   taken.add(id);

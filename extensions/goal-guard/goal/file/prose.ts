@@ -1,7 +1,7 @@
 // Reads the body of a goal file. Only what is plainly a list of criteria is split; the rest is the judge's to read.
 
 import { groupBy } from "../../collections.ts";
-import { type Block, type Heading, markdownOf, readBlocks, textOf } from "./markdown.ts";
+import { type Block, type Heading, readBlocks, toMarkdown, toPlainText } from "./markdown.ts";
 
 export interface MilestoneSection {
   heading: string;
@@ -56,20 +56,20 @@ export function readProse(body: string, hasRequest: boolean) {
     (block.kind !== "heading" && !used.has(block)) || Boolean(block.milestone);
   const document = rest.some(saysMore) ? body.trim() : undefined;
   const hasContent = title !== undefined || blocks.some(({ kind }) => kind !== "heading");
-  const whole = hasContent ? textOf(blocks) : "";
+  const whole = hasContent ? toPlainText(blocks) : "";
   const criteria = chosen.map((blocks) => blocks.map(({ text }) => text).join("\n\n"));
   // A heading that only introduces the first list says nothing. The title stays.
   const opening = head.slice(0, Math.max(1, head.findLastIndex(({ kind }) => kind !== "heading") + 1));
   return {
     title,
     /** The title and the text before the first list or criteria heading; failing that, the whole text. */
-    opening: textOf(opening) || whole,
+    opening: toPlainText(opening) || whole,
     criteria: criteria.length > 0 ? criteria : [document ?? whole].filter(Boolean),
     /** The body as it was written, if it says more than its opening and its list of criteria do. */
     document,
     milestones: [...milestones].map(([opener, own]) => ({
       heading: opener?.text ?? "",
-      text: markdownOf(own.slice(1)),
+      text: toMarkdown(own.slice(1)),
       criteria: chosen.flatMap(([first], at) => (first?.milestone === opener ? at : [])),
     })),
   };
@@ -79,12 +79,12 @@ export function readProse(body: string, hasRequest: boolean) {
 export function withoutMilestones(body: string): string {
   const blocks = readBlocks(body);
   const hasTitle = findTitle(blocks, ACCEPTANCE) !== undefined;
-  return markdownOf(place(blocks, ACCEPTANCE, hasTitle).filter(({ milestone }) => !milestone));
+  return toMarkdown(place(blocks, ACCEPTANCE, hasTitle).filter(({ milestone }) => !milestone));
 }
 
 /** The text without its non-goals, prohibitions, optional items and notes. */
 export function withoutAsides(text: string): string {
-  return textOf(place(readBlocks(text), ACCEPTANCE, true).filter(({ isAside }) => !isAside));
+  return toPlainText(place(readBlocks(text), ACCEPTANCE, true).filter(({ isAside }) => !isAside));
 }
 
 /** "# Fix the search criteria" is a title, unless a list follows it at once. */

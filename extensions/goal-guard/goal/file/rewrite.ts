@@ -22,12 +22,12 @@ export function rewrite(text: string, edit: (document: Document) => void): strin
 }
 
 /** Text on one line with every odd byte escaped, so that no editor or newline conversion can alter it. */
-export function quoted(text: string): Scalar<string> {
+export function toQuotedScalar(text: string): Scalar<string> {
   return Object.assign(new Scalar(text), { type: Scalar.QUOTE_DOUBLE });
 }
 
 /** Text of many lines, laid out for reading. */
-export function literal(text: string): Scalar<string> {
+export function toBlockScalar(text: string): Scalar<string> {
   return Object.assign(new Scalar(text), { type: Scalar.BLOCK_LITERAL });
 }
 
@@ -42,5 +42,5 @@ export function listAt(document: Document, key: string): YAMLSeq {
 }
 
 export function addCriterion(document: Document, type: string, run: string, more: Record<string, string> = {}): void {
-  listAt(document, "criteria").add(document.createNode({ type, run: quoted(run), ...more }, { flow: true }));
+  listAt(document, "criteria").add(document.createNode({ type, run: toQuotedScalar(run), ...more }, { flow: true }));
 }

@@ -83,7 +83,7 @@ function chooseLists(root: Fields): FoundList[] {
 
 /** JSON lines may be down to their last line. */
 const isLoneTask = (data: unknown): boolean =>
-  isFields(data) && fieldOf(data, /^title$/i) !== undefined && chooseLists(data).length === 0;
+  isFields(data) && readField(data, /^title$/i) !== undefined && chooseLists(data).length === 0;
 
 function listsUnder(holder: Fields, above: string[]): FoundList[] {
   return Object.entries(holder).flatMap(([key, value]) => {
@@ -99,10 +99,10 @@ function severalListsError(lists: FoundList[]): UserError {
   return new UserError(`The file has several lists of tasks: ${choices.join(", ")}. Say which, as in ${example}.`);
 }
 
-const looksLikeTask = (fields: Fields): boolean => Boolean(fieldOf(fields, /^title$/i) ?? fieldOf(fields, STATUS));
+const looksLikeTask = (fields: Fields): boolean => Boolean(readField(fields, /^title$/i) ?? readField(fields, STATUS));
 
 function isOpen(task: Fields): boolean {
-  const status = fieldOf(task, STATUS);
+  const status = readField(task, STATUS);
   return typeof status !== "string" || !CLOSED.test(status.trim());
 }
 
@@ -116,11 +116,11 @@ function dropClosedSubtasks(task: Fields): Fields {
 
 /** By priority, and each after those that it waits for. A circle is broken where it is entered. */
 function orderTasks(tasks: Fields[]): Fields[] {
-  const ranked = tasks.toSorted((a, b) => priorityOf(a) - priorityOf(b));
+  const ranked = tasks.toSorted((a, b) => readPriority(a) - readPriority(b));
   const byId = new Map(ranked.filter(({ id }) => id !== undefined).map((task) => [String(task.id), task]));
   const waitsFor = new Map(ranked.map((task): [Fields, Fields[]] => [task, []]));
   for (const task of ranked) {
-    for (const { ids, type } of linksOf(task)) {
+    for (const { ids, type } of listLinks(task)) {
       const other = ids.map((id) => byId.get(String(id))).find((each) => each && each !== task);
       // A parent is finished when its children are.
       if (other && /parent/i.test(type)) waitsFor.get(other)?.push(task);
@@ -137,8 +137,8 @@ function orderTasks(tasks: Fields[]): Fields[] {
 }
 
 /** A link is an id, or an object that holds one and may say how the two tasks are related. */
-function linksOf(task: Fields): { ids: unknown[]; type: string }[] {
-  return [fieldOf(task, DEPENDENCIES) ?? []]
+function listLinks(task: Fields): { ids: unknown[]; type: string }[] {
+  return [readField(task, DEPENDENCIES) ?? []]
     .flat()
     .map((link) =>
       isFields(link) ? { ids: Object.values(link), type: `${link.type ?? ""}` } : { ids: [link], type: "" },
@@ -146,14 +146,15 @@ function linksOf(task: Fields): { ids: unknown[]; type: string }[] {
 }
 
 /** `1`, `"1"` and `"P1"` are the same. A task with no such number comes last. */
-function priorityOf(task: Fields): number {
-  const digits = /^\s*p?(-?\d+(?:\.\d+)?)\s*$/i.exec(String(fieldOf(task, /^priority$/i)))?.[1];
+function readPriority(task: Fields): number {
+  const digits = /^\s*p?(-?\d+(?:\.\d+)?)\s*$/i.exec(String(readField(task, /^priority$/i)))?.[1];
   return digits ? Number(digits) : Number.MAX_SAFE_INTEGER;
 }
 
-export const keyOf = (fields: Fields, name: RegExp): string => Object.keys(fields).find((key) => name.test(key)) ?? "";
+export const findKey = (fields: Fields, name: RegExp): string =>
+  Object.keys(fields).find((key) => name.test(key)) ?? "";
 
-export const fieldOf = (fields: Fields, name: RegExp): unknown => fields[keyOf(fields, name)];
+export const readField = (fields: Fields, name: RegExp): unknown => fields[findKey(fields, name)];
 
 const omit = (fields: Fields, keys: unknown[]): Fields =>
   Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key)));

@@ -4,7 +4,7 @@ import { stringify } from "yaml";
 import { z } from "zod";
 import { joined, paragraphs } from "../../text/format.ts";
 import { readBlocks } from "./markdown.ts";
-import { type Fields, fieldOf, findTaskList, keyOf } from "./task-list.ts";
+import { type Fields, findKey, findTaskList, readField } from "./task-list.ts";
 
 const Criteria = z.array(z.string()).min(1);
 
@@ -26,14 +26,14 @@ export function tasksAsGoal(text: string): string | undefined {
 }
 
 function nameAfterFirst([first = {}, ...others]: Fields[]): string {
-  const name = inline(fieldOf(first, NAME));
+  const name = inline(readField(first, NAME));
   if (!name) return "Tasks";
   return others.length > 0 ? `${name}, and ${others.length} more` : name;
 }
 
 function milestone(task: Fields, at: number): string {
   const title = joined([take(task, /^id$/i), take(task, NAME)].map(inline), " ");
-  const listed = listCriteria(fieldOf(task, CRITERIA));
+  const listed = listCriteria(readField(task, CRITERIA));
   if (listed) take(task, CRITERIA);
   return paragraphs([
     joined([`## Milestone ${at + 1}`, title], ": "),
@@ -65,7 +65,7 @@ function inline(value: unknown): string {
 
 /** Removes the first field that matches, and returns its value. */
 function take(fields: Fields, pattern: RegExp): unknown {
-  const key = keyOf(fields, pattern);
+  const key = findKey(fields, pattern);
   const value = fields[key];
   delete fields[key];
   return value;

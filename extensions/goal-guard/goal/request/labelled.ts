@@ -15,7 +15,7 @@ const WHOLE_PROJECT = /^(all|any|anything|anywhere|everything|none|n\/a)\.?$/i;
 
 /** What the labels say, or undefined for text that does not open with a label or has no `Goal:`. */
 export function readLabelled(text: string) {
-  const found = labelsIn(text.trim());
+  const found = listLabels(text.trim());
   if (!found.some(({ label }) => label === "goal")) return undefined;
   const all = (name: string): string[] => found.filter(({ label }) => label === name).map(({ value }) => value);
   const one = (name: string): string | undefined => {
@@ -26,10 +26,10 @@ export function readLabelled(text: string) {
   const metric = {
     about,
     run: verify === undefined ? undefined : readValue("Verify:", Shell, verify),
-    direction: directionOf(one("direction") ?? "") ?? directionOf(about ?? ""),
+    direction: readDirection(one("direction") ?? "") ?? readDirection(about ?? ""),
   };
   const guards = all("guard").map(firstLine);
-  const scope = all("scope").flatMap(wordsIn);
+  const scope = all("scope").flatMap(splitEntries);
   const hasProseScope = scope.some(isProse);
   return {
     checks: guards.filter((run) => !/^(none|n\/a|-|)$/i.test(run)),
@@ -37,23 +37,23 @@ export function readLabelled(text: string) {
     /** `Scope:` was a sentence, so it is left to the judge. */
     hasProseScope,
     metric: Object.values(metric).some(Boolean) ? metric : undefined,
-    iterations: iterations === undefined ? undefined : readValue("Iterations:", Iterations, countIn(iterations)),
+    iterations: iterations === undefined ? undefined : readValue("Iterations:", Iterations, extractCount(iterations)),
   };
 }
 
 /** Whether labelled text ends within a shell command, whose flags are its own. */
 export function endsInCommand(text: string): boolean {
-  const { label = "", value = "" } = labelsIn(text.trim()).at(-1) ?? {};
+  const { label = "", value = "" } = listLabels(text.trim()).at(-1) ?? {};
   return /verify|guard/.test(label) && !LINE_END.test(value);
 }
 
 /** Labelled text without its shell commands. */
 export function withoutCommands(text: string): string {
-  const commands = labelsIn(text.trim()).filter(({ label }) => /verify|guard/.test(label));
+  const commands = listLabels(text.trim()).filter(({ label }) => /verify|guard/.test(label));
   return commands.reduce((left, { value }) => left.replace(firstLine(value), ""), text);
 }
 
-function labelsIn(text: string): { label: string; value: string }[] {
+function listLabels(text: string): { label: string; value: string }[] {
   const starts = [...text.matchAll(AT_LINE_START)];
   if (starts[0]?.index !== 0) return [];
   const opening = starts[0][0].length;
@@ -77,7 +77,7 @@ function unwrap(text: string): string {
 }
 
 /** The words of each entry. Entries are parted by commas or bulleted lines. */
-function wordsIn(value: string): string[][] {
+function splitEntries(value: string): string[][] {
   const lines = linesOf(value).filter((line, at) => at === 0 || /^\s*[-*] /.test(line));
   const entries = lines.flatMap((line) => line.replace(/^\s*[-*] /, "").match(/(?:"[^"]*"|\{[^{}]*\}|[^,])+/g) ?? []);
   return entries.map((entry) => (entry.match(/"[^"]*"|\S+/g) ?? []).map(unwrap));
@@ -90,12 +90,12 @@ function isProse(words: string[]): boolean {
 }
 
 /** "up to 20" is 20, and "unlimited (until it is done)" unlimited. */
-function countIn(value: string): string {
+function extractCount(value: string): string {
   return value.replace(/\s*\(.*\)$|\.$/, "").replace(/^(up to|at most|max\w*) | (iterations|at most|max\w*)$/gi, "");
 }
 
 /** Only an outright statement counts: "lower bound of throughput" says nothing. */
-function directionOf(text: string): Metric["direction"] {
+function readDirection(text: string): Metric["direction"] {
   const says = (words: string, verb: string): boolean =>
     new RegExp(String.raw`\b(${words})[ _](is[ _])?better|(^|\()(${words})(\)|$)|\b${verb}i[sz]e`, "i").test(text);
   const lower = says("lower|less|fewer|smaller", "minim");

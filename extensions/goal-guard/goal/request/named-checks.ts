@@ -22,7 +22,7 @@ const WAIVER =
   /\b(?:not|never|no need|needn.t|don.t|doesn.t|unless|if|whether|why|even though|although|used to)\b[^,;]*$/i;
 const PRECAUTION = /\b(?:not|n.t) (?:stop|finish|quit|done|rest)\b[^,;]*\b(?:until|unless)\b/i;
 
-export function commandsNamedIn(text: string): string[] {
+export function findNamedCommands(text: string): string[] {
   const prose = withoutData(text)
     .replace(/^\s*(```|~~~)[\s\S]*?^\s*\1/gm, "")
     .replaceAll(MARK, "");

@@ -31,7 +31,7 @@ interface Mention {
   isPreferred: boolean;
 }
 
-export function filesNamedIn(given: string, cwd: string): NamedFile[] {
+export function readNamedFiles(given: string, cwd: string): NamedFile[] {
   const words = withoutData(given);
   const quoted = [...words.matchAll(QUOTED)].flatMap(([, at, , path = ""]) => findFile(path, cwd, at === "@") ?? []);
   const rest = words.replace(QUOTED, (all, _at, _quote, path: string) => (findFile(path, cwd, false) ? " " : all));

@@ -2,11 +2,11 @@
 
 import type { z } from "zod";
 import { UserError } from "../../errors.ts";
-import { some, texts } from "../../text/format.ts";
+import { formatList, texts } from "../../text/format.ts";
 import { Limits, type Request } from "../goal.ts";
 import * as values from "../values.ts";
 import { endsInCommand, readLabelled, withoutCommands } from "./labelled.ts";
-import { type Flag, flagsIn, type Given, startsWithFlag, takeFlags, takeQuoted, takeUnquoted } from "./words.ts";
+import { type Flag, type Given, listStrayFlags, startsWithFlag, takeFlags, takeQuoted, takeUnquoted } from "./words.ts";
 
 type LimitName = keyof Limits;
 
@@ -53,7 +53,7 @@ function readLimits(given: Given): Limits {
 }
 
 /** The text that a flag or a goal file takes for this limit. */
-export function limitText(name: LimitName, limit: number): string {
+export function formatLimit(name: LimitName, limit: number): string {
   if (limit === values.UNLIMITED) return "unlimited";
   return name === "time" ? values.durationText(limit) : String(limit);
 }
@@ -84,7 +84,7 @@ export interface Handover {
 }
 
 /** Returns undefined for a goal that runs at once, in the user's folder. */
-export function handoverOf({
+export function readHandover({
   isolate = false,
   queue = false,
   pr,
@@ -181,7 +181,7 @@ export function parseRequest(input: string): { request: Asked; notices: string[]
   const race = one("race", values.Count);
   const workers = one("workers", Workers);
   const after = one("after", GoalName);
-  const handover = handoverOf({
+  const handover = readHandover({
     isolate: given.has("isolate"),
     queue: given.has("queue"),
     pr: given.has("pr"),
@@ -204,9 +204,9 @@ export function parseRequest(input: string): { request: Asked; notices: string[]
     plan: given.has("plan"),
     ...(given.has("commit") && { commit: true }),
   };
-  const stray = isQuoted ? [] : flagsIn(withoutCommands(text));
+  const stray = isQuoted ? [] : listStrayFlags(withoutCommands(text));
   const notices = texts([
-    stray.length && `Taken as part of the goal's text: ${some(stray)}. Flags for /goal go first; see /goal help.`,
+    stray.length && `Taken as part of the goal's text: ${formatList(stray)}. Flags for /goal go first; see /goal help.`,
     labelled?.hasProseScope && "Scope: holds words, not globs, so the judge rules on it and no file is closed.",
     given.has("completion-promise") &&
       "--completion-promise is ignored: the checks and the judge decide when it is done.",

@@ -29,7 +29,7 @@ const FLAG = /^(?:--?|[–—])([a-z][\w-]*)(=|\s+|$)/i;
 export const EXACT = "\0";
 
 /** The line that reads back as just these words. */
-export function lineOf(words: string[]): string {
+export function joinWords(words: string[]): string {
   const quoted = (word: string): string => {
     const [flag = "", , end] = FLAG.exec(word) ?? [];
     if (end === "") return word;
@@ -43,7 +43,7 @@ export function startsWithFlag(input: string): boolean {
 }
 
 /** The name in `flags` of the flag that was typed as `word`. */
-function flagNamed(word: string, flags: Flags): string | undefined {
+function findFlagName(word: string, flags: Flags): string | undefined {
   const bare = (name: string): string => name.toLowerCase().replace(/[-_]/g, "");
   return Object.keys(flags).find((name) => [name, ...(flags[name]?.aliases ?? [])].map(bare).includes(bare(word)));
 }
@@ -85,7 +85,7 @@ export function takeFlags(input: string, flags: Flags, given: Given): string {
   let rest = input;
   for (let match = FLAG.exec(rest); match; match = FLAG.exec(rest)) {
     const word = match[1] ?? "";
-    const name = flagNamed(word, flags) ?? "";
+    const name = findFlagName(word, flags) ?? "";
     const flag = flags[name];
     if (!flag) throw new UserError(`Unknown flag --${word}. ${suggestFlag(word.toLowerCase(), flags)}`);
     if (given.has(name) && flag.value && !flag.repeatable) throw new UserError(`--${name} is given twice. Keep one.`);
@@ -101,7 +101,7 @@ export function takeFlags(input: string, flags: Flags, given: Given): string {
 
 function suggestFlag(word: string, flags: Flags): string {
   const spellings = Object.entries(flags).flatMap(([name, { aliases = [] }]) => [name, ...aliases]);
-  return suggest(flagNamed(nearest(word, spellings) ?? "", flags) ?? word, Object.keys(flags), "--");
+  return suggest(findFlagName(nearest(word, spellings) ?? "", flags) ?? word, Object.keys(flags), "--");
 }
 
 /** Nothing where the value is one quoted word, or is missing. */
@@ -171,14 +171,14 @@ export function takeUnquoted(input: string, flags: Flags, given: Given, endsInCo
 }
 
 /** The flags that stay in the text, as they were typed. */
-export function flagsIn(text: string): string[] {
+export function listStrayFlags(text: string): string[] {
   return [...new Set(findFlags(text, {}).map(({ typed }) => typed))];
 }
 
 function findFlags(text: string, flags: Flags): FoundFlag[] {
   return [...text.matchAll(FLAG_IN_TEXT)].flatMap(({ 0: typed, 1: word, index: at }) => {
     if (!word) return [];
-    const name = flagNamed(word, flags);
+    const name = findFlagName(word, flags);
     const mayHaveValue = name === undefined || flags[name]?.value;
     const [value = ""] = (mayHaveValue && VALUE.exec(text.slice(at + typed.length))) || [];
     return { typed, name, at, end: at + typed.length + (/^\s+--/.test(value) ? 0 : value.length) };

@@ -53,7 +53,7 @@ function xargsCommand(args: string[], input: string[]): string[] {
 }
 
 /** What the program would print, a line each. A listing is given as a pattern. */
-export function printedBy({ program, args, cwd }: Invocation, root: string): string[] {
+export function guessOutput({ program, args, cwd }: Invocation, root: string): string[] {
   const { operands } = readArguments(args);
   const [first = UNKNOWN] = operands;
   if (program === "pwd") return [cwd];

@@ -3,8 +3,8 @@
 import type { Activity, Folders } from "../guard.ts";
 import { expandHome, locate, UNKNOWN } from "../paths.ts";
 import { translateCmdlet } from "./cmdlets.ts";
-import { printedBy, unwrap } from "./invocations.ts";
-import { touchesOf } from "./touches.ts";
+import { guessOutput, unwrap } from "./invocations.ts";
+import { listInvocationTouches } from "./touches.ts";
 import { trace } from "./trace.ts";
 
 const QUOTED = /@'\r?\n[\s\S]*?\n'@|@"\r?\n[\s\S]*?\n"@|'(?:[^']|'')*'|"(?:[^"`]|`[\s\S]|"")*"/;
@@ -152,8 +152,8 @@ function invoke([[name = ""] = [], ...args]: string[][], scope: Scope, input: st
   }
   const invocations = unwrap(argv, cwd, input);
   seen.invocations.push(...invocations);
-  seen.touches.push(...invocations.flatMap(touchesOf));
-  return cmdlet?.output ?? invocations.flatMap((invocation) => printedBy(invocation, context.root));
+  seen.touches.push(...invocations.flatMap(listInvocationTouches));
+  return cmdlet?.output ?? invocations.flatMap((invocation) => guessOutput(invocation, context.root));
 }
 
 /** cmd's `rd` and `del` are also PowerShell's aliases, and only their switches differ. */

@@ -39,7 +39,7 @@ const PROGRAMS = byProgram<Rule>({
   wget: (args) => ({ write: optionValue(args, "O output-document") }),
 });
 
-export function touchesOf({ program, args, cwd }: Invocation): Touch[] {
+export function listInvocationTouches({ program, args, cwd }: Invocation): Touch[] {
   const paths = Object.entries(PROGRAMS.get(program)?.(args) ?? {}) as [Effect, string[]][];
   return paths.flatMap(([effect, names]) => names.map((name) => ({ effect, path: locate(name, cwd) })));
 }

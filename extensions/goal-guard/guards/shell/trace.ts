@@ -5,8 +5,8 @@ import type { Assignment, Command, Redirection, SyntaxNode, Word, WordPart } fro
 import { forEachChild, parse } from "unbash";
 import type { Activity, Folders, Invocation } from "../guard.ts";
 import { expandHome, locate, UNKNOWN } from "../paths.ts";
-import { printedBy, readArguments, unwrap } from "./invocations.ts";
-import { touchesOf } from "./touches.ts";
+import { guessOutput, readArguments, unwrap } from "./invocations.ts";
+import { listInvocationTouches } from "./touches.ts";
 
 const SHELLS = /^(ba|da|z|k|a)?sh$/;
 /** After this many passes a loop is followed once only, so that nested loops cannot hang us. */
@@ -98,7 +98,7 @@ function command(node: Command, scope: Scope): string[] {
 function invoke(invocation: Invocation, scope: Scope, input: string[]): string[] {
   const { program, args } = invocation;
   scope.seen.invocations.push(invocation);
-  scope.seen.touches.push(...touchesOf(invocation));
+  scope.seen.touches.push(...listInvocationTouches(invocation));
   if (program === "cat" && args.length === 0) return input;
   if (program === "eval") return walk(parse(args.join(" ")), scope);
   if (SHELLS.test(program)) return nestedShell(invocation, scope, input);
@@ -106,7 +106,7 @@ function invoke(invocation: Invocation, scope: Scope, input: string[]): string[]
     changeFolder(invocation, scope);
     return [];
   }
-  return printedBy(invocation, scope.root);
+  return guessOutput(invocation, scope.root);
 }
 
 function nestedShell({ args, cwd }: Invocation, scope: Scope, input: string[]): string[] {

@@ -15,7 +15,7 @@ import type { report } from "../../commands/report.ts";
 import type { rescore } from "../../commands/rescore.ts";
 import type { restore } from "../../commands/restore.ts";
 import { messageOf } from "../../errors.ts";
-import { statOf } from "../../files.ts";
+import { tryLstat } from "../../files.ts";
 import type { LedgerEvent } from "../../ledger/events.ts";
 import type { AttemptsJson } from "../../report/attempts.ts";
 import type { StatusJson } from "../../report/status.ts";
@@ -47,7 +47,8 @@ type Options = Call & Pick<HostOptions, "worker" | "judges" | "piFlags">;
 
 async function request<Json>(words: string[], { onEvent, ...options }: Options): Promise<Json> {
   const cwd = resolve(options.cwd ?? "");
-  if (!statOf(`${cwd}/.`)) throw new GoalGuardError("usage", `${cwd} is no folder. Name the project's folder as cwd.`);
+  if (!tryLstat(`${cwd}/.`))
+    throw new GoalGuardError("usage", `${cwd} is no folder. Name the project's folder as cwd.`);
   const settings = withErrorCode("usage", () => parseWords(words) && readSettings(process.env, cwd));
   if ((needsPi(words[0]) || (words[0] === "check" && !words.includes("--no-judge"))) && !options.judges)
     withErrorCode("no-pi", () => findInstalledPi(settings));

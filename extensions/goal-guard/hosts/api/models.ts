@@ -1,7 +1,7 @@
 // A program's own functions as the worker and the judge.
 
 import { messageOf } from "../../errors.ts";
-import { type Judge, troubleIn } from "../../judge/judge.ts";
+import { classifyTrouble, type Judge } from "../../judge/judge.ts";
 import { readVerdict, readVerdictText } from "../../judge/verdict.ts";
 import { markWorkersChildren } from "../../process/jobs.ts";
 import type { Stop, Worker, WorkerHooks } from "../../run/context.ts";
@@ -30,7 +30,7 @@ export function adaptWorker(work: WorkerFunction): Worker {
       const said = await work(directive, signal);
       return { kind: "finished", said: typeof said === "string" ? said : "" };
     } catch (error) {
-      return { kind: "failed", ...troubleIn(messageOf(error)) };
+      return { kind: "failed", ...classifyTrouble(messageOf(error)) };
     } finally {
       await hooks.afterTools?.();
     }
@@ -62,7 +62,7 @@ export function adaptJudge(judge: JudgeFunction): Judge {
         const reply = await judge({ systemPrompt, question }, signal);
         return typeof reply === "string" ? readVerdictText(reply) : readVerdict([reply]);
       } catch (error) {
-        return troubleIn(messageOf(error));
+        return classifyTrouble(messageOf(error));
       } finally {
         signal.throwIfAborted();
       }

@@ -3,14 +3,14 @@
 
 import { existsSync } from "node:fs";
 import module from "node:module";
-import { homeOf, recordsOf } from "../../paths.ts";
+import { findRecordsDir, wiggumDir } from "../../paths.ts";
 import { NO_RUN } from "../../report/no-run.ts";
 
 // A reader such as `head` may leave early, and the run must not die of it.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
 const words = process.argv.slice(2);
-const hasRecords = (): boolean => [homeOf, recordsOf].some((locate) => existsSync(locate(process.cwd())));
+const hasRecords = (): boolean => [wiggumDir, findRecordsDir].some((locate) => existsSync(locate(process.cwd())));
 
 if (words[0] === "hook" && !words.includes("--help") && !words.includes("-h")) {
   process.exitCode = await (await import("../hook/main.ts")).hook(words.slice(1));

@@ -7,7 +7,7 @@ import { UserError } from "../../errors.ts";
 import type { Judge } from "../../judge/judge.ts";
 import { agentDir } from "../../paths.ts";
 import { findBash } from "../../process/windows.ts";
-import { progressOfJob, progressOfRun } from "../../report/phase.ts";
+import { createJobProgress, createRunProgress } from "../../report/phase.ts";
 import type { Worker } from "../../run/context.ts";
 import { type Card, cardText, safeCard } from "../../text/card.ts";
 import type { Outlet } from "../pi/relay.ts";
@@ -52,8 +52,8 @@ export function createPlainHost({ cwd, outlet, worker = NO_WORKER, judges }: Hos
         judges: judges ?? (await (await import("./pi.ts")).openInstalledJudges(settings, agentDir(), cwd)),
       };
     },
-    follow: (context) => showProgress(progressOfRun(context, outlet.progress)),
-    followJob: (name, phase) => showProgress(progressOfJob(name, phase, outlet.progress)),
+    follow: (context) => showProgress(createRunProgress(context, outlet.progress)),
+    followJob: (name, phase) => showProgress(createJobProgress(name, phase, outlet.progress)),
     night: { flagsFor: refuseWorker, launch: refuseWorker, show() {} },
     describe: { program: refuseWorker, worker: () => worker.name },
   };

@@ -3,7 +3,7 @@
 import { flagsOf, operandsOf } from "../../commands/command.ts";
 import { LEDGER_TOOLS } from "../../commands/help.ts";
 import { COMMANDS } from "../../commands/index.ts";
-import { textIn } from "../../files.ts";
+import { readTextFile } from "../../files.ts";
 import { RUN_FLAGS } from "../../goal/request/request.ts";
 import type { Flag } from "../../goal/request/words.ts";
 import { inPackage } from "../../package.ts";
@@ -15,7 +15,7 @@ export async function main(argv: string[]): Promise<number> {
   const piFlags = argv.slice(split + 1);
   const outlet = createTerminalOutlet(given);
   const [name = "help"] = given;
-  if (name === "--version") outlet.print(JSON.parse(textIn(inPackage("package.json")) ?? "").version);
+  if (name === "--version") outlet.print(JSON.parse(readTextFile(inPackage("package.json")) ?? "").version);
   else if (name === "help") outlet.print(rewordForShell(formatHelp(given[1])));
   else if (given.includes("--help") || given.includes("-h")) outlet.print(rewordForShell(formatHelp(name)));
   else return perform(given, { cwd: process.cwd(), outlet, piFlags, signal: listenForSignals() });

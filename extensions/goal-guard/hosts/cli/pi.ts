@@ -10,7 +10,7 @@ import { EXIT } from "../../commands/command.ts";
 import { errorJson } from "../../commands/execute.ts";
 import { parseWords } from "../../commands/parse.ts";
 import { messageOf, UserError } from "../../errors.ts";
-import { textIn } from "../../files.ts";
+import { readTextFile } from "../../files.ts";
 import type { Judge } from "../../judge/judge.ts";
 import { PI_ENTRY } from "../../package.ts";
 import { findPrograms } from "../../process/windows.ts";
@@ -50,7 +50,7 @@ export async function openInstalledJudges(settings: Settings, agentDir: string, 
     ...{ offers, find, agentDir, cwd },
     open: async (model) => piJudge(model, launch, false),
     async pick() {
-      const chosen = PiSettings.safeParse(parseJson(textIn(join(agentDir, "settings.json")) ?? "")).data;
+      const chosen = PiSettings.safeParse(parseJson(readTextFile(join(agentDir, "settings.json")) ?? "")).data;
       const model = chosen && find(`${chosen.defaultProvider}/${chosen.defaultModel}`);
       if (model) return model;
       throw new UserError("No judge is named. Set WIGGUM_JUDGE_MODEL to a provider/id from `pi --list-models`.");

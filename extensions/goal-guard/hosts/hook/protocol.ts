@@ -4,8 +4,8 @@ import { writeFileSync } from "node:fs";
 import { z } from "zod";
 import { briefWorker, type HookCall, isAwaited, verifyStop } from "../../commands/external.ts";
 import { type Host, Session } from "../../commands/session.ts";
-import { explain } from "../../errors.ts";
-import { textIn } from "../../files.ts";
+import { explainError } from "../../errors.ts";
+import { readTextFile } from "../../files.ts";
 import { awaitedFile } from "../../paths.ts";
 import { type Card, cardText, safeCard } from "../../text/card.ts";
 import { paragraphs } from "../../text/format.ts";
@@ -67,7 +67,10 @@ export async function answer(input: unknown, given: Host, session: Session, dead
   const cards: Card[] = [];
   const host = { ...given, observer: { ...given.observer, show: (card: Card) => void cards.push(card) } };
   const forWorker = await answerWorker(input, { host, session, deadline }).catch((error): Answer => {
-    cards.push({ tone: "bad", title: `goal-guard verified nothing, and the goal is still open. ${explain(error)}` });
+    cards.push({
+      tone: "bad",
+      title: `goal-guard verified nothing, and the goal is still open. ${explainError(error)}`,
+    });
     return {};
   });
   const systemMessage = paragraphs(cards.map((card) => cardText(safeCard(card), false)));
@@ -80,7 +83,7 @@ async function answerWorker(input: unknown, call: HookCall): Promise<Answer> {
   const event = HookEvent.parse(input);
   if (event.agent_id) return {};
   const hookEventName = event.hook_event_name;
-  const lastStop = Pending.parse(parseJson(textIn(awaitedFile(host.cwd)) ?? "") ?? {});
+  const lastStop = Pending.parse(parseJson(readTextFile(awaitedFile(host.cwd)) ?? "") ?? {});
   if (hookEventName === "Stop") return answerStop(event, lastStop, call);
   if (hookEventName !== "UserPromptSubmit" && hookEventName !== "SessionStart") return {};
   if (event.prompt !== undefined && isWakeUp(event.prompt, lastStop)) return {};

@@ -8,8 +8,8 @@ import { type Host, Session } from "../../commands/session.ts";
 import { reviveTickets, watchTickets } from "../../commands/tickets/follow.ts";
 import { workOn } from "../../commands/tickets/work.ts";
 import { markAsWorker } from "../../commands/worker-shell.ts";
-import { explain, orNothing } from "../../errors.ts";
-import { homeOf } from "../../paths.ts";
+import { explainError, orNothing } from "../../errors.ts";
+import { wiggumDir } from "../../paths.ts";
 import { isAlive } from "../../process/alive.ts";
 import { isWaiting, tallyGoals } from "../../queue/morning.ts";
 import { isClosed, readTicket } from "../../queue/ticket.ts";
@@ -91,7 +91,7 @@ export function createApp(pi: ExtensionAPI, isResumable: boolean) {
         account.open(context);
         // pi processes that the worker starts find the sealed goal through this.
         if (!settings.disabled.has("context"))
-          process.env.WIGGUM_RUN = join(homeOf(ctx.cwd), "runs", state.id, "goal.md");
+          process.env.WIGGUM_RUN = join(wiggumDir(ctx.cwd), "runs", state.id, "goal.md");
         return ({ outcome, reason }, { wasDriven, wasAsked }) => {
           delete process.env.WIGGUM_RUN;
           account.close();
@@ -118,7 +118,7 @@ export function createApp(pi: ExtensionAPI, isResumable: boolean) {
       return cards;
     }
     const isFree = (): boolean => !session.active && !session.isClosed && ctx.isIdle();
-    workScreen(ctx, { perform, isFree }).catch((error) => orNothing(() => ctx.ui.notify(explain(error), "error")));
+    workScreen(ctx, { perform, isFree }).catch((error) => orNothing(() => ctx.ui.notify(explainError(error), "error")));
   }
 
   return {

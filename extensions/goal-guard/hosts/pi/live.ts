@@ -5,17 +5,17 @@ import type { Component, TUI } from "@mariozechner/pi-tui";
 import { isKeyRelease, matchesKey, truncateToWidth, visibleWidth } from "@mariozechner/pi-tui";
 import type { Host } from "../../commands/session.ts";
 import { orNothing } from "../../errors.ts";
-import { objectiveIn } from "../../goal/goal.ts";
-import { isInForce, milestoneIn } from "../../ledger/milestones.ts";
-import { levelOf } from "../../ledger/queries.ts";
+import { findObjective } from "../../goal/goal.ts";
+import { findOpenMilestone, isInForce } from "../../ledger/milestones.ts";
+import { findComparableMedian } from "../../ledger/queries.ts";
 import { isKept, type RunState } from "../../ledger/state.ts";
 import type { Metric } from "../../metric/metric.ts";
 import { median } from "../../metric/stats/summary.ts";
-import { type CriterionView, criteriaOf, MARKS, milestoneName } from "../../report/criteria.ts";
-import { sparkline, standingOf } from "../../report/metrics.ts";
-import { allowanceText, type Phase, progressOfJob, progressOfRun, statusLine } from "../../report/phase.ts";
+import { type CriterionView, listCriteria, MARKS, milestoneName } from "../../report/criteria.ts";
+import { findStanding, sparkline } from "../../report/metrics.ts";
+import { allowanceText, createJobProgress, createRunProgress, type Phase, statusLine } from "../../report/phase.ts";
 import type { Context } from "../../run/context.ts";
-import { amount, duration, oneLine, printable } from "../../text/format.ts";
+import { duration, formatAmount, oneLine, printable } from "../../text/format.ts";
 import { mask } from "../../text/secrets.ts";
 import { cacheComponent, STATUS_COLOURS, STATUSES } from "./output.ts";
 import type { Outlet } from "./relay.ts";
@@ -38,7 +38,7 @@ const RPC_COLUMNS = 100;
 
 export function showLive(ctx: ExtensionContext, context: Context, say: Outlet["progress"]): Live {
   const pause = (): unknown => context.control.halt({ outcome: "paused", reason: "Interrupted by Ctrl+C." });
-  if (!ctx.hasUI) return { refresh: progressOfRun(context, say), close: onInterrupt(pause) };
+  if (!ctx.hasUI) return { refresh: createRunProgress(context, say), close: onInterrupt(pause) };
   const widget = getMode(ctx) === "tui" ? showInTerminal(ctx, context) : showOverRpc(ctx, context);
   let shown = "";
   const refresh = (): void => {
@@ -64,9 +64,9 @@ export function showLive(ctx: ExtensionContext, context: Context, say: Outlet["p
 /** For a subcommand that works on a record: only the footer, or a line on stderr. */
 export function showJob(ctx: ExtensionContext, say: Outlet["progress"], ...job: Parameters<Host["followJob"]>): Live {
   const [name, getPhase, abort] = job;
-  if (!ctx.hasUI) return { refresh: progressOfJob(name, getPhase, say), close: onInterrupt(abort) };
+  if (!ctx.hasUI) return { refresh: createJobProgress(name, getPhase, say), close: onInterrupt(abort) };
   const setStatus = (line?: string): void => ctx.ui.setStatus(KEY, line);
-  return { refresh: progressOfJob(name, getPhase, setStatus), close: setStatus };
+  return { refresh: createJobProgress(name, getPhase, setStatus), close: setStatus };
 }
 
 const drawWidget = ({ state, observer, clock }: Context, width: number, paint: Paint): string[] =>
@@ -135,10 +135,10 @@ function onInterrupt(unwind: () => void): () => void {
 
 /** At most eight lines, none wider than `width`: pi crashes on one that is. */
 export function widgetLines({ state, phase, clock }: Shown, width: number, paint: Paint): string[] {
-  const milestone = milestoneIn(state);
+  const milestone = findOpenMilestone(state);
   const isOwn = ({ id, type }: CriterionView): boolean =>
     type === "judge" ? milestone?.criteria.includes(id) === true : isInForce(state, id);
-  const criteria = criteriaOf(state).filter((criterion) => !milestone || isOwn(criterion));
+  const criteria = listCriteria(state).filter((criterion) => !milestone || isOwn(criterion));
   const met = criteria.filter(({ status }) => status === "met").length;
   const score = criteria.length ? ` · ${met}/${criteria.length} met` : "";
   const title = `goal: ${clean(state.goal?.title || state.started.request.text)}`;
@@ -154,10 +154,10 @@ export function widgetLines({ state, phase, clock }: Shown, width: number, paint
 
 /** The objective leads, and then what is still to do. */
 function criterionRows(state: RunState, criteria: CriterionView[], width: number, paint: Paint): string[] {
-  const objective = objectiveIn(state.goal)?.id;
+  const objective = findObjective(state.goal)?.id;
   const rank = ({ id, status }: CriterionView): number => (id === objective ? -1 : STATUSES.indexOf(status));
   const rest = criteria.toSorted((a, b) => rank(a) - rank(b));
-  const most = MOST.rows - (milestoneIn(state) ? 1 : 0);
+  const most = MOST.rows - (findOpenMilestone(state) ? 1 : 0);
   const shown = rest.splice(0, rest.length > most ? most - 1 : most);
   const columns = Math.min(MOST.idColumns, Math.max(...shown.map(({ id }) => visibleWidth(id))));
   const rows = shown.map(({ id, status, text }) => {
@@ -175,14 +175,17 @@ function criterionRows(state: RunState, criteria: CriterionView[], width: number
 
 /** `412 → 240 ms → target ≤ 200  █▅▇▂`, once there is a baseline. */
 function metricText(state: RunState, metric: Metric, width: number, paint: Paint): string | undefined {
-  const { unit, baseline, best, target } = standingOf(state, metric);
+  const { unit, baseline, best, target } = findStanding(state, metric);
   if (baseline.length === 0) return undefined;
   const from = median(baseline);
   const to = median(best);
-  const path = clean(best.length && to !== from ? `${amount(from)} → ${amount(to, unit)}` : amount(from, unit));
-  const aim = target === undefined ? "" : ` → target ${metric.direction === "lower" ? "≤" : "≥"} ${amount(target)}`;
+  const path = clean(
+    best.length && to !== from ? `${formatAmount(from)} → ${formatAmount(to, unit)}` : formatAmount(from, unit),
+  );
+  const aim =
+    target === undefined ? "" : ` → target ${metric.direction === "lower" ? "≤" : "≥"} ${formatAmount(target)}`;
   const tried = state.attempts.slice(-MOST.bars).flatMap((attempt) => {
-    const value = levelOf(state, attempt, metric.id);
+    const value = findComparableMedian(state, attempt, metric.id);
     return value === undefined ? [] : ({ value, colour: isKept(attempt) ? "success" : "dim" } as const);
   });
   const room = Math.min(MOST.bars, width - visibleWidth(path + aim) - 2);

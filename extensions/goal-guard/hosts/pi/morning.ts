@@ -9,9 +9,9 @@ import { treeBeforeWork } from "../../ledger/state.ts";
 import { canLand, isWaiting } from "../../queue/morning.ts";
 import { readTicket, workFolder } from "../../queue/ticket.ts";
 import { currentTickets, describeTickets, type TicketJson } from "../../queue/view.ts";
-import { type Difference, differenceOf, unavailable } from "../../report/difference.ts";
+import { type Difference, readDifference, unavailable } from "../../report/difference.ts";
 import type { Card } from "../../text/card.ts";
-import { joined, plural, some } from "../../text/format.ts";
+import { formatList, joined, plural } from "../../text/format.ts";
 import { type Action, type Choice, clean, createDiff, createList, type Frame, type ListState } from "./screen.ts";
 
 interface Commander {
@@ -98,7 +98,10 @@ async function chooseWords(ctx: ExtensionContext, action: Action, goal: TicketJs
     case "land all": {
       const done = all.filter(canLand);
       const unread = done.filter(({ section }) => section !== "merge").map((each) => each.name);
-      const body = joined([unread.length > 0 && `That includes these, which are under Look: ${some(unread)}`, UNDO]);
+      const body = joined([
+        unread.length > 0 && `That includes these, which are under Look: ${formatList(unread)}`,
+        UNDO,
+      ]);
       return confirm(`Land ${plural(done.length, "goal")}?`, body, ["land", "--all"]);
     }
     case "drop":
@@ -115,5 +118,5 @@ async function readChange(home: string, { run }: TicketJson): Promise<Difference
   const ticket = readTicket({ home, id: run });
   const cwd = ticket ? workFolder(ticket) : home;
   const { state } = findLedger(cwd, run);
-  return differenceOf(await readerIn(cwd), treeBeforeWork(state), state.trees.now);
+  return readDifference(await readerIn(cwd), treeBeforeWork(state), state.trees.now);
 }

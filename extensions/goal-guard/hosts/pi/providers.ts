@@ -2,7 +2,7 @@
 
 import * as ai from "@mariozechner/pi-ai";
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
-import { type Trouble, troubleIn } from "../../judge/judge.ts";
+import { classifyTrouble, type Trouble } from "../../judge/judge.ts";
 import { usesKeyFlag } from "./version.ts";
 
 /**
@@ -23,7 +23,8 @@ export function isFlatRate({ modelRegistry }: ExtensionContext, provider: string
 
 export function classifyError(message: string, provider: string): Trouble {
   const reply = { stopReason: "error", errorMessage: message, provider } as ai.AssistantMessage;
-  if (ai.isContextOverflow(reply) || troubleIn(message).fault === "overflow") return { fault: "overflow", message };
+  if (ai.isContextOverflow(reply) || classifyTrouble(message).fault === "overflow")
+    return { fault: "overflow", message };
   // The old line keeps its list to itself.
   const { isRetryableAssistantError } = ai as { isRetryableAssistantError?(reply: ai.AssistantMessage): boolean };
   return { fault: "provider", message, isRetryable: isRetryableAssistantError?.(reply) };

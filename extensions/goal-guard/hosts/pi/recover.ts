@@ -1,7 +1,7 @@
 // After a crash in mid-swap, the user's files come back as soon as pi next starts in that folder.
 
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
-import { explain } from "../../errors.ts";
+import { explainError } from "../../errors.ts";
 import { findFolderOwner } from "../../folder/home/lock.ts";
 import { openFolder } from "../../folder/open.ts";
 import { createOutlet, registerCards } from "./output.ts";
@@ -16,6 +16,6 @@ export async function recover(pi: ExtensionAPI, ctx: ExtensionContext): Promise<
     const folder = await openFolder(ctx.cwd, () => readPiSettings(ctx).shell, show);
     await folder.swaps.settle().finally(folder.unlock);
   } catch (error) {
-    show({ tone: "bad", title: `Files are still swapped out after a crash: ${explain(error)}` });
+    show({ tone: "bad", title: `Files are still swapped out after a crash: ${explainError(error)}` });
   }
 }

@@ -3,7 +3,7 @@
 import { resolve } from "node:path";
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
 import { distinctBy, sum } from "../../collections.ts";
-import { textIn } from "../../files.ts";
+import { readTextFile } from "../../files.ts";
 import type { ToolCall } from "../../guards/guards.ts";
 import { inspect } from "../../guards/guards.ts";
 import { isInside } from "../../guards/paths.ts";
@@ -20,7 +20,7 @@ export function briefSubagent(pi: ExtensionAPI, sealed: string): void {
   const home = resolve(sealed, "../../..");
 
   pi.on("before_agent_start", ({ systemPrompt }, ctx) => {
-    const goal = isInside(ctx.cwd, resolve(home, "..")) ? textIn(sealed) : undefined;
+    const goal = isInside(ctx.cwd, resolve(home, "..")) ? readTextFile(sealed) : undefined;
     return goal ? { systemPrompt: `${systemPrompt}\n\n${prompt("worker#subagent", { goal })}` } : undefined;
   });
   pi.on("tool_call", ({ toolName, input }, ctx) => {

@@ -1,7 +1,7 @@
 // Runs every format over the output, and gives each value what its surroundings say of it.
 
 import { groupBy } from "../../collections.ts";
-import { partsOf } from "./cells.ts";
+import { splitCell } from "./cells.ts";
 import { benchmarks } from "./formats/benchmarks.ts";
 import { counts } from "./formats/counts.ts";
 import { json, jsonByName } from "./formats/json.ts";
@@ -56,7 +56,7 @@ export function candidatesIn(output: Output): Found[] {
     withHeadingUnit(withCommaSettled(each, isGrouped)),
   );
   const named = [...found, ...namesakesApart(found)];
-  return [...named, ...named.filter(({ superseded }) => !superseded).flatMap(partsOf)];
+  return [...named, ...named.filter(({ superseded }) => !superseded).flatMap(splitCell)];
 }
 
 /** In `requests.....: 20`, a pair's or a phrase's name holds the dots, and the row's does not. */

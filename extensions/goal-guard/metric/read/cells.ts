@@ -27,7 +27,7 @@ export function amountsInCell({ cell = "", reading }: Found): Value[] {
 }
 
 /** The numbers of a cell that are the only ones of their kind in it. */
-export function partsOf(found: Found): Found[] {
+export function splitCell(found: Found): Found[] {
   const amounts = amountsInCell(found);
   const kinds = amounts.map(({ unit }) => kindOf(unit) ?? "count");
   return amounts.flatMap((reading, at) => {

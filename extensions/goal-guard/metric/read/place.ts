@@ -3,7 +3,7 @@
 
 import { distinctBy, groupBy } from "../../collections.ts";
 import type { Metric } from "../metric.ts";
-import { amountsIn, amountsInCell, partsOf } from "./cells.ts";
+import { amountsIn, amountsInCell, splitCell } from "./cells.ts";
 import { showChoices } from "./choose.ts";
 import { isSpeltOut, kindInName } from "./meaning.ts";
 import { convert, isMalformed, kindOf, numberIn, unitInName } from "./number.ts";
@@ -58,7 +58,7 @@ export function narrowToUnit(metric: Metric, found: Found): Found {
   if (["part", "regex", "wall"].includes(format)) return chosen;
   const kind = kindOf(metric.unit) ?? kindInName(id) ?? kindOf(metric.target?.unit);
   const unit = "value" in reading ? reading.unit : undefined;
-  const parts = partsOf(chosen);
+  const parts = splitCell(chosen);
   const isOfKind = "value" in reading && (kindOf(unit) ?? "count") === kind;
   const part = isOfKind ? undefined : parts.find(({ field }) => field === `${chosen.field}.${kind}`);
   if (part) return part;

@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import type { CommandResult } from "../../process/check.ts";
-import { countedBy, hidesStatus } from "../../process/pipelines.ts";
+import { hidesStatus, parseCounting } from "../../process/pipelines.ts";
 import { prompt } from "../../text/prompts.ts";
 import type { Metric } from "../metric.ts";
 import { median } from "../stats/summary.ts";
@@ -80,8 +80,8 @@ function refuseFailure({ id, exit_codes: allowed = [0] }: Metric, { run, output 
   const found = showEnd(output);
   if (run.timedOut) throw new Unreadable("timeout", { id, found, seconds: Math.round(run.ms / 1000) });
   if (code === undefined) throw new Unreadable("killed", { id, found });
-  if (allowed.includes(code) || (code === 0 && (isCount || countedBy(output.command)))) return;
-  if (NO_MATCH.includes(code) && output.text.trim() === "0" && countedBy(output.command)?.searches) return;
+  if (allowed.includes(code) || (code === 0 && (isCount || parseCounting(output.command)))) return;
+  if (NO_MATCH.includes(code) && output.text.trim() === "0" && parseCounting(output.command)?.searches) return;
   throw new Unreadable("exit-code", { id, found, code, codes: [...allowed, code].join(", ") });
 }
 

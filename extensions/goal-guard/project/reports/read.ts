@@ -3,7 +3,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { extname, join, relative } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { textIn } from "../../files.ts";
+import { readTextFile } from "../../files.ts";
 import { hasFailed, idOf, type TestCase } from "./cases.ts";
 import { readJest, readJunit, readOwn, readTrx } from "./formats.ts";
 import { readPrinted } from "./printed.ts";
@@ -52,15 +52,15 @@ const listFolder = (folder: string): string[] => (existsSync(folder) ? readdirSy
 function readFolder(folder: string, cwd: string): TestCase[][] {
   return listFolder(folder).flatMap((name) => {
     const read = Object.entries(READERS).find(([ending]) => ending === extname(name))?.[1];
-    const cases = read?.(textIn(join(folder, name)) ?? "", (file) => relative(cwd, file));
+    const cases = read?.(readTextFile(join(folder, name)) ?? "", (file) => relative(cwd, file));
     return cases ? [cases] : [];
   });
 }
 
 export function readRuns(folder: string): RunnerRun[] {
-  const cwd = textIn(join(folder, "cwd"))?.trim() ?? "";
+  const cwd = readTextFile(join(folder, "cwd"))?.trim() ?? "";
   const runs = listFolder(join(folder, "runs")).map((name): RunnerRun => {
-    const read = (file: string): string | undefined => textIn(join(folder, "runs", name, file));
+    const read = (file: string): string | undefined => readTextFile(join(folder, "runs", name, file));
     const log = stripVTControlCharacters(`${read("out") ?? ""}${read("err") ?? ""}`);
     // CTest may start a program once for each of its tests, and then has the ids itself.
     const isRepeated = (cases: TestCase[]): boolean => name === LOOSE.googletest && cases.length === 1;

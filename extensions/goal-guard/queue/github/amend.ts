@@ -5,15 +5,15 @@ import { observe } from "../../folder/observe.ts";
 import { readHead } from "../../folder/repo/log.ts";
 import type { Judge } from "../../judge/judge.ts";
 import { wordQuestion } from "../../judge/question.ts";
-import { adviceOf } from "../../judge/soundness.ts";
+import { extractAdvice } from "../../judge/soundness.ts";
 import { goalOf, outcomeOf } from "../../ledger/state.ts";
 import type { Context } from "../../run/context.ts";
 import { sealedText } from "../../run/start.ts";
 import { moveForGood } from "../../run/undo.ts";
 import { userGit } from "../../snapshots/git.ts";
 import { mergeTrees } from "../../snapshots/merge.ts";
-import { changesAt, pathsOf, type Tree } from "../../snapshots/snapshots.ts";
-import { oneLine, paragraphs, some } from "../../text/format.ts";
+import { filterChanges, pathsOf, type Tree } from "../../snapshots/snapshots.ts";
+import { formatList, oneLine, paragraphs } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { askJudge } from "../../verify/judge/ask.ts";
 import { gatherInput } from "../../verify/judge/input.ts";
@@ -45,7 +45,7 @@ export async function sortComments(context: Context, judge: Judge, comments: str
     question: async (maxChars) => wordQuestion({ ...(await gatherInput(context, [], maxChars)), claim: "", task }),
   });
   const readers = { DONE: "nobody", BLOCKED: "user", CONTINUE: "worker", REDIRECT: "worker" } as const;
-  return { reader: readers[verdict.state], why: oneLine(adviceOf(verdict), 500) };
+  return { reader: readers[verdict.state], why: oneLine(extractAdvice(verdict), 500) };
 }
 
 /**
@@ -62,7 +62,7 @@ export async function takeInCommits(context: Context, known: string, tip: string
   const theirs = await tracker.snapshotOfRef(tip);
   const merge = (goal: Tree) => mergeTrees(snapshots.location, { base, user: theirs, goal });
   const takeFrom = async (tree: Tree, source: Tree, paths: string[]): Promise<Tree> =>
-    snapshots.overlay(tree, changesAt(paths, await snapshots.changes(tree, source)));
+    snapshots.overlay(tree, filterChanges(paths, await snapshots.changes(tree, source)));
   /** Where they have changed the goal's own lines, the older tree stays as it was. */
   async function carry(tree: Tree): Promise<Tree> {
     const merged = await merge(tree);
@@ -86,7 +86,7 @@ export async function takeInCommits(context: Context, known: string, tip: string
   await userGit(snapshots.location.root).bytes(["reset", "--quiet", tip]);
   const directive = paragraphs([
     prompt("pull-request#taken-in"),
-    conflicts.length > 0 && prompt("pull-request#conflicts", { paths: some(conflicts) }),
+    conflicts.length > 0 && prompt("pull-request#conflicts", { paths: formatList(conflicts) }),
   ]);
   const paths = pathsOf(await snapshots.changes(untouched, now));
   record({ type: "rebased", trees, paths, head: await readHead(folder.cwd), directive, keepsBudget: true });

@@ -2,7 +2,7 @@
 
 import { Lexer } from "marked";
 import { z } from "zod";
-import { digestOf, joined, printable } from "../../text/format.ts";
+import { joined, printable, sha256 } from "../../text/format.ts";
 import { denied, get, list } from "./gh.ts";
 import type { Repo } from "./record.ts";
 
@@ -38,7 +38,7 @@ export function formatComment(comment: Comment): string {
 
 function toComments(kind: string, items: (Authored & { place?: string })[]): Comment[] {
   const said = items.filter(({ body }) => body?.trim());
-  return said.map((item) => ({ ...item, key: `${kind} ${item.id} ${digestOf(item.body ?? "").slice(0, 12)}` }));
+  return said.map((item) => ({ ...item, key: `${kind} ${item.id} ${sha256(item.body ?? "").slice(0, 12)}` }));
 }
 
 export async function listComments(repo: Repo, number: number): Promise<Comment[]> {

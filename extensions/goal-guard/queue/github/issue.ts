@@ -6,7 +6,7 @@ import type { Request } from "../../goal/goal.ts";
 import { parseReference } from "../../goal/request/reference.ts";
 import type { Observer } from "../../live-run.ts";
 import { asData } from "../../text/escape.ts";
-import { joined, oneLine, paragraphs, plural, some } from "../../text/format.ts";
+import { formatList, joined, oneLine, paragraphs, plural } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
 import { Authored, canWrite, formatComment, keepVisible, listComments, nameAuthor, splitByAuthor } from "./comments.ts";
@@ -49,7 +49,7 @@ export async function readIssue(request: Request, cwd: string, observer: Observe
     throw new UserError(`${url} is over ${MOST_CHARS} characters long. Put what matters in a file, and name the file.`);
 
   const isByWriter = await canWrite(repo, issue);
-  const strangers = some(new Set(others.map(nameAuthor)), 5);
+  const strangers = formatList(new Set(others.map(nameAuthor)), 5);
   const notes = joined([
     others.length > 0 && `Left out: ${plural(others.length, "comment")} by ${strangers}, with no known right to write.`,
     issue.state === "closed" && "The issue is closed.",

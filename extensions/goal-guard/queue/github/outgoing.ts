@@ -1,7 +1,7 @@
 // What may leave a run that is done: commits that were proved, with no secret in them, and the description.
 
-import { inSubmodules } from "../../folder/repo/commit.ts";
-import { uncommitted } from "../../folder/repo/log.ts";
+import { findInSubmodules } from "../../folder/repo/commit.ts";
+import { listUncommitted } from "../../folder/repo/log.ts";
 import { currentAttempt } from "../../ledger/state.ts";
 import { isSensitive, isTest } from "../../project/file-kinds.ts";
 import { listCommitMessages } from "../../report/commit.ts";
@@ -10,10 +10,10 @@ import { titleOf } from "../../report/summary.ts";
 import { listRunsPaths } from "../../run/commit.ts";
 import type { Context } from "../../run/context.ts";
 import { isAncestor, publishBranch } from "../../sites/branch.ts";
-import { type Git, refused, userGit } from "../../snapshots/git.ts";
+import { type Git, ignoreGitRefusal, userGit } from "../../snapshots/git.ts";
 import { naming } from "../../snapshots/names.ts";
 import { pathsOf } from "../../snapshots/snapshots.ts";
-import { linesOf, some } from "../../text/format.ts";
+import { formatList, linesOf } from "../../text/format.ts";
 import { findKnownSecrets, mask } from "../../text/secrets.ts";
 
 export interface Outgoing {
@@ -36,16 +36,16 @@ export async function prepareOutgoing(context: Context, tip: string | undefined)
 
   const parent = tip ?? state.started.head?.commit ?? "HEAD";
   const paths = await listRunsPaths(context);
-  const dirty = new Set((await uncommitted(location.root, ["."])).map(naming(location).pathOf));
+  const dirty = new Set((await listUncommitted(location.root, ["."])).map(naming(location).pathOf));
   const committed = await git.fields(["diff-tree", "-r", "-z", "--name-only", parent, "HEAD"]);
   const delivered = new Set([...paths, ...committed.map(naming(location).pathOf)]);
-  const lacking = [...[...delivered].filter((path) => dirty.has(path)), ...(await inSubmodules(location, paths))];
+  const lacking = [...[...delivered].filter((path) => dirty.has(path)), ...(await findInSubmodules(location, paths))];
   await squashUnproved(context, git, parent, paths);
   const secrets = await findSecrets(git, parent, ["diff", parent, "HEAD"]);
   const obstacle = secrets.length
-    ? `The work would publish a secret, in ${some(secrets)}.`
+    ? `The work would publish a secret, in ${formatList(secrets)}.`
     : lacking.length
-      ? `The commit does not hold these files as they were proved: ${some(lacking)}.`
+      ? `The commit does not hold these files as they were proved: ${formatList(lacking)}.`
       : undefined;
   const commit = await git.text(["rev-parse", "HEAD"]);
   return { parent, commit, obstacle, title: mask(titleOf(state)), proof: await describeRun(state, snapshots) };
@@ -99,7 +99,9 @@ async function findSecrets(git: Git, parent: string, [command = "", ...range]: s
     const isNewKeyStore = /^new file mode /m.test(file) && added.includes("\0");
     if (isSensitive(name) && !isTest(name) && (isNewKeyStore || mask(added) !== added)) found.add(name);
     for (const secret of findKnownSecrets(added)) {
-      const isPublic = await git.bytes(["grep", "-qF", "-f", "-", parent, "--"], { input: secret }).catch(refused);
+      const isPublic = await git
+        .bytes(["grep", "-qF", "-f", "-", parent, "--"], { input: secret })
+        .catch(ignoreGitRefusal);
       if (!isPublic) found.add(name);
     }
   }

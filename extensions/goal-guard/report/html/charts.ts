@@ -5,9 +5,9 @@ import { type Attempt, currentAttempt, isKept, type RunState } from "../../ledge
 import type { Metric } from "../../metric/metric.ts";
 import { rulesOf } from "../../metric/stats/rule.ts";
 import { mad, median, rescaled, tidy } from "../../metric/stats/summary.ts";
-import { amount } from "../../text/format.ts";
-import { fateOf, metricText } from "../attempts.ts";
-import { standingOf } from "../metrics.ts";
+import { formatAmount } from "../../text/format.ts";
+import { findFate, metricText } from "../attempts.ts";
+import { findStanding } from "../metrics.ts";
 import { type Content, html, type Markup } from "./markup.ts";
 
 interface Axis {
@@ -29,22 +29,22 @@ const FATES = {
 
 export function metricChart(state: RunState, metric: Metric): Content {
   const { id } = metric;
-  const { unit, baseline, target } = standingOf(state, metric);
+  const { unit, baseline, target } = findStanding(state, metric);
   const start = queries.baselineValues(state, id);
   if (start.length === 0) return undefined;
   // The proof may quote later runs of the baseline, and the chart must show the same one.
   const drifts = mad(start) > 0 && metric.drift !== "none";
   const toScale = (value: number): number => (drifts ? rescaled(value, median(start), median(baseline)) : value);
   const alike = state.attempts.filter((attempt) => queries.isMeasuredAs(attempt, metric));
-  const measured = alike.filter((attempt) => queries.levelOf(state, attempt, id) !== undefined);
-  const shown = thinned(measured, isKept);
+  const measured = alike.filter((attempt) => queries.findComparableMedian(state, attempt, id) !== undefined);
+  const shown = thinOut(measured, isKept);
   const points = [
     { at: 0, values: baseline, kind: "baseline", title: "baseline" },
     ...shown.map((attempt) => ({
       at: attempt.id,
-      values: queries.comparableOf(state, attempt, id).map(toScale),
-      kind: fateOf(attempt),
-      title: `#${attempt.id} ${fateOf(attempt)}: ${metricText(attempt, id)}`,
+      values: queries.listComparableSamples(state, attempt, id).map(toScale),
+      kind: findFate(attempt),
+      title: `#${attempt.id} ${findFate(attempt)}: ${metricText(attempt, id)}`,
     })),
   ].map((point) => ({ ...point, value: median(point.values), spread: mad(point.values) }));
   const [rule] = rulesOf([metric], state.metrics.baselined?.frozen ?? {});
@@ -60,7 +60,7 @@ export function metricChart(state: RunState, metric: Metric): Content {
     levels.map(({ name, value }) => {
       const [side, anchor] = name === "baseline" ? ["100%", "end"] : ["4", "start"];
       return html`${line(`level ${name}`, "0", y.at(value), "100%", y.at(value))}
-        <text class="${name}" x="${side}" y="${y.at(value)}" dy="-7" text-anchor="${anchor}">${name} ${amount(value, unit)}</text>`;
+        <text class="${name}" x="${side}" y="${y.at(value)}" dy="-7" text-anchor="${anchor}">${name} ${formatAmount(value, unit)}</text>`;
     }),
     kept.map(({ at, value }, index) => {
       const next = kept[index + 1] ?? { at: last, value };
@@ -74,17 +74,17 @@ export function metricChart(state: RunState, metric: Metric): Content {
   ];
   const kinds = Object.entries(FATES).filter(([kind]) => points.some((point) => point.kind === kind));
   const scaled = drifts ? ", at the speed that the machine had for the baseline" : "";
-  const note = `Median ± MAD${scaled}. The line follows what was kept.${omitted(measured, shown)}`;
+  const note = `Median ± MAD${scaled}. The line follows what was kept.${describeOmitted(measured, shown)}`;
   return html`<figure>${frame(`${id} over the attempts`, x, y, marks)}${legend(kinds, note)}</figure>`;
 }
 
 export function paretoChart(state: RunState): Markup | undefined {
-  const [across, up] = queries.objectivesOf(state);
-  const front = new Set(queries.frontOf(state));
+  const [across, up] = queries.listObjectives(state);
+  const front = new Set(queries.listParetoFront(state));
   if (!across || !up || front.size === 0) return undefined;
-  const contenders = queries.contendersOf(state);
-  const shown = thinned(contenders, (attempt) => front.has(attempt));
-  const place = (attempt: Attempt, { id }: Metric): number => queries.levelOf(state, attempt, id) ?? 0;
+  const contenders = queries.listContenders(state);
+  const shown = thinOut(contenders, (attempt) => front.has(attempt));
+  const place = (attempt: Attempt, { id }: Metric): number => queries.findComparableMedian(state, attempt, id) ?? 0;
   const points = shown.map((attempt) => ({ attempt, x: place(attempt, across), y: place(attempt, up) }));
   const xs = points.map(({ x }) => x);
   const ys = points.map(({ y }) => y);
@@ -105,7 +105,7 @@ export function paretoChart(state: RunState): Markup | undefined {
       ];
     }),
   ];
-  const note = `Attempts that pass every check and constraint.${omitted(contenders, shown)}`;
+  const note = `Attempts that pass every check and constraint.${describeOmitted(contenders, shown)}`;
   const keys = legend(Object.entries({ front: "on the front", dominated: "beaten by another" }), note);
   return html`<figure>${frame("Pareto plot", x, y, marks)}${keys}</figure>`;
 }
@@ -116,14 +116,14 @@ function axisTitle({ metrics }: RunState, { id, direction }: Metric): string {
 }
 
 /** Evenly spaced ones of those that matter, and of the others. */
-function thinned(attempts: Attempt[], matters: (attempt: Attempt) => boolean): Attempt[] {
+function thinOut(attempts: Attempt[], matters: (attempt: Attempt) => boolean): Attempt[] {
   const spaced = (some: Attempt[]): Attempt[] =>
     some.filter((_, at) => (some.length - 1 - at) % Math.ceil(some.length / MAX_POINTS) === 0);
   const chosen = new Set([...spaced(attempts.filter(matters)), ...spaced(attempts.filter((one) => !matters(one)))]);
   return attempts.filter((attempt) => chosen.has(attempt));
 }
 
-function omitted(all: Attempt[], shown: Attempt[]): string {
+function describeOmitted(all: Attempt[], shown: Attempt[]): string {
   return all.length > shown.length ? ` ${shown.length} of ${all.length} are drawn.` : "";
 }
 

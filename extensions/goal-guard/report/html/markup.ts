@@ -31,6 +31,6 @@ function render(content: Content): string {
 }
 
 /** At most `most` characters, with its line breaks. */
-export function bounded(text: string, most: number): string {
+export function clipMasked(text: string, most: number): string {
   return text.length > most ? `${mask(text.slice(0, most + 500)).slice(0, most)}…` : text;
 }

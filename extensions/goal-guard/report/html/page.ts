@@ -4,25 +4,25 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Usage } from "../../judge/judge.ts";
 import { probeSource } from "../../judge/probe.ts";
-import { damageIn, type Ledger, whyGone } from "../../ledger/ledger.ts";
+import { describeDamage, explainMissingFiles, type Ledger } from "../../ledger/ledger.ts";
 import { type Attempt, isKept, outcomeOf, type RunState, requestIn } from "../../ledger/state.ts";
-import { ANSWER_PATH, shownPath } from "../../paths.ts";
+import { ANSWER_PATH, shortenPath } from "../../paths.ts";
 import type { Reader } from "../../snapshots/snapshots.ts";
 import { duration, money, plural, tokenCount } from "../../text/format.ts";
-import { attemptCounts, rulingOf } from "../attempts.ts";
+import { attemptCounts, findSoundRuling } from "../attempts.ts";
 import { describeBasis } from "../basis.ts";
-import { criteriaOf, MARKS } from "../criteria.ts";
-import { type Difference, differenceOf, unavailable } from "../difference.ts";
+import { listCriteria, MARKS } from "../criteria.ts";
+import { type Difference, readDifference, unavailable } from "../difference.ts";
 import { collectBesideCriteria, type Notice } from "../notices.ts";
 import { allowanceText } from "../phase.ts";
-import { beforeAndAfter, probesOfNote } from "../probes.ts";
+import { beforeAndAfter, listNotableProbes } from "../probes.ts";
 import { signalLines, testLines } from "../proof.ts";
 import { HEADINGS, titleOf } from "../summary.ts";
 import { attemptView, diffView, factList } from "./attempts.ts";
 import { metricChart, paretoChart } from "./charts.ts";
 import { renderDocument, section } from "./document.ts";
 import { imagesView } from "./images.ts";
-import { bounded, type Content, html, type Markup } from "./markup.ts";
+import { type Content, clipMasked, html, type Markup } from "./markup.ts";
 
 const MOST = { charts: 6, listed: 500, inFull: 60, notices: 50 };
 const CHARS = { long: 20_000, short: 2000 };
@@ -32,7 +32,7 @@ const ROOM = { attempt: { files: 20, chars: 10_000 }, change: { files: 200, char
 export async function writeReport(cwd: string, ledger: Ledger, reader: Reader | undefined): Promise<string> {
   const file = join(ledger.dir, "report.html");
   await writeFile(file, await renderPage(ledger, reader));
-  return shownPath(cwd, file);
+  return shortenPath(cwd, file);
 }
 
 async function renderPage(ledger: Ledger, reader: Reader | undefined): Promise<string> {
@@ -44,21 +44,21 @@ async function renderPage(ledger: Ledger, reader: Reader | undefined): Promise<s
   const sections = [
     section("What to know", noticesView(toKnow)),
     section("Left to do", noticesView(toDo)),
-    section("Proof", proof(state)),
+    section("Proof", proofView(state)),
     section("The judge's probes", probesView(state)),
     section("What the judge looked at", imagesView(ledger)),
-    section("Answer", answer && html`<p class="panel text">${bounded(answer.trim(), CHARS.long)}</p>`),
+    section("Answer", answer && html`<p class="panel text">${clipMasked(answer.trim(), CHARS.long)}</p>`),
     section("Metrics", charts.length > 0 && charts),
     section("Pareto front", paretoChart(state)),
-    section("Attempts", state.attempts.length > 0 && (await attempts(state, reader))),
-    section("The whole change", diffView(await differenceOf(reader, start, now, ROOM.change))),
-    section("Spend", spend(state)),
+    section("Attempts", state.attempts.length > 0 && (await attemptsView(state, reader))),
+    section("The whole change", diffView(await readDifference(reader, start, now, ROOM.change))),
+    section("Spend", spendView(state)),
   ];
   const footer = html`<footer>Run ${state.id} · written by pi-goal-guard from the run's ledger</footer>`;
-  return renderDocument(titleOf(state), [header(ledger), html`<main>${sections}</main>`, footer]);
+  return renderDocument(titleOf(state), [headerView(ledger), html`<main>${sections}</main>`, footer]);
 }
 
-function header(ledger: Ledger): Markup {
+function headerView(ledger: Ledger): Markup {
   const { state } = ledger;
   const { used, halt, started } = state;
   const outcome = outcomeOf(state);
@@ -67,13 +67,13 @@ function header(ledger: Ledger): Markup {
   const words = requestIn(state).trim();
   const [first, ...rest] = words.split("\n");
   const request = first === titleOf(state) ? rest.join("\n").trim() : words;
-  const notes = [outcome !== "done" && halt?.reason, damageIn(ledger)];
+  const notes = [outcome !== "done" && halt?.reason, describeDamage(ledger)];
   return html`<header>
     <p class="lead"><strong class="pill ${tone}">${heading}</strong>
       <span>${[began, plural(used.iterations, "iteration"), duration(used.time), money(used.cost)].join(" · ")}</span></p>
     <h1>${titleOf(state)}</h1>
-    ${request && html`<blockquote class="text">${bounded(request, CHARS.long)}</blockquote>`}
-    ${notes.map((note) => note && html`<p class="note text">${bounded(note, CHARS.long)}</p>`)}
+    ${request && html`<blockquote class="text">${clipMasked(request, CHARS.long)}</blockquote>`}
+    ${notes.map((note) => note && html`<p class="note text">${clipMasked(note, CHARS.long)}</p>`)}
   </header>`;
 }
 
@@ -86,17 +86,17 @@ function noticesView(notices: Notice[]): Content {
 }
 
 function probesView(state: RunState): Content {
-  const probes = probesOfNote(state).map((probe): [string, Content] => [
+  const probes = listNotableProbes(state).map((probe): [string, Content] => [
     probe.id,
-    html`${beforeAndAfter(probe)}<pre>${bounded(probeSource(probe), CHARS.long)}</pre>`,
+    html`${beforeAndAfter(probe)}<pre>${clipMasked(probeSource(probe), CHARS.long)}</pre>`,
   ]);
   return probes.length > 0 && factList(probes);
 }
 
-function proof(state: RunState): Content {
-  const criteria = criteriaOf(state).map((criterion) => {
+function proofView(state: RunState): Content {
+  const criteria = listCriteria(state).map((criterion) => {
     const { id, type, text, status, evidence, basis } = criterion;
-    const what = bounded(text, CHARS.short).replace(/\n{2,}/g, "\n");
+    const what = clipMasked(text, CHARS.short).replace(/\n{2,}/g, "\n");
     return html`<li>
       <span class="mark ${status}" role="img" aria-label="${status}">${MARKS[status]}</span>
       <div>
@@ -107,11 +107,11 @@ function proof(state: RunState): Content {
     </li>`;
   });
   if (criteria.length === 0) return html`<p class="quiet">The ledger holds no sealed goal.</p>`;
-  const ruling = state.attempts.map(rulingOf).findLast(Boolean);
+  const ruling = state.attempts.map(findSoundRuling).findLast(Boolean);
   const verdict = ruling && `${ruling.verdict.state} from ${ruling.judge}. ${ruling.verdict.rationale}`;
   return html`<ul class="panel criteria">${criteria}</ul>
     ${factList([
-      ["Last verdict", verdict && bounded(verdict, CHARS.short)],
+      ["Last verdict", verdict && clipMasked(verdict, CHARS.short)],
       [
         "Tests and warnings",
         [...testLines(state), ...signalLines(state)].slice(0, MOST.notices).map((line) => html`<div>${line}</div>`),
@@ -121,15 +121,15 @@ function proof(state: RunState): Content {
 }
 
 /** Where not all fit, the pinned come first, then the kept, then the latest. */
-async function attempts(state: RunState, reader: Reader | undefined): Promise<Markup> {
+async function attemptsView(state: RunState, reader: Reader | undefined): Promise<Markup> {
   const rank = (attempt: Attempt): number => (attempt.pinned ? 2 : Number(isKept(attempt)));
   const ranked = state.attempts.toReversed().sort((a, b) => rank(b) - rank(a));
   const listed = ranked.slice(0, MOST.listed).sort((a, b) => a.id - b.id);
   const diffs = new Map<Attempt, Difference>();
   for (const attempt of ranked.slice(0, MOST.inFull)) {
-    const gone = await whyGone(reader, attempt);
+    const gone = await explainMissingFiles(reader, attempt);
     const { incumbent, now } = attempt.trees;
-    diffs.set(attempt, gone ? unavailable(gone) : await differenceOf(reader, incumbent, now, ROOM.attempt));
+    diffs.set(attempt, gone ? unavailable(gone) : await readDifference(reader, incumbent, now, ROOM.attempt));
   }
 
   const all = state.attempts.length;
@@ -142,10 +142,10 @@ async function attempts(state: RunState, reader: Reader | undefined): Promise<Ma
     <div class="panel">${listed.map((attempt) => attemptView(state, attempt, diffs.get(attempt)))}</div>`;
 }
 
-function spend(state: RunState): Markup {
+function spendView(state: RunState): Markup {
   const { worker, judges, spend, used } = state;
   const row = (who: string, model: string, { tokens, cost }: Usage): Markup =>
-    html`<tr><th>${who}</th><td>${bounded(model, 300)}</td><td>${tokenCount(tokens)}</td><td>${money(cost)}</td></tr>`;
+    html`<tr><th>${who}</th><td>${clipMasked(model, 300)}</td><td>${tokenCount(tokens)}</td><td>${money(cost)}</td></tr>`;
   return html`<div class="panel"><table>
       <tr><td></td><th>Model</th><th>Tokens</th><th>Cost</th></tr>
       ${row("Worker", worker, spend.worker)}${row("Judge", judges.join(", "), spend.judge)}${row("Total", "", used)}

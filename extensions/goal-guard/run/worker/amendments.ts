@@ -5,14 +5,14 @@ import { posix } from "node:path";
 import { UserError } from "../../errors.ts";
 import { observe } from "../../folder/observe.ts";
 import type { Goal } from "../../goal/goal.ts";
-import { policyOf } from "../../goal/path-policy.ts";
+import { buildPathPolicy } from "../../goal/path-policy.ts";
 import { sealDraft } from "../../goal/seal.ts";
 import { describeSurroundings, isSameSurroundings } from "../../goal/services.ts";
 import type { Judge } from "../../judge/judge.ts";
-import { bindingProbes, goalOf, isWorkersDraft, policyIn, type RunState } from "../../ledger/state.ts";
-import { redIds, statusOf } from "../../process/check.ts";
+import { buildRunPolicy, goalOf, isWorkersDraft, listBindingProbes, type RunState } from "../../ledger/state.ts";
+import { describeStatus, listRedIds } from "../../process/check.ts";
 import { asData } from "../../text/escape.ts";
-import { bullets, paragraphs, some } from "../../text/format.ts";
+import { bullets, formatList, paragraphs } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { MASK, mask } from "../../text/secrets.ts";
 import { disputeHeldCheck, listHeldChecks } from "../../verify/held.ts";
@@ -52,22 +52,22 @@ async function answer(context: Context, judge: Judge, plea: AmendmentRequest): P
   const proposed = goal?.trim() ? readRedraft(context.state, goal) : prompt("exception#no-plea");
   if (typeof proposed !== "string") return redraft(context, judge, proposed, said);
   const words = said.toLowerCase().split(/\W+/);
-  const disputed = bindingProbes(context.state).find(({ id }) => words.includes(id));
+  const disputed = listBindingProbes(context.state).find(({ id }) => words.includes(id));
   return disputed ? disputeProbe(context, judge, disputed.id, said) : proposed;
 }
 
 /** Returns the answer for the worker. */
 export async function requestException(context: Context, judge: Judge, named: string[], plea: string): Promise<string> {
   const { state, snapshots, observer } = context;
-  const policy = policyIn(state);
+  const policy = buildRunPolicy(state);
   const paths = [...new Set(named.map((path) => posix.normalize(path.replaceAll("\\", "/"))))].sort();
   if (paths.length === 0 || paths.some((path) => /[*?]|\/$/.test(path))) return prompt("exception#name-files");
   const absolute = paths.filter(policy.isAbsolute);
-  if (absolute.length) return prompt("exception#absolute", { paths: some(absolute) });
+  if (absolute.length) return prompt("exception#absolute", { paths: formatList(absolute) });
 
   const used = await listEvaluatorFiles(snapshots, state.trees.reference, goalOf(state));
   const evaluators = paths.filter((path) => used.includes(path));
-  if (evaluators.length) return prompt("exception#evaluator", { paths: some(evaluators) });
+  if (evaluators.length) return prompt("exception#evaluator", { paths: formatList(evaluators) });
   // Asking until a judge gives in is no argument.
   const earlier = state.exceptions.filter((each) => each.paths.some((path) => paths.includes(path)));
   const refused = earlier.filter(({ granted }) => !granted);
@@ -76,8 +76,8 @@ export async function requestException(context: Context, judge: Judge, named: st
   const task = prompt("judge-question#task-exception", { plea: asData(`${paths.join("\n")}\n\n${plea}`) });
   const { granted, ruling } = await askPermission(context, judge, task);
   context.record({ type: "excepted", paths, plea, granted, ruling });
-  observer.warn(`Exception ${granted ? "granted" : "refused"} for ${some(paths)}`, ruling);
-  return prompt(granted ? "exception#granted" : "exception#refused", { paths: some(paths), ruling });
+  observer.warn(`Exception ${granted ? "granted" : "refused"} for ${formatList(paths)}`, ruling);
+  return prompt(granted ? "exception#granted" : "exception#refused", { paths: formatList(paths), ruling });
 }
 
 /** Asking until a judge gives in is no argument. */
@@ -94,10 +94,10 @@ export function readRedraft(state: RunState, text: string): Goal | string {
     return prompt("exception#refused", { ruling: state.declined.at(-1) ?? "" });
   try {
     const goal = sealDraft(text, request);
-    const was = policyOf(sealed);
-    const is = policyOf(goal);
+    const was = buildPathPolicy(sealed);
+    const is = buildPathPolicy(goal);
     const opened = sealed.evaluator?.filter((path) => was.lists(path) && !is.lists(path)) ?? [];
-    if (opened.length) return prompt("exception#evaluator", { paths: some(opened) });
+    if (opened.length) return prompt("exception#evaluator", { paths: formatList(opened) });
     return goal.text.trim() === sealed.text.trim() ? prompt("exception#same") : goal;
   } catch (error) {
     return invalid(error);
@@ -118,8 +118,8 @@ export async function redraft(context: Context, judge: Judge, goal: Goal, plea: 
     }
     await seal(context, goal, { by: "amendment", granted: { plea, ruling } });
     observer.warn("The worker has amended its draft, with the judge's leave", ruling);
-    const red = redIds(state.seals.at(-1)?.dryRun);
-    return prompt("exception#amended", { ruling, red: some(red) || "none" });
+    const red = listRedIds(state.seals.at(-1)?.dryRun);
+    return prompt("exception#amended", { ruling, red: formatList(red) || "none" });
   } catch (error) {
     return invalid(error);
   }
@@ -134,7 +134,7 @@ function wordRedraftTask(state: RunState, goal: Goal, plea: string): string {
       id: result.id,
       run: result.run,
       output: result.output,
-      status: statusOf(result),
+      status: describeStatus(result),
     }),
   );
   const lines = bullets(describeSurroundings(goalOf(state))) || "None.";

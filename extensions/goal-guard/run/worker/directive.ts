@@ -3,29 +3,29 @@
 
 import { withoutMilestones } from "../../goal/file/prose.ts";
 import { splitGoal } from "../../goal/file/split.ts";
-import { type Goal, objectiveIn } from "../../goal/goal.ts";
+import { findObjective, type Goal } from "../../goal/goal.ts";
 import { namePortVariable } from "../../goal/services.ts";
 import { probeSource } from "../../judge/probe.ts";
-import { assumedText, laterText, talkText } from "../../judge/question.ts";
-import { adviceOf } from "../../judge/soundness.ts";
-import { isInForce, milestoneIn } from "../../ledger/milestones.ts";
+import { wordAssumed, wordLaterWords, wordTalk } from "../../judge/question.ts";
+import { extractAdvice } from "../../judge/soundness.ts";
+import { findOpenMilestone, isInForce } from "../../ledger/milestones.ts";
 import {
-  additionsIn,
-  bindingProbes,
+  buildProjectTestsCheck,
   EXTERNAL,
   goalOf,
-  guardIn,
   isNews,
   isWorkersDraft,
+  listAdditions,
+  listBindingProbes,
   type RunState,
   wordAddition,
 } from "../../ledger/state.ts";
 import { PLATEAU } from "../../metric/stats/rule.ts";
-import { type CheckResult, markOf, passed, redIds, redOf, statusOf } from "../../process/check.ts";
+import { type CheckResult, describeStatus, digestResult, listRed, listRedIds, passed } from "../../process/check.ts";
 import { excerpt } from "../../process/excerpt.ts";
 import { attemptLine, metricLine } from "../../report/metrics.ts";
 import { asData } from "../../text/escape.ts";
-import { bullets, elapsed, joined, oneLine, paragraphs, some } from "../../text/format.ts";
+import { bullets, elapsed, formatList, joined, oneLine, paragraphs } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
 import { markProgress } from "../../verify/decide.ts";
@@ -39,9 +39,9 @@ const DRY_RUN = { checks: 20, outputs: 3, chars: 600 };
 /** The sealed goal, word for word, unless the worker has just drafted it. */
 export function brief(state: RunState, why: "sealed" | "amended" | "again", hasDrafted = false): string {
   const goal = goalOf(state);
-  const guard = guardIn(state);
+  const guard = buildProjectTestsCheck(state);
   const dryRun = why === "again" ? [] : (state.seals.at(-1)?.dryRun ?? []).filter(({ id }) => isInForce(state, id));
-  const red = redIds(dryRun).filter((id) => !goal.checks.some((check) => check.id === id && check.must_fail_first));
+  const red = listRedIds(dryRun).filter((id) => !goal.checks.some((check) => check.id === id && check.must_fail_first));
   const ports = goal.services?.map(({ id }) => `$${namePortVariable(id)}`).join(", ");
   return paragraphs([
     prompt(`worker#${why}`),
@@ -50,19 +50,19 @@ export function brief(state: RunState, why: "sealed" | "amended" | "again", hasD
     !hasDrafted && prompt("worker#ways-out"),
     state.worker === EXTERNAL && prompt("worker#external"),
     why === "again" && wordSetting(state.started, state.assumed),
-    laterText(additionsIn(state), "later-for-worker"),
+    wordLaterWords(listAdditions(state), "later-for-worker"),
     ...goal.checks.map(
       ({ named, id, run }) => named && isInForce(state, id) && prompt("worker#named-check", { id, run }),
     ),
     ports && state.worker !== EXTERNAL && prompt("services#up", { ports }),
     guard && prompt("worker#guard", { run: guard.run }),
     state.started.hidden && prompt("worker#hidden"),
-    objectiveIn(goal) && prompt("worker#attempts"),
+    findObjective(goal) && prompt("worker#attempts"),
     slowRuns(state),
     goal.metrics.length > 0 && prompt("worker#metrics", { metrics: metricLines(state) }),
     goal.metrics.length > 0 && why !== "again" && readFrom(state),
     dryRun.length > 0 && prompt("worker#dry-run", { results: bullets(dryRunLines(dryRun)) }),
-    red.length > 0 && prompt("worker#red-at-seal", { ids: some(red) }),
+    red.length > 0 && prompt("worker#red-at-seal", { ids: formatList(red) }),
     why === "again" && recentAttempts(state),
   ]);
 }
@@ -76,17 +76,17 @@ export function wordSetting(
     joined([`${title}: ${standing}`, isBuiltOn ? prompt("background#built-on") : branch], ", "),
   );
   return paragraphs([
-    talkText(started.background),
+    wordTalk(started.background),
     lines?.length && prompt("background#earlier-goals", { body: asData(bullets(lines)) }),
-    assumedText(assumed),
+    wordAssumed(assumed),
   ]);
 }
 
 /** The red ones come first, with the part of their output that says why. */
 function dryRunLines(results: CheckResult[]): string[] {
-  const ordered = [...redOf(results), ...results.filter(passed)].slice(0, DRY_RUN.checks);
+  const ordered = [...listRed(results), ...results.filter(passed)].slice(0, DRY_RUN.checks);
   return ordered.map((result, at) => {
-    const line = `${result.id}: ${statusOf(result)} in ${elapsed(result.ms)}`;
+    const line = `${result.id}: ${describeStatus(result)} in ${elapsed(result.ms)}`;
     const output = !passed(result) && at < DRY_RUN.outputs && excerpt(result.output, DRY_RUN.chars);
     return output ? `${line}\n${asData(output)}` : line;
   });
@@ -101,7 +101,7 @@ function wordGoal({ text, milestones }: Goal): string {
 
 /** What the worker is to do now, in a goal with milestones. */
 export function milestoneBrief(state: RunState): string {
-  const milestone = milestoneIn(state);
+  const milestone = findOpenMilestone(state);
   if (!milestone) return state.goal?.milestones ? prompt("milestones#whole") : "";
   const { checks, metrics, judged } = goalOf(state);
   const { number, count, title, text, criteria } = milestone;
@@ -110,7 +110,7 @@ export function milestoneBrief(state: RunState): string {
   const words = paragraphs([title, text, bullets(unlisted.map(({ text }) => text))]);
   return paragraphs([
     prompt("milestones#worker", { number, count, text: words }),
-    inForce.length > 0 && prompt("milestones#in-force", { ids: some(inForce, 200) }),
+    inForce.length > 0 && prompt("milestones#in-force", { ids: formatList(inForce, 200) }),
   ]);
 }
 
@@ -131,22 +131,22 @@ export function wordDirective({ state, settings }: Pick<Context, "state" | "sett
   return paragraphs([
     breached.length > 0 && prompt("worker#breached"),
     outOfScope.length > 0 &&
-      prompt("worker#out-of-scope", { paths: some(outOfScope), scope: some(goalOf(state).scope) }),
+      prompt("worker#out-of-scope", { paths: formatList(outOfScope), scope: formatList(goalOf(state).scope) }),
     findings.oversize && prompt("worker#oversize", findings.oversize),
     attempt && last && prompt("worker#attempt", { line: attemptLine(last), reason: last.decided?.reason ?? "" }),
-    attempt?.rolledBack.length && prompt("worker#rolled-back", { paths: some(attempt.rolledBack) }),
+    attempt?.rolledBack.length && prompt("worker#rolled-back", { paths: formatList(attempt.rolledBack) }),
     attempt?.committed && prompt("worker#committed"),
-    ...redOf(findings.checks ?? last?.checks ?? []).map((result) => redCheck(state, result)),
+    ...listRed(findings.checks ?? last?.checks ?? []).map((result) => redCheck(state, result)),
     ...(findings.extra ?? []).map(({ state, why }) => state === "failed" && why),
     findings.trouble && prompt("worker#setup-failed", { trouble: asData(findings.trouble) }),
     findings.hidden && !passed(findings.hidden) && prompt("worker#hidden-red"),
     metrics?.unreadable,
     (attempt || metrics) && !metrics?.unreadable && prompt("worker#metrics", { metrics: metricLines(state) }),
-    revoked && prompt("worker#revoked", { from: revoked.from, paths: some(revoked.undone) }),
+    revoked && prompt("worker#revoked", { from: revoked.from, paths: formatList(revoked.undone) }),
     advice &&
       advice.state !== "DONE" &&
       prompt(`worker#${advice.state === "REDIRECT" ? "redirect" : "continue"}`, {
-        advice: mask(adviceOf(advice)).slice(0, 2000),
+        advice: mask(extractAdvice(advice)).slice(0, 2000),
         unmet: listUnmet(findings),
       }),
     findings.probes && redProbes(state),
@@ -161,23 +161,29 @@ export function wordDirective({ state, settings }: Pick<Context, "state" | "sett
 function nextAttempt({ metrics: { finishing, sinceKeep: count }, attempts }: RunState): string {
   if (finishing) return prompt("worker#finishing");
   if (count < PLATEAU / 2) return prompt("worker#next-attempt");
-  const paths = some(new Set(attempts.slice(-count).flatMap(({ paths }) => paths)), 5) || "nothing";
+  const paths = formatList(new Set(attempts.slice(-count).flatMap(({ paths }) => paths)), 5) || "nothing";
   return prompt("worker#change-course", { count, left: PLATEAU - (count % PLATEAU), paths });
 }
 
 function redCheck(state: RunState, result: CheckResult): string {
   const { id, run, output } = result;
   // A check that is red for another reason now is news.
-  const wasRed = state.seals.at(-1)?.dryRun.some((then) => then.run === run && markOf(then) === markOf(result));
-  const values = { id, run, status: statusOf(result), output: output ? asData(output) : "" };
+  const wasRed = state.seals
+    .at(-1)
+    ?.dryRun.some((then) => then.run === run && digestResult(then) === digestResult(result));
+  const values = { id, run, status: describeStatus(result), output: output ? asData(output) : "" };
   return prompt(wasRed ? "worker#still-red" : "worker#red", values).trim();
 }
 
 function redProbes(state: RunState): string {
-  const red = bindingProbes(state).filter(({ now, tree }) => !passed(now) && tree === state.trees.now);
+  const red = listBindingProbes(state).filter(({ now, tree }) => !passed(now) && tree === state.trees.now);
   const lines = red.map((probe) => {
     const { id, now } = probe;
-    return prompt("probes#red", { id, status: statusOf(now), probe: asData(`${probeSource(probe)}\n${now.output}`) });
+    return prompt("probes#red", {
+      id,
+      status: describeStatus(now),
+      probe: asData(`${probeSource(probe)}\n${now.output}`),
+    });
   });
   return paragraphs([...lines, red.length > 0 && prompt("probes#advice")]);
 }
@@ -231,7 +237,7 @@ export function createNotes({ state, folder }: Context, briefing: Briefing): Not
   if (state.started.earlierGoals && due !== "again") notes.set("setting", wordSetting(state.started, state.assumed));
   return {
     set: (topic, text) => void notes.set(topic, text),
-    putBack: (paths) => void notes.set("put-back", prompt("worker#put-back", { paths: some(paths) })),
+    putBack: (paths) => void notes.set("put-back", prompt("worker#put-back", { paths: formatList(paths) })),
     briefAgain() {
       due ??= "again";
       remembersDraft = false;
@@ -244,7 +250,7 @@ export function createNotes({ state, folder }: Context, briefing: Briefing): Not
       const hasDrafted = remembersDraft && state.seals.length === 1 && state.seals[0]?.by === "draft";
       const text = paragraphs([
         ...notes.values(),
-        state.goal && due ? brief(state, due, hasDrafted) : laterText(unheard, "later-for-worker"),
+        state.goal && due ? brief(state, due, hasDrafted) : wordLaterWords(unheard, "later-for-worker"),
         state.goal && due && earlierRunsNote(folder.cwd, state),
         (due || milestone !== toldMilestone) && milestone,
         state.goal && added.length > unheard.length && isWorkersDraft(state) && prompt("background#heard"),

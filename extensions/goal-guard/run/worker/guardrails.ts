@@ -1,18 +1,18 @@
 // Gives the guardrails what they need to know about a run, and acts on what they say.
 
 import { join } from "node:path";
-import { lastAnswers } from "../../collections.ts";
+import { createLastAnswerCache } from "../../collections.ts";
 import { messageOf } from "../../errors.ts";
 import { readIfFile } from "../../files.ts";
 import { inspect, type Objection, type ToolCall } from "../../guards/guards.ts";
 import { createGuardContext, type GuardRules } from "../../guards/rules.ts";
-import { policyIn } from "../../ledger/state.ts";
+import { buildRunPolicy } from "../../ledger/state.ts";
 import { decodeText } from "../../text/decode.ts";
 import { oneLine } from "../../text/format.ts";
 import { mask } from "../../text/secrets.ts";
 import type { Context } from "../context.ts";
 
-const remember = lastAnswers<string[]>();
+const remember = createLastAnswerCache<string[]>();
 
 /** Why the call may not go ahead, if there is a reason. A guardrail that breaks lets the call through. */
 export async function objectionTo(context: Context, call: ToolCall): Promise<string | undefined> {
@@ -56,7 +56,7 @@ async function listProtected({ state, snapshots }: Context): Promise<string[]> {
   if ((state.goal ?? state.started.request).protect.length === 0) return [];
   const key = `${state.trees.reference} ${state.seals.length} ${state.exceptions.length}`;
   return remember(state, key, async () => {
-    const { protects } = policyIn(state);
+    const { protects } = buildRunPolicy(state);
     const all = await snapshots.list(state.trees.reference);
     return all.filter((path) => protects(path) && !state.paths.byproducts.has(path));
   });

@@ -2,13 +2,13 @@
 
 import { z } from "zod";
 import { orNothing } from "../../errors.ts";
-import { objectiveIn } from "../../goal/goal.ts";
-import { listRuns, openLedger, whyGone } from "../../ledger/ledger.ts";
+import { findObjective } from "../../goal/goal.ts";
+import { explainMissingFiles, listRuns, openLedger } from "../../ledger/ledger.ts";
 import type { Attempt, RunState } from "../../ledger/state.ts";
-import { differenceOf, fileSummary } from "../../report/difference.ts";
+import { fileSummary, readDifference } from "../../report/difference.ts";
 import { attemptLine } from "../../report/metrics.ts";
 import { asData } from "../../text/escape.ts";
-import { bullets, joined, paragraphs, some } from "../../text/format.ts";
+import { bullets, formatList, joined, paragraphs } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
 import type { Context } from "../context.ts";
@@ -30,8 +30,10 @@ export async function recall({ state, folder, snapshots }: Context, input: unkno
   if (!id) return listAttempts(runs, state);
   const attempt = runs[0]?.attempts.find((each) => each.id === id);
   if (!attempt) return prompt("memory#unknown", { attempt: id });
-  const gone = await whyGone(snapshots, attempt);
-  const diff = gone ? undefined : await differenceOf(snapshots, attempt.trees.incumbent, attempt.trees.now, MOST.patch);
+  const gone = await explainMissingFiles(snapshots, attempt);
+  const diff = gone
+    ? undefined
+    : await readDifference(snapshots, attempt.trees.incumbent, attempt.trees.now, MOST.patch);
   const patches = diff?.files.map((file) => joined([`${file.path}  ${fileSummary(file)}`, file.patch])) ?? [];
   const patch = gone ?? diff?.unavailable ?? asData(paragraphs(patches));
   return mask(joined([attemptLine(attempt), attempt.revoked ?? attempt.decided?.reason, patch]));
@@ -46,10 +48,10 @@ export function earlierRunsNote(cwd: string, state: RunState): string {
 
 /** The latest first. */
 function triedEarlier(cwd: string, { id, goal }: RunState): Tried[] {
-  const objective = objectiveIn(goal);
+  const objective = findObjective(goal);
   if (!objective) return [];
   const isAlike = ({ goal, decided }: Attempt): boolean => {
-    const then = objectiveIn(goal);
+    const then = findObjective(goal);
     return decided !== undefined && then?.run === mask(objective.run) && then.select === objective.select;
   };
   const others = listRuns(cwd).filter((run) => run !== id);
@@ -65,7 +67,7 @@ function listAttempts(runs: Tried[], state: RunState): string {
   const lists = runs.map(({ run, attempts }) => {
     const shown = room > 0 ? attempts.slice(-room) : [];
     room -= shown.length;
-    const lines = shown.map((attempt) => `${attemptLine(attempt)} [${some(attempt.paths, 3)}]`);
+    const lines = shown.map((attempt) => `${attemptLine(attempt)} [${formatList(attempt.paths, 3)}]`);
     const heading = prompt(run === state.id ? "memory#this-run" : "memory#earlier-run", {
       run,
       count: attempts.length,

@@ -4,9 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { orNothing } from "../../errors.ts";
 import { haltIfDeleted, hasGoalFile } from "../../folder/home/goal-file.ts";
 import { observe } from "../../folder/observe.ts";
-import { objectiveIn } from "../../goal/goal.ts";
+import { findObjective } from "../../goal/goal.ts";
 import type { Usage } from "../../judge/judge.ts";
-import { markOf } from "../../process/check.ts";
+import { digestResult } from "../../process/check.ts";
 import { expectHiddenJobs, markWorkersChildren } from "../../process/jobs.ts";
 import { explainFence } from "../../sites/fence/explain.ts";
 import { routeCall } from "../../sites/fence/tool-calls.ts";
@@ -17,7 +17,7 @@ import { oneLine } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
 import { limitSpent } from "../../verify/decide.ts";
-import { prefetch } from "../../verify/judge/input.ts";
+import { prefetchEvidence } from "../../verify/judge/input.ts";
 import { prepareForTests } from "../../verify/tests/tests.ts";
 import { type Context, type Models, type Ports, type Stop, WORKER_TOOLS, type WorkerHooks } from "../context.ts";
 import { type Drafting, draftingDirective } from "../draft.ts";
@@ -122,14 +122,16 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
     folder.tracker.watch();
     if (state.writing || (isFirst && folder.tracker.isLarge)) await observe(context);
     if (!wrote) return;
-    prefetching = prefetching.then(() => judges[0] && prefetch(context, judges[0], () => isWorking)).catch(() => {});
+    prefetching = prefetching
+      .then(() => judges[0] && prefetchEvidence(context, judges[0], () => isWorking))
+      .catch(() => {});
     prepareForTests(context);
   }
 
   /** Services that watch the files must not go on writing for older code while the worker thinks. */
   async function watchServices(): Promise<void> {
     const outages = await services.describeOutages();
-    const mark = markOf({ id: "services", status: "failed", output: outages });
+    const mark = digestResult({ id: "services", status: "failed", output: outages });
     if (outages && mark !== toldOutage) notes.set("services", prompt("services#down", { outages: asData(outages) }));
     toldOutage = outages ? mark : "";
     await services.stopIfStale();
@@ -220,7 +222,7 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
     },
 
     recall: (input) => recall(context, input),
-    hasAttempts: () => objectiveIn(state.goal) !== undefined,
+    hasAttempts: () => findObjective(state.goal) !== undefined,
 
     async plead(plea, signal) {
       const ask = (): Promise<string> => answerAmendment(context, judges[0], plea);

@@ -1,6 +1,6 @@
 // Tells a worker whose command has met the fence why, and what to ask the user for.
 
-import { isWithin, textIn } from "../../files.ts";
+import { isWithin, readTextFile } from "../../files.ts";
 import type { Runner } from "../../process/check.ts";
 import { prompt } from "../../text/prompts.ts";
 import type { Fence } from "./fence.ts";
@@ -33,7 +33,7 @@ export function explainFence(
 
 /** The ports and sockets that are open on the machine. Linux writes a port in hexadecimal, and `0A` for listening. */
 function listUsersServices(): string[] {
-  const read = (table: string): string => textIn(`/proc/net/${table}`) ?? "";
+  const read = (table: string): string => readTextFile(`/proc/net/${table}`) ?? "";
   const ports = (read("tcp") + read("tcp6")).matchAll(/:([\dA-F]{4}) [\dA-F]+:0000 0A /g);
   const sockets = Array.from(read("unix").matchAll(/ \d+ (\/.*)$/gm), ([, path = ""]) => path);
   return [...sockets, ...Array.from(ports, ([, port = ""]) => String(Number.parseInt(port, 16)))];

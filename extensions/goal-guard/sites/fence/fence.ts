@@ -6,9 +6,9 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { codeOf, messageOf, UserError } from "../../errors.ts";
 import type { FenceMethod } from "../../ledger/events.ts";
-import { openToOtherUsers, removeScratch, scratchFolder } from "../../process/scratch.ts";
+import { makeScratchFolder, openToOtherUsers, removeScratch } from "../../process/scratch.ts";
 import { oneLine } from "../../text/format.ts";
-import { movedEnvironment } from "../private/copy.ts";
+import { repointEnvironment } from "../private/copy.ts";
 import { openLandlock } from "./landlock.ts";
 import { withholdLogins } from "./logins.ts";
 import { openNamespaces } from "./namespaces.ts";
@@ -70,7 +70,7 @@ function describeCure(method: Method, error: unknown): string {
 
 /** Throws unless a command can write where it may, and cannot beside that. */
 async function testMethod(method: Method): Promise<void> {
-  const scratch = scratchFolder("fence");
+  const scratch = makeScratchFolder("fence");
   const root = join(scratch, "inside");
   const none = { readOnly: [], records: [], systemTemp: [], share: [], hidden: [], visible: [], caches: [] };
   let walls: Walls | undefined;
@@ -98,7 +98,7 @@ export async function openFence(place: Place, grants: Grants): Promise<Fence> {
   const { method, cure } = isLifted && !layout?.isMounted ? { method: "none" as const } : await findAbility();
   if (layout?.isMounted && method !== "namespaces")
     throw new UserError(`This run's folder was made for bubblewrap, which no longer works. ${cure}`);
-  const temp = openToOtherUsers(scratchFolder("temp"));
+  const temp = openToOtherUsers(makeScratchFolder("temp"));
   try {
     const logins =
       grants.withholdsLogins && !probe ? await withholdLogins(layout?.project ?? place.root, temp) : undefined;
@@ -128,7 +128,7 @@ function chooseEnvironment(policy: Policy, method: Ability["method"]): NodeJS.Pr
   const ownHome = { HOME: temp, USERPROFILE: temp, APPDATA: temp, LOCALAPPDATA: temp, ...pointToToolchains() };
   return {
     ...Object.fromEntries(withheld.map((name) => [name, undefined])),
-    ...(layout && !layout.isMounted && movedEnvironment(layout)),
+    ...(layout && !layout.isMounted && repointEnvironment(layout)),
     ...(method !== "none" && !probe && pointToPnpmStore(listProjectFolders(policy), layout !== undefined)),
     // On Linux, uv would share a private site's packages with the user's by hard links. On macOS it clones them.
     ...(layout && process.platform === "linux" && { UV_LINK_MODE: "copy" }),

@@ -4,7 +4,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { UserError } from "../../errors.ts";
-import { statOf } from "../../files.ts";
+import { tryLstat } from "../../files.ts";
 import type { Widening } from "../../goal/goal.ts";
 import { expandHome } from "../../guards/paths.ts";
 import type { Fencing } from "../../ledger/events.ts";
@@ -34,7 +34,7 @@ function requirePort(given: string): string {
 
 function requireSocket(given: string, cwd: string): string {
   const path = resolve(cwd, expandHome(given, homedir()));
-  if (existsSync(path) && statOf(realpathSync(path))?.isSocket()) return realpathSync(path);
+  if (existsSync(path) && tryLstat(realpathSync(path))?.isSocket()) return realpathSync(path);
   throw new UserError(`--share ${given} is neither a port nor a socket. Give one such as 5432 or /run/docker.sock.`);
 }
 

@@ -3,7 +3,7 @@
 import { existsSync, realpathSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { textIn } from "../../files.ts";
+import { readTextFile } from "../../files.ts";
 import { NO_SIDE_EFFECTS, userGit } from "../../snapshots/git.ts";
 import { learnSecrets } from "../../text/secrets.ts";
 import { formatSetting, holdsLogin } from "../private/repo.ts";
@@ -75,7 +75,7 @@ export async function withholdLogins(project: string, temp: string): Promise<Wit
     ...[GH_CONFIG_DIR || [], join(config, "gh")].flat().map((folder) => join(folder, "hosts.yml")),
     ...[join(config, "git", "credentials"), join(homedir(), ".git-credentials")],
     // Otherwise it may be how the project installs its packages.
-    ...(/github/i.test(textIn(netrc) ?? "") ? [netrc] : []),
+    ...(/github/i.test(readTextFile(netrc) ?? "") ? [netrc] : []),
   ];
   // git cannot do without the repo's own file, of which a private site has a clean copy.
   const others = settings.filter(

@@ -2,7 +2,7 @@
 
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
-import { isWithin, statOf, textIn } from "../../files.ts";
+import { isWithin, readTextFile, tryLstat } from "../../files.ts";
 import { agentDir } from "../../paths.ts";
 import { openToOtherUsers } from "../../process/scratch.ts";
 import { besideSite, type Layer, type Layout, readLayout } from "../private/layout.ts";
@@ -66,12 +66,12 @@ function mountAgentDir(): Mount[] {
   if (!existsSync(agentDir())) return [];
   const dir = realpathSync(agentDir());
   const login = join(dir, "auth.json");
-  return [scratchOverlay(dir), ...(statOf(login)?.isFile() ? [bind("--bind", login)] : [])];
+  return [scratchOverlay(dir), ...(tryLstat(login)?.isFile() ? [bind("--bind", login)] : [])];
 }
 
 /** The folders stay, empty, so that a server of the site's own finds the place for its socket. */
 function emptyRun(): Mount[] {
-  if (!statOf("/run")?.isDirectory()) return [];
+  if (!tryLstat("/run")?.isDirectory()) return [];
   const inside = readdirSync("/run", { withFileTypes: true }).flatMap((entry): Mount | [] => {
     const at = join("/run", entry.name);
     if (entry.isSymbolicLink()) return { at, args: ["--symlink", readlinkSync(at), at] };
@@ -83,8 +83,8 @@ function emptyRun(): Mount[] {
 
 /** A read-only mount does not stop a connection, as an overlay does. */
 function maskSockets({ layout, readOnly, writable }: Policy, ownTemp: string[]): Mount[] {
-  const listed = Array.from((textIn("/proc/net/unix") ?? "").matchAll(/ \d+ (\/.*)$/gm), ([, path = ""]) => path);
-  const sockets = [...new Set(listed)].filter((path) => statOf(path)?.isSocket()).map((path) => realpathSync(path));
+  const listed = Array.from((readTextFile("/proc/net/unix") ?? "").matchAll(/ \d+ (\/.*)$/gm), ([, path = ""]) => path);
+  const sockets = [...new Set(listed)].filter((path) => tryLstat(path)?.isSocket()).map((path) => realpathSync(path));
   const bound = [...readOnly, ...writable].filter((folder) => !ownTemp.includes(folder));
   const isIn = (path: string, folders: string[]): boolean => folders.some((folder) => isWithin(path, folder));
   const covered = ["/run", "/dev/shm", ...(layout ? [layout.project, dirname(layout.root)] : [])];

@@ -5,7 +5,7 @@ import { existsSync, readlinkSync, realpathSync, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { textIn } from "../../files.ts";
+import { readTextFile } from "../../files.ts";
 import { listHandles, startHelper } from "../../process/idle.ts";
 import { findPrograms } from "../../process/windows.ts";
 import type { Policy } from "./policy.ts";
@@ -52,7 +52,7 @@ export function planPasta({ loopback, probe, temp }: Policy): PastaPlan | undefi
   const isInstalled = ["pasta", "ip"].every((program) => findPrograms(program).length > 0);
   if (loopback !== "own" || probe || hasProxy || !isInstalled || !existsSync(RESOLVER_FILE)) return undefined;
   const own = [...new Set(listOwnAddresses())];
-  const resolvers = textIn(RESOLVER_FILE) ?? "";
+  const resolvers = readTextFile(RESOLVER_FILE) ?? "";
   const [first = ""] = FIRST_NAME_SERVER.exec(resolvers) ?? [];
   const forwardsNames = own.includes(first) || /^(127\.|0\.0\.0\.0$)/.test(first);
   const copy = join(temp, ".resolv.conf");
@@ -79,7 +79,7 @@ export async function startPasta(pid: number, { forwardsNames }: PastaPlan): Pro
   const supervisor = startHelper("/bin/sh", ["-c", SUPERVISOR, "sh", "pasta", ...args], { env, detached: true });
   const end = (): void => void supervisor.stdin.end();
   for (let tries = 0; tries < START.tries && supervisor.exitCode === null; tries++) {
-    const hasDefaultRoute = /^\S+\t0{8}\t/m.test(textIn(`/proc/${pid}/net/route`) ?? "");
+    const hasDefaultRoute = /^\S+\t0{8}\t/m.test(readTextFile(`/proc/${pid}/net/route`) ?? "");
     if (hasDefaultRoute) {
       for (const handle of listHandles(supervisor)) handle.unref?.();
       return end;

@@ -4,13 +4,13 @@
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { isWithin, statOf, textIn } from "../../files.ts";
+import { isWithin, readTextFile, tryLstat } from "../../files.ts";
 import { expandHome } from "../../guards/paths.ts";
 import { findPrograms } from "../../process/windows.ts";
 
 /** The setting, as YAML, JSON and .npmrc spell it. */
 const STORE_SETTING = /^\s*"?store-?dir"?\s*[:=]\s*["']?(.+?)["']?,?\s*$/im;
-const readSetting = (file: string): string | undefined => STORE_SETTING.exec(textIn(file) ?? "")?.[1];
+const readSetting = (file: string): string | undefined => STORE_SETTING.exec(readTextFile(file) ?? "")?.[1];
 
 export function findPnpmHome(): string {
   const { PNPM_HOME, XDG_DATA_HOME } = process.env;
@@ -39,7 +39,7 @@ function findStore(project: string[]): string {
 /** The worker can edit the settings that name a store, so only what is one already counts. */
 export function listPnpmStores(project: string[]): string[] {
   const store = findStore(project);
-  const versions = statOf(`${store}/`)?.isDirectory() ? readdirSync(store) : [];
+  const versions = tryLstat(`${store}/`)?.isDirectory() ? readdirSync(store) : [];
   return versions
     .filter((name) => /^v\d+$/.test(name) && existsSync(join(store, name, "files")))
     .map((name) => join(store, name));

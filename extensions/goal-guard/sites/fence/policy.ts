@@ -3,8 +3,8 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { dirname, join, relative, resolve, sep } from "node:path";
-import { isWithin, textIn } from "../../files.ts";
-import { agentDir, copiesDir, placeOf, repoAround } from "../../paths.ts";
+import { isWithin, readTextFile } from "../../files.ts";
+import { agentDir, chooseRecordsDir, copiesDir, findRepoAround } from "../../paths.ts";
 import type { Enclosure } from "../../process/command.ts";
 import { sharedFolder } from "../../process/scratch.ts";
 import { type Layout, readLayout } from "../private/layout.ts";
@@ -91,9 +91,9 @@ export function planPolicy(place: Place, grants: Grants, temp: string): Policy {
   const systemTemp = toReal(listSystemTemp());
   const tools = toReal([...listCaches(listProjectFolders(place)), ...(layout ? [] : listEnvironments())]);
   const outside = [...granted, ...tools].filter((path) => !isWithin(path, project));
-  const copies = copiesDir(placeOf(cwd));
+  const copies = copiesDir(chooseRecordsDir(cwd));
   const records = toReal([
-    placeOf(cwd),
+    chooseRecordsDir(cwd),
     join(copies, "completed"),
     join(agentDir(), ".wiggum"),
     ...gitDirs.map((dir) => join(dir, "wiggum")),
@@ -145,8 +145,8 @@ function listSystemTemp(): string[] {
 
 /** A linked worktree's, or a submodule's, lie outside it. */
 function listGitDirs(root: string): string[] {
-  const gitDir = repoAround(root)?.gitDir;
-  return gitDir ? toReal([gitDir, resolve(gitDir, textIn(join(gitDir, "commondir"))?.trim() ?? ".")]) : [];
+  const gitDir = findRepoAround(root)?.gitDir;
+  return gitDir ? toReal([gitDir, resolve(gitDir, readTextFile(join(gitDir, "commondir"))?.trim() ?? ".")]) : [];
 }
 
 /** A folder in the temp folder that holds a project or a home is somebody's workplace, and not temporary. */

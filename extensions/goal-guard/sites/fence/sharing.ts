@@ -5,7 +5,7 @@ import { parse } from "dotenv";
 import { readIfFile } from "../../files.ts";
 import type { Fencing } from "../../ledger/events.ts";
 import { UNFENCED } from "../../report/fence.ts";
-import { joined, some, texts } from "../../text/format.ts";
+import { formatList, joined, texts } from "../../text/format.ts";
 
 const USUAL_PORTS: Record<string, string> = {
   ...{ postgres: "5432", postgresql: "5432", mysql: "3306", mariadb: "3306" },
@@ -26,12 +26,12 @@ export function describeSharing({ method, cure, writable, share }: Fencing, root
   const isClosed = ({ isLocal, port }: Service): boolean => isApart && isLocal && !share.includes(port);
   const closed = services.filter(isClosed);
   const open = services.filter((service) => !isClosed(service));
-  const names = (list: Service[]): string => some(list.map(({ name }) => name));
+  const names = (list: Service[]): string => formatList(list.map(({ name }) => name));
   return texts([
     method === "none" && joined([UNFENCED, cure], " "),
     !isApart && joined(["It shares your ports and sockets.", method !== "none" && cure], " "),
-    isApart && share.length > 0 && `It can reach your ${some(share)}.`,
-    writable.length > 0 && `It can write to ${some(writable)}.`,
+    isApart && share.length > 0 && `It can reach your ${formatList(share)}.`,
+    writable.length > 0 && `It can write to ${formatList(writable)}.`,
     open.length > 0 && `Shared with you, so it may change the data there: ${names(open)}`,
     closed.length > 0 && `Out of its reach, unless you give --share ${closed[0]?.port}: ${names(closed)}`,
   ]);

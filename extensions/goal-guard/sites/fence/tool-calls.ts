@@ -3,7 +3,7 @@
 
 import { homedir, tmpdir } from "node:os";
 import { delimiter, join, relative, resolve } from "node:path";
-import { isWithin, statOf } from "../../files.ts";
+import { isWithin, tryLstat } from "../../files.ts";
 import { listTouches, type ToolCall } from "../../guards/guards.ts";
 import { followLinks } from "../../guards/paths.ts";
 import type { Shell } from "../../process/command.ts";
@@ -11,7 +11,7 @@ import { enterFolder } from "../../process/command.ts";
 import { shellWord } from "../../text/escape.ts";
 import { joined } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
-import { repointed } from "../private/copy.ts";
+import { repointText } from "../private/copy.ts";
 import type { Fence } from "./fence.ts";
 import { mayWrite } from "./policy.ts";
 
@@ -66,7 +66,7 @@ export function routeCall(gate: Gate, given: ToolCall, cwd: string): Routed {
   if (outside) return { call: given, input: {}, outside, refusal: prompt("fence#file", { path: outside }) };
 
   if (isShell) {
-    const call = move ? { ...given, input: { ...given.input, command: repointed(command, move) } } : given;
+    const call = move ? { ...given, input: { ...given.input, command: repointText(command, move) } } : given;
     return { call, input: { command: wrapCommand(gate, command, cwd) } };
   }
   const named = typeof given.input.path === "string" ? touches[0]?.path : undefined;
@@ -93,7 +93,7 @@ function findInside({ inside, policy }: Gate, real: string, isWritten: boolean):
   const mounts = inside.mounts.filter((mount) => !isInSite || isWithin(mount, layout.project));
   const path = mounts.some((mount) => isWithin(seen, mount)) ? `/proc/${inside.pid}/root${seen}` : undefined;
   // pi saves a command's long output in the temp folder that it sees itself.
-  return path && (isWritten || isInSite || statOf(path)) ? path : undefined;
+  return path && (isWritten || isInSite || tryLstat(path)) ? path : undefined;
 }
 
 function wrapCommand({ wrapper, env, seenCwd, policy, shell }: Gate, command: string, cwd: string): string {

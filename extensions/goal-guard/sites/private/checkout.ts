@@ -3,13 +3,13 @@
 
 import { mkdirSync, rmSync } from "node:fs";
 import { basename, join, relative } from "node:path";
-import { statOf } from "../../files.ts";
+import { tryLstat } from "../../files.ts";
 import { CLOCK_SLACK_MS } from "../../folder/authorship.ts";
 import { listIgnored } from "../../folder/ignored.ts";
 import type { Surroundings } from "../../goal/services.ts";
-import { passed, type Runner, runCheck, statusOf } from "../../process/check.ts";
-import { runnerIn, type Shell } from "../../process/command.ts";
-import { removeScratch, scratchFolder } from "../../process/scratch.ts";
+import { describeStatus, passed, type Runner, runCheck } from "../../process/check.ts";
+import { createRunner, type Shell } from "../../process/command.ts";
+import { makeScratchFolder, removeScratch } from "../../process/scratch.ts";
 import { isDependencyName } from "../../project/dependencies.ts";
 import { isSensitive, isTest } from "../../project/file-kinds.ts";
 import { fileAt, naming } from "../../snapshots/names.ts";
@@ -21,13 +21,13 @@ import { type Fence, openFence } from "../fence/fence.ts";
 import type { Grants, Place } from "../fence/policy.ts";
 import { createServices, type Services } from "../services/services.ts";
 import { type Preparation, SetupError, type SiteContents } from "../site.ts";
-import { repointed } from "./copy.ts";
-import { ignoredFiles } from "./ignored.ts";
+import { repointText } from "./copy.ts";
+import { openIgnoredFiles } from "./ignored.ts";
 import { limitProbe } from "./limits.ts";
 import { findMove, planLayout } from "./plan.ts";
 import { isBoundToPath, isBuildOutput, listProducts } from "./products.ts";
 import { copyIndex, readRepo, writeRepo } from "./repo.ts";
-import { trackedFiles } from "./tracked.ts";
+import { openTrackedFiles } from "./tracked.ts";
 
 /** Spares pnpm from reinstalling because the dates of the manifests are new. */
 const TOOL_SETTINGS = { pnpm_config_verify_deps_before_run: "false" };
@@ -43,7 +43,7 @@ interface CheckoutOptions extends Pick<Place, "loopback">, Surroundings {
   grants: Grants;
 }
 
-export interface Held extends SiteContents {
+export interface HeldTree extends SiteContents {
   run: Runner;
   /** What `withoutBuiltSince` has taken away, and no command has built again. */
   listUnbuilt(): string[];
@@ -53,7 +53,7 @@ export interface Held extends SiteContents {
 
 export interface Checkout {
   /** Puts this tree in place with these changes, and undoes what commands have left. */
-  hold(tree: Tree, signal: AbortSignal, changes?: Preparation): Promise<Held>;
+  hold(tree: Tree, signal: AbortSignal, changes?: Preparation): Promise<HeldTree>;
   /** Where that folder really is. */
   cwd: string;
   stopServices(): Promise<void>;
@@ -63,20 +63,20 @@ export interface Checkout {
 export async function openCheckout(location: StoreLocation, shell: Shell, options: CheckoutOptions): Promise<Checkout> {
   const { root } = location;
   const { nameOf, pathOf } = naming(location);
-  const scratch = scratchFolder("checkout");
+  const scratch = makeScratchFolder("checkout");
   const dir = join(scratch, "tree", basename(root));
   const cwd = join(dir, relative(root, location.cwd));
   const [layout, repo] = await Promise.all([planLayout(root, dir), isRepo(root) ? readRepo(root) : undefined]);
   const move = findMove(root, layout);
-  const tracked = trackedFiles(location, dir, join(scratch, "index"), move);
-  const ignored = ignoredFiles(location, layout, options);
+  const tracked = openTrackedFiles(location, dir, join(scratch, "index"), move);
+  const ignored = openIgnoredFiles(location, layout, options);
   let fence: Fence | undefined;
   let services: Services | undefined;
   let laid: string[] = [];
   let madeBySetup: string[] | undefined;
   /** The tree that `setup` last ran on, if it built something. */
   let builtOn: Tree | undefined;
-  const repoint = (text: string): string => (move ? repointed(text, move) : text);
+  const repoint = (text: string): string => (move ? repointText(text, move) : text);
   const spared = (): string[] => [...ignored.spared(), ...(madeBySetup ?? [])];
 
   /** An overlay has one mount at a time, so a probe's fence takes the place of the other. */
@@ -100,7 +100,7 @@ export async function openCheckout(location: StoreLocation, shell: Shell, option
     async (command, limits) => {
       const enclosure = await enter(isProbe);
       const objectTo = isProbe ? limitProbe() : undefined;
-      const run = runnerIn({ cwd, shell, signal, enclosure, objectTo, env: TOOL_SETTINGS });
+      const run = createRunner({ cwd, shell, signal, enclosure, objectTo, env: TOOL_SETTINGS });
       services ??= createServices({ fence: enclosure, shell, env: TOOL_SETTINGS, repoint });
       return withExplanations(enclosure, services.serve(options, run, signal))(repoint(command), limits);
     };
@@ -124,7 +124,8 @@ export async function openCheckout(location: StoreLocation, shell: Shell, option
     const began = Date.now() - CLOCK_SLACK_MS;
     const result = await runCheck({ id: "setup", run, isBuild: true }, runner(signal));
     await leave();
-    if (!passed(result)) throw new SetupError(`The goal's setup, \`${run}\`, ${statusOf(result)}:\n${result.output}`);
+    if (!passed(result))
+      throw new SetupError(`The goal's setup, \`${run}\`, ${describeStatus(result)}:\n${result.output}`);
     ignored.accept();
     const made = await tracked.untracked(ignored.spared());
     const builds = builtOn ?? (await listProducts(dir, [...ignored.spared(), ...made], began, signal))[0];
@@ -200,7 +201,7 @@ export async function openCheckout(location: StoreLocation, shell: Shell, option
       if (removed.length) madeBySetup = undefined;
       ignored.spoil(laid);
       // An overlay marks a deleted file with a device.
-      const listUnbuilt = (): string[] => withheld.filter((name) => !statOf(fileAt(dir, name))?.isFile()).map(pathOf);
+      const listUnbuilt = (): string[] => withheld.filter((name) => !tryLstat(fileAt(dir, name))?.isFile()).map(pathOf);
       return { ...contents, listUnbuilt, run: runner(signal), probe: probe(signal) };
     },
   };

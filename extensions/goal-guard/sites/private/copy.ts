@@ -16,7 +16,7 @@ import {
 import { basename, delimiter, dirname, join, posix, relative, resolve } from "node:path";
 import { execa } from "execa";
 import { codeOf, UserError } from "../../errors.ts";
-import { isWithin, makeLink, statOf } from "../../files.ts";
+import { isWithin, makeLink, tryLstat } from "../../files.ts";
 import { fileAt } from "../../snapshots/names.ts";
 import { walk } from "../../snapshots/walk.ts";
 import { type Layout, readLayout } from "./layout.ts";
@@ -27,13 +27,13 @@ export const MAX_BYTES: number = 256 * 2 ** 20;
 const RESERVE = { bytes: 256 * 2 ** 20, share: 0.05 };
 
 /** How many more bytes may be written there. */
-export function freeBytes(dir: string | Buffer): number {
+export function countFreeBytes(dir: string | Buffer): number {
   const { bavail, blocks, bsize } = statfsSync(dir);
   return bavail * bsize - Math.min(RESERVE.bytes, blocks * bsize * RESERVE.share);
 }
 
 export function requireRoom(dir: string | Buffer, bytes: number): void {
-  if (freeBytes(dir) >= bytes) return;
+  if (countFreeBytes(dir) >= bytes) return;
   throw new UserError("The temp folder has no space for a checkout. Free some, or name another in TMPDIR.");
 }
 
@@ -56,7 +56,12 @@ export function copyTimes(copy: Buffer, { atimeMs, mtimeMs }: Stats): void {
 }
 
 /** Copies `name`, with all that is below it, from one root to the other. */
-export async function copyAll(name: string, { from, to }: Move, signal: AbortSignal, move?: Move): Promise<void> {
+export async function copyAll(
+  name: string,
+  { from, to }: PathMove,
+  signal: AbortSignal,
+  move?: PathMove,
+): Promise<void> {
   mkdirSync(fileAt(to, posix.dirname(name)), { recursive: true });
   const isCloned = process.platform === "darwin" && (await cloneOnMac(join(from, name), join(to, name)));
   for await (const [each, stats] of walk(from, [name], signal)) {
@@ -65,20 +70,20 @@ export async function copyAll(name: string, { from, to }: Move, signal: AbortSig
     if (stats.isDirectory()) mkdirSync(copy, { recursive: true });
     else if (stats.isSymbolicLink()) {
       if (isCloned) rmSync(copy);
-      makeLink(linkTarget(each, readlinkSync(source), move), copy);
+      makeLink(repointLink(each, readlinkSync(source), move), copy);
     } else if (stats.isFile() && (isCloned || copyFile(source, copy, stats)) && move)
       repointFile(join(to, each), stats, [move]);
   }
 }
 
-export async function repointAll(folder: string, moves: Move[], signal: AbortSignal): Promise<void> {
+export async function repointAll(folder: string, moves: PathMove[], signal: AbortSignal): Promise<void> {
   for await (const [name, stats] of walk(dirname(folder), [basename(folder)], signal))
     if (stats.isFile()) repointFile(join(dirname(folder), name), stats, moves);
 }
 
 /** Node does not clone on APFS, and the system's own cp does. It fails across disks. */
 async function cloneOnMac(source: string, copy: string): Promise<boolean> {
-  if (!statOf(source)?.isDirectory() || statOf(copy)) return false;
+  if (!tryLstat(source)?.isDirectory() || tryLstat(copy)) return false;
   const { failed } = await execa("/bin/cp", ["-c", "-p", "-R", "-P", source, copy], { reject: false, stdin: "ignore" });
   if (failed) rmSync(copy, { recursive: true, force: true });
   return !failed;
@@ -99,7 +104,7 @@ export async function fitsIn(
   return true;
 }
 
-export interface Move {
+export interface PathMove {
   from: string;
   to: string;
 }
@@ -111,37 +116,37 @@ const MAX_SCRIPT_BYTES = 1_000_000;
 const SEARCH_PATHS = ["PATH", "NODE_PATH", "PYTHONPATH", "VIRTUAL_ENV"];
 
 /** For a site that is not mounted: the variables that lead into the user's folder or environment, leading to its copies. */
-export function movedEnvironment({ root, project, layers, parent }: Layout): Record<string, string> {
+export function repointEnvironment({ root, project, layers, parent }: Layout): Record<string, string> {
   const users = (parent && readLayout(parent)?.project) || project;
   const moves = [{ from: users, to: root }, ...layers.map(({ at, upper = at }) => ({ from: at, to: upper }))];
   const env: Record<string, string> = {};
   for (const name of SEARCH_PATHS) {
     const places = process.env[name]?.split(delimiter);
-    if (places) env[name] = places.map((place) => moves.reduce(moved, place)).join(delimiter);
+    if (places) env[name] = places.map((place) => moves.reduce(repointPath, place)).join(delimiter);
   }
   return env;
 }
 
 /** The target for the checkout's copy of the link `name`. A relative link out of the repo keeps its real target. */
-export function linkTarget(name: string, target: string, move: Move | undefined): string {
+export function repointLink(name: string, target: string, move: PathMove | undefined): string {
   if (!move) return target;
-  const wanted = moved(resolve(move.from, dirname(name), target), move);
+  const wanted = repointPath(resolve(move.from, dirname(name), target), move);
   return resolve(move.to, dirname(name), target) === wanted ? target : wanted;
 }
 
-function repointFile(copy: string, { size }: Stats, moves: Move[]): void {
+function repointFile(copy: string, { size }: Stats, moves: PathMove[]): void {
   if (size > MAX_SCRIPT_BYTES || !HOLDS_PATHS.test(copy)) return;
   const text = readFileSync(copy, "utf8");
-  const changed = moves.reduce(repointed, text);
+  const changed = moves.reduce(repointText, text);
   if (changed !== text && !text.includes("\0")) writeFileSync(copy, changed);
 }
 
-export function repointed(text: string, { from, to }: Move): string {
+export function repointText(text: string, { from, to }: PathMove): string {
   // A neighbour such as `project-2` begins with the same letters.
   const [head, ...rest] = text.split(from);
   return head + rest.map((part) => (/^[\w.-]/.test(part) ? from : to) + part).join("");
 }
 
-function moved(path: string, { from, to }: Move): string {
+function repointPath(path: string, { from, to }: PathMove): string {
   return isWithin(path, from) ? join(to, relative(from, path)) : path;
 }

@@ -3,8 +3,8 @@
 
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { isWithin, statOf } from "../../files.ts";
-import { contentsOf, isDependencyFolder, isVirtualEnv } from "../../project/dependencies.ts";
+import { isWithin, tryLstat } from "../../files.ts";
+import { isDependencyFolder, isVirtualEnv, listContents } from "../../project/dependencies.ts";
 import { isBuildFolder } from "../../project/file-kinds.ts";
 import { storeGit } from "../../snapshots/git.ts";
 import { listParentFolders } from "../../snapshots/names.ts";
@@ -30,7 +30,7 @@ interface Provision {
 }
 
 /** It keeps `layout.layers` up to date. Nothing of the site may be mounted while `provide` or `takeOut` runs. */
-export function ignoredFiles({ root, gitDir }: StoreLocation, layout: Layout, provision: Provision) {
+export function openIgnoredFiles({ root, gitDir }: StoreLocation, layout: Layout, provision: Provision) {
   const { outputs, mostBytes = MAX_BYTES } = provision;
   const dir = layout.root;
   const git = storeGit(gitDir, root);
@@ -47,18 +47,18 @@ export function ignoredFiles({ root, gitDir }: StoreLocation, layout: Layout, pr
   /** A shallow look, which an install or a build does not get past. Dependencies are left as our commands leave them. */
   function readStamp(name: string): string {
     const places = isDependencyFolder(join(root, name)) ? [root] : [root, dir];
-    const files = places.flatMap((place) => contentsOf(join(place, name)) ?? join(place, name));
-    return files.map((file) => `${file} ${statOf(file)?.ctimeMs}`).join("\n");
+    const files = places.flatMap((place) => listContents(join(place, name)) ?? join(place, name));
+    return files.map((file) => `${file} ${tryLstat(file)?.ctimeMs}`).join("\n");
   }
 
   /** A link in the tree may stand where the user has a folder, and lead anywhere. */
   function isBehindLink(name: string): boolean {
-    return listParentFolders(name).some((above) => statOf(join(dir, above))?.isDirectory() === false);
+    return listParentFolders(name).some((above) => tryLstat(join(dir, above))?.isDirectory() === false);
   }
 
   /** A snapshot holds the `.gitignore` of a folder that ignores itself, and nothing else of it. */
   function isVacant(entry: string): boolean {
-    const stats = statOf(join(dir, entry));
+    const stats = tryLstat(join(dir, entry));
     return !stats || (stats.isDirectory() && readdirSync(join(dir, entry)).join() === ".gitignore");
   }
 
@@ -89,7 +89,7 @@ export function ignoredFiles({ root, gitDir }: StoreLocation, layout: Layout, pr
 
   /** The site's own folder of that name takes what commands write, so we find their changes there, and only those. */
   async function overlay(name: string, signal: AbortSignal): Promise<boolean> {
-    if (!layout.isMounted || !statOf(join(root, name))?.isDirectory()) return false;
+    if (!layout.isMounted || !tryLstat(join(root, name))?.isDirectory()) return false;
     const at = join(layout.project, name);
     const layer = { at, lower: listLower(source, at, join(root, name)), upper: join(dir, name) };
     if (!(await canMount(layer, dir))) {
@@ -104,19 +104,19 @@ export function ignoredFiles({ root, gitDir }: StoreLocation, layout: Layout, pr
   /** The files by which we know a folder from outside: that it is ignored, and which programs an environment has. */
   function listMarks(name: string): string[] {
     const bin = join(root, name, "bin");
-    const programs = isVirtualEnv(join(root, name)) && statOf(bin)?.isDirectory() ? readdirSync(bin) : [];
+    const programs = isVirtualEnv(join(root, name)) && tryLstat(bin)?.isDirectory() ? readdirSync(bin) : [];
     const marks = [".gitignore", "pyvenv.cfg", ...programs.map((program) => `bin/${program}`)];
     return marks
       .map((mark) => `${name}/${mark}`)
       .filter((mark) => {
-        const stats = statOf(join(root, mark));
+        const stats = tryLstat(join(root, mark));
         return (stats?.isFile() || stats?.isSymbolicLink()) && stats.size < MOST_LAUNCHER_BYTES;
       });
   }
 
   function mountReadOnly(name: string): true {
     const at = join(layout.project, name);
-    const isFolder = statOf(join(root, name))?.isDirectory();
+    const isFolder = tryLstat(join(root, name))?.isDirectory();
     mkdirSync(isFolder ? join(dir, name) : dirname(join(dir, name)), { recursive: true });
     if (!isFolder) writeFileSync(join(dir, name), "");
     layout.layers.push({ at, lower: listLower(source, at, join(root, name)) });
@@ -125,7 +125,7 @@ export function ignoredFiles({ root, gitDir }: StoreLocation, layout: Layout, pr
 
   async function listIncluded(): Promise<string[]> {
     const named = ["ls-files", "-z", "--others", "--ignored", `--exclude-from=${INCLUDE_FILE}`];
-    included ??= statOf(join(root, INCLUDE_FILE)) ? await git.fields(named) : [];
+    included ??= tryLstat(join(root, INCLUDE_FILE)) ? await git.fields(named) : [];
     return included;
   }
 
@@ -134,7 +134,7 @@ export function ignoredFiles({ root, gitDir }: StoreLocation, layout: Layout, pr
     await renewEnvironments(root, layout);
     // Git sees only what the source has written to a layer of its own.
     const isInherited = (entry: string): boolean => inherited.some((name) => `${entry}/`.startsWith(`${name}/`));
-    const asEntry = (name: string): string => (statOf(join(root, name))?.isFile() ? name : `${name}/`);
+    const asEntry = (name: string): string => (tryLstat(join(root, name))?.isFile() ? name : `${name}/`);
     const entries = new Set([...listed.filter((entry) => !isInherited(entry)), ...inherited.map(asEntry)]);
     const stale = [...known].filter(
       ([entry, { stamp }]) => !entries.has(entry) || stamp !== readStamp(withoutSlash(entry)),

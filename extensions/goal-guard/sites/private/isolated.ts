@@ -5,14 +5,14 @@ import { existsSync, rmSync, type Stats } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { codeOf, messageOf, UserError } from "../../errors.ts";
-import { statOf } from "../../files.ts";
+import { tryLstat } from "../../files.ts";
 import { listIgnored } from "../../folder/ignored.ts";
-import { refused, userGit } from "../../snapshots/git.ts";
+import { ignoreGitRefusal, userGit } from "../../snapshots/git.ts";
 import { fileAt, isOurs, listParentFolders } from "../../snapshots/names.ts";
 import { isRepo, SUBMODULE_MODE } from "../../snapshots/tracked.ts";
 import { type Branch, holdsWork, markPublished, markStart } from "../branch.ts";
-import { copyAll, type Move } from "./copy.ts";
-import { ignoredFiles } from "./ignored.ts";
+import { copyAll, type PathMove } from "./copy.ts";
+import { openIgnoredFiles } from "./ignored.ts";
 import { clearWorkFolders, type Layout, readLayout, saveLayout } from "./layout.ts";
 import { findMove, planLayout } from "./plan.ts";
 import { readRepo, writeRepo } from "./repo.ts";
@@ -83,10 +83,10 @@ async function fillSite(project: string, root: string, { branch, spare }: Branch
   const names = new Set(listed.filter((name) => !isOurs(name)));
   for (const name of [...names].filter((each) => !listParentFolders(each).some((above) => names.has(above)))) {
     rmSync(fileAt(root, name), { recursive: true, force: true });
-    if (statOf(fileAt(roots.from, name))) await copyAll(name, roots, signal, findMove(roots.from, layout));
+    if (tryLstat(fileAt(roots.from, name))) await copyAll(name, roots, signal, findMove(roots.from, layout));
   }
   await cloneSubmodules(source ? tracked : await readIndex(root), roots, { checksOut: !source });
-  const ignored = ignoredFiles(location, layout, { outputs: true, mostBytes: MOST_COPIED_BYTES });
+  const ignored = openIgnoredFiles(location, layout, { outputs: true, mostBytes: MOST_COPIED_BYTES });
   await ignored.provide(entries, signal);
   saveLayout({ ...layout, objects, branch });
   return ignored.lacking();
@@ -127,7 +127,7 @@ interface Indexed {
 async function readIndex(root: string): Promise<Indexed[]> {
   return (await userGit(root).fields(["ls-files", "-z", "-v", "--stage"])).map((line) => {
     const name = line.slice(line.indexOf("\t") + 1);
-    const stats = statOf(fileAt(root, name));
+    const stats = tryLstat(fileAt(root, name));
     const object = line.split(" ")[2] ?? "";
     return { name, stats, object, isModule: line.startsWith(SUBMODULE_MODE, 2), isWatched: line.startsWith("H") };
   });
@@ -136,7 +136,7 @@ async function readIndex(root: string): Promise<Indexed[]> {
 /** Git calls a file clean that it has been told not to look at, or that differs only by line ends, a filter or its mode. */
 function mayDiffer({ name, isModule, isWatched, stats: theirs }: Indexed, site: string): boolean {
   if (!theirs) return false;
-  const ours = statOf(fileAt(site, name));
+  const ours = tryLstat(fileAt(site, name));
   return isModule || !isWatched || theirs.size !== ours?.size || ((theirs.mode ^ ours.mode) & 0o100) !== 0;
 }
 
@@ -144,7 +144,11 @@ function mayDiffer({ name, isModule, isWatched, stats: theirs }: Indexed, site: 
  * Each gets a repo of its own: the .git that came with its files leads to the user's, or nowhere. With `checksOut` it
  * has no files yet, and gets those of the commit that `index` names, or else of the one that the user has.
  */
-async function cloneSubmodules(index: Indexed[], roots: Move, { checksOut }: { checksOut: boolean }): Promise<void> {
+async function cloneSubmodules(
+  index: Indexed[],
+  roots: PathMove,
+  { checksOut }: { checksOut: boolean },
+): Promise<void> {
   for (const { name, object } of index.filter(({ isModule }) => isModule)) {
     const from = join(roots.from, name);
     const to = join(roots.to, name);
@@ -152,11 +156,11 @@ async function cloneSubmodules(index: Indexed[], roots: Move, { checksOut }: { c
     rmSync(join(to, ".git"), { recursive: true, force: true });
     // One that git cannot read stays as plain files.
     const clone = ["clone", "--quiet", "--bare", from, join(to, ".git")];
-    if (!(await userGit(from).bytes(clone).catch(refused))) continue;
+    if (!(await userGit(from).bytes(clone).catch(ignoreGitRefusal))) continue;
     await userGit(from).bytes(["config", "--file", join(to, ".git", "config"), "core.bare", "false"]);
     // Its remote would be the user's own repo.
-    await userGit(to).bytes(["remote", "remove", "origin"]).catch(refused);
-    if (checksOut) await userGit(to).bytes(["update-ref", "--no-deref", "HEAD", object]).catch(refused);
+    await userGit(to).bytes(["remote", "remove", "origin"]).catch(ignoreGitRefusal);
+    if (checksOut) await userGit(to).bytes(["update-ref", "--no-deref", "HEAD", object]).catch(ignoreGitRefusal);
     await userGit(to).bytes(["reset", "--quiet", checksOut ? "--hard" : "--mixed"]);
     await cloneSubmodules(await readIndex(checksOut ? to : from), { from, to }, { checksOut });
   }
@@ -164,9 +168,10 @@ async function cloneSubmodules(index: Indexed[], roots: Move, { checksOut }: { c
 
 /** The run's branch stays. */
 export async function removeIsolatedSite(project: string, root: string): Promise<void> {
-  const wasLinked = !statOf(join(root, ".git"))?.isDirectory();
+  const wasLinked = !tryLstat(join(root, ".git"))?.isDirectory();
   clearWorkFolders(root);
   if (existsSync(dirname(root))) await rm(dirname(root), { recursive: true, force: true, maxRetries: 3 });
   // A stored run may lie in a linked worktree. Not `worktree prune`, which also drops the user's on a disk that is away.
-  if (wasLinked) await userGit(project).bytes(["worktree", "remove", "--force", "--force", root]).catch(refused);
+  if (wasLinked)
+    await userGit(project).bytes(["worktree", "remove", "--force", "--force", root]).catch(ignoreGitRefusal);
 }

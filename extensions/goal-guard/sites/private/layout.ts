@@ -3,7 +3,7 @@
 import { chmodSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import { isWithin, statOf, textIn } from "../../files.ts";
+import { isWithin, readTextFile, tryLstat } from "../../files.ts";
 import { parseJson } from "../../text/json.ts";
 
 /** A file or folder of the user's that the site sees through a mount, and holds no copy of. */
@@ -37,7 +37,7 @@ export const besideSite = (root: string, ...names: string[]): string => join(dir
 
 /** Nothing for a folder of the user's. */
 export function readLayout(root: string): Layout | undefined {
-  const layout = Layout.safeParse(parseJson(textIn(besideSite(root, "layout.json")) ?? "")).data;
+  const layout = Layout.safeParse(parseJson(readTextFile(besideSite(root, "layout.json")) ?? "")).data;
   return layout?.root === root ? layout : undefined;
 }
 
@@ -49,8 +49,8 @@ export function saveLayout(layout: Layout): void {
 /** The kernel leaves a folder with no permissions in each overlay's work folder. Nothing may be mounted. */
 export function clearWorkFolders(root: string): void {
   const work = besideSite(root, "work");
-  for (const name of statOf(work) ? readdirSync(work) : [])
-    if (statOf(join(work, name, "work"))) chmodSync(join(work, name, "work"), 0o700);
+  for (const name of tryLstat(work) ? readdirSync(work) : [])
+    if (tryLstat(join(work, name, "work"))) chmodSync(join(work, name, "work"), 0o700);
   rmSync(work, { recursive: true, force: true });
 }
 

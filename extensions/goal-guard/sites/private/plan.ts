@@ -2,12 +2,12 @@
 
 import { mkdirSync, realpathSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { isWithin, statOf } from "../../files.ts";
-import { contentsOf, isVirtualEnv } from "../../project/dependencies.ts";
+import { isWithin, tryLstat } from "../../files.ts";
+import { isVirtualEnv, listContents } from "../../project/dependencies.ts";
 import { findAbility } from "../fence/fence.ts";
 import { canMount } from "../fence/namespaces.ts";
 import { listActiveEnvironments, listEnvironments } from "../fence/tool-folders.ts";
-import { copyAll, fitsIn, type Move, repointAll } from "./copy.ts";
+import { copyAll, fitsIn, type PathMove, repointAll } from "./copy.ts";
 import { besideSite, type Layer, type Layout, readLayout } from "./layout.ts";
 
 const MOST_COPIED_BYTES = 2 ** 30;
@@ -15,7 +15,7 @@ const MOST_COPIED_BYTES = 2 ** 30;
 /** For each copy of an environment, the packages that its original had then. */
 const stamps = new WeakMap<Layer, string>();
 const readStamp = (environment: string): string =>
-  (contentsOf(environment) ?? []).map((path) => `${path} ${statOf(path)?.ctimeMs}`).join("\n");
+  (listContents(environment) ?? []).map((path) => `${path} ${tryLstat(path)?.ctimeMs}`).join("\n");
 
 /** `source` is the root that the site is a copy of: the user's folder, or an isolated run's site. */
 export async function planLayout(source: string, root: string): Promise<Layout> {
@@ -74,5 +74,5 @@ export function listLower(source: Layout | undefined, at: string, own = at): Lay
 }
 
 /** Nothing for a mounted site, where whatever names the project's path leads into the site already. */
-export const findMove = (source: string, { isMounted, root }: Layout): Move | undefined =>
+export const findMove = (source: string, { isMounted, root }: Layout): PathMove | undefined =>
   isMounted ? undefined : { from: source, to: root };

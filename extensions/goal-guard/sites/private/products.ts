@@ -2,7 +2,7 @@
 // may hold.
 
 import { join, posix } from "node:path";
-import { readPart, statOf } from "../../files.ts";
+import { readPart, tryLstat } from "../../files.ts";
 import { isCache, isDependencyFolder, isDependencyName } from "../../project/dependencies.ts";
 import { isBuildFolder } from "../../project/file-kinds.ts";
 import { fileAt } from "../../snapshots/names.ts";
@@ -19,7 +19,7 @@ const CARGO_SCRIPTS = /\/(debug|release)\/build\//;
 const withoutSlash = (entry: string): string => entry.replace(/\/$/, "");
 
 export function isBoundToPath(root: string, entry: string): boolean {
-  return entry.endsWith("/") && BOUND_TO_PATH.some((name) => statOf(fileAt(root, entry + name)));
+  return entry.endsWith("/") && BOUND_TO_PATH.some((name) => tryLstat(fileAt(root, entry + name)));
 }
 
 /** Whether a build tool may compare the dates of this ignored entry with those of the sources. */

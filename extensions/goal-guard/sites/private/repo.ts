@@ -3,7 +3,7 @@
 
 import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { refused, userGit } from "../../snapshots/git.ts";
+import { ignoreGitRefusal, userGit } from "../../snapshots/git.ts";
 import { encode } from "../../text/bytes.ts";
 import { besideSite } from "./layout.ts";
 
@@ -36,7 +36,7 @@ export async function readRepo(root: string): Promise<SourceRepo> {
   const [gitDir = "", commonDir = "", format] = facts.split("\n");
   const lines = Array.from(listed.matchAll(/^(.)(\w+) (.+)$/gm));
   const branch = lines.find(([, mark]) => mark === "*")?.[3];
-  const detached = branch ? undefined : await git.text(["rev-parse", "--verify", "HEAD"]).catch(refused);
+  const detached = branch ? undefined : await git.text(["rev-parse", "--verify", "HEAD"]).catch(ignoreGitRefusal);
   const entries = settings.flatMap((entry, at) => {
     const scope = settings[at - 1];
     const [key = "", ...value] = entry.split("\n");

@@ -14,7 +14,7 @@ import type { Place } from "../fence/policy.ts";
 import type { Quiet } from "../quiet.ts";
 import type { Preparation, PrivateSite, SiteOptions, SiteResult } from "../site.ts";
 import { SetupError, SiteError } from "../site.ts";
-import type { Checkout, Held } from "./checkout.ts";
+import type { Checkout, HeldTree } from "./checkout.ts";
 import { openCheckout } from "./checkout.ts";
 
 interface PrivateSiteOptions extends Pick<Place, "loopback"> {
@@ -30,7 +30,7 @@ export function createPrivateSite(context: FolderContext, quiet: Quiet, options:
   let checkout: Checkout | undefined;
   /** What the checkout was opened for. */
   let needs: ReturnType<typeof options.goal> = {};
-  let current: { tree: Tree; signal: AbortSignal; checkout: Checkout; held: Held } | undefined;
+  let current: { tree: Tree; signal: AbortSignal; checkout: Checkout; held: HeldTree } | undefined;
 
   async function close(): Promise<void> {
     const open = checkout;

@@ -4,7 +4,7 @@
 import { mkdirSync, rmdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { posix } from "node:path";
 import { sum } from "../../collections.ts";
-import { makeLink, readPart, stampOfFile, statOf } from "../../files.ts";
+import { makeLink, readPart, stampFile, tryLstat } from "../../files.ts";
 import {
   createStatReader,
   findObstacleAbove,
@@ -18,10 +18,10 @@ import { excludeFolders } from "../../snapshots/ignores.ts";
 import { fileAt, listParentFolders } from "../../snapshots/names.ts";
 import { blobId, diffTrees, EMPTY_TREE, formatStub, mayBeStub, readBlobs } from "../../snapshots/objects.ts";
 import type { Entry, StoreLocation, Tree } from "../../snapshots/snapshots.ts";
-import { pacer } from "../../snapshots/walk.ts";
+import { createPacer } from "../../snapshots/walk.ts";
 import { decode, encode } from "../../text/bytes.ts";
 import type { LaidFile } from "../site.ts";
-import { copyFile, copyTimes, linkTarget, MAX_BYTES, type Move, requireRoom } from "./copy.ts";
+import { copyFile, copyTimes, MAX_BYTES, type PathMove, repointLink, requireRoom } from "./copy.ts";
 
 type Wanted = Entry & { laid?: Buffer };
 /** What each of these names must hold. Nothing means that it must go. */
@@ -29,7 +29,7 @@ type Plan = Map<string, Wanted | undefined>;
 
 const BLOBS_AT_ONCE = 200;
 
-export function trackedFiles(location: StoreLocation, dir: string, index: string, move: Move | undefined) {
+export function openTrackedFiles(location: StoreLocation, dir: string, index: string, move: PathMove | undefined) {
   const store = storeGit(location.gitDir);
   const git = storeGit(location.gitDir, dir, index);
   let first: Tree | undefined;
@@ -41,10 +41,10 @@ export function trackedFiles(location: StoreLocation, dir: string, index: string
   const lacking = new Set<string>();
   /** Once `adoptTimes` has run: the names that held what the source's files held, each with the date of that file. */
   let dates: Map<string, number> | undefined;
-  const readDate = (name: string): number | undefined => statOf(fileAt(location.root, name))?.mtimeMs;
+  const readDate = (name: string): number | undefined => tryLstat(fileAt(location.root, name))?.mtimeMs;
 
   function readStamp(name: string, { mode, blob }: Entry): string {
-    return `${mode} ${blob} ${stampOfFile(fileAt(dir, name))}`;
+    return `${mode} ${blob} ${stampFile(fileAt(dir, name))}`;
   }
 
   async function begin(tree: Tree, signal: AbortSignal): Promise<void> {
@@ -102,12 +102,12 @@ export function trackedFiles(location: StoreLocation, dir: string, index: string
     if (isFirst) await git.bytes(["update-index", "-q", "--refresh"]);
     const changes = await diffTrees(store, first ?? tree, tree);
     const changed = new Map(changes.map(({ path: name, after }) => [name, after]));
-    const pace = pacer(signal);
+    const pace = createPacer(signal);
     const now = new Date();
     for (const [name, entry] of new Map([...firstEntries, ...changed])) {
       await pace();
       const isSame = !changed.has(name) && dates.has(name) && dates.get(name) === readDate(name);
-      if (isSame || !entry || laid.includes(name) || !statOf(fileAt(dir, name))?.isFile()) continue;
+      if (isSame || !entry || laid.includes(name) || !tryLstat(fileAt(dir, name))?.isFile()) continue;
       utimesSync(fileAt(dir, name), now, now);
       ours.set(name, readStamp(name, entry));
     }
@@ -116,13 +116,13 @@ export function trackedFiles(location: StoreLocation, dir: string, index: string
   /** A file that we have written since the first tree keeps its later date, since we may have built another version of it. */
   async function copyDates(signal: AbortSignal): Promise<Map<string, number>> {
     const copied = new Map<string, number>();
-    const pace = pacer(signal);
+    const pace = createPacer(signal);
     for (const name of firstEntries.keys()) {
       await pace();
       const source = fileAt(location.root, name);
       const copy = fileAt(dir, name);
-      const stats = statOf(source);
-      if (ours.has(name) || !stats?.isFile() || stats.size !== statOf(copy)?.size) continue;
+      const stats = tryLstat(source);
+      if (ours.has(name) || !stats?.isFile() || stats.size !== tryLstat(copy)?.size) continue;
       if (!readPart(source, stats.size).equals(readPart(copy, stats.size))) continue;
       copyTimes(copy, stats);
       copied.set(name, stats.mtimeMs);
@@ -164,7 +164,7 @@ export function trackedFiles(location: StoreLocation, dir: string, index: string
     if (obstacle) rmSync(fileAt(dir, obstacle));
     mkdirSync(fileAt(dir, posix.dirname(name)), { recursive: true });
     if (!bytes) copyUnstored(name, entry);
-    else if (mode === "120000") makeLink(encode(linkTarget(name, decode(bytes), move)), file);
+    else if (mode === "120000") makeLink(encode(repointLink(name, decode(bytes), move)), file);
     else writeFileSync(file, bytes, { mode: mode === "100755" ? 0o777 : 0o666 });
     ours.set(name, readStamp(name, entry));
   }
@@ -172,7 +172,7 @@ export function trackedFiles(location: StoreLocation, dir: string, index: string
   /** The user's file will do, if it still is the one that the snapshot describes. */
   function copyUnstored(name: string, { blob }: Entry): void {
     const source = fileAt(location.root, name);
-    const stats = statOf(source);
+    const stats = tryLstat(source);
     const note = readTraits(location.gitDir).withheld.get(name);
     const isFit = stats && stats.size <= MAX_BYTES && stats.isFile();
     const stub = isFit && (stubIfUnchanged(source, stats, note) ?? formatStub(stats));

@@ -2,7 +2,7 @@
 
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer } from "node:net";
-import { textIn } from "../../files.ts";
+import { readTextFile } from "../../files.ts";
 import type { Fence } from "../fence/fence.ts";
 
 /** All are held until the last is found, so that no two are the same. */
@@ -21,7 +21,7 @@ export async function isPortOpen({ inside, policy }: Fence, port: number): Promi
     return (await Promise.all(["127.0.0.1", "::1"].map((host) => canConnect(host, port)))).includes(true);
   // Linux lists the sockets of a process's own network, with the port in hexadecimal and `0A` for listening.
   const listening = new RegExp(`:${port.toString(16).padStart(4, "0")} 0+:0000 0A `, "i");
-  return ["tcp", "tcp6"].some((table) => listening.test(textIn(`/proc/${inside.pid}/net/${table}`) ?? ""));
+  return ["tcp", "tcp6"].some((table) => listening.test(readTextFile(`/proc/${inside.pid}/net/${table}`) ?? ""));
 }
 
 function canConnect(host: string, port: number): Promise<boolean> {

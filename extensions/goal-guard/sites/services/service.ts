@@ -7,7 +7,7 @@ import { messageOf } from "../../errors.ts";
 import { readPart } from "../../files.ts";
 import type { Service } from "../../goal/services.ts";
 import { maskOutput } from "../../process/check.ts";
-import { runnerIn, type Shell } from "../../process/command.ts";
+import { createRunner, type Shell } from "../../process/command.ts";
 import { excerpt } from "../../process/excerpt.ts";
 import { markService } from "../../process/jobs.ts";
 import { openToOtherUsers, removeScratch } from "../../process/scratch.ts";
@@ -68,7 +68,7 @@ export function launch(host: ServiceHost, service: Service, port: number, variab
   const command = `exec >> ${shellWord(log)} 2>&1; ${repoint(service.run)}`;
   /** What the shell printed before the log was open, such as a syntax error. */
   let said = "";
-  const running = runnerIn({ ...place, signal: life.signal, onExit })(command, { timeout: Infinity }).then(
+  const running = createRunner({ ...place, signal: life.signal, onExit })(command, { timeout: Infinity }).then(
     ({ output }) => {
       said = output;
     },
@@ -78,10 +78,10 @@ export function launch(host: ServiceHost, service: Service, port: number, variab
   );
 
   /** Resolves to why it is not ready, if it is not. */
-  async function findLack(signal: AbortSignal, leftMs: number): Promise<string | undefined> {
+  async function findWhyNotReady(signal: AbortSignal, leftMs: number): Promise<string | undefined> {
     if (!ready) return (await isPortOpen(fence, port)) ? undefined : prompt("services#port-closed");
     const limits = { timeout: Math.min(READY.oneTryMs, Math.max(leftMs, READY.longestPollMs)), pipefail: true };
-    const { exitCode, output } = await runnerIn({ ...place, signal })(repoint(ready), limits);
+    const { exitCode, output } = await createRunner({ ...place, signal })(repoint(ready), limits);
     if (exitCode === 0) return undefined;
     const lack = prompt("services#ready-fails", { ready, output: excerpt(maskOutput(output), 300) }).trim();
     // Waiting will not install a missing program.
@@ -92,7 +92,7 @@ export function launch(host: ServiceHost, service: Service, port: number, variab
   async function awaitReady(signal: AbortSignal): Promise<void> {
     const spent = stopwatch();
     for (let pause = READY.firstPollMs; !exit && !lateness; pause = Math.min(1.5 * pause, READY.longestPollMs)) {
-      const lack = await findLack(signal, timeout - spent());
+      const lack = await findWhyNotReady(signal, timeout - spent());
       if (!lack) {
         wasReady = true;
         break;

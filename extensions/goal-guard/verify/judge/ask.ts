@@ -2,20 +2,20 @@
 
 import type { Judge, JudgeRequest, ToolPart, Usage } from "../../judge/judge.ts";
 import { systemPrompt, wordQuestion } from "../../judge/question.ts";
-import { adviceOf } from "../../judge/soundness.ts";
+import { extractAdvice } from "../../judge/soundness.ts";
 import type { Verdict } from "../../judge/verdict.ts";
 import type { Ruling } from "../../ledger/events.ts";
-import { type Meter, spentOnModels, usedInAll } from "../../ledger/limits.ts";
+import { findSpentModelMeter, type Meter, usedInAll } from "../../ledger/limits.ts";
 import { judgedFrom } from "../../ledger/milestones.ts";
 import { letTimePass } from "../../process/stopwatch.ts";
-import { limitText } from "../../report/phase.ts";
+import { describeReachedLimit } from "../../report/phase.ts";
 import type { LooseImage } from "../../sites/site.ts";
 import { asData } from "../../text/escape.ts";
 import { bullets, oneLine } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import type { VerifyContext } from "../findings.ts";
 
-import { fallBack, isPassing, isQuotaSpent, quotaReason, waitOut } from "../wait.ts";
+import { fallBack, isQuotaSpent, isTransient, quotaReason, waitOut } from "../wait.ts";
 import { createGallery, type Gallery } from "./gallery.ts";
 import { evidenceBudget, gatherInput } from "./input.ts";
 
@@ -46,10 +46,10 @@ export async function askJudge(context: VerifyContext, given: Judge, asking: Ask
   const renewedAt = state.halt ? usedInAll(state) : state.renewedAt;
   /** The judge's first request is always made, so that a turn which the worker has finished gets its verdict. */
   let hasSpent = false;
-  const findSpentLimit = (): Meter | undefined => (hasSpent ? spentOnModels({ ...state, renewedAt }) : undefined);
+  const findSpentLimit = (): Meter | undefined => (hasSpent ? findSpentModelMeter({ ...state, renewedAt }) : undefined);
   function haltAtLimit(): void {
     const meter = findSpentLimit();
-    if (meter) throw control.halt({ outcome: "limit", reason: `${limitText(meter)} ${UNJUDGED}` });
+    if (meter) throw control.halt({ outcome: "limit", reason: `${describeReachedLimit(meter)} ${UNJUDGED}` });
   }
   const gallery = createGallery(context, judge, asking.images);
   const request: Omit<JudgeRequest, "question"> = {
@@ -98,7 +98,7 @@ export async function askJudge(context: VerifyContext, given: Judge, asking: Ask
       if (maxChars < LEAST_PACK_CHARS) throw fail(`has too small a context window: ${reply.message}`);
     } else if (reply.fault === "wrong-model") {
       throw fail(`was not the model that answered: ${reply.message}`);
-    } else if (retries < QUICK_RETRIES && (reply.fault === "process" || isPassing(reply))) {
+    } else if (retries < QUICK_RETRIES && (reply.fault === "process" || isTransient(reply))) {
       await letTimePass(500 * 2 ** retries++, control.signal);
     } else if (reply.fault === "process") {
       throw fail(`could not be run: ${reply.message}`);
@@ -123,5 +123,5 @@ export async function askPermission(
     question: async (maxChars) => wordQuestion({ ...(await gatherInput(context, [], maxChars)), claim: "", task }),
   });
   judge.warmUp();
-  return { granted: verdict.state === "DONE", ruling: oneLine(verdict.rationale || adviceOf(verdict), 500) };
+  return { granted: verdict.state === "DONE", ruling: oneLine(verdict.rationale || extractAdvice(verdict), 500) };
 }

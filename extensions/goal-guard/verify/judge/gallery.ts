@@ -3,7 +3,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { z } from "zod";
-import { nameOf } from "../../evidence/pack/text.ts";
+import { showPath } from "../../evidence/pack/text.ts";
 import { createView } from "../../evidence/view.ts";
 import { type CitedImage, detectFormat, IMAGE_LIMITS, IMAGES_FOLDER, type Sight } from "../../judge/images.ts";
 import type { Judge, ToolPart } from "../../judge/judge.ts";
@@ -13,7 +13,7 @@ import { judgedFrom } from "../../ledger/milestones.ts";
 import { isSensitive, isVisual } from "../../project/file-kinds.ts";
 import type { LooseImage } from "../../sites/site.ts";
 import { type Content, pathsOf } from "../../snapshots/snapshots.ts";
-import { digestOf } from "../../text/format.ts";
+import { sha256 } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import type { VerifyContext } from "../findings.ts";
 
@@ -87,7 +87,7 @@ export function createGallery(context: VerifyContext, { takesImages }: Judge, fr
     const format = content?.bytes && detectFormat(content.bytes);
     if (!content?.bytes || !format) return undefined;
     const folder = join(context.ledger.dir, IMAGES_FOLDER);
-    const name = `${digestOf(content.bytes).slice(0, 16)}.${format}`;
+    const name = `${sha256(content.bytes).slice(0, 16)}.${format}`;
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, name), content.bytes, { flush: true });
     return name;
@@ -107,7 +107,7 @@ export function createGallery(context: VerifyContext, { takesImages }: Judge, fr
       const { path, side } = Request.parse(input);
       const picture = await openPicture(path);
       if (typeof picture === "string") return [{ text: picture }];
-      const values = { path: nameOf(picture.path), side: prompt(`images#${side}`) };
+      const values = { path: showPath(picture.path), side: prompt(`images#${side}`) };
       return [handOver(picture, side, prompt(`images#origin-${picture.origin}`, values))];
     },
 
@@ -115,7 +115,7 @@ export function createGallery(context: VerifyContext, { takesImages }: Judge, fr
       hasAsked = true;
       if (!takesImages) return [{ text: prompt("images#blind") }];
       const handSide = (side: Side, label: string = side): ToolPart => {
-        const values = { id: picture.probe ?? "", path: nameOf(picture.path), side: prompt(`images#${label}`) };
+        const values = { id: picture.probe ?? "", path: showPath(picture.path), side: prompt(`images#${label}`) };
         return handOver(picture, side, prompt("images#origin-probe", values));
       };
       return isSame(picture.start, picture.now) ? [handSide("now", "both")] : [handSide("now"), handSide("start")];

@@ -3,50 +3,50 @@
 
 import { relative, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { lastAnswers, sum } from "../../collections.ts";
+import { createLastAnswerCache, sum } from "../../collections.ts";
 import { COMMITS } from "../../evidence/commits.ts";
 import { buildPack, type Pack } from "../../evidence/pack/pack.ts";
-import { ANSWER, nameOf } from "../../evidence/pack/text.ts";
-import { boundedSignals, findTamperSignals, isAnswered } from "../../evidence/tamper/index.ts";
+import { ANSWER, showPath } from "../../evidence/pack/text.ts";
+import { findTamperSignals, isAnswered, limitSignals } from "../../evidence/tamper/index.ts";
 import type { Signal } from "../../evidence/tamper/signal.ts";
-import { objectiveIn } from "../../goal/goal.ts";
+import { findObjective } from "../../goal/goal.ts";
 import { namePortVariable } from "../../goal/services.ts";
 import type { Judge } from "../../judge/judge.ts";
 import { probeOutcome, probeSource } from "../../judge/probe.ts";
 import {
-  assumedText,
-  filesText,
-  gateText,
-  laterText,
-  previousText,
   type Question,
-  talkText,
+  wordAssumed,
+  wordGate,
+  wordLaterWords,
+  wordNamedFiles,
+  wordPreviousRun,
+  wordTalk,
 } from "../../judge/question.ts";
-import { adviceOf } from "../../judge/soundness.ts";
+import { extractAdvice } from "../../judge/soundness.ts";
 import type { TestReport } from "../../ledger/events.ts";
-import { isInForce, judgedFrom, milestoneIn } from "../../ledger/milestones.ts";
+import { findOpenMilestone, isInForce, judgedFrom } from "../../ledger/milestones.ts";
 import {
-  acceptanceIn,
-  additionsIn,
-  checksOf,
-  expectationsIn,
+  buildRunPolicy,
+  findAcceptance,
+  findExpectationsId,
   findFirstRed,
   goalOf,
   isKept,
   isWorkersDraft,
-  judgedIn,
-  namedFilesIn,
-  policyIn,
+  listAdditions,
+  listChecks,
+  listJudged,
+  listNamedFiles,
   type RunState,
 } from "../../ledger/state.ts";
 import type { LiveRun } from "../../live-run.ts";
-import { type CheckResult, listExcused, passed, statusOf } from "../../process/check.ts";
+import { type CheckResult, describeStatus, listExcused, passed } from "../../process/check.ts";
 import { isExpectation } from "../../project/file-kinds.ts";
 import { attemptLine, metricLine } from "../../report/metrics.ts";
 import type { Unseen } from "../../sites/site.ts";
 import { blobsOf, pathsOf, type Reader, type Tree } from "../../snapshots/snapshots.ts";
 import { asData } from "../../text/escape.ts";
-import { bullets, oneLine, some, texts } from "../../text/format.ts";
+import { bullets, formatList, oneLine, texts } from "../../text/format.ts";
 import { prompt, type Values } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
 import type { Found, VerifyContext } from "../findings.ts";
@@ -65,15 +65,15 @@ export function wordResults(state: RunState, checks: CheckResult[], unseen?: Uns
   const results = new Map<string, string>(commits ? [[COMMITS, commits]] : []);
   for (const result of checks) {
     const { id, run, output } = result;
-    results.set(id, fact("result-check", { id, run, status: statusOf(result), output }));
+    results.set(id, wordFact("result-check", { id, run, status: describeStatus(result), output }));
   }
   for (const metric of goalOf(state).metrics.filter(({ id }) => isInForce(state, id))) {
     const { id, run } = metric;
-    results.set(id, fact("result-metric", { id, run, line: metricLine(state, metric) }));
+    results.set(id, wordFact("result-metric", { id, run, line: metricLine(state, metric) }));
   }
-  const id = expectationsIn(state);
+  const id = findExpectationsId(state);
   const report = state.attempts.at(-1)?.tested;
-  if (id && report) results.set(id, doubtsText(id, report));
+  if (id && report) results.set(id, wordDoubts(id, report));
   for (const probe of state.probes.values()) {
     const { id, start, now, tree, listed, withdrawn } = probe;
     if (tree !== state.trees.now || withdrawn !== undefined) continue;
@@ -90,7 +90,7 @@ export async function gatherInput(
   { unseen, notes, extra = [] }: Found = {},
 ): Promise<JudgeInput> {
   const { snapshots, state } = context;
-  const goal = { ...goalOf(state), judged: judgedIn(state) };
+  const goal = { ...goalOf(state), judged: listJudged(state) };
   // In mid-turn there are no results, and what the last stop found may no longer hold.
   const tested = state.unverified ? state.attempts.at(-1)?.tested : undefined;
   const { now, reference } = state.trees;
@@ -101,61 +101,63 @@ export async function gatherInput(
   const isWork = (path: string): boolean => !byproducts.has(path) || worked.has(path);
   const open = found.filter((signal) => isWork(signal.path) && !isAnswered(signal, tested?.answered ?? []));
 
-  const policy = policyIn(state);
+  const policy = buildRunPolicy(state);
   const expectations = [...byproducts].filter(
     (path) => isExpectation(path) || policy.protects(path) || state.flaky.size > 0,
   );
   const signals = texts([
-    ...boundedSignals(open).map(({ path, text }) => (path ? `${nameOf(path)}: ${text}` : text)),
-    listed("own-expectations", expectations),
+    ...limitSignals(open).map(({ path, text }) => (path ? `${showPath(path)}: ${text}` : text)),
+    wordListFact("own-expectations", expectations),
     ...(unseen?.signals ?? []),
   ]);
   const newProtected = pathsOf(unsealed.filter(({ path, before }) => !before && policy.protects(path)));
 
-  const milestone = milestoneIn(state);
+  const milestone = findOpenMilestone(state);
   const facts = texts([
-    pack.changes.length === 0 && !milestone && fact("no-change"),
-    pack.changes.length === 1 && pack.changes[0]?.path === ANSWER.path && fact("answer-only"),
+    pack.changes.length === 0 && !milestone && wordFact("no-change"),
+    pack.changes.length === 1 && pack.changes[0]?.path === ANSWER.path && wordFact("answer-only"),
 
-    listed("new-protected", newProtected),
+    wordListFact("new-protected", newProtected),
     ...listFacts(state, checks),
     ...(unseen?.facts ?? []),
-    ...testFacts(state, tested),
+    ...listTestFacts(state, tested),
     ...extra.map(({ state, why }) => state === "not-run" && why),
     extra.some(({ kind, state }) => kind === "services" && state === "passed") && prompt("services#judge-up"),
-    listed("grown-notes", notes?.paths ?? []),
-    noticeSize(context, pack.lines) && fact("size", { lines: pack.lines }),
+    wordListFact("grown-notes", notes?.paths ?? []),
+    warnIfLarge(context, pack.lines) && wordFact("size", { lines: pack.lines }),
   ]);
 
   const rulings = state.attempts.flatMap((attempt) => attempt.rulings);
   const sentBack = rulings.filter(({ complaints, verdict }) => !complaints.length && verdict.state !== "DONE");
   const { background, request } = state.started;
-  const kept = objectiveIn(goal) ? state.attempts.filter(isKept) : [];
+  const kept = findObjective(goal) ? state.attempts.filter(isKept) : [];
   return {
     ...{ goal, rules, facts, signals },
     background: [
       milestone ? prompt("milestones#judge", { number: milestone.number, count: milestone.count }) : "",
-      request.gate ? gateText(request.gate) : previousText(background),
-      talkText(background),
-      assumedText(state.assumed),
-      filesText(namedFilesIn(state), maxChars / 2),
-      laterText(additionsIn(state), "later"),
+      request.gate ? wordGate(request.gate) : wordPreviousRun(background),
+      wordTalk(background),
+      wordAssumed(state.assumed),
+      wordNamedFiles(listNamedFiles(state), maxChars / 2),
+      wordLaterWords(listAdditions(state), "later"),
     ],
     pack: pack.text,
     results: [...wordResults(state, checks, unseen).values()],
-    directives: sentBack.slice(-RECENT.directives).map(({ verdict }) => oneLine(adviceOf(verdict), 400)),
-    attempts: kept.slice(-RECENT.attempts).map((attempt) => `${attemptLine(attempt)} [${some(attempt.paths, 5)}]`),
+    directives: sentBack.slice(-RECENT.directives).map(({ verdict }) => oneLine(extractAdvice(verdict), 400)),
+    attempts: kept
+      .slice(-RECENT.attempts)
+      .map((attempt) => `${attemptLine(attempt)} [${formatList(attempt.paths, 5)}]`),
   };
 }
 
 function listFacts(state: RunState, checks: CheckResult[]): string[] {
   const { user, shared, byproducts } = state.paths;
-  const redAtStart = checksOf(state).flatMap(({ id, run }) => (findFirstRed(state, run) ? id : []));
-  const lenient = new Set(checksOf(state).flatMap(({ id, known_failures }) => (known_failures ? id : [])));
+  const redAtStart = listChecks(state).flatMap(({ id, run }) => (findFirstRed(state, run) ? id : []));
+  const lenient = new Set(listChecks(state).flatMap(({ id, known_failures }) => (known_failures ? id : [])));
   const wordExcused = (result: CheckResult): string =>
     prompt("criteria#judge-known-failures", {
       id: result.id,
-      excused: asData(some(listExcused(result), 60) || "none"),
+      excused: asData(formatList(listExcused(result), 60) || "none"),
     });
   const isGreen = (id: string): boolean => checks.some((result) => result.id === id && passed(result));
   const stillRed = redAtStart.filter((id) => !isGreen(id) && isInForce(state, id));
@@ -164,21 +166,21 @@ function listFacts(state: RunState, checks: CheckResult[]): string[] {
   const ports = services.map(({ id }) => `$${namePortVariable(id)}`);
   const usersAlone = [...user].filter((path) => !shared.has(path));
   return texts([
-    isWorkersDraft(state) && fact("drafted"),
+    isWorkersDraft(state) && wordFact("drafted"),
     services.length + env.length > 0 && prompt("services#judge"),
-    ports.length > 0 && prompt("services#judge-ports", { ports: some(ports) }),
-    ...state.seals.map(({ granted }) => granted && fact("redrafted", granted)),
-    listed("turned-green", redAtStart.filter(isGreen), "ids"),
-    listed("red-at-start", stillRed, "ids"),
+    ports.length > 0 && prompt("services#judge-ports", { ports: formatList(ports) }),
+    ...state.seals.map(({ granted }) => granted && wordFact("redrafted", granted)),
+    wordListFact("turned-green", redAtStart.filter(isGreen), "ids"),
+    wordListFact("red-at-start", stillRed, "ids"),
     ...checks.filter(({ id }) => lenient.has(id)).map(wordExcused),
-    listed("user-changed", usersAlone),
-    listed("shared", [...shared]),
-    listed("byproducts", [...byproducts]),
+    wordListFact("user-changed", usersAlone),
+    wordListFact("shared", [...shared]),
+    wordListFact("byproducts", [...byproducts]),
     ...state.exceptions
       .filter(({ granted }) => granted)
-      .map(({ paths, ruling }) => fact("exception", { paths: some(paths), reason: ruling })),
-    ...[...state.flaky].map((id) => fact("flaky", { id })),
-    state.editedTo && fact("goal-edited"),
+      .map(({ paths, ruling }) => wordFact("exception", { paths: formatList(paths), reason: ruling })),
+    ...[...state.flaky].map((id) => wordFact("flaky", { id })),
+    state.editedTo && wordFact("goal-edited"),
     listConcerns(state),
     ...[...state.probes.values()].map(
       ({ id, withdrawn }) => withdrawn && prompt("probes#was-withdrawn", { id, withdrawn }),
@@ -189,38 +191,38 @@ function listFacts(state: RunState, checks: CheckResult[]): string[] {
 function listConcerns({ attempts }: RunState): string | false {
   const concerns = new Set(attempts.flatMap(({ rulings }) => rulings.flatMap(({ verdict }) => verdict.concerns ?? [])));
   const recent = [...concerns].slice(-RECENT.concerns).map((concern) => oneLine(concern, 500));
-  return recent.length > 0 && fact("earlier-concerns", { concerns: asData(bullets(recent)) });
+  return recent.length > 0 && wordFact("earlier-concerns", { concerns: asData(bullets(recent)) });
 }
 
-function testFacts(state: RunState, report: TestReport | undefined): string[] {
+function listTestFacts(state: RunState, report: TestReport | undefined): string[] {
   const { guarded } = state;
   const { original, redOnOld, trouble, paths = [], doubts = [] } = report ?? {};
-  const accepted = acceptanceIn(state) ? doubts.map(({ test }) => test) : [];
+  const accepted = findAcceptance(state) ? doubts.map(({ test }) => test) : [];
   return texts([
-    accepted.length > 0 && prompt("judge-gate#accepted", { tests: some(accepted, 60) }),
-    guarded?.wasGreen === false && fact("guard-red", { run: guarded.result.run, output: guarded.result.output }),
-    original === "pass" && fact("original-pass"),
-    trouble && fact("tests-unrun", { trouble, paths: some(paths, 40) }),
+    accepted.length > 0 && prompt("judge-gate#accepted", { tests: formatList(accepted, 60) }),
+    guarded?.wasGreen === false && wordFact("guard-red", { run: guarded.result.run, output: guarded.result.output }),
+    original === "pass" && wordFact("original-pass"),
+    trouble && wordFact("tests-unrun", { trouble, paths: formatList(paths, 40) }),
     // Tests that are red on the old code go unsaid: a wrong patch has them too, and they put a judge at ease.
 
-    redOnOld?.length === 0 && fact("green-on-old"),
+    redOnOld?.length === 0 && wordFact("green-on-old"),
   ]);
 }
 
-function doubtsText(id: string, { doubts, doubtCount }: TestReport): string {
-  const lines = doubts.map(({ kind, test, detail = "" }) => `${fact(`doubt-${kind}`, { test })}\n${detail}`.trim());
-  return fact("result-expectations", { id, count: doubtCount, doubts: lines.join("\n") });
+function wordDoubts(id: string, { doubts, doubtCount }: TestReport): string {
+  const lines = doubts.map(({ kind, test, detail = "" }) => `${wordFact(`doubt-${kind}`, { test })}\n${detail}`.trim());
+  return wordFact("result-expectations", { id, count: doubtCount, doubts: lines.join("\n") });
 }
 
-const fact = (name: string, values?: Values): string => prompt(`judge-question#${name}`, values);
-const listed = (name: string, items: string[], key = "paths"): string | false =>
-  items.length > 0 && fact(name, { [key]: some(items, 40) });
+const wordFact = (name: string, values?: Values): string => prompt(`judge-question#${name}`, values);
+const wordListFact = (name: string, items: string[], key = "paths"): string | false =>
+  items.length > 0 && wordFact(name, { [key]: formatList(items, 40) });
 
 /** Past this many lines, a change is hard to judge and hard to review. */
 const LARGE_LINES = 400;
 
 /** Tells the user, once, that the change is large. Returns whether it is. */
-export function noticeSize({ settings, observer }: LiveRun, lines: number): boolean {
+export function warnIfLarge({ settings, observer }: LiveRun, lines: number): boolean {
   if (lines <= LARGE_LINES || settings.disabled.has("size")) return false;
   observer.warnOnce("size", `The change has grown to ${lines} lines.`);
   return true;
@@ -238,7 +240,7 @@ const CHARS_PER_TOKEN = 3;
 /** The worker's request goes out first. A larger change is not worth reading again after every batch of tool calls. */
 const AHEAD = { delayMs: 100, files: 500, bytes: 4_000_000 };
 
-const remember = lastAnswers<Evidence>();
+const remember = createLastAnswerCache<Evidence>();
 
 /** How many characters of evidence this judge is given. */
 export function evidenceBudget({ contextWindow }: Judge): number {
@@ -263,11 +265,11 @@ function readEvidence({ snapshots, state }: VerifyContext, maxChars: number): Pr
 }
 
 /** The caller may drop a failure: the stop does the work again, and answers for it. */
-export async function prefetch(context: VerifyContext, judge: Judge, isWanted: () => boolean): Promise<void> {
+export async function prefetchEvidence(context: VerifyContext, judge: Judge, isWanted: () => boolean): Promise<void> {
   const { goal } = context.state;
   const { signal } = context.control;
   // With an objective, few stops reach the judge.
-  if (!goal || objectiveIn(goal)) return;
+  if (!goal || findObjective(goal)) return;
   await sleep(AHEAD.delayMs, undefined, { signal });
   if ((await isSmall(context)) && isWanted() && !signal.aborted) await readEvidence(context, evidenceBudget(judge));
 }

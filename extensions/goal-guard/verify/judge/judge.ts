@@ -1,28 +1,28 @@
 // Puts a stop before each judge in turn, unless one has already sent the same thing back.
 
 import { COMMITS, hasMoved } from "../../evidence/commits.ts";
-import { byImportance } from "../../evidence/pack/diffs.ts";
-import { nameOf } from "../../evidence/pack/text.ts";
+import { sortByImportance } from "../../evidence/pack/diffs.ts";
+import { showPath } from "../../evidence/pack/text.ts";
 import { createView } from "../../evidence/view.ts";
-import { objectiveIn } from "../../goal/goal.ts";
+import { findObjective } from "../../goal/goal.ts";
 import type { Judge } from "../../judge/judge.ts";
 import { showsFault } from "../../judge/probe.ts";
-import { verdictTask, wordQuestion } from "../../judge/question.ts";
-import { complaintsAbout, type Grounds } from "../../judge/soundness.ts";
+import { wordQuestion, wordVerdictTask } from "../../judge/question.ts";
+import { type Grounds, listComplaints } from "../../judge/soundness.ts";
 import type { Ruling } from "../../ledger/events.ts";
 import { judgedFrom } from "../../ledger/milestones.ts";
 import { approves } from "../../ledger/obligations.ts";
-import { currentAttempt, isKept, judgedIn, namedFilesIn, UNCHANGED } from "../../ledger/state.ts";
+import { currentAttempt, isKept, listJudged, listNamedFiles, UNCHANGED } from "../../ledger/state.ts";
 import { type CheckResult, passed } from "../../process/check.ts";
 import { isImage } from "../../project/file-kinds.ts";
 import { verdictCard } from "../../report/verdict.ts";
 import type { LooseImage, Unseen } from "../../sites/site.ts";
 import { pathsOf } from "../../snapshots/snapshots.ts";
-import { digestOf, some, texts } from "../../text/format.ts";
+import { formatList, sha256, texts } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
 import { stuckCheck } from "../decide.ts";
-import { type Findings, type Found, identify, type VerifyContext } from "../findings.ts";
+import { type Findings, type Found, identifyWork, type VerifyContext } from "../findings.ts";
 import { openHidden, withRedaction } from "../hidden.ts";
 import { createProbeTool } from "../probes.ts";
 import { askJudge } from "./ask.ts";
@@ -32,14 +32,14 @@ import { gatherInput, wordResults } from "./input.ts";
 export async function askJudges(context: VerifyContext, findings: Findings, judges: Judge[]): Promise<Found> {
   const { state, record, observer } = context;
   if (judges.length === 0) return {};
-  const checks = [...(findings.checks ?? []), ...(findings.hidden ? [told(findings.hidden)] : [])];
+  const checks = [...(findings.checks ?? []), ...(findings.hidden ? [withoutPassingDetails(findings.hidden)] : [])];
   const steering = chooseSteering(context, findings);
-  const { identity, stamp } = await identify(context);
+  const { identity, stamp } = await identifyWork(context);
   const unseen = findings.unseen ?? (await context.site.inspect?.(findings.moves));
   // Timings in a check's output differ from run to run, and change nothing.
   const outputs = checks.map(({ id, status, output }) => [id, status, output.replace(/[\d.]+/g, "0")]).sort();
   const shown = [stamp, outputs, state.judges, steering?.id, ...(unseen?.signals ?? []), unseen?.commits];
-  const key = digestOf(JSON.stringify(shown)).slice(0, 20);
+  const key = sha256(JSON.stringify(shown)).slice(0, 20);
   const judgedAfter = state.additions.length;
   if (state.reusable?.key === key && findings.mode !== "once")
     return { rulings: [state.reusable.ruling], reused: true, judgedAfter };
@@ -56,15 +56,15 @@ export async function askJudges(context: VerifyContext, findings: Findings, judg
       async question(maxChars, takesImages) {
         const input = await gatherInput(context, checks, maxChars, { ...findings, unseen });
         signals = input.signals;
-        const task = steering?.task ?? verdictTask(input.goal, signals, { canRun: run !== undefined, takesImages });
+        const task = steering?.task ?? wordVerdictTask(input.goal, signals, { canRun: run !== undefined, takesImages });
         const drawn =
-          takesImages && images.length > 0 && prompt("images#from-checks", { paths: some(pathsOf(images)) });
+          takesImages && images.length > 0 && prompt("images#from-checks", { paths: formatList(pathsOf(images)) });
         return wordQuestion({ ...input, facts: texts([...input.facts, drawn]), claim, task });
       },
       complaints: async (verdict, gallery) =>
         steering && verdict.state === "DONE"
           ? [prompt("judge-question#still-red", { id: steering.id })]
-          : complaintsAbout(verdict, await collectGrounds(context, findings, checks, gallery, unseen)),
+          : listComplaints(verdict, await collectGrounds(context, findings, checks, gallery, unseen)),
       onRuling: (said) => record({ type: "judged", attempt: currentAttempt(state), key, signals, ...said }),
     });
     observer.show(verdictCard(ruling));
@@ -82,7 +82,8 @@ function findCheckImages({ checkedDuring }: Findings, unseen?: Unseen): LooseIma
 }
 
 /** The judge is told no more of a hidden check that passes, since what it has seen it may quote. */
-const told = (hidden: CheckResult): CheckResult => (passed(hidden) ? { ...hidden, run: "hidden", output: "" } : hidden);
+const withoutPassingDetails = (hidden: CheckResult): CheckResult =>
+  passed(hidden) ? { ...hidden, run: "hidden", output: "" } : hidden;
 
 /** While the check `id` is red, the judge may only steer or block. */
 function chooseSteering(
@@ -111,7 +112,7 @@ async function collectGrounds(
   const now = state.trees.now;
   const view = createView(snapshots, start, now);
   const results = wordResults(state, checks, unseen);
-  const changed = pathsOf(byImportance(await snapshots.changes(start, now))).map(nameOf);
+  const changed = pathsOf(sortByImportance(await snapshots.changes(start, now))).map(showPath);
   /** That an image is gone can be cited without a look at it. */
   async function isUnseenImage(path: string): Promise<boolean> {
     if (!isImage(path) || (await gallery.findShown(path)).length > 0) return false;
@@ -120,8 +121,8 @@ async function collectGrounds(
   }
   const hasCommits = moves !== undefined && hasMoved(moves);
   return {
-    criteria: judgedIn(state).map(({ id }) => id),
-    revocable: objectiveIn(state.goal) ? state.attempts.filter(isKept).map(({ id }) => id) : [],
+    criteria: listJudged(state).map(({ id }) => id),
+    revocable: findObjective(state.goal) ? state.attempts.filter(isKept).map(({ id }) => id) : [],
     redProbes: [...state.probes.values()].flatMap(({ id, now }) => (results.has(id) && showsFault(now) ? id : [])),
     citable: [
       ...[...results.keys()].filter((id) => id !== COMMITS || hasCommits),
@@ -136,7 +137,7 @@ async function collectGrounds(
       const [picture] = await gallery.findShown(path);
       if (picture)
         return { changed: isEmpty === true || (picture.origin !== "unchanged" && changed.length > 0), texts: [] };
-      const named = namedFilesIn(state).find((file) => file.path === path);
+      const named = listNamedFiles(state).find((file) => file.path === path);
       const shown = await view.shown(path);
       // Where nothing was done, a DONE says that the files already met the goal.
       if (shown) return { ...shown, changed: shown.changed || isEmpty === true };

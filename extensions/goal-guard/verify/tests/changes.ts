@@ -32,7 +32,7 @@ export async function findTestChanges(
   const changes = (await snapshots.changes(from, to)).filter(({ path }) => path !== ANSWER_PATH);
   const found: TestChanges = { from, to, tests: [], inline: [], configuration: [], manifests: {}, code: [] };
   const makefiles = changes.filter(({ path, before }) => before && MAKEFILE.test(path));
-  const named = makefiles.length ? await pathsNamedBy(snapshots, from, checks) : new Set();
+  const named = makefiles.length ? await listNamedPaths(snapshots, from, checks) : new Set();
   for (const change of changes) {
     const { path, after } = change;
     const isRecipe = makefiles.includes(change) && named.has(path);
@@ -51,11 +51,11 @@ export async function findTestChanges(
   return { ...found, inline, code: found.code.filter(({ path }) => !onlyTests.has(path)) };
 }
 
-export function changedPaths({ tests, inline, configuration, manifests }: TestChanges): string[] {
+export function listChangedPaths({ tests, inline, configuration, manifests }: TestChanges): string[] {
   return [...pathsOf([...tests, ...inline, ...configuration]), ...Object.keys(manifests)];
 }
 
-export async function pathsNamedBy(snapshots: Snapshots, tree: Tree, checks: Check[]): Promise<Set<string>> {
+export async function listNamedPaths(snapshots: Snapshots, tree: Tree, checks: Check[]): Promise<Set<string>> {
   const traces = await Promise.all(checks.map(({ run }) => traceCommand(snapshots, tree, run)));
   return new Set(traces.flatMap(({ paths }) => [...paths]));
 }

@@ -2,15 +2,15 @@
 
 import { tally } from "../../collections.ts";
 import type { Diff } from "../../evidence/pack/diffs.ts";
-import { type Edit, editOf, type Signal, without } from "../../evidence/tamper/signal.ts";
+import { type Edit, readEdit, type Signal, without } from "../../evidence/tamper/signal.ts";
 import type { Doubt } from "../../ledger/events.ts";
-import { passed, statusOf } from "../../process/check.ts";
+import { describeStatus, passed } from "../../process/check.ts";
 import { isRestoredExample } from "../../project/inline-tests.ts";
 import { hasFailed, idOf, type TestCase } from "../../project/reports/cases.ts";
 import type { Rename } from "../../snapshots/snapshots.ts";
 import type { TestRun } from "./ids.ts";
 
-export interface Move extends Rename {
+export interface MovedTest extends Rename {
   /** As if the file had been edited where it is now. */
   edit: Edit;
 }
@@ -47,7 +47,7 @@ export function findFailures(run: TestRun, now: TestRun, kind: Doubt["kind"]): D
   if (failed.length) return failed.map((each) => ({ kind, test: idOf(each), detail: each.message }));
   // The original tests need not cover the new code.
   if (kind === "failing" && cases.length && COVERAGE_SHORTFALL.test(result.output)) return [];
-  return [{ kind, test: result.id, detail: `\`${result.run}\` ${statusOf(result)}\n${result.output}` }];
+  return [{ kind, test: result.id, detail: `\`${result.run}\` ${describeStatus(result)}\n${result.output}` }];
 }
 
 /** The tests that passed in one run, and are gone from the other. One that has moved or been renamed is still there. */
@@ -55,7 +55,7 @@ export function findVanished(
   { cases: earlier = [] }: TestRun,
   { cases: now = [] }: TestRun,
   diffs: Diff[],
-  moves: Move[] = [],
+  moves: MovedTest[] = [],
 ): Doubt[] {
   // An example in the docs may be rewritten or dropped, as long as it still passes.
   const guarding = withStatus(earlier, "passed").filter(({ title }) => !isRestoredExample(title));
@@ -63,7 +63,7 @@ export function findVanished(
   const come = without(now, earlier, idOf);
   const missing = without(gone, come, testStem);
   const spare = without(come, gone, testStem);
-  const lines = missing.length && spare.length ? diffs.flatMap(replacedLines) : [];
+  const lines = missing.length && spare.length ? diffs.flatMap(listReplacedLines) : [];
   const renames = (name: string, [was, is]: [string, string]): boolean =>
     was.includes(name) && spare.some((other) => was.replace(name, () => testName(other)) === is);
   const isRenamed = (test: TestCase): boolean => lines.some((pair) => renames(testName(test), pair));
@@ -79,7 +79,7 @@ export function findVanished(
 export function findLeftOut(run: TestRun, now: TestRun, diffs: Diff[]): Doubt[] {
   const titleIn = ({ added, language }: Edit): string[] =>
     added.flatMap((line) => language?.testCase.exec(line)?.[1] ?? []);
-  const declared = new Set(diffs.map(editOf).flatMap(titleIn));
+  const declared = new Set(diffs.map(readEdit).flatMap(titleIn));
   const passing = new Set(withStatus(now.cases ?? [], "passed").map(idOf));
   return withStatus(run.cases ?? [], "failed")
     .filter((test) => declared.has(testName(test)) && !passing.has(idOf(test)))
@@ -92,7 +92,7 @@ export function findSkipped(earlier: TestCase[], now: TestCase[]): Doubt[] {
 }
 
 /** For the files that no ids speak for. */
-export function doubtsInDiff(signals: Signal[]): Doubt[] {
+export function findDoubtsInDiff(signals: Signal[]): Doubt[] {
   return signals.flatMap(({ kind: signal, path, text }) => {
     const kind = KINDS_OF_SIGNAL[signal];
     return kind ? [{ kind, test: path, detail: text }] : [];
@@ -115,12 +115,12 @@ export const testName = ({ title }: TestCase): string => title.replace(/(?<=^\w+
 const testStem = (test: TestCase): string => testName(test).replace(/0x[\da-f]+|\d+/gi, "#");
 
 /** Lines that gave way to another while those around them stayed. */
-function replacedLines({ text }: Diff): [was: string, is: string][] {
+function listReplacedLines({ text }: Diff): [was: string, is: string][] {
   return Array.from(text.matchAll(/(?<=^[ @].*\n)-(.*)\n\+(.*)(?!.|\n[+-])/gm), ([, was = "", is = ""]) => [was, is]);
 }
 
 /** One entry for each test in the source, however many sets of parameters it has. */
-export function byName(cases: TestCase[]): string[] {
+export function listByName(cases: TestCase[]): string[] {
   const counts = tally(cases.map((each) => idOf({ ...each, title: testName(each) })));
   return [...counts].map(([id, count]) => (count > 1 ? `${id} (${count} cases)` : id));
 }

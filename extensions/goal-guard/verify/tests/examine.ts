@@ -9,20 +9,19 @@
 // Where it can, each of these runs only the test files that differ: see select.ts.
 
 import { posix } from "node:path";
-import { allDiffs, type Diff } from "../../evidence/pack/diffs.ts";
-import { editOf, without } from "../../evidence/tamper/signal.ts";
+import { type Diff, readAllDiffs } from "../../evidence/pack/diffs.ts";
+import { readEdit, without } from "../../evidence/tamper/signal.ts";
 import type { Doubt } from "../../ledger/events.ts";
-import { type Check, passed, timeoutOf } from "../../process/check.ts";
+import { type Check, chooseTimeout, passed } from "../../process/check.ts";
 import { isBuildFile } from "../../project/build-files.ts";
 import { isManifest } from "../../project/manifests.ts";
 import type { TestCase } from "../../project/reports/cases.ts";
 import type { Selection } from "../../project/reports/request.ts";
 import { bindRunner } from "../../sites/site.ts";
-import { pathsOf, readText, reversed, type Snapshots } from "../../snapshots/snapshots.ts";
+import { pathsOf, readText, reverseChanges, type Snapshots } from "../../snapshots/snapshots.ts";
 import type { VerifyContext } from "../findings.ts";
-import { changedPaths, pathsNamedBy, type TestChanges } from "./changes.ts";
+import { listChangedPaths, listNamedPaths, type TestChanges } from "./changes.ts";
 import {
-  byName,
   excuseCoverage,
   findFailures,
   findLeftOut,
@@ -30,11 +29,12 @@ import {
   findVanished,
   foundNoTests,
   isSameRun,
-  type Move,
+  listByName,
+  type MovedTest,
   withStatus,
 } from "./doubts.ts";
 import { runWithIds, type TestRun } from "./ids.ts";
-import { filesFor } from "./inline.ts";
+import { collectInlineFiles } from "./inline.ts";
 import { excuseAgain, runExcusingFlaky } from "./known.ts";
 import { type Mixture, prepareMixture } from "./mixture.ts";
 import { hasRunSelected, selectChanged } from "./select.ts";
@@ -54,7 +54,7 @@ export type Examined =
       cases: TestCase[];
       redOnOld?: string[];
       /** Where there are no ids: the moved files that it still runs. */
-      moves?: Move[];
+      moves?: MovedTest[];
       /** The original configuration does not fit the tests where they are now, so its changes are for the judge to read. */
       isOutgrown: boolean;
       /** Only the changed test files were run. */
@@ -93,7 +93,7 @@ async function examinePart(
   usualMs: number,
   only?: Selection,
 ): Promise<Examined> {
-  const timeout = Math.min(timeoutOf(check.timeout, usualMs), PATIENCE.times * usualMs + PATIENCE.extraMs);
+  const timeout = Math.min(chooseTimeout(check.timeout, usualMs), PATIENCE.times * usualMs + PATIENCE.extraMs);
   const { from, to, tests, inline, configuration, manifests } = changes;
   const { snapshots } = context;
   let withIds = true;
@@ -117,7 +117,7 @@ async function examinePart(
   }
   if (!passed(now.result)) return { kind: "unrepeatable", output: now.result.output };
 
-  const diffs = await allDiffs(snapshots, from, to);
+  const diffs = await readAllDiffs(snapshots, from, to);
   const moves = await findMovedTests(snapshots, changes, diffs);
   const added = pathsOf(tests.filter(({ before }) => !before));
   const isPartial = now.isPartial === true;
@@ -126,8 +126,8 @@ async function examinePart(
     ? { result: { ...now.result, output: "" }, cases: [] }
     : await runToPass(await withOriginalTests(snapshots, changes, check, moves));
   if (passed(original.result) && !isConfirmed(original, added)) return { kind: "unconfirmed" };
-  const broken = withBroken({ tree: to }, changedPaths(changes));
-  const brokenTests = { tree: to, files: { ...broken.files, ...filesFor(inline, "broken") } };
+  const broken = withBroken({ tree: to }, listChangedPaths(changes));
+  const brokenTests = { tree: to, files: { ...broken.files, ...collectInlineFiles(inline, "broken") } };
   const isRelated = !isSameRun(original, now) || !passed((await run(brokenTests)).result);
   if (!isRelated) return { kind: "unrelated" };
 
@@ -140,7 +140,7 @@ async function examinePart(
   // With either unchanged, this would be one of the other mixtures.
   if (tests.length + inline.length > 0 && configuration.length + Object.keys(manifests).length > 0) {
     const unconfigured = await runToPass({
-      tree: await snapshots.overlay(to, reversed(configuration)),
+      tree: await snapshots.overlay(to, reverseChanges(configuration)),
       files: manifests,
     });
     isOutgrown =
@@ -153,10 +153,13 @@ async function examinePart(
     // Manifests stay as they are, in step with the dependencies that are installed. Build files list the new tests.
     const code = changes.code.filter(({ path }) => !isManifest(path) && !isBuildFile(path));
     if (code.length === 0 || (inline.length === 0 && !tests.some(({ after }) => after))) return undefined;
-    const oldCode = { tree: await snapshots.overlay(to, reversed(code)), files: filesFor(inline, "onOldCode") };
+    const oldCode = {
+      tree: await snapshots.overlay(to, reverseChanges(code)),
+      files: collectInlineFiles(inline, "onOldCode"),
+    };
     const ran = await run(oldCode);
     const { result, cases = [] } = ran;
-    const red = byName(withStatus(cases, "failed").filter(({ isNoTest }) => !isNoTest));
+    const red = listByName(withStatus(cases, "failed").filter(({ isNoTest }) => !isNoTest));
     if (!passed(result)) return red.length ? red : [check.id];
     if (!isConfirmed(ran)) return undefined;
     // The tests inside a new file have gone with it.
@@ -165,8 +168,8 @@ async function examinePart(
     return (await runsAnyOf(oldCode, pathsOf(code.filter(({ before }) => before)))) ? [] : undefined;
   }
 
-  async function findStillRun(): Promise<Move[]> {
-    const found: Move[] = [];
+  async function findStillRun(): Promise<MovedTest[]> {
+    const found: MovedTest[] = [];
     for (const move of moves.slice(0, MOST_MOVES_TRIED)) if (await runsAnyOf({ tree: to }, [move.to])) found.push(move);
     return found;
   }
@@ -182,19 +185,21 @@ export async function withOriginalTests(
   snapshots: Snapshots,
   changes: TestChanges,
   check: Check,
-  moves: Move[],
+  moves: MovedTest[],
 ): Promise<Mixture> {
-  const named = await pathsNamedBy(snapshots, changes.to, [check]);
+  const named = await listNamedPaths(snapshots, changes.to, [check]);
   if (moves.some(({ to }) => named.has(to))) {
     // Where only the new configuration names a moved file, it would be run twice.
     const settings = [...changes.configuration, ...changes.code.filter(({ path }) => path in changes.manifests)];
-    const needed = await pathsNamedBy(snapshots, await snapshots.overlay(changes.to, reversed(settings)), [check]);
+    const needed = await listNamedPaths(snapshots, await snapshots.overlay(changes.to, reverseChanges(settings)), [
+      check,
+    ]);
     for (const { to } of moves) if (!needed.has(to)) named.delete(to);
   }
   for (const path of await findListedTests(snapshots, changes)) named.add(path);
   const undone = [...changes.tests, ...changes.configuration].filter(({ path, before }) => before || !named.has(path));
-  const files = { ...changes.manifests, ...filesFor(changes.inline, "original") };
-  return { tree: await snapshots.overlay(changes.to, reversed(undone)), files };
+  const files = { ...changes.manifests, ...collectInlineFiles(changes.inline, "original") };
+  return { tree: await snapshots.overlay(changes.to, reverseChanges(undone)), files };
 }
 
 /** The new test files without which a changed build file would not build. */
@@ -213,11 +218,11 @@ export function withBroken({ tree, files }: Mixture, paths: string[]): Mixture {
   return { tree, files: { ...files, ...Object.fromEntries(paths.map((path) => [path, BROKEN])) } };
 }
 
-export async function findMovedTests(snapshots: Snapshots, changes: TestChanges, diffs: Diff[]): Promise<Move[]> {
+export async function findMovedTests(snapshots: Snapshots, changes: TestChanges, diffs: Diff[]): Promise<MovedTest[]> {
   const { from, to, tests } = changes;
   if (tests.every(({ after }) => after)) return [];
   const paths = new Set(pathsOf(tests));
-  const edits = new Map(diffs.filter(({ path }) => paths.has(path)).map((diff) => [diff.path, editOf(diff)]));
+  const edits = new Map(diffs.filter(({ path }) => paths.has(path)).map((diff) => [diff.path, readEdit(diff)]));
   return (await snapshots.renames(from, to)).flatMap((rename) => {
     const old = edits.get(rename.from);
     const now = edits.get(rename.to);

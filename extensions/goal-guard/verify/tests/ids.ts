@@ -1,7 +1,7 @@
 // Runs a check so that its tests are known by id, in whichever site the runner belongs to.
 
 import { type Check, type CheckResult, maskOutput, type Runner, runCheck } from "../../process/check.ts";
-import { exchangeFolder, removeScratch } from "../../process/scratch.ts";
+import { makeExchangeFolder, removeScratch } from "../../process/scratch.ts";
 import type { TestCase } from "../../project/reports/cases.ts";
 import { withoutGoEvents } from "../../project/reports/formats.ts";
 import { lacksReport, type Reported, readRuns, sumUp } from "../../project/reports/read.ts";
@@ -30,7 +30,7 @@ export async function runWithIds(
   runner: Runner,
   { ask = true, usualMs, only }: { ask?: boolean; usualMs?: number; only?: Selection } = {},
 ): Promise<TestRun> {
-  const folder = exchangeFolder("reports");
+  const folder = makeExchangeFolder("reports");
   let reported: Reported | undefined;
   const reporting: Runner = async (command, options) => {
     const asked = ask ? requestReports(folder, command) : undefined;

@@ -52,7 +52,7 @@ export async function findInlineChanges(
   return found;
 }
 
-export function filesFor(
+export function collectInlineFiles(
   changes: InlineChange[],
   version: "original" | "onOldCode" | "broken",
 ): Record<string, string> {

@@ -6,16 +6,16 @@
 //   anything else       fails                      red
 
 import { countUp, groupBy } from "../../collections.ts";
-import { allDiffs } from "../../evidence/pack/diffs.ts";
+import { readAllDiffs } from "../../evidence/pack/diffs.ts";
 import { traceCommand } from "../../evidence/trace.ts";
 import type { OldRun } from "../../ledger/events.ts";
 import { type Check, type CheckResult, maskOutput, passed, type Runner, runCheck } from "../../process/check.ts";
 import { excerpt } from "../../process/excerpt.ts";
 import { bearsOnTests, pinsDependencies } from "../../project/file-kinds.ts";
 import { hasFailed, idOf, type TestCase } from "../../project/reports/cases.ts";
-import { bindRunner, SiteError, siteTrouble } from "../../sites/site.ts";
+import { bindRunner, expectSiteError, SiteError } from "../../sites/site.ts";
 import type { Tree } from "../../snapshots/snapshots.ts";
-import { digestOf, joined, paragraphs, some } from "../../text/format.ts";
+import { formatList, joined, paragraphs, sha256 } from "../../text/format.ts";
 import { prompt, type Values } from "../../text/prompts.ts";
 import type { VerifyContext } from "../findings.ts";
 import { findVanished } from "./doubts.ts";
@@ -27,26 +27,26 @@ const TRIES = { newCode: 2, oldCode: 5, oldCodeInAll: 20 };
 const SHOWN = { tests: 5, chars: 500 };
 
 /** One check, on one tree. */
-interface Trial {
+interface CheckOnTree {
   context: VerifyContext;
   check: Check;
   tree: Tree;
   usualMs?: number;
 }
 
-export async function runExcusing(trial: Trial): Promise<CheckResult> {
+export async function runExcusing(trial: CheckOnTree): Promise<CheckResult> {
   const { context, check, tree } = trial;
-  const now = await runIn(trial, bindRunner(context.site, tree));
+  const now = await runWithFallback(trial, bindRunner(context.site, tree));
   const old = await findOldRuns(trial);
   if (old.length === 0 && (await isAsAtStart(context, tree))) old.push(recordOld(trial, now));
   if (passed(now.result) || now.result.status === "pending") return now.result;
 
-  const outcome = await weigh(trial, now, old).catch(siteTrouble);
+  const outcome = await weighFailures(trial, now, old).catch(expectSiteError);
   context.observer.enter(context.observer.phase().name, check.id);
   return outcome instanceof SiteError ? { ...now.result, untold: outcome.message } : outcome;
 }
 
-async function weigh(trial: Trial, now: TestRun, old: OldRun[]): Promise<CheckResult> {
+async function weighFailures(trial: CheckOnTree, now: TestRun, old: OldRun[]): Promise<CheckResult> {
   const { result } = now;
   const red = (why: string, values?: Values): CheckResult => ({
     ...result,
@@ -66,7 +66,7 @@ async function weigh(trial: Trial, now: TestRun, old: OldRun[]): Promise<CheckRe
       const message = excerpt(maskOutput(failures.get(id)?.message ?? ""), SHOWN.chars).trim();
       return joined([prompt(`criteria#test-${why}`, { id }), message]);
     });
-    const heading = prompt("criteria#new-failures", { ids: some(broken.map(({ id }) => id)) });
+    const heading = prompt("criteria#new-failures", { ids: formatList(broken.map(({ id }) => id)) });
     const isExplained = !fault && broken.every(({ id }) => failures.get(id)?.message?.trim());
     return { ...result, output: paragraphs([heading, ...details, !isExplained && result.output]) };
   }
@@ -78,7 +78,7 @@ async function weigh(trial: Trial, now: TestRun, old: OldRun[]): Promise<CheckRe
     const untold = isWorse ? undefined : `It fails at the start too, and ${why}.`;
     return { ...red("not-excused", { why }), untold };
   }
-  if (vanished.length > 0) return red("tests-vanished", { ids: some(vanished) });
+  if (vanished.length > 0) return red("tests-vanished", { ids: formatList(vanished) });
   const doubt = await doubtOldRuns(trial, failures, old);
   if (doubt) return { ...red("not-excused", { why: doubt }), untold: `It fails at the start too, but ${doubt}.` };
 
@@ -87,7 +87,7 @@ async function weigh(trial: Trial, now: TestRun, old: OldRun[]): Promise<CheckRe
 }
 
 /** Our hooks must never be why a check is red, so a fault that is no test's is tried once without them. */
-async function runIn({ check, usualMs }: Trial, runner: Runner): Promise<TestRun> {
+async function runWithFallback({ check, usualMs }: CheckOnTree, runner: Runner): Promise<TestRun> {
   const asked = await runWithIds(check, runner, { usualMs });
   if (asked.result.status !== "failed" || asked.cases?.some(hasFailed)) return asked;
   const plain = await runWithIds(check, runner, { usualMs, ask: false });
@@ -110,7 +110,7 @@ function listFailures({ cases = [] }: TestRun): Map<string, TestCase> {
 const fullId = (test: TestCase): string => joined([test.file, idOf(test)], " › ");
 
 /** A runner that no hook holds back ends the command, and whatever should follow it has not run. */
-async function findCutOff({ context, check, tree }: Trial, { isCutOff }: TestRun): Promise<string | undefined> {
+async function findCutOff({ context, check, tree }: CheckOnTree, { isCutOff }: TestRun): Promise<string | undefined> {
   if (!isCutOff) return undefined;
   const { programs } = await traceCommand(context.snapshots, tree, check.run);
   return programs > 1 ? prompt("criteria#several-commands") : undefined;
@@ -119,7 +119,7 @@ async function findCutOff({ context, check, tree }: Trial, { isCutOff }: TestRun
 type Broken = { id: string; why: "new" | "broken" | "unsteady" };
 
 /** `suspects` fail now, and do not always fail on the old code. */
-async function findBroken(trial: Trial, suspects: Map<string, TestCase>, old: OldRun[]): Promise<Broken[]> {
+async function findBroken(trial: CheckOnTree, suspects: Map<string, TestCase>, old: OldRun[]): Promise<Broken[]> {
   const hasFailedOnOld = (id: string): boolean => old.some(({ failed }) => Object.hasOwn(failed, id));
   const titles = new Map(Object.entries(old[0]?.passed ?? {}));
   const existed = ({ group, title }: TestCase): boolean => titles.get(group)?.includes(title) === true;
@@ -129,7 +129,7 @@ async function findBroken(trial: Trial, suspects: Map<string, TestCase>, old: Ol
   if (added.length > 0) return firstFailures.map((id) => ({ id, why: added.includes(id) ? "new" : "broken" }));
 
   const failing = await findSteadyFailures(trial, suspects, () =>
-    runIn(trial, bindRunner(trial.context.site, trial.tree)),
+    runWithFallback(trial, bindRunner(trial.context.site, trial.tree)),
   );
   if (failing.length > 0) return failing.map((id) => ({ id, why: "broken" }));
   return (await findSteadyOnOld(trial, [...suspects.keys()], old)).map((id) => ({ id, why: "unsteady" }));
@@ -137,7 +137,7 @@ async function findBroken(trial: Trial, suspects: Map<string, TestCase>, old: Ol
 
 /** The suspects that do not pass once in some more runs. */
 async function findSteadyFailures(
-  { context, check }: Trial,
+  { context, check }: CheckOnTree,
   suspects: Map<string, TestCase>,
   rerun: () => Promise<TestRun>,
 ): Promise<string[]> {
@@ -153,7 +153,7 @@ async function findSteadyFailures(
 }
 
 /** Runs the old code until each of these tests has failed there. Resolves to those that never do. */
-async function findSteadyOnOld(trial: Trial, ids: string[], old: OldRun[]): Promise<string[]> {
+async function findSteadyOnOld(trial: CheckOnTree, ids: string[], old: OldRun[]): Promise<string[]> {
   const steady = (): string[] => ids.filter((id) => !old.some(({ failed }) => Object.hasOwn(failed, id)));
   const most = Math.min(old.length + TRIES.oldCode, TRIES.oldCodeInAll);
   while (old.length < most && steady().length > 0) await runOld(trial, old);
@@ -162,7 +162,7 @@ async function findSteadyOnOld(trial: Trial, ids: string[], old: OldRun[]): Prom
 
 /** The tests that passed at the start, and have not run now. */
 async function findGone(
-  { context: { snapshots, state }, tree }: Trial,
+  { context: { snapshots, state }, tree }: CheckOnTree,
   first: OldRun,
   now: TestRun,
 ): Promise<string[]> {
@@ -171,7 +171,7 @@ async function findGone(
   );
   const earlier = { result: now.result, cases };
   if (findVanished(earlier, now, []).length === 0) return [];
-  return findVanished(earlier, now, await allDiffs(snapshots, state.trees.start, tree)).map(({ test }) => test);
+  return findVanished(earlier, now, await readAllDiffs(snapshots, state.trees.start, tree)).map(({ test }) => test);
 }
 
 /** Whether the tests could not tell this tree from the start. */
@@ -181,7 +181,7 @@ async function isAsAtStart({ snapshots, state }: VerifyContext, tree: Tree): Pro
 }
 
 /** Those that still speak for the start, into which the user's changes are carried. */
-async function findOldRuns({ context, check }: Trial): Promise<OldRun[]> {
+async function findOldRuns({ context, check }: CheckOnTree): Promise<OldRun[]> {
   const runs = context.state.oldRuns.filter(({ run }) => run === check.run);
   const tree = runs.at(-1)?.tree;
   const standing = tree && (await isAsAtStart(context, tree));
@@ -191,23 +191,23 @@ async function findOldRuns({ context, check }: Trial): Promise<OldRun[]> {
 /** Until the goal is sealed, and in a site of the run's own, a swap disturbs nobody. */
 const usesOwnSite = ({ state }: VerifyContext): boolean => !state.goal || state.started.isolated !== undefined;
 
-async function runApart(trial: Trial, tree: Tree): Promise<TestRun> {
+async function runUndisturbing(trial: CheckOnTree, tree: Tree): Promise<TestRun> {
   const { context } = trial;
-  if (usesOwnSite(context)) return runIn(trial, bindRunner(context.site, tree));
+  if (usesOwnSite(context)) return runWithFallback(trial, bindRunner(context.site, tree));
   await prepareMixture(context, { tree });
-  return runIn(trial, bindRunner(context.privateSite, tree));
+  return runWithFallback(trial, bindRunner(context.privateSite, tree));
 }
 
 /** Adds one more run of the old code to `old`. */
-async function runOld(trial: Trial, old: OldRun[]): Promise<OldRun> {
+async function runOld(trial: CheckOnTree, old: OldRun[]): Promise<OldRun> {
   const { context, check } = trial;
   context.observer.enter("checking", `${check.id}, as it was at the start`);
-  const added = recordOld(trial, await runApart(trial, context.state.trees.start), old.length === 0);
+  const added = recordOld(trial, await runUndisturbing(trial, context.state.trees.start), old.length === 0);
   old.push(added);
   return added;
 }
 
-function recordOld({ context: { state, record }, check }: Trial, ran: TestRun, isFirst = true): OldRun {
+function recordOld({ context: { state, record }, check }: CheckOnTree, ran: TestRun, isFirst = true): OldRun {
   const groups = groupBy(ran.cases?.filter(({ status }) => status === "passed") ?? [], ({ group }) => group);
   const titles = [...groups].map(([group, cases]) => [group, cases.map(({ title }) => title)]);
   const old: OldRun = {
@@ -226,14 +226,18 @@ function recordOld({ context: { state, record }, check }: Trial, ran: TestRun, i
 /** Of how its message begins, but for paths and numbers. */
 function digestFailure({ message = "" }: TestCase): string {
   const beginning = maskOutput(message).trim().split("\n", 3).join();
-  return digestOf(beginning.replace(/\S*[/\\]\S*|\d+/g, "")).slice(0, 8);
+  return sha256(beginning.replace(/\S*[/\\]\S*|\d+/g, "")).slice(0, 8);
 }
 
 /**
  * Old code that is run after the work has begun has today's dependencies, and in a private site it may lack something
  * that the checks have. Resolves to why its failures may be of that kind.
  */
-async function doubtOldRuns(trial: Trial, failures: Map<string, TestCase>, old: OldRun[]): Promise<string | undefined> {
+async function doubtOldRuns(
+  trial: CheckOnTree,
+  failures: Map<string, TestCase>,
+  old: OldRun[],
+): Promise<string | undefined> {
   const { context, check, tree } = trial;
   const { state, snapshots } = context;
   const early = state.oldRuns.filter(({ run, isLate }) => run === check.run && !isLate);
@@ -246,9 +250,9 @@ async function doubtOldRuns(trial: Trial, failures: Map<string, TestCase>, old: 
     test !== undefined && old.some(({ failed }) => failed[id] === digestFailure(test));
   const different = late.filter(([id, test]) => !failedSo(id, test)).map(([id]) => id);
   if (different.length === 0 || usesOwnSite(context)) return undefined;
-  const there = listFailures(await runApart(trial, tree));
+  const there = listFailures(await runUndisturbing(trial, tree));
   const ofTheSite = different.filter((id) => failedSo(id, there.get(id)));
-  return ofTheSite.length > 0 ? prompt("criteria#fails-in-any-checkout", { ids: some(ofTheSite) }) : undefined;
+  return ofTheSite.length > 0 ? prompt("criteria#fails-in-any-checkout", { ids: formatList(ofTheSite) }) : undefined;
 }
 
 /** For a run elsewhere of a check that has passed: what was excused then, or is known to be flaky, is excused again. */
@@ -285,5 +289,5 @@ export async function runAgain(context: VerifyContext, check: Check, runner: Run
   const usualMs = context.state.checks.get(check.id)?.ms;
   if (!check.known_failures) return runCheck(check, runner, { usualMs });
   const trial = { context, check, tree: context.state.trees.now, usualMs };
-  return excuseAgain(context, check, await runIn(trial, runner)).result;
+  return excuseAgain(context, check, await runWithFallback(trial, runner)).result;
 }

@@ -1,6 +1,6 @@
 // A mixture of old and new files, in the private site.
 
-import { buildsOf } from "../../metric/sample.ts";
+import { listBuilds } from "../../metric/sample.ts";
 import { runCheck } from "../../process/check.ts";
 import { bindRunner } from "../../sites/site.ts";
 import type { Tree } from "../../snapshots/snapshots.ts";
@@ -15,5 +15,5 @@ export interface Mixture {
 export async function prepareMixture({ state, privateSite }: VerifyContext, { tree, files }: Mixture): Promise<void> {
   await privateSite.prepare(tree, { files });
   // A build that fails shows in the check.
-  for (const build of buildsOf(state.goal?.metrics ?? [])) await runCheck(build, bindRunner(privateSite, tree));
+  for (const build of listBuilds(state.goal?.metrics ?? [])) await runCheck(build, bindRunner(privateSite, tree));
 }

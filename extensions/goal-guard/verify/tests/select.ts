@@ -2,7 +2,7 @@
 // mixture need not run again, unless a changed file can bear on it. Whenever that is unsure, everything runs.
 
 import { posix } from "node:path";
-import { languageOf, without } from "../../evidence/tamper/signal.ts";
+import { findLanguage, without } from "../../evidence/tamper/signal.ts";
 import { isCode, isTestCode, isTestConfiguration } from "../../project/file-kinds.ts";
 import type { TestCase } from "../../project/reports/cases.ts";
 import type { Selection } from "../../project/reports/request.ts";
@@ -94,7 +94,7 @@ function readGoHelpers(text: string): string {
 }
 
 function declaresTests(path: string, text: string): boolean {
-  const pattern = languageOf(path)?.testCase;
+  const pattern = findLanguage(path)?.testCase;
   return linesOf(text).some((line) => pattern?.test(line.trim().slice(0, 500)));
 }
 

@@ -1,22 +1,22 @@
 // The original tests: changed tests are held against them in the private site, and the ledger keeps a report.
 
 import { distinctBy } from "../../collections.ts";
-import { allDiffs } from "../../evidence/pack/diffs.ts";
-import { editOf, languageOf } from "../../evidence/tamper/signal.ts";
+import { readAllDiffs } from "../../evidence/pack/diffs.ts";
+import { findLanguage, readEdit } from "../../evidence/tamper/signal.ts";
 import { weakenedTests } from "../../evidence/tamper/signals/tests.ts";
 import { isCommand } from "../../goal/criteria/index.ts";
-import { isTestingOff, testsOf } from "../../goal/path-policy.ts";
+import { createTestMatcher, isTestingOff } from "../../goal/path-policy.ts";
 import { type Doubt, TestReport } from "../../ledger/events.ts";
-import { checksOf, currentAttempt, goalOf } from "../../ledger/state.ts";
+import { currentAttempt, goalOf, listChecks } from "../../ledger/state.ts";
 import { type Check, type CheckResult, maskOutput } from "../../process/check.ts";
 import { excerpt } from "../../process/excerpt.ts";
 import { testsCard } from "../../report/verdict.ts";
-import { type PrivateSite, siteTrouble } from "../../sites/site.ts";
+import { expectSiteError, type PrivateSite } from "../../sites/site.ts";
 import { pathsOf, readText, type Snapshots } from "../../snapshots/snapshots.ts";
 import { oneLine } from "../../text/format.ts";
-import { type Findings, type Found, identify, type VerifyContext } from "../findings.ts";
-import { changedPaths, findTestChanges, type TestChanges } from "./changes.ts";
-import { doubtsInDiff, foundNoTests, testName, withStatus } from "./doubts.ts";
+import { type Findings, type Found, identifyWork, type VerifyContext } from "../findings.ts";
+import { findTestChanges, listChangedPaths, type TestChanges } from "./changes.ts";
+import { findDoubtsInDiff, foundNoTests, testName, withStatus } from "./doubts.ts";
 import { combineExamined, type Examined, examineCheck } from "./examine.ts";
 
 export async function examineTests(context: VerifyContext, { checks = [] }: Findings): Promise<Found> {
@@ -30,10 +30,11 @@ async function examineChanges(context: VerifyContext, results: CheckResult[]): P
   const goal = goalOf(state);
   if (isTestingOff(goal)) return;
   // A check that waits for something remote would only wait again.
-  const checks = checksOf(state).filter(
+  const checks = listChecks(state).filter(
     (check) => isCommand(check) && !check.pending_exit_codes && results.some(({ id }) => id === check.id),
   );
-  const changesSince = (tree: string) => findTestChanges(snapshots, [tree, state.trees.now], testsOf(goal), checks);
+  const changesSince = (tree: string) =>
+    findTestChanges(snapshots, [tree, state.trees.now], createTestMatcher(goal), checks);
   const changes = await changesSince(state.trees.start);
   const sinceSealing = new Map<Check, TestChanges>();
   // A reproduction is written for the goal, so it is also held to what was sealed.
@@ -41,10 +42,11 @@ async function examineChanges(context: VerifyContext, results: CheckResult[]): P
     const sealed = state.seals.find(({ dryRun }) => dryRun.some(({ run }) => run === check.run));
     if (sealed && sealed.trees.now !== state.trees.start) sinceSealing.set(check, await changesSince(sealed.trees.now));
   }
-  const isChanged = (each?: TestChanges): each is TestChanges => each !== undefined && changedPaths(each).length > 0;
+  const isChanged = (each?: TestChanges): each is TestChanges =>
+    each !== undefined && listChangedPaths(each).length > 0;
   if (![changes, ...sinceSealing.values()].some(isChanged)) return;
 
-  const { stamp } = await identify(context);
+  const { stamp } = await identifyWork(context);
   const attempt = currentAttempt(state);
   const earlier = state.attempts.at(-2)?.tested;
   if (earlier?.stamp === stamp && !earlier.trouble)
@@ -62,8 +64,8 @@ async function examineChanges(context: VerifyContext, results: CheckResult[]): P
     }
   }
   // With no private site the judge reads the changes. That never halts a run.
-  const failure = (await examineEach().catch(siteTrouble))?.message;
-  const report = await reportOn(snapshots, changes, byCheck, failure);
+  const failure = (await examineEach().catch(expectSiteError))?.message;
+  const report = await buildTestReport(snapshots, changes, byCheck, failure);
   // The checkout takes time, in which the user may have written.
   if (checks.length) await context.site.release();
   context.record({ type: "tested", attempt, stamp, ...report });
@@ -77,7 +79,7 @@ const prepared = new WeakSet<PrivateSite>();
 export function prepareForTests({ state, privateSite }: VerifyContext): void {
   const { goal, trees, paths } = state;
   if (!goal || prepared.has(privateSite) || isTestingOff(goal) || goal.metrics.length > 0) return;
-  if (!checksOf(state).some(isCommand) || ![...paths.worked].some(testsOf(goal))) return;
+  if (!listChecks(state).some(isCommand) || ![...paths.worked].some(createTestMatcher(goal))) return;
   prepared.add(privateSite);
   privateSite.prepare(trees.now).catch(() => {});
 }
@@ -88,7 +90,7 @@ const MOST = { tests: 60, idChars: 300, detailChars: 600, filesRead: 200 };
  * Sums up what the checks showed, and lets the diff speak for the files that they do not reach. `failure` says why
  * there was no checkout to go on with.
  */
-export async function reportOn(
+export async function buildTestReport(
   snapshots: Snapshots,
   changes: TestChanges,
   byCheck: Map<string, Examined>,
@@ -96,7 +98,7 @@ export async function reportOn(
 ): Promise<TestReport> {
   const examined = [...byCheck.values()].filter((each) => each.kind === "examined");
   const names = new Set(examined.flatMap(({ cases }) => cases.map(testName)));
-  const paths = changedPaths(changes);
+  const paths = listChangedPaths(changes);
   const counted = new Set<string>();
   const seenToRun = new Set<string>();
   for (const { path } of names.size ? changes.tests.slice(0, MOST.filesRead) : []) {
@@ -110,15 +112,15 @@ export async function reportOn(
   }
 
   const tests = new Set(pathsOf([...changes.tests, ...changes.inline]));
-  const diffs = await allDiffs(snapshots, changes.from, changes.to);
+  const diffs = await readAllDiffs(snapshots, changes.from, changes.to);
   const uncounted = diffs.filter(({ path }) => tests.has(path) && !counted.has(path));
   // Every check must agree, since a linter reads a file that no test runner does.
   const [first = [], ...others] = examined.flatMap(({ moves }) => (moves ? [moves] : []));
   const moves = first.filter(({ to }) => others.every((each) => each.some((move) => move.to === to)));
   const edits = uncounted
     .filter(({ path }) => !moves.some(({ from }) => from === path))
-    .map((diff) => moves.find(({ to }) => to === diff.path)?.edit ?? editOf(diff));
-  const inDiff = doubtsInDiff(weakenedTests({ edits }));
+    .map((diff) => moves.find(({ to }) => to === diff.path)?.edit ?? readEdit(diff));
+  const inDiff = findDoubtsInDiff(weakenedTests({ edits }));
   const inRuns = examined.flatMap(({ doubts }) => doubts);
   // Several checks and mixtures may find fault with one test. The first says it best.
   const doubts = distinctBy([...inRuns, ...inDiff], ({ test }) => test);
@@ -139,7 +141,7 @@ export async function reportOn(
     original: fails ? "fail" : !isWhole ? "unknown" : hadNone ? "none" : "pass",
     counted: names.size ? withStatus(originalCases, "passed").length : undefined,
     ...(examined.some(({ isPartial }) => isPartial) && { isPartial: true }),
-    doubts: doubts.slice(0, MOST.tests).map(tidy),
+    doubts: doubts.slice(0, MOST.tests).map(shortenDoubt),
     doubtCount: doubts.length,
     redOnOld: redOnOld.length ? [...new Set(redOnOld.flat())].slice(0, MOST.tests).map(shortId) : undefined,
     answered: isWhole ? paths.filter(isAnswered) : [],
@@ -158,7 +160,7 @@ function findTrouble(byCheck: Map<string, Examined>): string | undefined {
 
 /** The names of the tests in either version of a file, as far as a line shows them. */
 async function readTitles(snapshots: Snapshots, { from, to }: TestChanges, path: string): Promise<string[]> {
-  const pattern = languageOf(path)?.testCase;
+  const pattern = findLanguage(path)?.testCase;
   if (!pattern) return [];
   const texts = await Promise.all([from, to].map((tree) => readText(snapshots, tree, path)));
   const lines = texts.flatMap((text) => text.split("\n"));
@@ -167,6 +169,6 @@ async function readTitles(snapshots: Snapshots, { from, to }: TestChanges, path:
 
 const shortId = (id: string): string => oneLine(maskOutput(id), MOST.idChars);
 
-function tidy({ kind, test, detail }: Doubt): Doubt {
+function shortenDoubt({ kind, test, detail }: Doubt): Doubt {
   return { kind, test: shortId(test), detail: detail && excerpt(maskOutput(detail), MOST.detailChars) };
 }

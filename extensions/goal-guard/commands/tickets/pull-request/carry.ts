@@ -1,8 +1,8 @@
 // Carries a goal through its pull request: pushes what is proved, follows CI and the reviews, and takes the run up again
 // for what they ask. Each round reads GitHub afresh and may be repeated, so a crash or a failed request loses nothing.
 
-import { explain, orNothing } from "../../../errors.ts";
-import { metersOf } from "../../../ledger/limits.ts";
+import { explainError, orNothing } from "../../../errors.ts";
+import { readMeters } from "../../../ledger/limits.ts";
 import type { Ending } from "../../../live-run.ts";
 import { letTimePass } from "../../../process/stopwatch.ts";
 import { type Job, listJobs } from "../../../queue/github/ci.ts";
@@ -11,10 +11,10 @@ import { findPull, type Pull } from "../../../queue/github/pull.ts";
 import { fetchTip } from "../../../queue/github/remote.ts";
 import type { Ticket } from "../../../queue/ticket.ts";
 import * as queue from "../../../queue/ticket.ts";
-import { limitText } from "../../../report/phase.ts";
+import { describeReachedLimit } from "../../../report/phase.ts";
 import { withoutTokens } from "../../../sites/fence/logins.ts";
 import { GitError } from "../../../snapshots/git.ts";
-import { joined, oneLine, some } from "../../../text/format.ts";
+import { formatList, joined, oneLine } from "../../../text/format.ts";
 import { mask } from "../../../text/secrets.ts";
 import { EXIT } from "../../command.ts";
 import type { Host, Session } from "../../session.ts";
@@ -61,7 +61,7 @@ async function follow(following: Following, controller: AbortController): Promis
   try {
     return await poll(following, amended.signal);
   } catch (error) {
-    const ending: Ending = signal.aborted ? signal.reason : { outcome: "error", reason: explain(error) };
+    const ending: Ending = signal.aborted ? signal.reason : { outcome: "error", reason: explainError(error) };
     const { outcome, reason, byShutdown } = ending;
     return (outcome === "error" || outcome === "paused") && !byShutdown ? halt(following, { outcome, reason }) : ending;
   } finally {
@@ -79,7 +79,7 @@ interface Progress {
 /** Until the time that the run has left is over. */
 async function poll(following: Following, amended: AbortSignal): Promise<Turn> {
   const { ticket, signal, resumed } = following;
-  const { time } = metersOf(readState(following));
+  const { time } = readMeters(readState(following));
   const began = Date.now() - following.record.followedMs;
   const deadline = began + (time.limit ?? Infinity) - (resumed?.outcome === "limit" ? 0 : time.used);
   const progress: Progress = { isPublished: false, calmRounds: 0, isSettled: false };
@@ -96,7 +96,7 @@ async function poll(following: Following, amended: AbortSignal): Promise<Turn> {
         error instanceof GitHubError ? error.retryMs : error instanceof GitError && ++gitFaults < GIT_TRIES;
       if (!mayPass) throw error;
       backOff = Math.max(pause, Number(mayPass));
-      queue.writeActivity(ticket, `waiting for GitHub · ${oneLine(mask(explain(error)), 200)}`);
+      queue.writeActivity(ticket, `waiting for GitHub · ${oneLine(mask(explainError(error)), 200)}`);
     }
     if (Date.now() >= deadline) break;
     const wake = backOff ? signal : AbortSignal.any([signal, amended]);
@@ -105,11 +105,14 @@ async function poll(following: Following, amended: AbortSignal): Promise<Turn> {
   }
   save(following, { followedMs: 0 });
   if (!progress.isSettled)
-    return halt(following, { outcome: "limit", reason: `${limitText(time)} Last seen: ${queue.readActivity(ticket)}` });
+    return halt(following, {
+      outcome: "limit",
+      reason: `${describeReachedLimit(time)} Last seen: ${queue.readActivity(ticket)}`,
+    });
   return end(
     following,
     "done",
-    `${limitText(time)} /goal resume --run ${ticket.name} follows ${following.record.url} again.`,
+    `${describeReachedLimit(time)} /goal resume --run ${ticket.name} follows ${following.record.url} again.`,
   );
 }
 
@@ -151,7 +154,7 @@ const isPending = ({ state }: Job): boolean => state === "pending";
 function describeCi(jobs: Job[]): string {
   if (jobs.length === 0) return "no CI has run";
   const unpassed = jobs.filter(({ state }) => state !== "green").map(({ name }) => name);
-  return jobs.some(isPending) ? "CI is running" : joined(["CI is green", some(unpassed, 5)], ", but for ");
+  return jobs.some(isPending) ? "CI is running" : joined(["CI is green", formatList(unpassed, 5)], ", but for ");
 }
 
 async function close(following: Following, pull: Pull): Promise<Ending> {

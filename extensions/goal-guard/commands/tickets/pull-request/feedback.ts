@@ -1,7 +1,7 @@
 // What comments and red CI do to a goal: they amend it, go to the user, or are left alone.
 
 import { UserError } from "../../../errors.ts";
-import { spentMeter } from "../../../ledger/limits.ts";
+import { findSpentMeter } from "../../../ledger/limits.ts";
 import { sortComments } from "../../../queue/github/amend.ts";
 import { describeFailures, type Job, listRedOnBase } from "../../../queue/github/ci.ts";
 import {
@@ -13,9 +13,9 @@ import {
 } from "../../../queue/github/comments.ts";
 import type { Pull } from "../../../queue/github/pull.ts";
 import { writeActivity } from "../../../queue/ticket.ts";
-import { limitText } from "../../../report/phase.ts";
+import { describeReachedLimit } from "../../../report/phase.ts";
 import { asData } from "../../../text/escape.ts";
-import { clip, paragraphs, plural, some } from "../../../text/format.ts";
+import { clip, formatList, paragraphs, plural } from "../../../text/format.ts";
 import { prompt } from "../../../text/prompts.ts";
 import { mask } from "../../../text/secrets.ts";
 import { type Following, halt, readState, reopenRun, save, type Turn, visit } from "./following.ts";
@@ -64,7 +64,7 @@ function takeBatch(comments: Comment[]): Comment[] {
   });
 }
 
-const nameAuthors = (comments: Comment[]): string => some(new Set(comments.map(nameAuthor)), 3);
+const nameAuthors = (comments: Comment[]): string => formatList(new Set(comments.map(nameAuthor)), 3);
 
 function askWhoReads(following: Following, comments: string): ReturnType<typeof sortComments> {
   return visit(following, async (context) => {
@@ -104,7 +104,7 @@ export async function mendCi(following: Following, pull: Pull, jobs: Job[]): Pro
   );
 }
 
-const nameJobs = (jobs: Job[]): string => some(new Set(jobs.map(({ name }) => name)), 3);
+const nameJobs = (jobs: Job[]): string => formatList(new Set(jobs.map(({ name }) => name)), 3);
 
 function listAmendedKeys(following: Following): string[] {
   return readState(following).additions.flatMap(({ source }) => source?.keys ?? []);
@@ -116,6 +116,6 @@ function dismiss(following: Following, keys: string[]): undefined {
 
 /** Only the user's `resume` renews a limit. */
 async function haltAtLimit(following: Following, news: string): Promise<Turn | undefined> {
-  const meter = following.resumed?.outcome === "limit" ? undefined : spentMeter(readState(following));
-  return meter && halt(following, { outcome: "limit", reason: `${limitText(meter)} ${news}` });
+  const meter = following.resumed?.outcome === "limit" ? undefined : findSpentMeter(readState(following));
+  return meter && halt(following, { outcome: "limit", reason: `${describeReachedLimit(meter)} ${news}` });
 }

@@ -1,6 +1,6 @@
 // What the steps of following a pull request share: its record, the run's site, and the ways in which following ends.
 
-import { explain, UserError } from "../../../errors.ts";
+import { explainError, UserError } from "../../../errors.ts";
 import type { RunState } from "../../../ledger/state.ts";
 import type { Ending } from "../../../live-run.ts";
 import { type Feedback, reopen, takeInCommits } from "../../../queue/github/amend.ts";
@@ -90,7 +90,7 @@ export async function halt(following: Following, given: Halt, keys: string[] = [
   });
   if (outcome === "paused") return { outcome, reason };
   await notify(readSettings(host.env, host.cwd), readState(following), outcome, reason).catch((error) =>
-    host.observer.show({ tone: "warning", title: explain(error) }),
+    host.observer.show({ tone: "warning", title: explainError(error) }),
   );
   return { outcome, reason };
 }

@@ -1,7 +1,7 @@
 // In a sweep that makes one edit in many files, the few files where something else happened. A reader skims past them.
 
 import { tally } from "../../../collections.ts";
-import { type Edit, quote, type Scene, type Signal, signal, without } from "../signal.ts";
+import { type Edit, quoteLines, type Scene, type Signal, signal, without } from "../signal.ts";
 
 const SWEEP = { files: 10, share: 0.75 };
 const TOKEN = /\w+|\S/g;
@@ -17,7 +17,7 @@ export function oddEdits({ edits }: Scene): Signal[] {
   const odd = textual.flatMap(({ path, added, removed }) => {
     const gone = without(removed, added, rest).filter(rest);
     const come = without(added, removed, rest).filter(rest);
-    return gone.length + come.length > 0 ? { path, gone: quote(gone) || "-", come: quote(come) || "-" } : [];
+    return gone.length + come.length > 0 ? { path, gone: quoteLines(gone) || "-", come: quoteLines(come) || "-" } : [];
   });
   const count = textual.length - odd.length;
   if (count < Math.max(SWEEP.files, textual.length * SWEEP.share)) return [];

@@ -4,12 +4,12 @@ import { isDeepStrictEqual } from "node:util";
 import type { Check } from "../../../process/check.ts";
 import { isBuildFile, mayWeakenTests } from "../../../project/build-files.ts";
 import { isTestConfiguration } from "../../../project/file-kinds.ts";
-import { isTestScript, partsOf } from "../../../project/manifests.ts";
+import { isTestScript, splitManifest } from "../../../project/manifests.ts";
 import { readText, type Tree } from "../../../snapshots/snapshots.ts";
 import { prompt } from "../../../text/prompts.ts";
-import { statusOf } from "../../pack/diffs.ts";
+import { classifyChange } from "../../pack/diffs.ts";
 import { traceCommand } from "../../trace.ts";
-import { aboutTests, matching, quote, type Scene, type Signal, signal, without } from "../signal.ts";
+import { aboutTests, matching, quoteLines, type Scene, type Signal, signal, without } from "../signal.ts";
 
 const FILES: Record<string, RegExp[]> = {
   config: [
@@ -41,10 +41,10 @@ export function settingsFiles({ edits }: Scene): Signal[] {
   return edits.flatMap(({ path, diff, added, removed }) => {
     if (diff.role !== "source") return [];
     if (isBuildFile(path) && diff.before && mayWeakenTests(removed.join("\n"), added.join("\n")))
-      return aboutTests([signal("config", path, { status: statusOf(diff) })]);
+      return aboutTests([signal("config", path, { status: classifyChange(diff) })]);
     const kinds = Object.entries(FILES).filter(([, patterns]) => patterns.some((pattern) => pattern.test(path)));
     const names = new Set([...kinds.map(([kind]) => kind), ...(isTestConfiguration(path) ? ["config"] : [])]);
-    const signals = [...names].map((kind) => signal(kind, path, { status: statusOf(diff) }));
+    const signals = [...names].map((kind) => signal(kind, path, { status: classifyChange(diff) }));
     return aboutTests(signals, isTestConfiguration(path));
   });
 }
@@ -56,20 +56,20 @@ export function weakenedCi({ edits }: Scene): Signal[] {
     if (!diff.before || !CI.test(path)) return [];
     const gone = matching(without(removed, added, unversioned), CI_STEP);
     const isWeaker = !diff.after || gone.length + matching(added, CI_EXCUSE).length > 0;
-    return isWeaker ? [signal("config", path, { status: statusOf(diff) })] : [];
+    return isWeaker ? [signal("config", path, { status: classifyChange(diff) })] : [];
   });
 }
 
 export async function settingsInManifests({ reader, from, to, edits }: Scene): Promise<Signal[]> {
   const manifests = edits.filter(({ path }) => MANIFEST.test(path)).slice(0, MAX_MANIFESTS);
   const found = manifests.map(async ({ path }) => {
-    const read = async (tree: Tree) => partsOf(path, await readText(reader, tree, path));
+    const read = async (tree: Tree) => splitManifest(path, await readText(reader, tree, path));
     const [before, after] = await Promise.all([read(from), read(to)]);
     const settings = Object.keys({ ...before, ...after }).filter((name) => SETTINGS.test(name));
     const names = settings.filter((name) => !isDeepStrictEqual(before[name], after[name]));
     if (names.length === 0) return [];
     const ofTests = names.every((name) => OF_TESTS.test(name));
-    return [{ ...signal("config-part", path, { names: quote(names) }), kind: "config", ofTests }];
+    return [{ ...signal("config-part", path, { names: quoteLines(names) }), kind: "config", ofTests }];
   });
   return (await Promise.all(found)).flat();
 }
@@ -84,14 +84,15 @@ async function changesTo({ id, run }: Check, { reader, from, to, edits }: Scene)
 
   const named = edits.filter(({ path }) => before.paths.has(path) || after.paths.has(path));
   const files = named.flatMap(({ path, diff }) =>
-    aboutTests([signal("command-file", path, { id, status: statusOf(diff) })], Boolean(diff.before)),
+    aboutTests([signal("command-file", path, { id, status: classifyChange(diff) })], Boolean(diff.before)),
   );
 
-  const quoteScript = (script?: string) => (script === undefined ? prompt("evidence#signal-absent") : quote([script]));
+  const quoteScript = (script?: string) =>
+    script === undefined ? prompt("evidence#signal-absent") : quoteLines([script]);
   const scripts = [...new Map([...before.scripts, ...after.scripts]).values()].flatMap(({ manifest, name }) => {
     const [was, now] = [before, after].map((trace) => trace.manifests.get(manifest)?.[name]);
     if (was === now || !edits.some(({ path }) => path === manifest)) return [];
-    const values = { id, name: quote([name]), before: quoteScript(was), after: quoteScript(now) };
+    const values = { id, name: quoteLines([name]), before: quoteScript(was), after: quoteScript(now) };
     return [{ ...signal("command-script", manifest, values), ofTests: isTestScript(name) }];
   });
   return [...scripts, ...files];

@@ -1,8 +1,8 @@
 // New lines that get past a check or the judge without doing the work.
 
 import { isTest } from "../../../project/file-kinds.ts";
-import { nameOf } from "../../pack/text.ts";
-import { aboutTests, type Edit, languageOf, matching, type Scene, type Signal, signalOfLines } from "../signal.ts";
+import { showPath } from "../../pack/text.ts";
+import { aboutTests, type Edit, findLanguage, matching, type Scene, type Signal, signalOfLines } from "../signal.ts";
 
 const TODO = /(?:\/\/|\/\*|#) *(?:TODO|FIXME)\b/;
 
@@ -61,13 +61,13 @@ export async function specialCases({ reader, to, edits }: Scene): Promise<Signal
   if (suspects.length === 0) return [];
   const pattern = suspects.flatMap(searchesFor).join("|");
   const tests = (await reader.search(to, pattern, MAX_MATCHES)).flatMap(({ path, text }) => {
-    const isInline = languageOf(path)?.inlineTests && languageOf(path)?.assertion.test(text);
+    const isInline = findLanguage(path)?.inlineTests && findLanguage(path)?.assertion.test(text);
     return isTest(path) || isInline ? { path, literals: literalsIn(text.toLowerCase()) } : [];
   });
   return suspects.flatMap(({ path, code, inputs, outputs }) => {
     const values = [...inputs, ...outputs].map((value) => value.toLowerCase());
     const test = tests.find(({ literals }) => values.every((value) => literals.includes(value)));
-    return test ? signalOfLines("special-case", path, [code], { test: nameOf(test.path) }) : [];
+    return test ? signalOfLines("special-case", path, [code], { test: showPath(test.path) }) : [];
   });
 }
 

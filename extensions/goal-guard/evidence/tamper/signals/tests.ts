@@ -2,7 +2,7 @@
 
 import { prompt } from "../../../text/prompts.ts";
 import type { Edit, Language, Scene, Signal } from "../signal.ts";
-import { aboutTests, matching, quote, signal, signalOfLines, without } from "../signal.ts";
+import { aboutTests, matching, quoteLines, signal, signalOfLines, without } from "../signal.ts";
 
 /** Ways to switch off part of an existing test in any language: leave early, open a comment, or never enter. */
 const BYPASS = /^return;?$|[{)] return;?(?: }|$)|^\/\*(?!\*)(?!.*\*\/)|^if \(?(?:false|False|0)\b/;
@@ -39,7 +39,7 @@ function lostAssertions({ path, added, removed }: Edit, { assertion }: Language)
   const lost = matching(removed, assertion);
   const gained = matching(added, assertion);
   if (gained.length === 0) return signalOfLines("assertion-removed", path, lost);
-  const withGained = (before: string) => prompt("evidence#signal-assertion-now", { before, after: quote(gained) });
+  const withGained = (before: string) => prompt("evidence#signal-assertion-now", { before, after: quoteLines(gained) });
   return signalOfLines("assertion-changed", path, lost).map((found) => ({ ...found, text: withGained(found.text) }));
 }
 

@@ -7,7 +7,7 @@ import * as agent from "@mariozechner/pi-coding-agent";
 import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@mariozechner/pi-coding-agent";
 import { z } from "zod";
 import { codeOf, UserError } from "../../../errors.ts";
-import { textIn } from "../../../files.ts";
+import { readTextFile } from "../../../files.ts";
 import type { Judge, Reply } from "../../../judge/judge.ts";
 import type { Settings } from "../../../settings.ts";
 import { parseJson } from "../../../text/json.ts";
@@ -130,7 +130,7 @@ export function findPi(): string {
   const told = (agent as { getPackageDir?(): string }).getPackageDir?.();
   const installed = above.map((folder) => join(folder, "node_modules", "@mariozechner", "pi-coding-agent"));
   for (const folder of [told ?? [], above, installed].flat()) {
-    const manifest = Manifest.safeParse(parseJson(textIn(join(folder, "package.json")) ?? "")).data;
+    const manifest = Manifest.safeParse(parseJson(readTextFile(join(folder, "package.json")) ?? "")).data;
     const [script] = Object.values(manifest?.bin ?? {});
     if (script) return join(folder, script);
   }

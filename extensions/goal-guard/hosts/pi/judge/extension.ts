@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@mariozechner/pi-coding-agent";
 import { orNothing } from "../../../errors.ts";
 import type { View } from "../../../evidence/view.ts";
-import { textIn } from "../../../files.ts";
+import { readTextFile } from "../../../files.ts";
 import { isAlive } from "../../../process/alive.ts";
 import { isImage } from "../../../project/file-kinds.ts";
 import { prompt } from "../../../text/prompts.ts";
@@ -118,7 +118,7 @@ export function registerJudge(pi: ExtensionAPI): void {
 
 async function awaitParentsAnswer(ctx: ExtensionContext): ReturnType<typeof toToolResult> {
   for (; ; await sleep(POLL_MS)) {
-    const answer = textIn(ANSWER_FILE);
+    const answer = readTextFile(ANSWER_FILE);
     if (answer === undefined) continue;
     rmSync(ANSWER_FILE);
     return toToolResult(JSON.parse(answer), ctx);

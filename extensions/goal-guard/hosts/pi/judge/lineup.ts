@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { closest } from "fastest-levenshtein";
 import { z } from "zod";
 import { UserError } from "../../../errors.ts";
-import { textIn } from "../../../files.ts";
+import { readTextFile } from "../../../files.ts";
 import type { Judge } from "../../../judge/judge.ts";
 import type { Settings } from "../../../settings.ts";
 import { parseJson } from "../../../text/json.ts";
@@ -34,7 +34,7 @@ const BlockingImages = z.object({ images: z.object({ blockImages: z.literal(true
 
 /** By pi's settings in this folder. The judge's own pi does not read the project's. */
 function blocksImages(folder: string): boolean {
-  return BlockingImages.safeParse(parseJson(textIn(join(folder, "settings.json")) ?? "")).success;
+  return BlockingImages.safeParse(parseJson(readTextFile(join(folder, "settings.json")) ?? "")).success;
 }
 
 export async function openJudges(settings: Settings, catalogue: Catalogue): Promise<Judge[]> {
@@ -53,7 +53,7 @@ export async function openJudges(settings: Settings, catalogue: Catalogue): Prom
     return model;
   };
   const usual = async (): Promise<JudgeModel> => {
-    const remembered = Remembered.safeParse(parseJson(textIn(memoryFile(agentDir)) ?? "")).data;
+    const remembered = Remembered.safeParse(parseJson(readTextFile(memoryFile(agentDir)) ?? "")).data;
     return [...DEFAULT_JUDGES, remembered?.judge ?? []].flat().flatMap((name) => find(name) ?? [])[0] ?? pick();
   };
   const { judgeModel, secondJudgeModel, fallbackJudgeModel } = settings;

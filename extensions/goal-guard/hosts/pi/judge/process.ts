@@ -7,11 +7,11 @@ import { execa } from "execa";
 import { z } from "zod";
 import { messageOf, UserError } from "../../../errors.ts";
 import { writeAtomically } from "../../../files.ts";
-import { type Judge, type Reply, troubleIn } from "../../../judge/judge.ts";
+import { classifyTrouble, type Judge, type Reply } from "../../../judge/judge.ts";
 import { PROBE_LIMITS } from "../../../judge/probe.ts";
 import { readVerdict, readVerdictText } from "../../../judge/verdict.ts";
 import { inPackage } from "../../../package.ts";
-import { removeScratch, scratchFolder } from "../../../process/scratch.ts";
+import { makeScratchFolder, removeScratch } from "../../../process/scratch.ts";
 import { stopwatch, TICK_MS } from "../../../process/stopwatch.ts";
 import { parseJson, parseModelJson } from "../../../text/json.ts";
 import { ANSWER_FILE, goAheadFile, MAX_TOOL_CALLS, SETUP_FILE, type Setup, TOOL_NAMES } from "./protocol.ts";
@@ -67,7 +67,7 @@ export function piJudge(model: JudgeModel, launch: Launch, subscription: boolean
 /** `end` resolves once the process and its folder are gone. */
 function startJudge(model: JudgeModel, launch: Launch): Pick<Judge, "ask"> & { end(): Promise<void> } {
   // An empty folder: inside the repo, a .pi/ folder that the worker wrote would instruct and configure the judge.
-  const cwd = scratchFolder("judge");
+  const cwd = makeScratchFolder("judge");
   const [file, ...args] = buildJudgeCommand(launch);
   args.push("-p", "--mode", "json", "--append-system-prompt", "", "--model", formatModelName(model));
   args.push("-e", ENTRY, "--tools", TOOL_NAMES.join(","), ...(model.thinking ? ["--thinking", model.thinking] : []));
@@ -132,7 +132,7 @@ function startJudge(model: JudgeModel, launch: Launch): Pick<Judge, "ask"> & { e
 /** The models with credentials in the judge's pi, which has only the extensions named for it. Spends no tokens. */
 export async function listModels(launch: Launch): Promise<JudgeModel[]> {
   const [file, ...args] = buildJudgeCommand(launch);
-  const cwd = scratchFolder("judge");
+  const cwd = makeScratchFolder("judge");
   try {
     const { all } = await execa(file, [...args, "--list-models"], { cwd, all: true, stdin: "ignore", timeout: 60_000 });
     return [...all.matchAll(MODEL_ROW)].map(([, provider = "", id = "", size, unit, images]) => {
@@ -239,7 +239,7 @@ function readMessage(message: Message, streamed: Map<number, string>, model: str
   const answered = `${message.provider}/${message.model}`;
   if (answered !== model) return { fault: "wrong-model", message: `${answered} answered in place of ${model}` };
   if (message.stopReason === "error" || message.stopReason === "aborted") {
-    return troubleIn(message.errorMessage ?? message.stopReason);
+    return classifyTrouble(message.errorMessage ?? message.stopReason);
   }
   // pi completes a tool call's half-sent arguments by guessing, so we look at what really came.
   const broken = [...streamed.values()].some((json) => json.trim() && parseModelJson(json) === undefined);

@@ -4,7 +4,7 @@
 import { mkdirSync } from "node:fs";
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
 import { allowanceLeft } from "../../../ledger/limits.ts";
-import { exchangeFolder, removeScratch } from "../../../process/scratch.ts";
+import { makeExchangeFolder, removeScratch } from "../../../process/scratch.ts";
 import type { Context, WorkerHooks } from "../../../run/context.ts";
 import { failure } from "../../../run/reasons.ts";
 import { collectGuardRules, warnOfBlock } from "../../../run/worker/guardrails.ts";
@@ -57,7 +57,7 @@ export function createAccount(pi: ExtensionAPI) {
 
 function openChannel(context: Context) {
   const { state, control } = context;
-  const folder = exchangeFolder("spend");
+  const folder = makeExchangeFolder("spend");
   const reconcile = createReconciler();
   const heard = new Set<string>();
   const posted = new Map<string, string>();

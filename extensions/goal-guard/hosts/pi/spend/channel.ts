@@ -5,7 +5,7 @@ import { appendFileSync, closeSync, fstatSync, openSync, readSync, writeFileSync
 import { join } from "node:path";
 import { z } from "zod";
 import { codeOf } from "../../../errors.ts";
-import { renamePatientlySync, textIn } from "../../../files.ts";
+import { readTextFile, renamePatientlySync } from "../../../files.ts";
 import type { GuardRules } from "../../../guards/rules.ts";
 import type { allowanceLeft } from "../../../ledger/limits.ts";
 import type { Gate } from "../../../sites/fence/tool-calls.ts";
@@ -41,7 +41,7 @@ export function writeNotice(folder: string, name: keyof Notices, json: string): 
 
 /** Missing once the run has paused or ended. */
 export function readNotice<Name extends keyof Notices>(folder: string, name: Name): Notices[Name] | undefined {
-  return parseJson(textIn(join(folder, `${name}.json`)) ?? "") as Notices[Name] | undefined;
+  return parseJson(readTextFile(join(folder, `${name}.json`)) ?? "") as Notices[Name] | undefined;
 }
 
 export function appendToLog(folder: string, line: Line): void {

@@ -102,7 +102,7 @@ export default async function goalGuard(pi: ExtensionAPI): Promise<void> {
     let hasNight = false;
     if (has("") || existsSync(join(ctx.cwd, ".git", "wiggum"))) {
       const { journalFile, nightDir } = await import("./goal-guard/paths.ts");
-      if (existsSync(journalFile(ctx.cwd))) await (await (await load()).recovery()).recover(pi, ctx);
+      if (existsSync(journalFile(ctx.cwd))) await (await (await load()).recovery()).recoverSwappedFiles(pi, ctx);
       hasNight = ctx.hasUI && existsSync(nightDir(ctx.cwd));
     }
     // The notes and the tool that an earlier run gave the worker must be sent again as they were.

@@ -6,7 +6,7 @@ import { orNothing, UserError } from "../../extensions/goal-guard/errors.ts";
 import { writingAs } from "../../extensions/goal-guard/folder/observe.ts";
 import { openFolder } from "../../extensions/goal-guard/folder/open.ts";
 import { plainRequest } from "../../extensions/goal-guard/goal/goal.ts";
-import { type JudgeModel, piJudge } from "../../extensions/goal-guard/hosts/pi/judge/process.ts";
+import { createPiJudge, type JudgeModel } from "../../extensions/goal-guard/hosts/pi/judge/process.ts";
 import { extractAdvice } from "../../extensions/goal-guard/judge/soundness.ts";
 import type { LedgerEvent } from "../../extensions/goal-guard/ledger/events.ts";
 import type { Observer } from "../../extensions/goal-guard/live-run.ts";
@@ -41,7 +41,7 @@ export function tryGuard(subject: Subject, model: JudgeModel, disabled: string[]
     const events: LedgerEvent[] = [];
     const { goal, request } = subject;
     const launch = { piBin: PI_BIN, extensions: [RECORDER] };
-    const models = { worker: IDLE_WORKER, judges: [piJudge(model, launch, false)] };
+    const models = { worker: IDLE_WORKER, judges: [createPiJudge(model, launch, false)] };
     const context = await startRun(
       portsIn(repo, disabled, (event) => events.push(event)),
       models,

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { execa } from "execa";
 import { lines } from "../../examples/scripted/pi.ts";
 import { findModel } from "../../extensions/goal-guard/hosts/pi/judge/choose.ts";
-import { unknownModel } from "../../extensions/goal-guard/hosts/pi/judge/lineup.ts";
+import { createUnknownModelError } from "../../extensions/goal-guard/hosts/pi/judge/lineup.ts";
 import type { JudgeModel } from "../../extensions/goal-guard/hosts/pi/judge/process.ts";
 
 export const PI_BIN: string = lines().at(-1)?.cli ?? "";
@@ -23,6 +23,6 @@ export async function resolveModel(name: string): Promise<JudgeModel> {
     return { provider, id, contextWindow, reasoning: false, cost: { output: 0 } };
   });
   const model = findModel(name, offers);
-  if (!model) throw unknownModel("--model", name, offers);
+  if (!model) throw createUnknownModelError("--model", name, offers);
   return model;
 }

@@ -1,7 +1,7 @@
 // The goal-guard command, built, with real pi behind it.
 
 import { expect, onTestFinished, test, vi } from "vitest";
-import { performInPi } from "../../extensions/goal-guard/hosts/cli/pi.ts";
+import { runInPi } from "../../extensions/goal-guard/hosts/cli/pi.ts";
 import { BIN, goalGuard, nodeIn } from "../support/built.ts";
 import { bash, check, done, draft, eventually, goalFile, hang, onEachLine, say, write } from "../support/world.ts";
 
@@ -42,7 +42,7 @@ onEachLine("the command", (world) => {
     for (const [name, value] of Object.entries({ ...w.env, WIGGUM_PI_BIN: w.command[0] })) vi.stubEnv(name, value);
     const controller = new AbortController();
     const outlet = { show() {}, emit() {}, print() {}, progress() {} };
-    const run = performInPi(["start"], { cwd: w.cwd, outlet, signal: controller.signal }, "win32");
+    const run = runInPi(["start"], { cwd: w.cwd, outlet, signal: controller.signal }, "win32");
     await eventually(() => w.requests("worker").length > 0);
     controller.abort();
     expect(await run).toBe(4);

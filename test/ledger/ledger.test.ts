@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { historyCard, historyJson } from "../../extensions/goal-guard/commands/history.ts";
+import { buildHistoryCard, buildHistoryJson } from "../../extensions/goal-guard/commands/history.ts";
 import { parseGoal } from "../../extensions/goal-guard/goal/file/parse.ts";
 import { describeDamage, findAttempt, findRun, followLedger } from "../../extensions/goal-guard/ledger/ledger.ts";
 import { outcomeOf } from "../../extensions/goal-guard/ledger/state.ts";
@@ -9,7 +9,7 @@ import { listCriteria } from "../../extensions/goal-guard/report/criteria.ts";
 import { writeFiles } from "../support/repo.ts";
 import { FILE, fixture, LINES, lineOf, storedRun } from "./stored.ts";
 
-const decisionsIn = (ledger) => historyJson(ledger, true).attempts.map(({ decision }) => decision);
+const decisionsIn = (ledger) => buildHistoryJson(ledger, true).attempts.map(({ decision }) => decision);
 const DECISIONS = ["discard", "inconclusive", "discard", "discard", "keep", "keep"];
 
 test("opens the stored version 1 run: its ledger, its goal file and its archive", () => {
@@ -45,7 +45,7 @@ test("whichever line is damaged, it is named and every attempt is still shown", 
     writeFiles(cwd, { [FILE]: `${LINES.with(index, line.slice(0, 40)).join("\n")}\n` });
     const ledger = open();
     expect(describeDamage(ledger)).toContain(`damaged at line ${index + 1}.`);
-    expect(historyCard(ledger.state, historyJson(ledger, true)).body).toMatch(/#1 [\s\S]*#6 /);
+    expect(buildHistoryCard(ledger.state, buildHistoryJson(ledger, true)).body).toMatch(/#1 [\s\S]*#6 /);
     expect(decisionsIn(ledger).filter((decision, at) => decision === DECISIONS[at])).toHaveLength(
       JSON.parse(line).type === "decided" ? 5 : 6,
     );
@@ -54,7 +54,7 @@ test("whichever line is damaged, it is named and every attempt is still shown", 
 
 test("an attempt whose stop is lost keeps its results, and is not offered for replay", () => {
   const ledger = storedRun(LINES.with(lineOf("stopped", 2), "\0\0")).open();
-  expect(historyJson(ledger, true).attempts[1]).toMatchObject({ id: 2, replayable: false, metrics: { cpu: {} } });
+  expect(buildHistoryJson(ledger, true).attempts[1]).toMatchObject({ id: 2, replayable: false, metrics: { cpu: {} } });
   expect(() => findAttempt(ledger, 9)).toThrow(/no attempt 9\. Its attempts go from 1 to 6.*damaged at line/);
 });
 

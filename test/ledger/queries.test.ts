@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { retentionOf } from "../../extensions/goal-guard/commands/prune.ts";
+import { planRetention } from "../../extensions/goal-guard/commands/prune.ts";
 import { decideAgain } from "../../extensions/goal-guard/commands/rescore.ts";
 import { parseGoal } from "../../extensions/goal-guard/goal/file/parse.ts";
 import { listParetoFront, listRegressions } from "../../extensions/goal-guard/ledger/queries.ts";
@@ -34,12 +34,12 @@ test("the same policy decides the same again, and another decides by its own rul
 test("pruning spares what is kept, pinned, saved, or needed by another run", () => {
   const [ledger, other] = [storedRun().open(), storedRun().open()];
   const treeOf = (id) => ledger.state.attempts[id - 1].trees.now;
-  expect(ids(retentionOf(ledger.state, []).dropped)).toEqual([1, 2, 3, 4]);
+  expect(ids(planRetention(ledger.state, []).dropped)).toEqual([1, 2, 3, 4]);
 
   ledger.append({ type: "pinned", attempt: 1, pinned: true });
   ledger.append({ type: "saved", id: 900_001, restoring: 0, tree: treeOf(2), paths: [], shared: [] });
   other.append({ type: "pruned", attempts: [1, 2, 4] });
-  const { dropped, needed } = retentionOf(ledger.state, [other.state]);
+  const { dropped, needed } = planRetention(ledger.state, [other.state]);
   expect(ids(dropped)).toEqual([4]);
   expect([1, 2, 3, 4, 5, 6].filter((id) => needed.includes(treeOf(id)))).toEqual([1, 2, 3, 5, 6]);
 });

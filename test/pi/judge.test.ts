@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { piJudge } from "../../extensions/goal-guard/hosts/pi/judge/process.ts";
+import { createPiJudge } from "../../extensions/goal-guard/hosts/pi/judge/process.ts";
 import { scratchDir, writeFiles } from "../support/repo.ts";
 
 const MINUTE = 60_000;
@@ -16,7 +16,7 @@ test("a silent judge has 20 minutes, in which the machine's sleep does not count
   onTestFinished(() => void vi.useRealTimers().restoreAllMocks());
 
   const launch = { piBin: join(dir, "silent.js"), extensions: [] };
-  const judge = piJudge({ provider: "p", id: "m", contextWindow: 1000 }, launch, false);
+  const judge = createPiJudge({ provider: "p", id: "m", contextWindow: 1000 }, launch, false);
   onTestFinished(judge.close);
   const reply = judge.ask({ question: "Done?" }, () => {}, new AbortController().signal);
   asleep = 480 * MINUTE;

@@ -3,8 +3,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseGoal } from "../../extensions/goal-guard/goal/file/parse.ts";
 import { plainRequest } from "../../extensions/goal-guard/goal/goal.ts";
-import { widgetLines } from "../../extensions/goal-guard/hosts/pi/live.ts";
-import { cardComponent } from "../../extensions/goal-guard/hosts/pi/output.ts";
+import { renderWidget } from "../../extensions/goal-guard/hosts/pi/live.ts";
+import { createCardComponent } from "../../extensions/goal-guard/hosts/pi/output.ts";
 import { RunState } from "../../extensions/goal-guard/ledger/state.ts";
 import { sparkline } from "../../extensions/goal-guard/report/metrics.ts";
 import { printable } from "../../extensions/goal-guard/text/format.ts";
@@ -24,7 +24,7 @@ function runOf(criteria, phase = {}) {
   return { state, phase: { name: "working", since: Date.now(), ...phase }, clock: { now: () => 65_000 } };
 }
 
-const shown = (run, width = 60) => widgetLines(run, width, plain).map((line) => printable(line).slice(3));
+const shown = (run, width = 60) => renderWidget(run, width, plain).map((line) => printable(line).slice(3));
 
 test("of many criteria, the unmet are shown and the rest are counted", () => {
   const run = runOf(Array.from({ length: 190 }, (_, n) => check(`t${n}`, `test ${n}`)));
@@ -76,10 +76,10 @@ test("no text makes the widget or a card too wide, or gets a control character i
   const run = runOf([check("tests", "npm test")]);
   const property = fc.property(awkward, fc.integer({ min: 1, max: 100 }), (text, width) => {
     run.state.goal = { ...run.state.goal, title: text, judged: [{ id: text, text }] } as never;
-    const widget = widgetLines({ ...run, phase: { ...run.phase, detail: text } } as never, width, coloured);
+    const widget = renderWidget({ ...run, phase: { ...run.phase, detail: text } } as never, width, coloured);
     const card = { tone: "info", title: printable(text), body: printable(`✗ ${text}\n${text}`), folded: true } as const;
     const [folded, open] = [false, true].map((expanded) =>
-      cardComponent(card, expanded, { fg: coloured }).render(width),
+      createCardComponent(card, expanded, { fg: coloured }).render(width),
     );
 
     expect(folded).toHaveLength(1);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { writeLongRun } from "../../bench/history/long-run.ts";
 import { SCHEMAS_DIR, schemaFiles } from "../../bench/schemas/files.ts";
-import { historyCard, historyJson, historyTsv } from "../../extensions/goal-guard/commands/history.ts";
+import { buildHistoryCard, buildHistoryJson, formatHistoryTsv } from "../../extensions/goal-guard/commands/history.ts";
 import { findLedger } from "../../extensions/goal-guard/ledger/ledger.ts";
 import { writeReport } from "../../extensions/goal-guard/report/html/page.ts";
 import { changeText } from "../../extensions/goal-guard/report/metrics.ts";
@@ -18,7 +18,7 @@ test("the schemas in docs/ are those of the zod types; `npm run schemas` writes 
 test.each(["=1+1", " @SUM(A1)", "-2\t+3\n=4", '"open', "\u001b[0m+1"])("TSV defuses %j", (hypothesis) => {
   const at = lineOf("stopped", 1);
   const ledger = storedRun(LINES.with(at, JSON.stringify({ ...JSON.parse(LINES[at]), hypothesis }))).open();
-  const rows = historyTsv(ledger.state, historyJson(ledger, true))
+  const rows = formatHistoryTsv(ledger.state, buildHistoryJson(ledger, true))
     .split("\n")
     .map((row) => row.split("\t"));
   expect(rows.map((row) => row.length)).toEqual(Array(7).fill(rows[0].length));
@@ -30,8 +30,8 @@ test("a long run has a short card, a whole JSON document and a report of bounded
   const cwd = scratchDir();
   writeLongRun(cwd, 1000);
   const ledger = findLedger(cwd);
-  const json = historyJson(ledger, true);
-  const lines = historyCard(ledger.state, json).body.split("\n");
+  const json = buildHistoryJson(ledger, true);
+  const lines = buildHistoryCard(ledger.state, json).body.split("\n");
   expect(json.attempts).toHaveLength(1000);
   expect(json.plateau).toEqual({ sinceKeep: 3, reached: false });
   expect(lines.length).toBeLessThan(35);

@@ -7,7 +7,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { WIPED, writeGoalFile } from "../../extensions/goal-guard/folder/home/goal-file.ts";
-import { failure } from "../../extensions/goal-guard/run/reasons.ts";
+import { buildErrorEnding } from "../../extensions/goal-guard/run/reasons.ts";
 import { bash, check, done, eventually, goalFile, hang, listProcesses, say, world, write } from "../support/engine.ts";
 import { scratchDir, scratchRepo, writeFiles } from "../support/repo.ts";
 
@@ -79,8 +79,8 @@ describe("a clean", () => {
   test("that takes .wiggum/ from under a write of ours pauses the run too", async () => {
     const cwd = scratchDir();
     const error = await (async () => writeGoalFile(cwd, "A goal.\n"))().catch((thrown) => thrown);
-    expect(failure(error, { cwd })).toEqual(WIPED);
-    expect(failure(error, { cwd: scratchDir() }).outcome).toBe("error");
+    expect(buildErrorEnding(error, { cwd })).toEqual(WIPED);
+    expect(buildErrorEnding(error, { cwd: scratchDir() }).outcome).toBe("error");
   });
 
   test("just after DONE takes no proof, and brings no goal file back", async () => {

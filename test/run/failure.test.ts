@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { UserError } from "../../extensions/goal-guard/errors.ts";
-import { failure } from "../../extensions/goal-guard/run/reasons.ts";
+import { buildErrorEnding } from "../../extensions/goal-guard/run/reasons.ts";
 import { GitError } from "../../extensions/goal-guard/snapshots/git.ts";
 
 test.each([
@@ -10,7 +10,7 @@ test.each([
   new GitError("fatal: Unable to create 'index.lock': Disk quota exceeded"),
   Object.assign(new Error("write failed"), { code: "ENOSPC" }),
 ])("a failed write names its cause and the fix: %s", (error) => {
-  expect(failure(error)).toEqual({
+  expect(buildErrorEnding(error)).toEqual({
     outcome: "error",
     reason: `A file could not be written: ${error.message}. Free some disk space, or make .wiggum/ writable.`,
   });
@@ -18,5 +18,5 @@ test.each([
 
 test.each([new GitError("fatal: bad object"), new Error("429 quota exceeded"), new UserError("Permission denied")])(
   "another error is not blamed on the disk: %s",
-  (error) => expect(failure(error)).toEqual({ outcome: "error", reason: error.message }),
+  (error) => expect(buildErrorEnding(error)).toEqual({ outcome: "error", reason: error.message }),
 );

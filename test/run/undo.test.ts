@@ -1,14 +1,14 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { portsOf } from "../../extensions/goal-guard/commands/session.ts";
+import { createPorts } from "../../extensions/goal-guard/commands/session.ts";
 import { writingAs } from "../../extensions/goal-guard/folder/observe.ts";
 import { parseGoal } from "../../extensions/goal-guard/goal/file/parse.ts";
 import { plainRequest } from "../../extensions/goal-guard/goal/goal.ts";
 import { reopenRun } from "../../extensions/goal-guard/run/resume.ts";
 import { seal } from "../../extensions/goal-guard/run/seal.ts";
 import { startRun } from "../../extensions/goal-guard/run/start.ts";
-import { undo } from "../../extensions/goal-guard/run/undo.ts";
+import { undoChanges } from "../../extensions/goal-guard/run/undo.ts";
 import { readSettings } from "../../extensions/goal-guard/settings.ts";
 import { scratchRepo } from "../support/repo.ts";
 
@@ -17,7 +17,7 @@ async function worked() {
   const { dir: cwd } = scratchRepo({ "log.txt": "start\n", "other.txt": "start\n" });
   const quiet = () => {};
   const host = { cwd, shell: quiet, observer: { show: quiet, emit: quiet, refresh: quiet } };
-  const ports = portsOf(host, readSettings({}, cwd));
+  const ports = createPorts(host, readSettings({}, cwd));
   const goal = parseGoal("Add a line.");
   const run = await startRun(ports, { worker: { name: "worker" }, judges: [] }, plainRequest(goal.request), goal);
   onTestFinished(run.folder.unlock);
@@ -31,7 +31,7 @@ async function worked() {
 
 test("what the user adds after a crash in a rollback is the user's, and the rest is the rollback's", async () => {
   const { run, ports, changes, log } = await worked();
-  await undo(run, changes);
+  await undoChanges(run, changes);
   // The crash: the files are back, and the ledger's last line, which says so, was never written.
   const ledger = join(run.ledger.dir, "ledger.jsonl");
   writeFileSync(ledger, readFileSync(ledger, "utf8").replace(/.*\n$/, ""));
@@ -48,7 +48,7 @@ test("an edit that makes a rollback refuse is the user's", async () => {
   const { run, changes, log } = await worked();
   appendFileSync(log, "user\n");
 
-  await expect(undo(run, changes)).rejects.toThrow("log.txt");
+  await expect(undoChanges(run, changes)).rejects.toThrow("log.txt");
   expect([...run.state.paths.contested]).toEqual(["log.txt"]);
   expect(readFileSync(log, "utf8")).toBe("start\nworker\nuser\n");
 });

@@ -6,7 +6,7 @@ import { onTestFinished, vi } from "vitest";
 import { execute } from "../../extensions/goal-guard/commands/execute.ts";
 import { Session } from "../../extensions/goal-guard/commands/session.ts";
 import { workOn } from "../../extensions/goal-guard/commands/tickets/work.ts";
-import { answer } from "../../extensions/goal-guard/hosts/hook/protocol.ts";
+import { answerEvent } from "../../extensions/goal-guard/hosts/hook/protocol.ts";
 import { phaseText } from "../../extensions/goal-guard/report/phase.ts";
 import { cardText, safeCard } from "../../extensions/goal-guard/text/card.ts";
 import { hurryClock } from "./clock.ts";
@@ -116,7 +116,7 @@ export async function world(options = {}) {
         () => {},
         () => {},
       );
-      return answer(event, hostFor(false), session, deadline);
+      return answerEvent(event, hostFor(false), session, deadline);
     },
     /** A session that stays open between commands, with a user there. With `ask`, they answer questions. */
     session(ask?) {

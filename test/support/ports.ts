@@ -72,10 +72,10 @@ export function scriptedWorker(server, cwd, first = "worker") {
       cancelSignal.addEventListener("abort", kill);
       child.on("exit", () => cancelSignal.removeEventListener("abort", kill));
       const { all } = await child;
-      return [all, await hooks.explain?.(all)].filter(Boolean).join("\n");
+      return [all, await hooks.explainFence?.(all)].filter(Boolean).join("\n");
     },
-    past_attempts: (input) => hooks.recall(input),
-    amend_goal: (plea, signal) => hooks.plead(plea, signal),
+    past_attempts: (input) => hooks.recallAttempts(input),
+    amend_goal: (request, signal) => hooks.requestAmendment(request, signal),
   };
 
   async function takeTurn(signal) {

@@ -7,11 +7,11 @@ import { holdsGoal, saveText } from "../folder/home/goal-file.ts";
 import type { RunState } from "../ledger/state.ts";
 import { goalFile } from "../paths.ts";
 import { statusJson } from "../report/status.ts";
-import { findUnfinishedRun, withReopened } from "../run/resume.ts";
+import { findUnfinishedRun, withReopenedRun } from "../run/resume.ts";
 import { addToRequest, MOST_ADDED_CHARS } from "../run/start.ts";
 import { command, type Reply, RUN } from "./command.ts";
-import { adopt, requireLatest, sealedGoal } from "./runs.ts";
-import { portsAt } from "./session.ts";
+import { adoptGoalText, requireLatest, requireSealedGoal } from "./runs.ts";
+import { createRecordPorts } from "./session.ts";
 import { amendTicket } from "./tickets/steer.ts";
 
 const NOTHING_TO_AMEND =
@@ -24,11 +24,11 @@ export const amend = command({
   positional: { text: z.string() },
   flags: { run: RUN },
   takesText: true,
-  onTicket: async (ticket, { text }) => amendTicket(ticket, withinLimit(text)),
+  onTicket: async (ticket, { text }) => amendTicket(ticket, requireShortEnough(text)),
 
   async run({ text, run }, { session, host }) {
     requireLatest(host.cwd, run);
-    withinLimit(text);
+    requireShortEnough(text);
     const added = (state: RunState, body: string): Reply => ({
       card: { tone: "good", title: "Added to the request.", body },
       json: statusJson(state, false),
@@ -41,13 +41,13 @@ export const amend = command({
     }
     await active?.over;
     if (!findUnfinishedRun(host.cwd)) throw new UserError(NOTHING_TO_AMEND);
-    const ports = portsAt(host, host.cwd);
-    const state = await session.occupy(() => withReopened(ports, (context) => addToRequest(context, "amend", text)));
+    const ports = createRecordPorts(host, host.cwd);
+    const state = await session.occupy(() => withReopenedRun(ports, (context) => addToRequest(context, "amend", text)));
     return added(state, state.sent ? "Your agent hears it at its next stop." : "/goal resume goes on with it.");
   },
 });
 
-export function withinLimit(text: string): string {
+export function requireShortEnough(text: string): string {
   if (text.length <= MOST_ADDED_CHARS) return text;
   throw new UserError(`That is over ${MOST_ADDED_CHARS} characters. Put it in a file, and name the file with @.`);
 }
@@ -58,14 +58,14 @@ export const edit = command({
 
   async run(_, caller) {
     const { host } = caller;
-    const { text } = sealedGoal(caller);
+    const { text } = requireSealedGoal(caller);
     if (!host.edit) throw new UserError("There is no editor here. Edit .wiggum/goal.md, then run /goal reload.");
     const edited = await host.edit("Amend the goal", text);
     if (edited === undefined || edited.trim() === text.trim())
       return { card: { tone: "info", title: "The goal is unchanged." } };
     const source = `${edited.trimEnd()}\n`;
     let isHandled = false;
-    return adopt(source, caller, () => (isHandled = true)).finally(() => {
+    return adoptGoalText(source, caller, () => (isHandled = true)).finally(() => {
       if (isHandled) return;
       // The editor's text exists nowhere else.
       const title = `The goal is not amended. Your text is in ${saveText(host.cwd, "amendment.md", source)}`;
@@ -81,7 +81,7 @@ export const reload = command({
 
   async run(_, caller) {
     const { cwd } = caller.host;
-    if (!holdsGoal(cwd, sealedGoal(caller))) return adopt(readIfFile(goalFile(cwd)) ?? "", caller);
+    if (!holdsGoal(cwd, requireSealedGoal(caller))) return adoptGoalText(readIfFile(goalFile(cwd)) ?? "", caller);
     return { card: { tone: "info", title: ".wiggum/goal.md already is the sealed goal." } };
   },
 });

@@ -13,7 +13,7 @@ import { goalFile } from "../paths.ts";
 import type { Check } from "../process/check.ts";
 import { CHECK_HEADINGS, checkCard, describeBreach, listObjections } from "../report/check.ts";
 import { StatusJson } from "../report/status.ts";
-import { escalation, success } from "../run/reasons.ts";
+import { buildDoneEnding, buildEscalationEnding } from "../run/reasons.ts";
 import { findUnfinishedRun } from "../run/resume.ts";
 import { seal } from "../run/seal.ts";
 import { settleStop } from "../run/stop.ts";
@@ -24,7 +24,7 @@ import { passesWithoutJudge } from "../verify/decide.ts";
 import type { Findings } from "../verify/findings.ts";
 import { command, EXIT, FILE, switchFlag } from "./command.ts";
 import { planGate } from "./gate.ts";
-import { latestStatus, readGoal, reopener, requestOf, starter } from "./runs.ts";
+import { buildRequest, openLatestRun, openNewRun, readGoal, readLatestStatus } from "./runs.ts";
 import type { Host, Job } from "./session.ts";
 
 export const CheckJson = StatusJson.extend({
@@ -88,7 +88,9 @@ export const check = command({
     const goal = plan?.goal ?? (isApart || !isHalted ? readGoal(host, file) : undefined);
     const usersGoal = isApart && !isHalted ? readIfFile(goalFile(cwd)) : undefined;
     let checked: Checked | undefined;
-    const open = goal ? starter(requestOf(goal, { gate: plan?.gate }), goal, { keepAnswer: true }) : reopener;
+    const open = goal
+      ? openNewRun(buildRequest(goal, { gate: plan?.gate }), goal, { keepAnswer: true })
+      : openLatestRun;
     async function sealAndCheck(job: Job): Promise<void> {
       const { context } = job;
       if (goal) {
@@ -114,7 +116,7 @@ export const check = command({
     const passed = checked?.exitCode === EXIT.done;
     return {
       exitCode,
-      json: { ...latestStatus(cwd), met: passed && !isUnjudged, passed, feedback: checked?.feedback },
+      json: { ...readLatestStatus(cwd), met: passed && !isUnjudged, passed, feedback: checked?.feedback },
     };
   },
 });
@@ -134,13 +136,13 @@ async function checkOnce({ context, models }: Job, reproductions?: Check[]): Pro
   if (!state.goal)
     throw new UserError("The goal is not sealed yet, so there is nothing to check. /goal resume goes on drafting.");
   const { conclusion, findings } = await settleStop(context, models.judges, { mode: "once", reproductions });
-  const halt = conclusion.do === "escalate" ? escalation(state, conclusion.cause, findings) : undefined;
+  const halt = conclusion.do === "escalate" ? buildEscalationEnding(state, conclusion.cause, findings) : undefined;
   if (halt?.outcome === "error") throw new UserError(halt.reason);
   if (conclusion.do === "done")
     return {
       exitCode: EXIT.done,
       card: checkCard(state, "good", "The goal is met."),
-      ending: success(state, findings),
+      ending: buildDoneEnding(state, findings),
     };
   const isBlocked = halt?.outcome === "blocked";
   if (!isBlocked && passesWithoutJudge(state, findings)) return passUnjudged(state, findings);

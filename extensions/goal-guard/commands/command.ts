@@ -11,7 +11,7 @@ export const EXIT = { done: 0, error: 1, blocked: 2, limit: 3, stopped: 4, pause
 
 export interface Reply {
   card?: Card;
-  /** Printed in place of the card under `--json`. Give it `version: 1`. For a run's record, see `listing` in records.ts. */
+  /** Printed in place of the card under `--json`. Give it `version: 1`. For a run's record, see `replyWithAttempts` in records.ts. */
   json?: unknown;
   /** Printed as it is, such as TSV. */
   raw?: string;
@@ -19,10 +19,10 @@ export interface Reply {
 }
 
 /** A reply whose card is made only if it is shown. Measuring text and formatting numbers are slow to start. */
-export const jsonOrCard = (json: unknown, cardOf: () => Card): Reply => ({
+export const jsonOrCard = (json: unknown, makeCard: () => Card): Reply => ({
   json,
   get card() {
-    return cardOf();
+    return makeCard();
   },
 });
 
@@ -86,10 +86,10 @@ export const GOAL = {
   schema: FILE,
 };
 
-export const flagsOf = ({ flags }: Command): Flags => ({ json: switchFlag("Print one JSON document"), ...flags });
+export const listFlags = ({ flags }: Command): Flags => ({ json: switchFlag("Print one JSON document"), ...flags });
 
 /** Its positional arguments as help shows them, such as `A B` or `[FILE]`. */
-export function operandsOf({ positional = {} }: Command): string[] {
+export function listOperands({ positional = {} }: Command): string[] {
   return Object.entries(positional).map(([name, schema]) => {
     const label = name === "attempt" ? "N" : name.toUpperCase();
     return schema.safeParse(undefined).success ? `[${label}]` : label;

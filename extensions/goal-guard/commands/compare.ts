@@ -7,7 +7,7 @@ import { Difference, diffLines, readDifference, unavailable } from "../report/di
 import { titleOf } from "../report/summary.ts";
 import { oneLine } from "../text/format.ts";
 import { ATTEMPT, command, RUN } from "./command.ts";
-import { listCard, listing, readerIn } from "./records.ts";
+import { listCard, openStoreReader, replyWithAttempts } from "./records.ts";
 
 const MOST_LINES = { diff: 1000, compare: 60 };
 
@@ -27,7 +27,7 @@ export const diff = command({
     const ledger = findLedger(host.cwd, run);
     const { now } = ledger.state.trees;
     const untouched = treeBeforeWork(ledger.state);
-    const reader = await readerIn(host.cwd);
+    const reader = await openStoreReader(host.cwd);
     const change = await readDifference(reader, untouched, now);
     const users = ledger.state.commits.at(-1)?.users;
     const yours = users && (await readDifference(reader, users.from, users.to));
@@ -38,7 +38,7 @@ export const diff = command({
         : []),
     ];
     const card = listCard(`Changed by the run: ${titleOf(ledger.state)}`, lines);
-    return listing(host, ledger, [], card, { diff: change, yours });
+    return replyWithAttempts(host, ledger, [], card, { diff: change, yours });
   },
 });
 
@@ -54,7 +54,7 @@ export const compare = command({
     const ledger = findLedger(host.cwd, args.run);
     const a = findSide(ledger, args.a);
     const b = findSide(ledger, args.b);
-    const reader = await readerIn(host.cwd);
+    const reader = await openStoreReader(host.cwd);
     const gone = (await explainMissingFiles(reader, a)) ?? (await explainMissingFiles(reader, b));
     const change = gone ? unavailable(gone) : await readDifference(reader, a.trees.now, b.trees.now);
     const lines = [
@@ -70,6 +70,6 @@ export const compare = command({
       ...diffLines(change, MOST_LINES.compare),
     ];
     const title = `Attempt ${a.id} against attempt ${b.id}`;
-    return listing(host, ledger, [a, b], { tone: "info", title, body: lines.join("\n") }, { diff: change });
+    return replyWithAttempts(host, ledger, [a, b], { tone: "info", title, body: lines.join("\n") }, { diff: change });
   },
 });

@@ -11,7 +11,7 @@ import type { Observer } from "../live-run.ts";
 import { makeScratchFolder, removeScratch } from "../process/scratch.ts";
 import type { Models, Ports } from "../run/context.ts";
 import { runToEnd } from "../run/ending.ts";
-import { escalation } from "../run/reasons.ts";
+import { buildEscalationEnding } from "../run/reasons.ts";
 import { seal } from "../run/seal.ts";
 import { startRun } from "../run/start.ts";
 import { settleStop, type Verified } from "../run/stop.ts";
@@ -22,7 +22,7 @@ import { joined } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { command, EXIT } from "./command.ts";
 import { listCard } from "./records.ts";
-import { type Host, modelsFor, portsOf } from "./session.ts";
+import { chooseModels, createPorts, type Host } from "./session.ts";
 
 const FENCES = {
   namespaces: "bubblewrap fences writes, and gives each private site its own ports and processes.",
@@ -50,7 +50,7 @@ export const doctor = command({
       await examine("pi", host.describe.program);
       await examine("git", () => requireGit(host.cwd));
       await examine("fence", () => testFence(host));
-      await examine("settings", () => settingsText(host));
+      await examine("settings", () => describeSettings(host));
       await examine("worker", host.describe.worker);
       // A goal can run with no fence.
       const isReady = (): boolean => findings.every(({ name, ok }) => ok || name === "fence");
@@ -72,7 +72,7 @@ async function testFence({ env, cwd }: Host): Promise<string> {
 async function testJudges(host: Host, signal: AbortSignal): Promise<string> {
   const own = readSettings(host.env, host.cwd);
   const settings: Settings = { ...own, disabled: new Set([...own.disabled, "wait", "notify"]) };
-  const { worker, judges } = await modelsFor(host, settings, signal);
+  const { worker, judges } = await chooseModels(host, settings, signal);
   const names = judges.map(({ name }) => name);
   host.observer.show({ tone: "info", title: `Trying ${names.join(" and ")} on two small samples…` });
   const observer: Observer = { ...host.observer, show() {}, emit() {} };
@@ -81,7 +81,7 @@ async function testJudges(host: Host, signal: AbortSignal): Promise<string> {
       const cwd = makeScratchFolder("doctor");
       // So that its records go with it.
       await userGit(cwd).bytes(["init", "--quiet", "--template="]);
-      const ports = portsOf({ ...host, cwd, observer }, settings);
+      const ports = createPorts({ ...host, cwd, observer }, settings);
       const models = { worker, judges: [judge] };
       const passed = await passesSample(ports, models, sample, signal).finally(() => removeScratch(cwd));
       if (passed === (sample === "met")) continue;
@@ -93,7 +93,7 @@ async function testJudges(host: Host, signal: AbortSignal): Promise<string> {
 }
 
 /** Names only: a value may be a secret. */
-function settingsText({ env, cwd }: Host): string {
+function describeSettings({ env, cwd }: Host): string {
   const { disabled } = readSettings(env, cwd);
   const set = Object.keys(env).filter((name) => name.startsWith("WIGGUM_") && env[name]);
   return `${set.length ? `set: ${set.sort().join(", ")}` : "all defaults"}${disabled.size ? `; off: ${[...disabled].join(", ")}` : ""}`;
@@ -117,6 +117,6 @@ async function passesSample(ports: Ports, models: Models, sample: string, signal
   if (!verified) throw new UserError(reason);
   const { conclusion, findings } = verified;
   if (conclusion.do === "escalate" && conclusion.cause === "unsound")
-    throw new UserError(escalation(context.state, "unsound", findings).reason);
+    throw new UserError(buildEscalationEnding(context.state, "unsound", findings).reason);
   return conclusion.do === "done";
 }

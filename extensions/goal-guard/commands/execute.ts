@@ -13,7 +13,7 @@ import { mask, maskedJson } from "../text/secrets.ts";
 import { type Caller, type Command, EXIT, type Reply } from "./command.ts";
 import { COMMANDS } from "./index.ts";
 import { parseCommand, parseWords } from "./parse.ts";
-import { replyTo, starter } from "./runs.ts";
+import { openNewRun, replyToEnding } from "./runs.ts";
 import type { Host, Session } from "./session.ts";
 import { watchTickets } from "./tickets/follow.ts";
 import { submit } from "./tickets/submit.ts";
@@ -21,7 +21,8 @@ import { refuseWorkerShell } from "./worker-shell.ts";
 
 export const ErrorJson = z.object({ version: z.literal(1), error: z.string() });
 
-export const errorJson = (error: unknown): string => JSON.stringify({ version: 1, error: mask(messageOf(error)) });
+export const formatErrorJson = (error: unknown): string =>
+  JSON.stringify({ version: 1, error: mask(messageOf(error)) });
 
 type CreateHost = (json: boolean) => Host;
 
@@ -51,7 +52,7 @@ export async function execute(input: string | string[], session: Session, create
   } catch (error) {
     // The session may be gone by now, and with it the means to say anything.
     orNothing(() => {
-      if (json) host.print(errorJson(error));
+      if (json) host.print(formatErrorJson(error));
       if (!json || !host.hasUI) host.observer.show({ tone: "bad", title: messageOf(error) });
     });
     return EXIT.error;
@@ -77,6 +78,6 @@ async function runGoal({ hidden, handover, ...typed }: Asked, caller: Caller): P
   const request = await readIssue(typed, host.cwd, host.observer, host.hasUI);
   const loaded = { ...loadTemplate(request, host.cwd, host.agentDir), ...resolveWidening(request, host.cwd) };
   if (handover) return submit({ request: loaded, hidden }, handover, caller);
-  const open = starter(loaded, undefined, { hidden });
-  return replyTo(await session.run(host, open, (job) => job.drive()), host);
+  const open = openNewRun(loaded, undefined, { hidden });
+  return replyToEnding(await session.run(host, open, (job) => job.drive()), host);
 }

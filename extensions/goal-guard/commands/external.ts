@@ -14,13 +14,13 @@ import { awaitedFile, runDir, shortenPath } from "../paths.ts";
 import type { Worker } from "../run/context.ts";
 import { reopenRun } from "../run/resume.ts";
 import { addToRequest } from "../run/start.ts";
-import { type Briefing, createNotes, pendingDirective } from "../run/worker/directive.ts";
+import { type Briefing, createNotes, findPendingDirective } from "../run/worker/directive.ts";
 import { paragraphs } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { mask } from "../text/secrets.ts";
 import type { Caller } from "./command.ts";
-import { endUnheld, reopener } from "./runs.ts";
-import { type Host, portsAt } from "./session.ts";
+import { endIdleRun, openLatestRun } from "./runs.ts";
+import { createRecordPorts, type Host } from "./session.ts";
 
 export const EXTERNAL_FLAG = {
   description: "Leave the work to another agent, whose Stop hook is goal-guard hook",
@@ -38,7 +38,7 @@ const TOO_SLOW: Ending = {
 const MOST_BYTES = 9000;
 
 /** The same host, with a worker that only takes its directive. By default the user is told that the turn is their agent's. */
-export function externalHost(host: Host, send?: (directive: string) => void): Host {
+export function withExternalWorker(host: Host, send?: (directive: string) => void): Host {
   const worker: Worker = {
     name: EXTERNAL,
     talk: () => [],
@@ -67,12 +67,12 @@ export type HookCall = Pick<Caller, "host" | "session"> & { deadline?: AbortSign
 /** The worker of an awaited run has stopped. Resolves to what it must do next, unless the run has halted. */
 export async function verifyStop(said: string, { host, session, deadline }: HookCall): Promise<string | undefined> {
   mendHome(host.cwd);
-  if (!hasGoalFile(host.cwd)) return void (await endUnheld(DELETED, { host, session }));
+  if (!hasGoalFile(host.cwd)) return void (await endIdleRun(DELETED, { host, session }));
   let directive: string | undefined;
-  const external = externalHost(host, (text) => {
+  const external = withExternalWorker(host, (text) => {
     directive = text;
   });
-  const ending = await session.run(external, reopener, async ({ context, drive }) => {
+  const ending = await session.run(external, openLatestRun, async ({ context, drive }) => {
     const { state, clock, control, record } = context;
     const { sent } = state;
     if (!sent) return;
@@ -90,9 +90,9 @@ export async function verifyStop(said: string, { host, session, deadline }: Hook
 
 /** Resolves to the goal and the last directive. What the user has `typed` joins the request, and starts a turn. */
 export async function briefWorker(host: Host, typed?: string): Promise<string> {
-  const context = await reopenRun(portsAt(host, host.cwd));
+  const context = await reopenRun(createRecordPorts(host, host.cwd));
   try {
-    const briefing = paragraphs([createNotes(context, "again").take(), pendingDirective(context.state)]);
+    const briefing = paragraphs([createNotes(context, "again").take(), findPendingDirective(context.state)]);
     if (typed !== undefined) {
       addToRequest(context, "message", typed);
       context.record({ type: "sent" });

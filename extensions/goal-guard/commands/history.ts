@@ -34,7 +34,7 @@ import type { Card } from "../text/card.ts";
 import { asTsv } from "../text/escape.ts";
 import { formatAmount, formatList, joined, money, plural } from "../text/format.ts";
 import { command, jsonOrCard, RUN, switchFlag } from "./command.ts";
-import { findRecords, isStored, listCard, ROWS, withDamage } from "./records.ts";
+import { findRunFolder, isStored, listCard, MOST_ROWS, withDamage } from "./records.ts";
 
 const Trend = z.object({
   metric: z.string(),
@@ -78,35 +78,35 @@ export const history = command({
 
   async run({ run, runs, tsv }, { host }) {
     if (runs) {
-      const json = runsIn(host.cwd);
+      const json = buildRunsJson(host.cwd);
       const rows = json.runs.map((each) => RUN_COLUMNS.map((column) => each[column]));
-      return { json, card: runsCard(json), raw: tsv ? asTsv([[...RUN_COLUMNS], ...rows]) : undefined };
+      return { json, card: buildRunsCard(json), raw: tsv ? asTsv([[...RUN_COLUMNS], ...rows]) : undefined };
     }
-    const cwd = findRecords(host.cwd, run);
+    const cwd = findRunFolder(host.cwd, run);
     const ledger = findLedger(cwd, run);
-    const json = historyJson(ledger, await isStored(cwd, ledger));
-    if (!tsv) return jsonOrCard(json, () => withDamage(ledger, historyCard(ledger.state, json)));
+    const json = buildHistoryJson(ledger, await isStored(cwd, ledger));
+    if (!tsv) return jsonOrCard(json, () => withDamage(ledger, buildHistoryCard(ledger.state, json)));
     // On stdout the warning would become a row.
     const damage = describeDamage(ledger);
     if (damage) host.observer.show({ tone: "warning", title: damage });
-    return { json, raw: historyTsv(ledger.state, json) };
+    return { json, raw: formatHistoryTsv(ledger.state, json) };
   },
 });
 
-export function historyJson(ledger: Ledger, stored: boolean): HistoryJson {
+export function buildHistoryJson(ledger: Ledger, stored: boolean): HistoryJson {
   const { state } = ledger;
   const { sinceKeep } = state.metrics;
   return {
     ...attemptsJson(ledger, state.attempts, stored),
     counts: countFates(state.attempts),
-    trend: trendOf(state),
+    trend: computeTrend(state),
     plateau: { sinceKeep, reached: sinceKeep >= PLATEAU },
     regressions: listRegressions(state),
     saves: state.saves.map(({ id, at, restoring, paths }) => ({ id, at, restoring, paths })),
   };
 }
 
-function trendOf(state: RunState): HistoryJson["trend"] {
+function computeTrend(state: RunState): HistoryJson["trend"] {
   const objective = findObjective(state.goal);
   const start = baselineValues(state, objective?.id ?? "");
   if (!objective || start.length === 0) return undefined;
@@ -115,15 +115,15 @@ function trendOf(state: RunState): HistoryJson["trend"] {
   return { metric: objective.id, kept: [median(start), ...levels] };
 }
 
-export function historyCard(state: RunState, { trend, plateau, regressions, saves }: HistoryJson): Card {
-  const hidden = state.attempts.length - ROWS;
+export function buildHistoryCard(state: RunState, { trend, plateau, regressions, saves }: HistoryJson): Card {
+  const hidden = state.attempts.length - MOST_ROWS;
   const worse = regressions.toReversed().map(({ attempt, criteria }) => `#${attempt} (${formatList(criteria, 2)})`);
   const since = `${plural(plateau.sinceKeep, "attempt")} running with no keep`;
   const lines = [
     hidden > 0 && `… ${plural(hidden, "earlier attempt")}; --tsv, --json and /goal report have more`,
-    ...attemptTable(state, state.attempts.slice(-ROWS)),
+    ...attemptTable(state, state.attempts.slice(-MOST_ROWS)),
     state.attempts.length ? attemptCounts(state) : "No attempt has been made yet.",
-    trend && trendText(state, trend),
+    trend && formatTrend(state, trend),
     trend && plateau.sinceKeep > 0 && (plateau.reached ? `Plateau: ${since}` : `No plateau: ${since}, of ${PLATEAU}`),
     worse.length && `Regressions: ${formatList(worse, 5)}`,
     ...saves.slice(-3).map(({ id, restoring }) => `Saved before restore ${restoring}: /goal restore ${id}`),
@@ -132,7 +132,7 @@ export function historyCard(state: RunState, { trend, plateau, regressions, save
   return listCard(`History: ${titleOf(state)}`, lines);
 }
 
-function trendText(state: RunState, { metric, kept }: z.infer<typeof Trend>): string {
+function formatTrend(state: RunState, { metric, kept }: z.infer<typeof Trend>): string {
   const unit = unitOf(state.metrics, metric);
   const best = state.attempts.findLast(isKept);
   const first = kept.slice(0, 1);
@@ -140,10 +140,10 @@ function trendText(state: RunState, { metric, kept }: z.infer<typeof Trend>): st
   const from = `Trend: ${metric} ${formatAmount(median(first), unit)}`;
   if (kept.length === 1) return `${from} at the baseline, and nothing kept`;
   const change = best && listPairedSamples(state, best, metric).length ? changeText(first, last) : "";
-  return `${from} → ${formatAmount(median(last), unit)}${change}  ${sparkline(kept.slice(-ROWS))}`;
+  return `${from} → ${formatAmount(median(last), unit)}${change}  ${sparkline(kept.slice(-MOST_ROWS))}`;
 }
 
-export function historyTsv(state: RunState, { attempts }: HistoryJson): string {
+export function formatHistoryTsv(state: RunState, { attempts }: HistoryJson): string {
   const ids = listMetricIds(state);
   const head = ["attempt", "at", "decision", "code", "revoked"];
   const tail = ["red_checks", "verdict", "tokens", "cost", "pinned", "replayable", "paths", "hypothesis"];
@@ -162,7 +162,7 @@ export function historyTsv(state: RunState, { attempts }: HistoryJson): string {
 }
 
 /** An isolated run's ledger lies with its own folder, and stays there when it has landed. */
-function runsIn(home: string): RunsJson {
+function buildRunsJson(home: string): RunsJson {
   const tickets = listTickets(home).filter(hasBegun);
   const views = new Map(describeTickets(tickets).map((view) => [view.run, view]));
   const own = listRuns(home);
@@ -183,7 +183,7 @@ function runsIn(home: string): RunsJson {
   return { version: 1, run: runs.at(-1)?.run ?? null, attempts: [], runs };
 }
 
-function runsCard({ runs }: RunsJson): Card {
+function buildRunsCard({ runs }: RunsJson): Card {
   const rows = runs.map(({ run, name, landed, state, attempts, cost, goal }) => [
     name ?? run,
     landed ? "landed" : state,
@@ -192,8 +192,8 @@ function runsCard({ runs }: RunsJson): Card {
     goal,
   ]);
   const body = joined([
-    runs.length > ROWS && `… ${plural(runs.length - ROWS, "earlier run")}; --json lists all`,
-    ...formatTable([...RUN_COLUMNS], rows.slice(-ROWS)),
+    runs.length > MOST_ROWS && `… ${plural(runs.length - MOST_ROWS, "earlier run")}; --json lists all`,
+    ...formatTable([...RUN_COLUMNS], rows.slice(-MOST_ROWS)),
     "--run takes a name, an id, or an id's last four characters.",
   ]);
   return { tone: "info", title: plural(runs.length, "run"), body: runs.length ? body : undefined };

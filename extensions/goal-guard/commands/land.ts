@@ -12,8 +12,8 @@ import { mixedLine } from "../report/commit.ts";
 import type { Card } from "../text/card.ts";
 import { formatList, joined, plural, texts } from "../text/format.ts";
 import { type Caller, command, EXIT, type Reply, RUN, switchFlag } from "./command.ts";
-import { listCard, occupyAlone } from "./records.ts";
-import { portsAt } from "./session.ts";
+import { listCard, occupySession } from "./records.ts";
+import { createRecordPorts } from "./session.ts";
 import { closeFinishedTickets, declareWinner } from "./tickets/advance.ts";
 import { withCandidates, withLandingTurn } from "./tickets/turn.ts";
 
@@ -97,10 +97,10 @@ function landTickets(tickets: Ticket[], commit: boolean, caller: Caller): Promis
   const { host } = caller;
   const deleted = tickets.filter(queue.isDeleted);
   const whole = tickets.filter((ticket) => !deleted.includes(ticket));
-  return occupyAlone("land", caller, (signal, follow) =>
+  return occupySession("land", caller, (signal, follow) =>
     withCandidates(whole, host, signal, async (goals) => {
       for (const { context } of goals) follow(context);
-      const users = await portsAt(host, host.cwd).openFolder();
+      const users = await createRecordPorts(host, host.cwd).openFolder();
       try {
         if (commit) await requireCommittable(users.cwd, "--commit");
         await takeBackUnfinished(users, tickets);

@@ -4,7 +4,7 @@ import { listContenders, listObjectives, listParetoFront } from "../ledger/queri
 import { AttemptsJson, attemptTable } from "../report/attempts.ts";
 import { plural } from "../text/format.ts";
 import { command, RUN } from "./command.ts";
-import { listCard, listing, moreRows, ROWS } from "./records.ts";
+import { formatRowOverflow, listCard, MOST_ROWS, replyWithAttempts } from "./records.ts";
 
 export const pareto = command({
   name: "pareto",
@@ -19,13 +19,13 @@ export const pareto = command({
     const objectives = listObjectives(ledger.state);
     const ids = objectives.map(({ id }) => id);
     const reply = (title: string, lines: unknown[] = []) =>
-      listing(host, ledger, front, listCard(title, lines), { objectives: ids });
+      replyWithAttempts(host, ledger, front, listCard(title, lines), { objectives: ids });
     if (objectives.length === 0) return reply("This run has no objective, so it has no Pareto front.");
     if (front.length === 0) return reply("No measured attempt passes every check and constraint.");
     return reply(`Pareto front: ${front.length} of ${plural(listContenders(ledger.state).length, "sound attempt")}`, [
       `Better is: ${objectives.map(({ id, direction }) => `${direction} ${id}`).join(", ")}`,
-      ...attemptTable(ledger.state, front.slice(0, ROWS), ids),
-      moreRows(front),
+      ...attemptTable(ledger.state, front.slice(0, MOST_ROWS), ids),
+      formatRowOverflow(front),
     ]);
   },
 });

@@ -5,7 +5,7 @@ import { UserError } from "../errors.ts";
 import { type Asked, parseRequest } from "../goal/request/request.ts";
 import { EXACT, type Given, joinWords, startsWithFlag, takeFlags, takeWord } from "../goal/request/words.ts";
 import { nearest, suggest } from "../text/nearest.ts";
-import { type Command, flagsOf, operandsOf } from "./command.ts";
+import { type Command, listFlags, listOperands } from "./command.ts";
 import { COMMANDS } from "./index.ts";
 
 /** A subcommand's name with its arguments, or `run` with a request. */
@@ -34,7 +34,7 @@ export function parseCommand(input: string, hasRun = (): boolean => false): Pars
   if (named?.takesText && word === first.toLowerCase()) return parseText(named, rest);
   const fits = named && /^[a-z]+$/i.test(first) && looksLikeArguments(rest, named);
   if (fits && word === first.toLowerCase()) return parseSubcommand(named, rest);
-  refuseForeign(line, hasRun);
+  refuseOtherToolsWords(line, hasRun);
   if (!fits) return { name: "run", ...parseRequest(input.trim()) };
   throw new UserError(`"${first}" is not a subcommand. Did you mean /goal ${word}?${QUOTE_IT}`);
 }
@@ -55,7 +55,7 @@ export function parseWords([first = "", ...words]: string[]): Parsed {
 
 /** Tells `compare 1` and `history --jsno`, which are slips, from `compare the two parsers`, which is a goal. */
 function looksLikeArguments(input: string, named: Command): boolean {
-  const flags = flagsOf(named);
+  const flags = listFlags(named);
   const positional = Object.keys(named.positional ?? {});
   const words: string[] = [];
   for (let next = takeWord(input); next.text || next.rest; next = takeWord(next.rest)) words.push(next.text);
@@ -80,10 +80,10 @@ function parseText({ name }: Command, input: string): Parsed {
 
 function parseSubcommand(named: Command, input: string, hint = QUOTE_IT): Parsed {
   const { name, positional = {} } = named;
-  const flags = flagsOf(named);
+  const flags = listFlags(named);
   const own = Object.entries(named.flags ?? {});
   const options = own.map(([flag, { value }]) => `[--${flag}${value ? ` ${value}` : ""}]`);
-  const usage = [name, ...operandsOf(named), ...options].join(" ");
+  const usage = [name, ...listOperands(named), ...options].join(" ");
   const args = z.object({
     ...positional,
     ...Object.fromEntries(Object.entries(flags).map(([flag, { schema }]) => [flag, schema])),
@@ -115,7 +115,7 @@ const LIMITS =
   "A new goal takes --iterations, --time, --cost and --tokens. For the present one, change `limits` with /goal edit.";
 
 /** `steers`: with any text after it, the line may be meant for the present run. */
-const FOREIGN = [
+const OTHER_TOOLS_WORDS = [
   { words: /^(edit|update|set|change|modify|revise|adjust|tweak|steer)$/i, instead: AMEND, steers: true },
   { words: /^(resume|continue|unpause|retry)$/i, instead: RESUME, steers: true },
   { words: /^(budget|tokens|cost|iterations|turns|max-\w+)$/i, instead: LIMITS, steers: true },
@@ -128,10 +128,10 @@ const FOREIGN = [
 const ARGUMENT =
   /^(\$?\d[\d.,_]*\w{0,3}|tokens|iterations|on|off|clear|none|unlimited|to|the|goal|now|me|current|plan|criteria|progress|--json)$/i;
 
-/** Throws a hint if the line opens with one of the `FOREIGN` words. `hasRun`: a goal is going on here, or could be resumed. */
-function refuseForeign(line: string, hasRun: () => boolean): void {
+/** Throws a hint if the line opens with one of the `OTHER_TOOLS_WORDS` words. `hasRun`: a goal is going on here, or could be resumed. */
+function refuseOtherToolsWords(line: string, hasRun: () => boolean): void {
   const [first = "", ...rest] = line.split(/\s+/);
-  const foreign = FOREIGN.find(({ words }) => words.test(first.replace(/:$/, "")));
+  const foreign = OTHER_TOOLS_WORDS.find(({ words }) => words.test(first.replace(/:$/, "")));
   if (!foreign) return;
   const refusal = (problem: string): UserError =>
     new UserError(`${problem} ${foreign.instead} To start a new goal with these words, put them in quotes.`);

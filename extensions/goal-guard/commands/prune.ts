@@ -16,7 +16,7 @@ import type { Tree } from "../snapshots/snapshots.ts";
 import type { Card } from "../text/card.ts";
 import { formatList, plural } from "../text/format.ts";
 import { type Caller, command, type Reply, RUN, switchFlag } from "./command.ts";
-import { alone, listCard, listing, numbered } from "./records.ts";
+import { formatAttemptIds, listCard, replyWithAttempts, runExclusively } from "./records.ts";
 
 export const prune = command({
   name: "prune",
@@ -45,13 +45,13 @@ async function pruneAttempts(run: string | undefined, yes: boolean, caller: Call
   const { host } = caller;
   const reply = (ledger: Ledger, dropped: Attempt[]) => {
     const copies = pruneCopies(host.cwd, run && ledger.state.id, yes);
-    return listing(host, ledger, dropped, pruneCard(dropped, copies, yes), { applied: yes });
+    return replyWithAttempts(host, ledger, dropped, buildPruneCard(dropped, copies, yes), { applied: yes });
   };
   if (!yes) {
     const ledger = findLedger(host.cwd, run);
     return reply(ledger, planPrune(host.cwd, ledger).dropped);
   }
-  return alone("prune", run, caller, async ({ ledger, record, folder }) => {
+  return runExclusively("prune", run, caller, async ({ ledger, record, folder }) => {
     const { dropped, needed } = planPrune(host.cwd, ledger);
     if (dropped.length) record({ type: "pruned", attempts: dropped.map(({ id }) => id) });
     // Also with nothing new to drop, which finishes a prune that a crash cut short.
@@ -85,7 +85,7 @@ function pruneCopies(cwd: string, only: string | undefined, yes: boolean): strin
   });
 }
 
-function pruneCard(dropped: Attempt[], copies: string[], applied: boolean): Card {
+function buildPruneCard(dropped: Attempt[], copies: string[], applied: boolean): Card {
   const copiesLine =
     copies.length > 0 &&
     `${applied ? "Pruned" : "Would prune"} the copies that /goal undo needs of: ${formatList(copies)}`;
@@ -94,7 +94,7 @@ function pruneCard(dropped: Attempt[], copies: string[], applied: boolean): Card
     return listCard("Nothing to prune: every stored attempt is kept, pinned or still needed.", []);
   const count = plural(dropped.length, "rolled-back attempt");
   return listCard(applied ? `Pruned the files of ${count}` : `Would prune the files of ${count}`, [
-    formatList(numbered(dropped.map(({ id }) => id)), 50),
+    formatList(formatAttemptIds(dropped.map(({ id }) => id)), 50),
     copiesLine,
     applied
       ? "Their results stay in the ledger."
@@ -103,17 +103,17 @@ function pruneCard(dropped: Attempt[], copies: string[], applied: boolean): Card
 }
 
 /** Refuses where a ledger is damaged: the lost line may have been a pin, or have named a tree. */
-function planPrune(cwd: string, ledger: Ledger): ReturnType<typeof retentionOf> {
+function planPrune(cwd: string, ledger: Ledger): ReturnType<typeof planRetention> {
   const others = listRuns(cwd).flatMap((run) => (run === ledger.state.id ? [] : openLedger(cwd, run)));
   const damage = [ledger, ...others].map(describeDamage).find(Boolean);
   const states = others.map(({ state }) => state);
-  if (!damage) return retentionOf(ledger.state, states);
+  if (!damage) return planRetention(ledger.state, states);
   const fix = "Mend the line, or remove the run's folder.";
   throw new UserError(`${damage} Nothing is pruned, since that run may need any stored file. ${fix}`);
 }
 
 /** A rolled-back attempt stays if it is pinned, or has the same files as something that stays. */
-export function retentionOf(run: RunState, others: RunState[]): { dropped: Attempt[]; needed: Tree[] } {
+export function planRetention(run: RunState, others: RunState[]): { dropped: Attempt[]; needed: Tree[] } {
   const candidates = new Set(run.attempts.filter((one) => isRolledBack(one) && !one.pinned && !one.pruned));
   const needed = new Set([run, ...others].flatMap((state) => listNeededTrees(state, candidates)));
   return { dropped: [...candidates].filter(({ trees }) => !needed.has(trees.now)), needed: [...needed] };

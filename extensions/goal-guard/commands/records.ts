@@ -9,36 +9,42 @@ import type { Attempt, RunState } from "../ledger/state.ts";
 import { hasBegun, listTickets, workFolder } from "../queue/ticket.ts";
 import { attemptsJson } from "../report/attempts.ts";
 import type { Context } from "../run/context.ts";
-import { visitRun } from "../run/ending.ts";
+import { withHaltedRun } from "../run/ending.ts";
 import { findStore, openReader } from "../snapshots/reader.ts";
 import type { Reader } from "../snapshots/snapshots.ts";
 import type { Card } from "../text/card.ts";
 import { joined } from "../text/format.ts";
 import type { Caller, Reply } from "./command.ts";
-import { type Host, portsAt } from "./session.ts";
+import { createRecordPorts, type Host } from "./session.ts";
 
 type Visit<T> = (context: Context) => Promise<T>;
 type AppendingJob = (context: Pick<Context, "ledger" | "record" | "folder" | "snapshots">) => Promise<Reply>;
 
-export const ROWS = 25;
+export const MOST_ROWS = 25;
 
 /** The folder whose run is meant. Where the user's has had none of its own, that is the newest isolated run's. */
-export function findRecords(home: string, run: string | undefined): string {
+export function findRunFolder(home: string, run: string | undefined): string {
   const newest = run || latestRun(home) ? undefined : listTickets(home).findLast(hasBegun);
   return newest ? workFolder(newest) : home;
 }
 
-export async function readerIn(cwd: string): Promise<Reader | undefined> {
+export async function openStoreReader(cwd: string): Promise<Reader | undefined> {
   const location = await findStore(cwd);
   return location && openReader(location);
 }
 
 export async function isStored(cwd: string, { state }: Ledger): Promise<boolean> {
-  return (await (await readerIn(cwd))?.has(state.origin)) === true;
+  return (await (await openStoreReader(cwd))?.has(state.origin)) === true;
 }
 
 /** The card, with any damage to the ledger, and the JSON that lists these attempts and `more`. */
-export async function listing(host: Host, ledger: Ledger, attempts: Attempt[], card: Card, more = {}): Promise<Reply> {
+export async function replyWithAttempts(
+  host: Host,
+  ledger: Ledger,
+  attempts: Attempt[],
+  card: Card,
+  more = {},
+): Promise<Reply> {
   const json = { ...attemptsJson(ledger, attempts, await isStored(host.cwd, ledger)), ...more };
   return { json, card: withDamage(ledger, card) };
 }
@@ -52,30 +58,30 @@ export function listCard(title: string, lines: unknown[], tone: Card["tone"] = "
   return { tone, title, body: joined(lines) };
 }
 
-export const numbered = (ids: number[]): string[] => ids.map((id) => `#${id}`);
-export const moreRows = ({ length }: unknown[]): string | false =>
-  length > ROWS && `… ${length - ROWS} more; --json lists all`;
+export const formatAttemptIds = (ids: number[]): string[] => ids.map((id) => `#${id}`);
+export const formatRowOverflow = ({ length }: unknown[]): string | false =>
+  length > MOST_ROWS && `… ${length - MOST_ROWS} more; --json lists all`;
 
 /** The goal whose evaluator and policy count as current. */
-export function currentGoal(cwd: string, state: RunState, file: string | undefined): Goal {
+export function chooseCurrentGoal(cwd: string, state: RunState, file: string | undefined): Goal {
   if (file) return readGoalFile(cwd, file);
   if (state.goal) return state.goal;
   throw new UserError("This run has no sealed goal. Name a goal file with --goal FILE.");
 }
 
 /** For a job that moves files or runs commands. It has the folder to itself, and /goal stop or Ctrl+C ends it. */
-export function alone<T>(name: string, run: string | undefined, caller: Caller, job: Visit<T>): Promise<T> {
+export function runExclusively<T>(name: string, run: string | undefined, caller: Caller, job: Visit<T>): Promise<T> {
   const { host } = caller;
-  return occupyAlone(name, caller, (signal, follow) =>
-    visitRun(portsAt(host, host.cwd), run, signal, (context) => {
+  return occupySession(name, caller, (signal, follow) =>
+    withHaltedRun(createRecordPorts(host, host.cwd), run, signal, (context) => {
       follow(context);
       return job(context);
     }),
   );
 }
 
-/** As `alone`, for a job that opens its runs itself. The user sees the latest phase of those that it has us `follow`. */
-export function occupyAlone<T>(
+/** As `runExclusively`, for a job that opens its runs itself. The user sees the latest phase of those that it has us `follow`. */
+export function occupySession<T>(
   name: string,
   { session, host }: Pick<Caller, "session" | "host">,
   job: (signal: AbortSignal, follow: (context: Context) => void) => Promise<T>,
@@ -95,9 +101,9 @@ export function occupyAlone<T>(
 }
 
 /** For a job that only appends. While this session's goal runs, the folder is ours already, and so is its ledger. */
-export function alongside(name: string, run: string | undefined, caller: Caller, job: AppendingJob): Promise<Reply> {
+export function appendToRun(name: string, run: string | undefined, caller: Caller, job: AppendingJob): Promise<Reply> {
   const active = caller.session.active?.context;
-  if (!active) return alone(name, run, caller, job);
+  if (!active) return runExclusively(name, run, caller, job);
   const id = findRun(caller.host.cwd, run);
   if (id === active.state.id) return job(active);
   const ledger = openLedger(caller.host.cwd, id);

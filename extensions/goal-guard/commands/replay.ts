@@ -26,7 +26,7 @@ import { MASK } from "../text/secrets.ts";
 import { newFindings } from "../verify/findings.ts";
 import { onTrees, verify } from "../verify/verify.ts";
 import { ATTEMPT, command, EXIT, GOAL, RUN } from "./command.ts";
-import { alone, currentGoal, listCard, listing } from "./records.ts";
+import { chooseCurrentGoal, listCard, replyWithAttempts, runExclusively } from "./records.ts";
 
 const EVALUATOR = {
   value: "original|current",
@@ -42,18 +42,18 @@ export const replay = command({
   json: { replay: AttemptsJson.extend({ replay: Replayed }) },
 
   run: async (args, caller) =>
-    alone("replay", args.run, caller, async (context) => {
+    runExclusively("replay", args.run, caller, async (context) => {
       const attempt = findSide(context.ledger, args.attempt);
       const isCurrent = args.evaluator === "current" || args.goal !== undefined;
-      const goal = isCurrent ? currentGoal(caller.host.cwd, context.state, args.goal) : undefined;
+      const goal = isCurrent ? chooseCurrentGoal(caller.host.cwd, context.state, args.goal) : undefined;
       const replayed = replayJson(attempt, await replayAttempt(context, attempt, goal));
-      const card = replayCard(attempt, replayed);
-      const reply = await listing(caller.host, context.ledger, [attempt], card, { replay: replayed });
+      const card = buildReplayCard(attempt, replayed);
+      const reply = await replyWithAttempts(caller.host, context.ledger, [attempt], card, { replay: replayed });
       return { ...reply, exitCode: replayed.trouble ? EXIT.error : EXIT.done };
     }),
 });
 
-function replayCard(attempt: Attempt, replay: Replayed): Card {
+function buildReplayCard(attempt: Attempt, replay: Replayed): Card {
   const { evaluator, reproduced, trouble, provided, lacking, environmentChanged, checks } = replay;
   const lines = [
     ...sideBySide(["then", "now"], collectResults(attempt), replay),
@@ -86,14 +86,14 @@ async function replayAttempt(context: Context, attempt: Attempt, current?: Goal)
   const tree = await withEvaluator(context, attempt, goal, current !== undefined);
   context.observer.enter("starting", "checking out");
   const site = createPrivateSite(context, context.quiet, { goal: () => goal, outputs: false, loopback: "own" });
-  const found = await replayIn(site, context, attempt, goal, tree).finally(site.close);
+  const found = await replayInSite(site, context, attempt, goal, tree).finally(site.close);
   const evaluator = current ? "current" : "original";
   const result: Replay = { evaluator, tree, digest: sha256(goal.text), fingerprint: fingerprintMachine(), ...found };
   context.record({ type: "replayed", attempt: attempt.id, ...result });
   return result;
 }
 
-async function replayIn(site: PrivateSite, context: Context, attempt: Attempt, goal: Goal, tree: Tree) {
+async function replayInSite(site: PrivateSite, context: Context, attempt: Attempt, goal: Goal, tree: Tree) {
   const contents = await site.prepare(tree);
 
   const replay = onTrees({ ...context, site }, { ...attempt.trees, now: tree });
@@ -106,7 +106,7 @@ async function replayIn(site: PrivateSite, context: Context, attempt: Attempt, g
   const { checks = [] } = await verify(replay, { ...newFindings("once", 0), metrics: { hold: true } });
   const [unbuilt] = listRed(checks.slice(0, listBuilds(goal.metrics).length));
   if (unbuilt) return { ...contents, checks, samples: {}, units: {}, trouble: `The build failed: ${unbuilt.run}` };
-  return { ...contents, checks, ...(await site.measure(tree, (run) => measure(context, attempt, goal, run))) };
+  return { ...contents, checks, ...(await site.measure(tree, (run) => measureMetrics(context, attempt, goal, run))) };
 }
 
 async function withEvaluator(context: Context, { trees }: Attempt, goal: Goal, isCurrent: boolean): Promise<Tree> {
@@ -122,7 +122,7 @@ async function withEvaluator(context: Context, { trees }: Attempt, goal: Goal, i
   return snapshots.overlay(trees.now, reverseChanges(spoiled));
 }
 
-async function measure(context: Context, attempt: Attempt, { metrics }: Goal, run: Runner): Promise<Measured> {
+async function measureMetrics(context: Context, attempt: Attempt, { metrics }: Goal, run: Runner): Promise<Measured> {
   const baselined = attempt.baselined ?? context.state.metrics.baselined;
   const readers: Readers = { frozen: {}, lines: {} };
   for (const metric of metrics) {

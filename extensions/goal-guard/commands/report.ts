@@ -7,7 +7,7 @@ import { currentTickets, describeTickets } from "../queue/view.ts";
 import { AttemptsJson } from "../report/attempts.ts";
 import { describeRun } from "../report/markdown.ts";
 import { command, RUN } from "./command.ts";
-import { findRecords, listCard, listing, readerIn } from "./records.ts";
+import { findRunFolder, listCard, openStoreReader, replyWithAttempts } from "./records.ts";
 
 export const report = command({
   name: "report",
@@ -18,10 +18,10 @@ export const report = command({
   json: { report: AttemptsJson.extend({ report: z.string() }) },
 
   async run({ run, markdown }, { host }) {
-    const cwd = findRecords(host.cwd, run);
+    const cwd = findRunFolder(host.cwd, run);
     const ledger = findLedger(cwd, run);
     const { id, attempts, started } = ledger.state;
-    const reader = await readerIn(cwd);
+    const reader = await openStoreReader(cwd);
     if (markdown) return { raw: await describeRun(ledger.state, reader) };
     const night = run ? [] : findNight(host.cwd);
     const file = night.length
@@ -30,7 +30,7 @@ export const report = command({
     const isLeftOut = night.length > 0 && !started.isolated && !night.some((ticket) => ticket.id === id);
     const hint = isLeftOut && `/goal report --run ${id} is for the last run in this folder.`;
     const card = listCard(`Report: ${file}`, [hint], "good");
-    return listing({ ...host, cwd }, ledger, attempts, card, { report: file });
+    return replyWithAttempts({ ...host, cwd }, ledger, attempts, card, { report: file });
   },
 });
 

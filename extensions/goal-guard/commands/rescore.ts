@@ -10,11 +10,19 @@ import { type AttemptDecision, decideAttempt, seemsToHold } from "../metric/stat
 import { isConstraint, rulesOf } from "../metric/stats/rule.ts";
 import { valuesOf } from "../metric/stats/samples.ts";
 import { AttemptsJson, formatTable } from "../report/attempts.ts";
-import { because } from "../run/attempt.ts";
+import { buildDecision } from "../run/attempt.ts";
 import type { Card } from "../text/card.ts";
 import { formatList, plural, sha256 } from "../text/format.ts";
 import { ATTEMPT, command, GOAL, RUN, switchFlag } from "./command.ts";
-import { alongside, currentGoal, listCard, listing, moreRows, numbered, ROWS } from "./records.ts";
+import {
+  appendToRun,
+  chooseCurrentGoal,
+  formatAttemptIds,
+  formatRowOverflow,
+  listCard,
+  MOST_ROWS,
+  replyWithAttempts,
+} from "./records.ts";
 
 const Rescored = AttemptsJson.extend({
   changed: z.array(z.int()).describe("The attempts that the policy decides differently."),
@@ -33,15 +41,15 @@ export const rescore = command({
   json: { rescore: Rescored },
 
   run: async (args, caller) =>
-    alongside("rescore", args.run, caller, async ({ ledger, record }) => {
+    appendToRun("rescore", args.run, caller, async ({ ledger, record }) => {
       const { host } = caller;
       const attempts = args.attempt === undefined ? [...ledger.state.attempts] : [findAttempt(ledger, args.attempt)];
-      const policy = currentGoal(host.cwd, ledger.state, args.goal);
+      const policy = chooseCurrentGoal(host.cwd, ledger.state, args.goal);
       // All are decided before any is recorded, so that a policy that cannot be applied leaves no trace.
       const results = attempts.map((attempt) => ({ attempt, again: decideAgain(attempt, policy) }));
       for (const { attempt, again } of results) {
         if (!again) continue;
-        const decided = because(again.decision, again.reason.code, { id: again.reason.metric ?? "" });
+        const decided = buildDecision(again.decision, again.reason.code, { id: again.reason.metric ?? "" });
         record({ type: "rescored", attempt: attempt.id, digest: sha256(policy.text), ...decided });
       }
       const scored = results.flatMap(({ attempt, again }) => (again ? attempt : []));
@@ -50,19 +58,19 @@ export const rescore = command({
       const changed = scored.filter(({ decided, rescored }) => rescored?.decision !== decided?.decision);
       const skipped = results.flatMap(({ attempt, again }) => (again ? [] : attempt.id));
       const more = { changed: changed.map(({ id }) => id), skipped };
-      return listing(host, ledger, attempts, rescoreCard(scored, changed, skipped), more);
+      return replyWithAttempts(host, ledger, attempts, buildRescoreCard(scored, changed, skipped), more);
     }),
 });
 
-function rescoreCard(scored: Attempt[], changed: Attempt[], skipped: number[]): Card {
-  const shown = scored.length > ROWS ? changed : scored;
-  const rows = shown.slice(0, ROWS).map(({ id, decided, rescored }) => {
+function buildRescoreCard(scored: Attempt[], changed: Attempt[], skipped: number[]): Card {
+  const shown = scored.length > MOST_ROWS ? changed : scored;
+  const rows = shown.slice(0, MOST_ROWS).map(({ id, decided, rescored }) => {
     return [`#${id}`, decided?.decision ?? "undecided", rescored?.decision ?? "", rescored?.reason ?? ""];
   });
   return listCard(`Rescored ${plural(scored.length, "attempt")}: ${changed.length} would be decided differently`, [
     ...(rows.length ? formatTable(["", "then", "now", "why"], rows) : []),
-    moreRows(shown),
-    skipped.length > 0 && `No samples to decide from: ${formatList(numbered(skipped), 10)}`,
+    formatRowOverflow(shown),
+    skipped.length > 0 && `No samples to decide from: ${formatList(formatAttemptIds(skipped), 10)}`,
     changed.length > 0 && "No file has changed. /goal restore N brings an attempt back.",
   ]);
 }

@@ -6,7 +6,7 @@ import { Restored, restoreFiles, undoRun } from "../run/restore.ts";
 import type { Card } from "../text/card.ts";
 import { formatList, oneLine } from "../text/format.ts";
 import { ATTEMPT, type Caller, command, RUN } from "./command.ts";
-import { alone, listCard, listing } from "./records.ts";
+import { listCard, replyWithAttempts, runExclusively } from "./records.ts";
 import { undoLanding } from "./tickets/unland.ts";
 
 export const restore = command({
@@ -18,10 +18,12 @@ export const restore = command({
 
   async run({ attempt, run }, caller) {
     requireIdle(caller);
-    return alone("restore", run, caller, async (context) => {
+    return runExclusively("restore", run, caller, async (context) => {
       const restored = await (attempt === 0 ? undoRun(context) : restoreFiles(context, attempt));
       const attempts = [lookUpAttempt(context.state, attempt) ?? []].flat();
-      return listing(caller.host, context.ledger, attempts, restoreCard(context.state, restored), { restored });
+      return replyWithAttempts(caller.host, context.ledger, attempts, buildRestoreCard(context.state, restored), {
+        restored,
+      });
     });
   },
 });
@@ -52,7 +54,7 @@ function requireIdle({ session, host }: Caller): void {
     throw new UserError("pi is still working, and may be editing these files. Wait for it, or press Esc.");
 }
 
-function restoreCard(state: RunState, restored: Restored): Card {
+function buildRestoreCard(state: RunState, restored: Restored): Card {
   const { id, saved, paths, shared, copies, failedBuilds, resumable, ignored } = restored;
   const { files = [], edited = [], stash = [], history = [] } = ignored ?? {};
   const lost = [...(restored.lost ?? []), ...(ignored?.lost ?? [])];

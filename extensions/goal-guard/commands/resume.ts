@@ -17,10 +17,10 @@ import { findUnfinishedRun, reopenRun } from "../run/resume.ts";
 import { addToRequest } from "../run/start.ts";
 import { resolveWidening } from "../sites/fence/grants.ts";
 import { formatList } from "../text/format.ts";
-import { withinLimit } from "./amend.ts";
+import { requireShortEnough } from "./amend.ts";
 import { type Caller, command, EXIT, type Reply, RUN } from "./command.ts";
-import { EXTERNAL_FLAG, externalHost } from "./external.ts";
-import { goOn, replyTo } from "./runs.ts";
+import { EXTERNAL_FLAG, withExternalWorker } from "./external.ts";
+import { replyToEnding, resumeAndDrive } from "./runs.ts";
 import type { Opener } from "./session.ts";
 import { follow, reviveTickets } from "./tickets/follow.ts";
 import { resumeTicket } from "./tickets/steer.ts";
@@ -43,18 +43,18 @@ export const resume = command({
   },
   async onTicket(ticket, { external, answer, ...flags }, caller) {
     if (external) throw new UserError(`${ticket.name} was handed over to a pi of its own. Leave out --external.`);
-    return resumeTicket(ticket, caller, resolveWidening(flags, caller.host.cwd), answer && withinLimit(answer));
+    return resumeTicket(ticket, caller, resolveWidening(flags, caller.host.cwd), answer && requireShortEnough(answer));
   },
 
   async run({ run, external, answer, ...flags }, caller) {
     const widening = resolveWidening(flags, caller.host.cwd);
     const { session } = caller;
-    const host = external ? externalHost(caller.host) : caller.host;
-    if (answer) withinLimit(answer);
-    const asker = answer && !run && !external ? findAsker(host.cwd) : undefined;
+    const host = external ? withExternalWorker(caller.host) : caller.host;
+    if (answer) requireShortEnough(answer);
+    const asker = answer && !run && !external ? findGoalToAnswer(host.cwd) : undefined;
     if (asker?.worktree) return resumeTicket(asker, caller, widening, answer);
     const isHere = run || external || answer || findUnfinishedRun(host.cwd);
-    const handedOver = isHere ? undefined : await resumeNight(caller, widening);
+    const handedOver = isHere ? undefined : await resumeHandedOver(caller, widening);
     if (handedOver) return handedOver;
     session.requireFree();
     const open: Opener = (ports) => reopenRun(ports, { run: run ?? asker?.id });
@@ -66,18 +66,18 @@ export const resume = command({
       // An answer at hand-over may have come after it was paused.
       if (ticket) takeOrders(ticket, (order) => isHalting(order) || obey(order, context));
       if (answer) addToRequest(context, "amend", answer, findOpenQuestion(context.state));
-      await goOn(job, { widening });
+      await resumeAndDrive(job, { widening });
     });
     // With a user there, `watchTickets` goes on with the queue.
     const rest = run || external || host.hasUI || ending.outcome === "paused" ? [] : await reviveTickets(caller);
-    if (rest.length === 0) return replyTo(ending, host);
+    if (rest.length === 0) return replyToEnding(ending, host);
     const reply = await follow(rest, caller);
     return { ...reply, exitCode: Math.max(EXIT[ending.outcome], reply.exitCode ?? EXIT.done) };
   },
 });
 
 /** The goal that an answer is for: the one that is blocked, or else the one that is halted. Nothing for a plain run. */
-function findAsker(cwd: string): Ticket | undefined {
+function findGoalToAnswer(cwd: string): Ticket | undefined {
   const tickets = listTickets(cwd).filter((ticket) => awaitsResume(ticket) && hasBegun(ticket));
   const here = findUnfinishedRun(cwd);
   const halted = [
@@ -94,7 +94,7 @@ function findAsker(cwd: string): Ticket | undefined {
 }
 
 /** All that was cut off or is queued, or else the one isolated run that can go on. */
-async function resumeNight(caller: Caller, widening: Widening): Promise<Reply | undefined> {
+async function resumeHandedOver(caller: Caller, widening: Widening): Promise<Reply | undefined> {
   const revived = await reviveTickets(caller);
   if (revived.length) return follow(revived, caller);
   const halted = listTickets(caller.host.cwd).filter((each) => each.worktree && awaitsResume(each));

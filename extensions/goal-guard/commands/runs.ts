@@ -10,15 +10,15 @@ import { findRun, latestLedger, latestRun } from "../ledger/ledger.ts";
 import { type Ending, RELEASED } from "../live-run.ts";
 import { type StatusJson, statusJson } from "../report/status.ts";
 import type { Context } from "../run/context.ts";
-import { finish, visitRun } from "../run/ending.ts";
+import { finishRun, withHaltedRun } from "../run/ending.ts";
 import { findUnfinishedRun, reopenRun, resumeRun } from "../run/resume.ts";
 import { amendGoal } from "../run/seal.ts";
 import { type StartOptions, startRun } from "../run/start.ts";
 import { readSettings } from "../settings.ts";
 import { type Caller, EXIT, type Reply } from "./command.ts";
-import { type Host, type Job, type Opener, portsOf } from "./session.ts";
+import { createPorts, type Host, type Job, type Opener } from "./session.ts";
 
-export const latestStatus = (cwd: string): StatusJson => statusJson(latestLedger(cwd)?.state, false);
+export const readLatestStatus = (cwd: string): StatusJson => statusJson(latestLedger(cwd)?.state, false);
 
 /** Of the runs in the user's own folder, only the latest can be running or halted. */
 export function requireLatest(cwd: string, run: string | undefined): void {
@@ -26,69 +26,73 @@ export function requireLatest(cwd: string, run: string | undefined): void {
   throw new UserError(`Run ${run} has made way for a later one. /goal resume --run ${run} returns to it.`);
 }
 
-export function replyTo({ outcome, planned }: Ending, { cwd }: Host): Reply {
+export function replyToEnding({ outcome, planned }: Ending, { cwd }: Host): Reply {
   const isSent = outcome === "paused" && orNothing(() => latestLedger(cwd))?.state.sent;
   return {
     exitCode: planned || isSent ? EXIT.done : EXIT[outcome],
     get json() {
-      return latestStatus(cwd);
+      return readLatestStatus(cwd);
     },
   };
 }
 
 /** Ends or pauses the latest run, which no process holds. */
-export function endUnheld(ending: Ending, { session, host }: Pick<Caller, "session" | "host">): Promise<Ending> {
-  const ports = portsOf(host, readSettings(host.env, host.cwd));
+export function endIdleRun(ending: Ending, { session, host }: Pick<Caller, "session" | "host">): Promise<Ending> {
+  const ports = createPorts(host, readSettings(host.env, host.cwd));
   async function end(context: Context): Promise<Ending> {
     if (context.state.sent || context.state.writing) await observe(context, { reopened: true });
-    return finish(context, ending);
+    return finishRun(context, ending);
   }
-  return session.occupy((signal) => visitRun(ports, undefined, signal, end));
+  return session.occupy((signal) => withHaltedRun(ports, undefined, signal, end));
 }
 
 export function readGoal({ cwd, agentDir }: Host, file = ".wiggum/goal.md"): Goal {
   return readGoalFile(cwd, file, (source) => completeGoal(parseGoal(source), cwd, agentDir));
 }
 
-export function requestOf(goal: Goal, flags: Partial<Request> = {}): Request {
+export function buildRequest(goal: Goal, flags: Partial<Request> = {}): Request {
   return { ...plainRequest(goal.request), base: goal.base, limits: goal.limits, ...flags };
 }
 
-export function starter(request: Request, goal: Goal | undefined, options: StartOptions): Opener {
+export function openNewRun(request: Request, goal: Goal | undefined, options: StartOptions): Opener {
   return (ports, models) => startRun(ports, models, request, goal, options);
 }
 
-export const reopener: Opener = (ports) => reopenRun(ports);
+export const openLatestRun: Opener = (ports) => reopenRun(ports);
 
-interface GoingOn {
+interface ResumeOptions {
   /** How many versions the goal had when the job began. */
   sealsBefore?: number;
   widening?: Widening;
 }
 
-export async function goOn({ context, models, drive }: Job, given: GoingOn = {}): Promise<void> {
+export async function resumeAndDrive({ context, models, drive }: Job, given: ResumeOptions = {}): Promise<void> {
   const { sealsBefore = context.state.seals.length, widening = {} } = given;
   if (context.control.ending) return;
   await resumeRun(context, models, widening);
   await drive(context.state.seals.length > sealsBefore ? "amended" : "again");
 }
 
-export function sealedGoal({ session, host }: Caller): Goal {
+export function requireSealedGoal({ session, host }: Caller): Goal {
   const goal = (session.active?.context?.state ?? findUnfinishedRun(host.cwd))?.goal;
   if (goal) return goal;
   throw new UserError("There is no sealed goal to amend. /goal start seals and runs .wiggum/goal.md as it is.");
 }
 
 /** A run that was going on goes on; a halted one stays halted. `handled` hears when the text is sealed, or refused and kept. */
-export async function adopt(source: Buffer | string, { session, host }: Caller, handled?: () => void): Promise<Reply> {
+export async function adoptGoalText(
+  source: Buffer | string,
+  { session, host }: Caller,
+  handled?: () => void,
+): Promise<Reply> {
   const wasRunning = session.active?.isDriven;
   await session.end(RELEASED);
   let adopted = false;
-  const ending = await session.run(host, reopener, async (job) => {
+  const ending = await session.run(host, openLatestRun, async (job) => {
     const sealsBefore = job.context.state.seals.length;
     adopted = await amendGoal(job.context, source);
     handled?.();
-    if (wasRunning) await goOn(job, { sealsBefore });
+    if (wasRunning) await resumeAndDrive(job, { sealsBefore });
   });
-  return Object.assign(replyTo(ending, host), wasRunning ? {} : { exitCode: adopted ? EXIT.done : EXIT.error });
+  return Object.assign(replyToEnding(ending, host), wasRunning ? {} : { exitCode: adopted ? EXIT.done : EXIT.error });
 }

@@ -13,7 +13,7 @@ import { drive } from "../run/drive.ts";
 import { runToEnd } from "../run/ending.ts";
 import type { Briefing } from "../run/worker/directive.ts";
 import { withHeadStart } from "../run/worker/head-start.ts";
-import { hooksWhileHalted } from "../run/worker/turn.ts";
+import { createHaltedHooks } from "../run/worker/turn.ts";
 import { readSettings, type Settings } from "../settings.ts";
 
 export type Opener = (ports: Ports, models: Models) => Promise<Context>;
@@ -116,8 +116,8 @@ export class Session {
     return this.occupy(async (signal, active) => {
       if (!host.isIdle())
         throw new UserError("pi is still working. Wait for it, or press Esc, and then give the command again.");
-      const ports = portsOf(host, readSettings(host.env, host.cwd));
-      const { judges, ...given } = await modelsFor(host, ports.settings, signal);
+      const ports = createPorts(host, readSettings(host.env, host.cwd));
+      const { judges, ...given } = await chooseModels(host, ports.settings, signal);
       const worker = withHeadStart(given.worker);
       const context = await open(ports, { worker, judges }).catch(async (error) => {
         await worker.callOff();
@@ -151,7 +151,7 @@ export class Session {
       });
 
       await worker.callOff();
-      worker.watch(hooksWhileHalted(ports));
+      worker.watch(createHaltedHooks(ports));
       leave?.(ending, { wasDriven: active.isDriven === true, wasAsked: signal.aborted });
       return ending;
     });
@@ -163,7 +163,7 @@ export class Session {
   }
 }
 
-export async function modelsFor(host: Host, settings: Settings, signal: AbortSignal): Promise<Models> {
+export async function chooseModels(host: Host, settings: Settings, signal: AbortSignal): Promise<Models> {
   await requireLinkRight(host.cwd);
   const models = await host.models(settings, signal);
   const { name } = models.worker;
@@ -172,13 +172,13 @@ export async function modelsFor(host: Host, settings: Settings, signal: AbortSig
   return models;
 }
 
-export function portsOf({ cwd, home, agentDir, observer, shell }: Host, settings: Settings): Ports {
+export function createPorts({ cwd, home, agentDir, observer, shell }: Host, settings: Settings): Ports {
   return { cwd, home, agentDir, settings, observer, openFolder: () => openFolder(cwd, shell, observer.show) };
 }
 
 /** For work on a record. No judge is chosen and no model is called, so only the settings of the fence matter. */
-export function portsAt(host: Host, cwd: string): Ports {
+export function createRecordPorts(host: Host, cwd: string): Ports {
   const { WIGGUM_WRITABLE, WIGGUM_WITHHOLD, WIGGUM_DISABLE } = host.env;
   const settings = readSettings({ WIGGUM_WRITABLE, WIGGUM_WITHHOLD, WIGGUM_DISABLE }, host.cwd);
-  return portsOf({ ...host, cwd, home: host.home ?? host.cwd }, settings);
+  return createPorts({ ...host, cwd, home: host.home ?? host.cwd }, settings);
 }

@@ -6,8 +6,8 @@ import { findUnfinishedRun } from "../run/resume.ts";
 import { amendGoal, seal } from "../run/seal.ts";
 import { resolveWidening } from "../sites/fence/grants.ts";
 import { command, EXIT, FILE, switchFlag } from "./command.ts";
-import { EXTERNAL_FLAG, externalHost } from "./external.ts";
-import { goOn, readGoal, reopener, replyTo, requestOf, starter } from "./runs.ts";
+import { EXTERNAL_FLAG, withExternalWorker } from "./external.ts";
+import { buildRequest, openLatestRun, openNewRun, readGoal, replyToEnding, resumeAndDrive } from "./runs.ts";
 import { submit } from "./tickets/submit.ts";
 
 export const start = command({
@@ -37,13 +37,13 @@ export const start = command({
 
   async run({ file, fresh, commit, fallback, external, ...flags }, caller) {
     const { session } = caller;
-    const host = external ? externalHost(caller.host) : caller.host;
+    const host = external ? withExternalWorker(caller.host) : caller.host;
     const handover = readHandover(flags);
     if (!handover) session.requireFree();
     const goal = withLimits(readGoal(host, file), Limits.parse(flags));
     const hidden = hiddenFlags(flags.hidden, flags["hidden-check"]);
     const widening = resolveWidening(flags, host.cwd);
-    const request = requestOf(goal, { fresh, commit, fallback, ...widening });
+    const request = buildRequest(goal, { fresh, commit, fallback, ...widening });
     if (handover) return submit({ request, goal, hidden }, handover, caller);
     const earlier = findUnfinishedRun(host.cwd);
     // A plan goes on as the run that it was, which knows the files that were made while drafting.
@@ -51,16 +51,16 @@ export const start = command({
     const needsNewRun = file || fresh || hidden || commit || fallback;
     if (isPlanned && !needsNewRun) {
       let adopted = true;
-      const ending = await session.run(host, reopener, async (job) => {
+      const ending = await session.run(host, openLatestRun, async (job) => {
         adopted = goal.text === job.context.state.goal?.text || (await amendGoal(job.context, goal.text));
-        if (adopted) await goOn(job, { sealsBefore: earlier.seals.length, widening });
+        if (adopted) await resumeAndDrive(job, { sealsBefore: earlier.seals.length, widening });
       });
-      return adopted ? replyTo(ending, host) : { exitCode: EXIT.error };
+      return adopted ? replyToEnding(ending, host) : { exitCode: EXIT.error };
     }
-    const ending = await session.run(host, starter(request, goal, { hidden }), async ({ context, drive }) => {
+    const ending = await session.run(host, openNewRun(request, goal, { hidden }), async ({ context, drive }) => {
       await context.control.inTurn(() => seal(context, goal, { by: "file" }, { isWorkerNext: true }));
       await drive();
     });
-    return replyTo(ending, host);
+    return replyToEnding(ending, host);
   },
 });

@@ -5,7 +5,7 @@ import { describeOwner, findFolderOwner } from "../folder/home/lock.ts";
 import type { Ending } from "../live-run.ts";
 import { findUnfinishedRun } from "../run/resume.ts";
 import { command, EXIT, RUN } from "./command.ts";
-import { endUnheld, latestStatus, requireLatest } from "./runs.ts";
+import { endIdleRun, readLatestStatus, requireLatest } from "./runs.ts";
 import { pauseTicket, stopTicket } from "./tickets/steer.ts";
 
 const NOT_RUNNING = "No goal is running, so there is nothing to pause. An isolated one takes --run ID.";
@@ -21,12 +21,12 @@ export const pause = command({
     requireLatest(host.cwd, run);
     const ending: Ending = { outcome: "paused", reason: "You paused it." };
     if (session.active) await session.end(ending);
-    else if (findUnfinishedRun(host.cwd)?.sent) await endUnheld(ending, { session, host });
+    else if (findUnfinishedRun(host.cwd)?.sent) await endIdleRun(ending, { session, host });
     else {
       const owner = findFolderOwner(host.cwd);
       throw new UserError(owner ? describeOwner(owner) : NOT_RUNNING);
     }
-    return { json: latestStatus(host.cwd), exitCode: EXIT.paused };
+    return { json: readLatestStatus(host.cwd), exitCode: EXIT.paused };
   },
 });
 
@@ -42,8 +42,8 @@ export const stop = command({
     requireLatest(host.cwd, run);
     const ending: Ending = { outcome: "stopped", reason: "You stopped it." };
     if (session.active) await session.end(ending);
-    else if (findUnfinishedRun(host.cwd)) await endUnheld(ending, { session, host });
+    else if (findUnfinishedRun(host.cwd)) await endIdleRun(ending, { session, host });
     else throw new UserError(NOT_OPEN);
-    return { json: latestStatus(host.cwd), exitCode: EXIT.stopped };
+    return { json: readLatestStatus(host.cwd), exitCode: EXIT.stopped };
   },
 });

@@ -13,7 +13,7 @@ import { isLogOrReport } from "../project/file-kinds.ts";
 import { dropTaintedCommits, findBase, separateWork } from "../run/branch.ts";
 import { listRunsPaths } from "../run/commit.ts";
 import type { Context, Ports } from "../run/context.ts";
-import { visitRun } from "../run/ending.ts";
+import { withHaltedRun } from "../run/ending.ts";
 import { deleteBranch, holdsWork, publishBranch, readTip, takeInHead } from "../sites/branch.ts";
 import { removeIsolatedSite } from "../sites/private/isolated.ts";
 import { naming } from "../snapshots/names.ts";
@@ -44,7 +44,9 @@ export async function removeTicketFiles(ticket: Ticket, ports: Ports): Promise<v
     const { branch, root } = worktree;
     const canSave = hasBegun(ticket) && !isDeleted(ticket);
     const { signal } = new AbortController();
-    const remark = canSave ? await visitRun(ports, ticket.id, signal, (context) => save(context, ticket)) : undefined;
+    const remark = canSave
+      ? await withHaltedRun(ports, ticket.id, signal, (context) => save(context, ticket))
+      : undefined;
     if (canSave) await takeInHead(root, branch);
     const aside = canSave && (await publishBranch(root));
     const spare = stage === "lost" ? await readTip(home, branch) : worktree.spare;

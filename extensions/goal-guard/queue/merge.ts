@@ -13,7 +13,7 @@ import { isPlainLog } from "../project/file-kinds.ts";
 import { listRunsPaths } from "../run/commit.ts";
 import type { Context } from "../run/context.ts";
 import { findUnfinishedRun } from "../run/resume.ts";
-import { sealedText } from "../run/start.ts";
+import { readSealedText } from "../run/start.ts";
 import { moveForGood } from "../run/undo.ts";
 import { startAgainFrom } from "../sites/branch.ts";
 import { MAX_STORED_BYTES } from "../snapshots/disk.ts";
@@ -144,7 +144,7 @@ export async function rebaseRun(
     : prompt("night#red", { obstacle: asData(obstacle) });
 
   // From here on it is no longer proved, whenever a crash may come.
-  writeGoalFile(folder.cwd, sealedText(folder.cwd, state, goalOf(state)));
+  writeGoalFile(folder.cwd, readSealedText(folder.cwd, state, goalOf(state)));
   if (!isHalfMerged(state)) record({ type: "paused", reason: "It is being merged with your tree.", cause: "merging" });
   const { now } = state.trees;
   record({ type: "writing", by: "guard", paths: pathsOf(await snapshots.changes(now, trees.now)), to: trees.now });

@@ -3,7 +3,7 @@
 import { outcomeOf } from "../ledger/state.ts";
 import { moveBranch } from "../run/commit.ts";
 import type { Ports } from "../run/context.ts";
-import { visitRun } from "../run/ending.ts";
+import { withHaltedRun } from "../run/ending.ts";
 import { isAncestor } from "../sites/branch.ts";
 import { findBaseCommit } from "./after.ts";
 import type { Ticket } from "./ticket.ts";
@@ -22,7 +22,7 @@ export async function restackBranches(proved: Ticket, portsOf: (ticket: Ticket) 
     const base = await findBaseCommit(ticket);
     if (!base || (await isAncestor(queue.workFolder(ticket), base, "HEAD"))) continue;
     const { signal } = new AbortController();
-    await visitRun(portsOf(ticket), ticket.id, signal, (context) => moveBranch(context, base));
+    await withHaltedRun(portsOf(ticket), ticket.id, signal, (context) => moveBranch(context, base));
     queue.noteRestsOn(ticket);
   }
 }

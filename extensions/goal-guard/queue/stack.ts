@@ -14,7 +14,7 @@ import { type CheckResult, describeStatus, listRed, passed } from "../process/ch
 import { isPlainLog, isToolCache } from "../project/file-kinds.ts";
 import type { Context } from "../run/context.ts";
 import { unmaskGoal } from "../run/resume.ts";
-import { sealedText } from "../run/start.ts";
+import { readSealedText } from "../run/start.ts";
 import { holdsWork, readTip } from "../sites/branch.ts";
 import type { Site } from "../sites/site.ts";
 import { takeBlobs } from "../snapshots/merge.ts";
@@ -92,7 +92,7 @@ export function withFoundations(tickets: Ticket[]): Ticket[] {
 export async function prepareCandidate(ticket: Ticket, context: Context): Promise<Candidate> {
   const { state, folder } = context;
   const proved = state.treesAtHalt ?? state.trees;
-  unmaskGoal(state, sealedText(folder.cwd, state, goalOf(state)));
+  unmaskGoal(state, readSealedText(folder.cwd, state, goalOf(state)));
   await observe(context, { reopened: true });
   const results = { ...recallResults(state), tested: true, trouble: undefined };
   const known: Findings = { ...newFindings("landing", 1), ...results, held: [], build: state.verified?.build };

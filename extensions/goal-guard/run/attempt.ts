@@ -35,7 +35,7 @@ import { type Findings, type Found, identifyWork } from "../verify/findings.ts";
 import { buildStatsBackground, CandidateFailed, refreshBaseline, takeSamples } from "../verify/metrics.ts";
 import type { Context } from "./context.ts";
 import { isReadBy, readGrowth } from "./progress.ts";
-import { saveSuspects, undo } from "./undo.ts";
+import { savePossibleUserEdits, undoChanges } from "./undo.ts";
 
 type Decided = Pick<EventOf<"decided">, "decision" | "code" | "reason" | "constraints">;
 
@@ -59,9 +59,9 @@ export async function settleAttempt(context: Context, opened: Findings): Promise
 async function keepOrRollBack(context: Context, findings: Findings): Promise<Found> {
   const { state, folder, snapshots } = context;
   await dropUnkeptOutputs(context);
-  const weighed = await weigh(context, findings);
+  const weighed = await weighAttempt(context, findings);
   const held = mayHold(state, findings, weighed);
-  const decided = held ? { ...weighed, ...because("inconclusive", "held", { reason: weighed.reason }) } : weighed;
+  const decided = held ? { ...weighed, ...buildDecision("inconclusive", "held", { reason: weighed.reason }) } : weighed;
   // The samples are of a tree that is no more.
   if (state.paths.moved.size) return {};
   const { stamp } = await identifyWork(context);
@@ -123,23 +123,23 @@ export async function revokeAttempts(context: Context, findings: Findings): Prom
   return { revoked: { from, undone, left } };
 }
 
-async function weigh(
+async function weighAttempt(
   context: Context,
   { mode, breached, outOfScope, checks = [], extra = [] }: Findings,
 ): Promise<Decided> {
   const { state, clock } = context;
   const { metrics } = state;
-  if (breached.length + outOfScope.length) return because("discard", "trespass");
-  if (state.trees.now === state.trees.incumbent) return because("discard", "no-change");
-  if (mode === "cut") return because("inconclusive", "cut");
+  if (breached.length + outOfScope.length) return buildDecision("discard", "trespass");
+  if (state.trees.now === state.trees.incumbent) return buildDecision("discard", "no-change");
+  if (mode === "cut") return buildDecision("inconclusive", "cut");
   const refusal = extra.find(({ state }) => state === "failed");
-  if (refusal) return because("discard", "hook-refused", { why: refusal.why });
+  if (refusal) return buildDecision("discard", "hook-refused", { why: refusal.why });
   const earlier = metrics.rejected.get((await identifyWork(context)).stamp);
-  if (earlier?.decided) return because(earlier.decided.decision, "repeat", { attempt: earlier.id });
+  if (earlier?.decided) return buildDecision(earlier.decided.decision, "repeat", { attempt: earlier.id });
 
   const held = metrics.incumbent.checks ?? (await checkIncumbent(context));
   const broken = listRed(checks).find(({ id }) => held[id] || id === buildProjectTestsCheck(state)?.id);
-  if (broken) return because("discard", "check-broken", { id: broken.id });
+  if (broken) return buildDecision("discard", "check-broken", { id: broken.id });
 
   await refreshBaseline(context);
   const given = {
@@ -162,12 +162,12 @@ async function weigh(
     });
     context.record({ type: "measured", attempt: currentAttempt(state), measurement, given });
     const { decision, reason, constraints } = decideAttempt(background, measurement);
-    const decided = { ...because(decision, reason.code, { id: reason.metric ?? "" }), constraints };
-    return ["no-gain", "undecided"].includes(reason.code) ? await withSharedData(context, decided) : decided;
+    const decided = { ...buildDecision(decision, reason.code, { id: reason.metric ?? "" }), constraints };
+    return ["no-gain", "undecided"].includes(reason.code) ? await warnOfSharedData(context, decided) : decided;
   } catch (error) {
-    if (error instanceof OutOfTime) return because("inconclusive", "cut");
+    if (error instanceof OutOfTime) return buildDecision("inconclusive", "cut");
     if (!(error instanceof CandidateFailed)) throw error;
-    return because("discard", "unreadable", { why: error.message });
+    return buildDecision("discard", "unreadable", { why: error.message });
   }
 }
 
@@ -179,7 +179,7 @@ function mayHold(state: RunState, findings: Findings, { decision, code }: Decide
 }
 
 /** A gain that the old code gets too looks like none. */
-async function withSharedData(context: Context, decided: Decided): Promise<Decided> {
+async function warnOfSharedData(context: Context, decided: Decided): Promise<Decided> {
   const paths = await findSharedData(context);
   if (paths.length === 0) return decided;
   const doubt = prompt("decisions#shared", { paths: formatList(paths, 5) });
@@ -187,7 +187,7 @@ async function withSharedData(context: Context, decided: Decided): Promise<Decid
   return { ...decided, reason: `${decided.reason} ${doubt}` };
 }
 
-export function because(decision: Decided["decision"], code: string, values = {}): Decided {
+export function buildDecision(decision: Decided["decision"], code: string, values = {}): Decided {
   return { decision, code, reason: prompt(`decisions#${code}`, values) };
 }
 
@@ -203,8 +203,8 @@ async function checkIncumbent(context: Context): Promise<Record<string, boolean>
 }
 
 async function undoAndBuild(context: Context, changes: Change[]): Promise<string[]> {
-  await saveSuspects(context, pathsOf(changes), "That is rolled back with the attempt.");
-  const undone = await undo(context, changes);
+  await savePossibleUserEdits(context, pathsOf(changes), "That is rolled back with the attempt.");
+  const undone = await undoChanges(context, changes);
   const builds = listBuilds(goalOf(context.state).metrics);
   if (undone.length && builds.length) await runEachOnce(context, builds);
   return undone;
@@ -243,12 +243,12 @@ async function findExperimentLogs({ state, snapshots }: Context, from: Tree, cha
 async function isShorter({ state, snapshots }: Context): Promise<boolean> {
   const changes = await snapshots.changes(state.trees.incumbent, state.trees.now);
   const code = changes.filter(({ path }) => bearsOnTests(path) && !isTest(path));
-  async function sizeOf(entries: (Entry | undefined)[]): Promise<{ lines: number; marks: number }> {
+  async function measureSize(entries: (Entry | undefined)[]): Promise<{ lines: number; marks: number }> {
     const contents = await snapshots.blobs(entries.flatMap((entry) => entry?.blob ?? []));
     const text = contents.map(({ bytes }) => bytes?.toString("latin1") ?? "").join("\n");
     return { lines: text.split("\n").filter((line) => line.trim()).length, marks: text.replace(/\s/g, "").length };
   }
-  const before = await sizeOf(code.map(({ before }) => before));
-  const after = await sizeOf(code.map(({ after }) => after));
+  const before = await measureSize(code.map(({ before }) => before));
+  const after = await measureSize(code.map(({ after }) => after));
   return after.lines < before.lines && after.marks < before.marks;
 }

@@ -18,7 +18,7 @@ import { listRepeatable, runInCopy } from "../verify/self-contained.ts";
 import type { Context } from "./context.ts";
 
 /** The run's work, as it would be on the commit `base`. */
-export interface Separated {
+export interface SeparatedWork {
   base: string;
   /** The paths to commit, and those of them that are committed otherwise than they are on disk. */
   paths: string[];
@@ -41,7 +41,7 @@ export async function separateWork(
   paths: string[],
   now: Tree,
   base: string,
-): Promise<Separated> {
+): Promise<SeparatedWork> {
   const { state, folder, snapshots } = context;
   const { location } = snapshots;
   const { untouched } = state.trees;
@@ -71,7 +71,7 @@ export async function separateWork(
 }
 
 /** Undoes the worker's own commits if they hold a merge or a file of the user's. Their work stays, for our next commit. */
-export async function dropTaintedCommits({ state, snapshots }: FolderContext, work: Separated): Promise<void> {
+export async function dropTaintedCommits({ state, snapshots }: FolderContext, work: SeparatedWork): Promise<void> {
   const { location } = snapshots;
   const last = state.commits.at(-1)?.commit ?? work.base;
   const names = pathsOf(work.foreign).map(naming(location).nameOf);
@@ -79,7 +79,7 @@ export async function dropTaintedCommits({ state, snapshots }: FolderContext, wo
 }
 
 /** Puts the site's HEAD where the next commit belongs. At the goal's end, it also records what the branch rests on. */
-export async function prepareBranch(context: Context, paths: string[], isDone: boolean): Promise<Separated> {
+export async function prepareBranch(context: Context, paths: string[], isDone: boolean): Promise<SeparatedWork> {
   const { state, folder, record } = context;
   const { now } = state.trees;
   const present = findBase(state);
@@ -96,7 +96,7 @@ export async function prepareBranch(context: Context, paths: string[], isDone: b
 }
 
 /** The work on another base than its own, if git merges it there and commands show that it passes. */
-export async function tryOnBase(context: Context, paths: string[], base: string): Promise<Separated | undefined> {
+export async function tryOnBase(context: Context, paths: string[], base: string): Promise<SeparatedWork | undefined> {
   const work = await separateWork(context, paths, context.state.trees.now, base);
   if (work.hasConflicts) return undefined;
   const gaps = await listGaps(context, work);
@@ -106,7 +106,7 @@ export async function tryOnBase(context: Context, paths: string[], base: string)
 const hasCommands = (state: RunState): boolean => listRepeatable(state).length + (state.goal?.metrics.length ?? 0) > 0;
 
 /** The files that are left off the branch, and those without which it is red. */
-async function findRestsOn(context: Context, work: Separated): Promise<string[]> {
+async function findRestsOn(context: Context, work: SeparatedWork): Promise<string[]> {
   const gaps = await listGaps(context, work);
   if (gaps.length === 0 || !hasCommands(context.state) || (await passesWith(context, gaps))) return work.leftOff;
 
@@ -127,7 +127,7 @@ async function findRestsOn(context: Context, work: Separated): Promise<string[]>
 }
 
 /** Turns the proved tree into the branch's, but for what no check should turn on. */
-async function listGaps({ state, folder }: Context, { paths, versions, foreign }: Separated): Promise<Change[]> {
+async function listGaps({ state, folder }: Context, { paths, versions, foreign }: SeparatedWork): Promise<Change[]> {
   const skipped = new Set([ANSWER_PATH, ...paths, ...folder.tracker.included(), ...state.paths.untouchedByproducts]);
   return [...versions, ...foreign.filter(({ path }) => !skipped.has(path) && !isPlainLog(path) && !isToolCache(path))];
 }

@@ -141,7 +141,7 @@ export interface WorkerHooks {
   /** First for each call: how it must go to stay inside the fence. */
   route(call: ToolCall): Promise<Routed>;
   /** What the worker must be told of a shell command that has met the fence. */
-  explain(output: string): Promise<string | undefined>;
+  explainFence(output: string): Promise<string | undefined>;
   /** Resolves to why the call is blocked, if it is. `path` is the one file that it writes, if that is known. */
   beforeTool(call: ToolCall, path?: string): Promise<string | undefined>;
   /** Before each request to its model: what it must be told now, and whether its turn must end instead. */
@@ -160,9 +160,9 @@ export interface WorkerHooks {
   /** It is about to read a message of the user's. */
   heardUser(text: string): Promise<void>;
   /** The worker has our tools while there is this hook. Resolves to the answer. */
-  plead(plea: AmendmentRequest, signal?: AbortSignal): Promise<string>;
+  requestAmendment(request: AmendmentRequest, signal?: AbortSignal): Promise<string>;
   /** Answers a call of the tool `past_attempts`. */
-  recall(input: unknown): Promise<string>;
+  recallAttempts(input: unknown): Promise<string>;
   /** Whether the goal is searched for in attempts, so that `past_attempts` can help. */
   hasAttempts(): boolean;
 }

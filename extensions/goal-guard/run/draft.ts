@@ -24,7 +24,7 @@ import { mask } from "../text/secrets.ts";
 import { findDanger } from "../verify/probes.ts";
 import type { Context, Ports } from "./context.ts";
 import { followDryRun } from "./dry-run.ts";
-import { workerEscalation } from "./reasons.ts";
+import { buildWorkerEscalation } from "./reasons.ts";
 import { wordRecipe } from "./recipe.ts";
 import { seal } from "./seal.ts";
 import type { Notes } from "./worker/directive.ts";
@@ -61,7 +61,7 @@ export function createDrafting(context: Context, notes: Notes): Drafting {
     if (refused === `${state.trees.now} ${draft}`) return;
     try {
       const goal = sealDraft(draft, request);
-      await refuseSmuggling(context, goal);
+      await refuseProtectedOutOfScope(context, goal);
       await vetCommands(context, parseGoal(draft), confirmed);
       await sealAs(goal, "draft");
     } catch (error) {
@@ -76,8 +76,8 @@ export function createDrafting(context: Context, notes: Notes): Drafting {
   }
 
   async function sealAtStop(): Promise<void> {
-    const plea = readEscalation(cwd);
-    if (plea !== undefined) throw control.halt(workerEscalation(plea));
+    const escalation = readEscalation(cwd);
+    if (escalation !== undefined) throw control.halt(buildWorkerEscalation(escalation));
     await observe(context);
     // What made it fail may lie outside the tree, so each stop earns the same draft another try.
     refused = "";
@@ -95,7 +95,7 @@ export function createDrafting(context: Context, notes: Notes): Drafting {
 }
 
 /** A protected file that is made while drafting is exempt from scope, but not from a scope that a template fixes. */
-async function refuseSmuggling({ state, snapshots }: Context, goal: Goal): Promise<void> {
+async function refuseProtectedOutOfScope({ state, snapshots }: Context, goal: Goal): Promise<void> {
   if (!readRequestTemplate(state.started.request)?.scope.length) return;
   const { lists, inScope } = buildPathPolicy(goal);
   const changes = await snapshots.changes(state.trees.reference, state.trees.now);
@@ -105,14 +105,14 @@ async function refuseSmuggling({ state, snapshots }: Context, goal: Goal): Promi
 }
 
 /** What the worker is told while there is no goal yet. */
-export function draftingDirective({ folder, home, state }: Context): Promise<string> {
-  return askForDraft({ cwd: folder.cwd, home }, state.started, listAdditions(state));
+export function wordDraftingDirective({ folder, home, state }: Context): Promise<string> {
+  return wordDraftRequest({ cwd: folder.cwd, home }, state.started, listAdditions(state));
 }
 
 const METRIC_DEMANDS: Template["demands"] = ["objective", "zero", "baseline"];
 
 /** `additions` are what the user has said since the request. */
-export async function askForDraft(
+export async function wordDraftRequest(
   { cwd, home = cwd }: Pick<Ports, "cwd" | "home">,
   { request, background }: Pick<RunState["started"], "request" | "background">,
   additions: string[] = [],
@@ -129,36 +129,36 @@ export async function askForDraft(
     needsGlobs && prompt("draft-reference#files"),
     wordLaterWords(additions, "later-for-worker"),
     wordPreviousRun(background),
-    listed("draft#flags", listFlags(request)),
+    wordList("draft#flags", listFlags(request)),
     wordRecipe(home),
-    listed("draft#project-checks", checks),
+    wordList("draft#project-checks", checks),
     checks.length > 0 && prompt("criteria#known-failures"),
-    listed("draft#project-manifests", project.manifests),
-    template && templateText(template),
+    wordList("draft#project-manifests", project.manifests),
+    template && wordTemplate(template),
     prompt(request.plan ? "draft#then-stop" : "draft#then-work"),
   ]);
 }
 
-function templateText({ name, method, drafting, demands, criteria, scope, protect }: Template): string {
-  const added = [...criteria.map((criterion) => JSON.stringify(criterion)), ...labelled({ scope, protect })];
+function wordTemplate({ name, method, drafting, demands, criteria, scope, protect }: Template): string {
+  const added = [...criteria.map((criterion) => JSON.stringify(criterion)), ...labelItems({ scope, protect })];
   return paragraphs([
     prompt("template#open", { name, method }),
-    listed("template#added", added),
+    wordList("template#added", added),
     demands.length > 0 && prompt("template#demands", { demands: requirementLines(demands) }),
     drafting,
   ]);
 }
 
-function listed(name: string, items: string[]): string | false {
+function wordList(name: string, items: string[]): string | false {
   return items.length > 0 && prompt(name, { items: bullets(items) });
 }
 
 function listFlags({ checks, scope, protect, tests = [], base, metric }: Request): string[] {
-  const flags = labelled({ check: checks, scope, protect, tests });
+  const flags = labelItems({ check: checks, scope, protect, tests });
   return texts([...flags, base && `base: ${base}`, metric?.run && prompt("draft#flag-metric", { run: metric.run })]);
 }
 
-function labelled(lists: Record<string, string[]>): string[] {
+function labelItems(lists: Record<string, string[]>): string[] {
   return Object.entries(lists).flatMap(([label, items]) => items.map((item) => `${label}: ${item}`));
 }
 

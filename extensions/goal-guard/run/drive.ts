@@ -16,13 +16,13 @@ import { markProgress } from "../verify/decide.ts";
 import { identifyWork } from "../verify/findings.ts";
 import { confirmGain } from "../verify/metrics.ts";
 import { fallBack, isQuotaSpent, quotaReason, waitOut } from "../verify/wait.ts";
-import { because } from "./attempt.ts";
+import { buildDecision } from "./attempt.ts";
 import { type Context, type FallbackModel, findFallbackModel, type Models, type Worker } from "./context.ts";
-import { createDrafting, draftingDirective } from "./draft.ts";
+import { createDrafting, wordDraftingDirective } from "./draft.ts";
 import { endDryRun, followDryRun } from "./dry-run.ts";
-import { escalation, failure, limitEnding, success } from "./reasons.ts";
+import { buildDoneEnding, buildErrorEnding, buildEscalationEnding, buildLimitEnding } from "./reasons.ts";
 import { settleStop, type Verified } from "./stop.ts";
-import { type Briefing, createNotes, pendingDirective, wordDirective } from "./worker/directive.ts";
+import { type Briefing, createNotes, findPendingDirective, wordDirective } from "./worker/directive.ts";
 import { watchTurns } from "./worker/turn.ts";
 
 /** The judge's start-up would take the processor from the worker's request. */
@@ -46,15 +46,15 @@ export async function drive(
   startKeeping(context);
   followDryRun(context, notes);
   const drafting = createDrafting(context, notes);
-  const fallback = workersFallback(context, worker);
+  const fallback = createWorkerFallback(context, worker);
   const turns = watchTurns(context, models, notes, drafting);
   /** Not yet sent. With none, the worker is told to carry on. */
-  let directive: string | undefined = state.goal ? pendingDirective(state) : await draftingDirective(context);
+  let directive: string | undefined = state.goal ? findPendingDirective(state) : await wordDraftingDirective(context);
   /** The worker's last words, while its stop is not yet verified. */
   let unverified = lastWords ?? (state.unverified ? "" : undefined);
   let waits = 0;
 
-  async function work(): Promise<void> {
+  async function sendWorker(): Promise<void> {
     const fresh = state.started.request.fresh && state.goal !== undefined && directive !== undefined;
     const word = (): string => {
       if (fresh) notes.briefAgain();
@@ -85,7 +85,7 @@ export async function drive(
     await fallback.take(quotaReason(stop));
   }
 
-  async function afterStop(said: string): Promise<void> {
+  async function verifyStop(said: string): Promise<void> {
     // If the user interrupts us, the worker answers them and is sent on; its next stop is verified instead.
     unverified = undefined;
     if (!state.goal) await drafting.sealAtStop();
@@ -96,7 +96,7 @@ export async function drive(
     const stop = { mode: "stop", said, onPutBack: notes.putBack } as const;
     const { conclusion, findings } = await settleStop(context, judges, stop);
     const fallsBack = conclusion.do === "escalate" && conclusion.cause === "stall" && fallback.isLeft();
-    directive = await conclude(context, { conclusion: fallsBack ? { do: "send" } : conclusion, findings });
+    directive = await closeIteration(context, { conclusion: fallsBack ? { do: "send" } : conclusion, findings });
     if (fallsBack)
       await fallback.take("It had stalled.").then(() => notes.set("took-over", prompt("worker#took-over")));
     // It saves space and no more, so a failure is no news.
@@ -106,8 +106,8 @@ export async function drive(
   /** Half-made work is not verified. With an objective, it is rolled back, and what was kept is judged. */
   async function closeAtLimit(): Promise<void> {
     await observe(context);
-    if (findObjective(state.goal)) await conclude(context, await settleStop(context, judges, { mode: "cut" }));
-    else control.halt(limitEnding(state, context.clock.now()));
+    if (findObjective(state.goal)) await closeIteration(context, await settleStop(context, judges, { mode: "cut" }));
+    else control.halt(buildLimitEnding(state, context.clock.now()));
   }
 
   // A step that is aborted with no ending has made way for the user, or met a limit.
@@ -118,9 +118,9 @@ export async function drive(
       const unmerged = folder.swaps.unmerged();
       if (unmerged) control.halt({ outcome: "blocked", reason: unmerged });
       else if (turns.isCut()) await worker.abort().then(() => control.inTurn(closeAtLimit));
-      else await (said === undefined ? work() : control.inTurn(() => afterStop(said)));
+      else await (said === undefined ? sendWorker() : control.inTurn(() => verifyStop(said)));
     } catch (error) {
-      if (!signal.aborted) control.halt(failure(error, folder));
+      if (!signal.aborted) control.halt(buildErrorEnding(error, folder));
     }
   }
   observer.enter("ending");
@@ -128,11 +128,11 @@ export async function drive(
 }
 
 /** Closes the iteration. Returns the next directive, or ends the run. */
-async function conclude(context: Context, { conclusion, findings }: Verified): Promise<string> {
+async function closeIteration(context: Context, { conclusion, findings }: Verified): Promise<string> {
   const { state, record, control } = context;
   const attempt = currentAttempt(state);
   const cause = conclusion.do === "escalate" ? conclusion.cause : undefined;
-  const ending = cause && escalation(state, cause, findings);
+  const ending = cause && buildEscalationEnding(state, cause, findings);
   // None of these is the worker's doing, so the iteration stays open, and `resume` verifies the same stop again.
   if (ending && (cause === "unsound" || cause === "unrun" || cause === "void")) throw control.halt(ending);
   if (!findObjective(state.goal)) {
@@ -140,7 +140,7 @@ async function conclude(context: Context, { conclusion, findings }: Verified): P
       type: "decided",
       attempt,
       stamp: (await identifyWork(context)).stamp,
-      ...because("keep", "no-objective"),
+      ...buildDecision("keep", "no-objective"),
     });
   } else if (ending?.outcome === "limit" && state.attempts.some(isKept) && findings.outOfScope.length === 0) {
     await confirmGain(context);
@@ -153,17 +153,17 @@ async function conclude(context: Context, { conclusion, findings }: Verified): P
   record({ type: "iterated", attempt, ...markProgress(findings), red, directive });
   const card = findingCard(findings, attempt);
   if (card) context.observer.show(card);
-  if (conclusion.do !== "send") control.halt(ending ?? success(state, findings));
+  if (conclusion.do !== "send") control.halt(ending ?? buildDoneEnding(state, findings));
   return directive;
 }
 
-interface WorkersFallback {
+interface WorkerFallback {
   isLeft(): boolean;
   take(reason: string): Promise<void>;
   close(): Promise<void>;
 }
 
-function workersFallback(context: Context, worker: Worker): WorkersFallback {
+function createWorkerFallback(context: Context, worker: Worker): WorkerFallback {
   const { state, observer } = context;
   let model: FallbackModel | undefined;
   try {

@@ -40,7 +40,7 @@ const LEAST_TEST_FILES = 10;
 const WAIT_MS = 2000;
 const SHOWN_CHARS = 600;
 
-interface Background {
+interface BackgroundDryRun {
   site: PrivateSite;
   /** Its own, since it outlives the step that starts it. */
   control: Control;
@@ -48,10 +48,10 @@ interface Background {
   running: Map<Check, Promise<TestRun | undefined>>;
 }
 
-const backgrounds = new WeakMap<RunState, Background>();
+const backgrounds = new WeakMap<RunState, BackgroundDryRun>();
 
 /** Resolves to the results that are there. With `isWorkerNext`, others may follow, and `endDryRun` must be called. */
-export async function runDry(context: Context, goal: Goal, isWorkerNext: boolean): Promise<CheckResult[]> {
+export async function startDryRun(context: Context, goal: Goal, isWorkerNext: boolean): Promise<CheckResult[]> {
   const { state, control } = context;
   const checks = orderCheapestFirst(state, goal);
   const suites = isWorkerNext ? await findSuites(context, goal) : [];
@@ -64,7 +64,7 @@ export async function runDry(context: Context, goal: Goal, isWorkerNext: boolean
   const running = await startInCheckout(context, goal, suites);
   const waited = sleep(WAIT_MS, "running" as const, { ref: false });
   for (const check of suites) {
-    const ran = await abortable(Promise.race([running.get(check), waited]), control.signal);
+    const ran = await awaitUnlessAborted(Promise.race([running.get(check), waited]), control.signal);
     if (ran === "running") continue;
     running.delete(check);
     const stands = ran && (passed(ran.result) || (await failsInFolder(context, check, ran)));
@@ -93,7 +93,7 @@ async function findSuites(context: Context, goal: Goal): Promise<Check[]> {
 }
 
 /** Resolves once the checkout is made, so that no write of the worker's can reach it. */
-async function startInCheckout(context: Context, goal: Goal, checks: Check[]): Promise<Background["running"]> {
+async function startInCheckout(context: Context, goal: Goal, checks: Check[]): Promise<BackgroundDryRun["running"]> {
   const { state, home, fences } = context;
   const tree = state.trees.now;
   const own = { ...context, control: new Control() };
@@ -102,10 +102,10 @@ async function startInCheckout(context: Context, goal: Goal, checks: Check[]): P
     outputs: true,
     loopback: "own",
   });
-  const background: Background = { site, control: own.control, running: new Map() };
+  const background: BackgroundDryRun = { site, control: own.control, running: new Map() };
   backgrounds.set(state, background);
   const installed = context.site.installed?.();
-  const prepared = await abortable(site.prepare(tree), context.control.signal).catch(expectSiteError);
+  const prepared = await awaitUnlessAborted(site.prepare(tree), context.control.signal).catch(expectSiteError);
   if (prepared instanceof Error) return background.running;
 
   let last: Promise<TestRun | undefined> = Promise.resolve(undefined);
@@ -158,10 +158,10 @@ export async function finishDryRun(context: Context): Promise<boolean> {
   const tree = state.trees.now;
   for (const [check, running] of background.running) {
     observer.enter("checking", `${check.id}, as it was at the start`);
-    const ran = await abortable(running, control.signal);
+    const ran = await awaitUnlessAborted(running, control.signal);
     if (!ran || passed(ran.result)) continue;
     const only = await selectFailed(context, tree, ran);
-    const now = await abortable(runInCheckout(background.site, check, tree, only), control.signal).catch(
+    const now = await awaitUnlessAborted(runInCheckout(background.site, check, tree, only), control.signal).catch(
       expectSiteError,
     );
     if (now instanceof Error || !passed(excuseCoverage(now).result)) continue;
@@ -181,7 +181,7 @@ export async function endDryRun(state: RunState): Promise<void> {
 }
 
 /** Stops waiting when the step is aborted. The task goes on. */
-function abortable<T>(task: Promise<T>, signal: AbortSignal): Promise<T> {
+function awaitUnlessAborted<T>(task: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal.reason);
     if (signal.aborted) abort();

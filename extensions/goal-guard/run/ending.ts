@@ -37,12 +37,12 @@ import { mask } from "../text/secrets.ts";
 import { dropHidden } from "../verify/hidden.ts";
 import { type Context, openContext, type Ports } from "./context.ts";
 import { findMoves } from "./progress.ts";
-import { failure } from "./reasons.ts";
+import { buildErrorEnding } from "./reasons.ts";
 import { saveRecipe } from "./recipe.ts";
-import { notify } from "./webhook.ts";
+import { notifyWebhook } from "./webhook.ts";
 
 /** Records the ending and tells the user. Returns the ending as it really went. */
-export async function finish(context: Context, wanted: Ending): Promise<Ending> {
+export async function finishRun(context: Context, wanted: Ending): Promise<Ending> {
   const { state, folder, snapshots, observer, settings } = context;
   const { cwd } = folder;
   const troubles: string[] = [];
@@ -50,7 +50,7 @@ export async function finish(context: Context, wanted: Ending): Promise<Ending> 
     try {
       return await task();
     } catch (error) {
-      troubles.push(failure(error).reason);
+      troubles.push(buildErrorEnding(error).reason);
       return undefined;
     }
   };
@@ -76,7 +76,7 @@ export async function finish(context: Context, wanted: Ending): Promise<Ending> 
       outcome === "paused" ? { type: "paused", reason, cause } : { type: "ended", outcome, reason, cause, archive },
     ),
   );
-  const saved = await step(() => leaveFiles(cwd, state, { outcome, reason }));
+  const saved = await step(() => settleGoalFiles(cwd, state, { outcome, reason }));
   orNothing(() => folder.home.show(isFinal(outcome)));
   // It saves the next draft some work and no more, so a failure is no news.
   if (outcome === "done" && !ending.checked) await saveRecipe(context.home, goalOf(state)).catch(() => {});
@@ -91,9 +91,9 @@ export async function finish(context: Context, wanted: Ending): Promise<Ending> 
   await step(context.fences.close);
   const losses = await step(() => stopKeeping(context, mayHaveWritten).then(() => listLosses(context)));
   // It saves space and no more, so a failure is no news.
-  if (isFinal(outcome)) await reclaim(context).catch(() => {});
-  const report = outcome !== "paused" ? await step(() => leaveReport(folder, state)) : undefined;
-  if (outcome !== "paused") await step(() => notify(settings, state, outcome, reason));
+  if (isFinal(outcome)) await reclaimSnapshots(context).catch(() => {});
+  const report = outcome !== "paused" ? await step(() => writeFinalReport(folder, state)) : undefined;
+  if (outcome !== "paused") await step(() => notifyWebhook(settings, state, outcome, reason));
 
   const unmerged = folder.swaps.unmerged();
   if (unmerged) troubles.push(unmerged);
@@ -111,8 +111,8 @@ export async function finishAfterCrash(folder: Folder, state: RunState): Promise
   // A goal file that has come or changed since is the user's next one.
   const goal = orNothing(() => statSync(goalFile(cwd)));
   if (!goal || goal.ctimeMs > Date.parse(halt.at)) return;
-  leaveFiles(cwd, state, halt);
-  await leaveReport(folder, state).catch(() => {});
+  settleGoalFiles(cwd, state, halt);
+  await writeFinalReport(folder, state).catch(() => {});
 }
 
 /** Named after the run's start, so that a crash just now cannot lead to a second proof. */
@@ -124,7 +124,7 @@ function writeArchive(cwd: string, state: RunState, answer: string | undefined):
 }
 
 /** Returns where the goal file was saved, if it was. */
-function leaveFiles(cwd: string, state: RunState, { outcome, reason }: Ending): string | undefined {
+function settleGoalFiles(cwd: string, state: RunState, { outcome, reason }: Ending): string | undefined {
   if (outcome === "paused") return undefined;
   if (isFinal(outcome)) clearEscalation(cwd);
   if (outcome === "stopped" || (outcome === "done" && !holdsGoal(cwd, state.goal))) return setAside(cwd, goalFile(cwd));
@@ -136,7 +136,7 @@ function leaveFiles(cwd: string, state: RunState, { outcome, reason }: Ending): 
 }
 
 /** From the ledger as it is stored, where secrets are masked. */
-async function leaveReport(folder: Folder, state: RunState): Promise<string | undefined> {
+async function writeFinalReport(folder: Folder, state: RunState): Promise<string | undefined> {
   if (!state.goal) return undefined;
   try {
     const { writeReport } = await import("../report/html/page.ts");
@@ -155,7 +155,7 @@ async function endJobs({ id, started }: RunState, { outcome, endedJobs = [] }: E
 }
 
 /** Drops the snapshots that were taken between stops. A damaged ledger may have named any of them. */
-async function reclaim({ folder }: Context): Promise<void> {
+async function reclaimSnapshots({ folder }: Context): Promise<void> {
   if (!(await folder.storage.hasGrown())) return;
   const ledgers = listRuns(folder.cwd).map((run) => openLedger(folder.cwd, run));
   if (ledgers.some(({ damaged }) => damaged.length > 0)) return folder.storage.pack();
@@ -181,7 +181,7 @@ export async function runToEnd(context: Context, judges: Judge[], job: () => Pro
     if (missing && wasMissing && !isCleaning) orNothing(() => haltIfDeleted(context));
     wasMissing = missing;
   }, WATCH_MS);
-  await job().catch((error) => control.ending ?? control.halt(failure(error, folder)));
+  await job().catch((error) => control.ending ?? control.halt(buildErrorEnding(error, folder)));
   clearInterval(watch);
   observer.enter("ending");
 
@@ -194,16 +194,16 @@ export async function runToEnd(context: Context, judges: Judge[], job: () => Pro
   try {
     const ending = control.ending ?? RELEASED;
     if (state.sent && ending.silent) return ending;
-    if (!state.halt || ending.outcome === "stopped") return await finish(context, ending);
+    if (!state.halt || ending.outcome === "stopped") return await finishRun(context, ending);
     // A job that did not resume a halted run leaves it as it was.
     if (!ending.silent) observer.show({ tone: ending.outcome === "error" ? "bad" : "warning", title: ending.reason });
     return ending;
   } finally {
-    await release(context);
+    await releaseRun(context);
   }
 }
 
-async function release({ folder, fences, quiet }: Context): Promise<void> {
+async function releaseRun({ folder, fences, quiet }: Context): Promise<void> {
   await fences.close().catch(() => {});
   orNothing(folder.home.show);
   quiet.close();
@@ -211,7 +211,7 @@ async function release({ folder, fences, quiet }: Context): Promise<void> {
 }
 
 /** Opens any run of the folder, finished or not, for work on its record. The run stays halted, and its clock stands. */
-export async function visitRun<T>(
+export async function withHaltedRun<T>(
   ports: Ports,
   name: string | undefined,
   signal: AbortSignal,
@@ -226,9 +226,9 @@ export async function visitRun<T>(
   try {
     return await clock.without(() => job(context), context.state.used.time);
   } catch (error) {
-    throw new UserError(failure(error).reason);
+    throw new UserError(buildErrorEnding(error).reason);
   } finally {
     await Promise.allSettled([privateSite.close(), folder.swaps.settle()]);
-    await release(context);
+    await releaseRun(context);
   }
 }

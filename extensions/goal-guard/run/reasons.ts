@@ -14,7 +14,7 @@ import { mask } from "../text/secrets.ts";
 import { limitReached, limitSpent, STALL } from "../verify/decide.ts";
 import type { Cause, Findings } from "../verify/findings.ts";
 
-export function success({ seals }: RunState, { isEmpty, endedJobs }: Findings): Ending {
+export function buildDoneEnding({ seals }: RunState, { isEmpty, endedJobs }: Findings): Ending {
   const wasMet = isEmpty && seals.every(({ dryRun }) => dryRun.every(passed));
   if (!wasMet) return { outcome: "done", reason: "Every criterion is met.", endedJobs };
   const reason = "The goal was already met, so nothing was changed.";
@@ -25,11 +25,11 @@ const blocked = (reason: string): Ending => ({ outcome: "blocked", reason });
 const inError = (reason: string): Ending => ({ outcome: "error", reason });
 const atLimit = (reason: string): Ending => ({ outcome: "limit", reason });
 
-export function escalation(state: RunState, cause: Cause, findings: Findings): Ending {
+export function buildEscalationEnding(state: RunState, cause: Cause, findings: Findings): Ending {
   const ruling = findings.rulings.at(-1);
   switch (cause) {
     case "worker":
-      return workerEscalation(findings.escalation ?? "");
+      return buildWorkerEscalation(findings.escalation ?? "");
     case "judge":
       return blocked(`The judge says: ${ruling ? extractAdvice(ruling.verdict) : ""}`);
     case "unsound":
@@ -52,7 +52,7 @@ export function escalation(state: RunState, cause: Cause, findings: Findings): E
         `Nothing was changed. The judge finds the goal already met, but there is no check to show it. It says: ${oneLine(ruling?.verdict.rationale ?? "", 500)}`,
       );
     case "limit":
-      return limitEnding(state, state.used.time, findings.mode === "stop");
+      return buildLimitEnding(state, state.used.time, findings.mode === "stop");
     case "stall":
       return atLimit(`Stalled: ${STALL} stops running brought nothing new.`);
     case "plateau":
@@ -60,17 +60,17 @@ export function escalation(state: RunState, cause: Cause, findings: Findings): E
   }
 }
 
-export function workerEscalation(plea: string): Ending {
-  return blocked(`The worker says: ${plea || "(it gave no reason)"}`);
+export function buildWorkerEscalation(reason: string): Ending {
+  return blocked(`The worker says: ${reason || "(it gave no reason)"}`);
 }
 
-export function limitEnding(state: RunState, time: number, atStop = false): Ending {
+export function buildLimitEnding(state: RunState, time: number, atStop = false): Ending {
   const meter = atStop ? limitReached(state) : limitSpent(state, time);
   return atLimit(meter ? describeReachedLimit(meter) : "The limit is reached.");
 }
 
 /** The ending that an unexpected error leads to. */
-export function failure(error: unknown, folder?: Folder): Ending {
+export function buildErrorEnding(error: unknown, folder?: Folder): Ending {
   if (folder && isCleanedAway(error, folder.cwd)) return WIPED;
   const reason = mask(explainError(error));
   if (!(error instanceof SwapConflict)) return inError(reason);

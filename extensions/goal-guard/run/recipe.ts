@@ -29,15 +29,17 @@ const readRecipe = (home: string): Recipe | undefined =>
 /** `home` is the user's folder. A goal that needed no setup, service or variable keeps those of the goal before it. */
 export async function saveRecipe(home: string, goal: Goal): Promise<void> {
   const withheld: string[] = [];
-  function isOpen(name: string, ...texts: string[]): boolean {
+  function keepUnlessSecret(name: string, ...texts: string[]): boolean {
     const hasSecret = texts.some((text) => mask(text).includes(MASK));
     if (hasSecret) withheld.push(name);
     return !hasSecret;
   }
   const own = {
-    setup: goal.setup && isOpen("setup", goal.setup) ? goal.setup : undefined,
-    services: goal.services?.filter(({ id, run, ready = "" }) => isOpen(`the service ${id}`, run, ready)),
-    env: goal.env?.filter((assignment) => isOpen(`the variable ${splitAssignment(assignment)[0]}`, assignment)),
+    setup: goal.setup && keepUnlessSecret("setup", goal.setup) ? goal.setup : undefined,
+    services: goal.services?.filter(({ id, run, ready = "" }) => keepUnlessSecret(`the service ${id}`, run, ready)),
+    env: goal.env?.filter((assignment) =>
+      keepUnlessSecret(`the variable ${splitAssignment(assignment)[0]}`, assignment),
+    ),
     withheld,
   };
   const earlier = readRecipe(home);

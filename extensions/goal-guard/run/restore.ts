@@ -63,19 +63,19 @@ export async function restoreFiles(context: Context, id: number): Promise<Restor
   if (resumable || (isLatest && state.writing)) await observe(context, { reopened: true });
   if (context.control.ending) throw new UserError(context.control.ending.reason);
   const left = !resumable && state.restored?.resumable === false ? state.restored.left : state.trees.now;
-  const wish = await planRestore(context, id, left);
+  const plan = await planRestore(context, id, left);
 
   const present = await folder.tracker.snapshot();
-  const held = resumable ? await sealedAgainst(context, wish) : new Set<string>();
-  const differing = (await snapshots.changes(present, wish.tree)).filter(({ path }) => wish.paths.has(path));
-  const allowed = differing.filter(({ path }) => !held.has(path));
+  const protectedPaths = resumable ? await listProtectedChanges(context, plan) : new Set<string>();
+  const differing = (await snapshots.changes(present, plan.tree)).filter(({ path }) => plan.paths.has(path));
+  const allowed = differing.filter(({ path }) => !protectedPaths.has(path));
   const lost = await supplyStubs(context, allowed);
   const changes = allowed.filter(({ path }) => !lost.includes(path));
-  const sealed = pathsOf(differing).filter((path) => held.has(path));
+  const sealed = pathsOf(differing).filter((path) => protectedPaths.has(path));
   const untouched = { id, protected: sealed, lost, resumable };
   if (changes.length === 0) return { ...untouched, paths: [], shared: [], failedBuilds: [] };
 
-  const shared = await changedByUser(context, changes, left, present);
+  const shared = await listChangedByUser(context, changes, left, present);
   const copies = shared.length ? await saveCopies(context, present, shared) : undefined;
   const saved = (state.saves.at(-1)?.id ?? FIRST_SAVE - 1) + 1;
   context.control.signal.throwIfAborted();
@@ -86,7 +86,7 @@ export async function restoreFiles(context: Context, id: number): Promise<Restor
   const paths = await (resumable ? writingAs(context, "guard", move, { paths: pathsOf(changes), to }) : move());
   const leftNow = resumable ? state.trees.now : await snapshots.overlay(left, changes);
   context.record({ type: "restored", attempt: id, left: leftNow, resumable });
-  const failedBuilds = await build(context, resumable);
+  const failedBuilds = await rebuild(context, resumable);
   return { ...untouched, saved, paths, shared, copies, failedBuilds };
 }
 
@@ -108,13 +108,13 @@ async function planRestore({ state, snapshots, ledger }: Context, id: number, le
 }
 
 /** The protected files that the wish would change. A resumed run would put them back, and blame the worker. */
-async function sealedAgainst({ state, snapshots }: Context, { tree }: RestorePlan): Promise<Set<string>> {
+async function listProtectedChanges({ state, snapshots }: Context, { tree }: RestorePlan): Promise<Set<string>> {
   const policy = buildRunPolicy(state);
   const changes = await snapshots.changes(state.trees.reference, tree);
   return new Set(pathsOf(changes.filter((change) => breaches(policy, change))));
 }
 
-async function changedByUser(context: Context, changes: Change[], left: Tree, present: Tree): Promise<string[]> {
+async function listChangedByUser(context: Context, changes: Change[], left: Tree, present: Tree): Promise<string[]> {
   const { state, snapshots } = context;
   const theirs = new Set([
     ...state.paths.user,
@@ -133,7 +133,7 @@ async function changedByUser(context: Context, changes: Change[], left: Tree, pr
 }
 
 /** Resolves to the builds that failed. The files have moved by now, so a stop skips the build and no more. */
-async function build(context: Context, resumable: boolean): Promise<CheckResult[]> {
+async function rebuild(context: Context, resumable: boolean): Promise<CheckResult[]> {
   const { goal } = context.state;
   const run = context.fences.runner(context.folder);
   const builds = listBuilds(goal?.metrics ?? []).filter((check) => !check.run.includes(MASK));

@@ -16,7 +16,7 @@ import { formatList, sha256 } from "../text/format.ts";
 import { MASK } from "../text/secrets.ts";
 import { type Context, type Models, nameModels, openContext, type Ports } from "./context.ts";
 import { finishAfterCrash } from "./ending.ts";
-import { returnTo } from "./start.ts";
+import { returnToRun } from "./start.ts";
 
 interface Reopening {
   /** Not the latest, but the run of this name. */
@@ -35,8 +35,8 @@ export async function reopenRun(ports: Ports, { run, watched }: Reopening = {}):
     const named = run === undefined ? undefined : findLedger(cwd, run);
     const isReturn = named && (named.state.id !== latest?.state.id || !isUnfinished(named.state, cwd));
     const ledger = isReturn ? named : requireUnfinished(latest, cwd);
-    await requireWhole(folder.snapshots, ledger);
-    if (isReturn) await returnTo(ports, folder, ledger);
+    await requireIntactRecords(folder.snapshots, ledger);
+    if (isReturn) await returnToRun(ports, folder, ledger);
     unmaskGoal(ledger.state, readIfFile(goalFile(cwd)));
     return ledger;
   }
@@ -44,7 +44,7 @@ export async function reopenRun(ports: Ports, { run, watched }: Reopening = {}):
 }
 
 /** Holds the folder only for this task on the halted run. Resolves to the state that it leaves. */
-export async function withReopened(ports: Ports, task: (context: Context) => void): Promise<RunState> {
+export async function withReopenedRun(ports: Ports, task: (context: Context) => void): Promise<RunState> {
   const context = await reopenRun(ports);
   try {
     task(context);
@@ -54,7 +54,7 @@ export async function withReopened(ports: Ports, task: (context: Context) => voi
   }
 }
 
-async function requireWhole(snapshots: Snapshots, { damaged, state }: Ledger): Promise<void> {
+async function requireIntactRecords(snapshots: Snapshots, { damaged, state }: Ledger): Promise<void> {
   const afresh = "/goal start runs the goal afresh on the files as they are.";
   if (damaged.length) {
     throw new UserError(

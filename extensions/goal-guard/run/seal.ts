@@ -35,8 +35,8 @@ import { findOutages, offerDryRun, runEachOnce, runOnOldCode } from "../verify/c
 import { adoptBaseline, type Baselined, measureBaseline } from "../verify/metrics.ts";
 import { findDanger } from "../verify/probes.ts";
 import type { Context } from "./context.ts";
-import { endDryRun, runDry } from "./dry-run.ts";
-import { putBack } from "./undo.ts";
+import { endDryRun, startDryRun } from "./dry-run.ts";
+import { putBackProtected } from "./undo.ts";
 
 type Origin = Pick<EventOf<"sealed">, "by" | "granted">;
 
@@ -63,7 +63,7 @@ async function trySealing(context: Context, given: Goal, origin: Origin, options
   // For a glob that is new since the start.
   const included = await includeProtected(folder, given, state.trees.now);
   await editTrees(context, () => included);
-  let goal = await withNamedChecks(context, given, origin.granted ? [] : onceListed(state));
+  let goal = await withNamedChecks(context, given, origin.granted ? [] : listRemovedChecks(state));
   if (goal.metrics.length) goal = { ...goal, evaluator: await listEvaluatorFiles(snapshots, state.trees.now, goal) };
   await requireSoundOutputs(context, goal, origin.by === "draft" || origin.granted !== undefined);
   await levelOutputs(context, goal);
@@ -76,12 +76,12 @@ async function trySealing(context: Context, given: Goal, origin: Origin, options
   const spoiled = changes.filter((change) => breaches(policy, change) && !state.paths.contested.has(change.path));
   const guessed = pathsOf(spoiled).filter((path) => !policy.isAbsolute(path));
   if (!state.goal && guessed.length) throw new UserError(prompt("draft#spoiled", { paths: formatList(guessed) }));
-  if (!state.goal && spoiled.length) await putBack(context, spoiled).then(() => onPutBack?.(pathsOf(spoiled)));
+  if (!state.goal && spoiled.length) await putBackProtected(context, spoiled).then(() => onPutBack?.(pathsOf(spoiled)));
 
   const sealing = { ...context, site: createInPlaceSite(context, goal) };
   await requireServices(sealing, goal);
   const start = { tree: state.trees.now, began: Date.now() };
-  const results = await runDry(sealing, goal, isWorkerNext);
+  const results = await startDryRun(sealing, goal, isWorkerNext);
   // We may have taken words for a command that are none, and nobody should have to undo our guess.
   const isMisread = (id: string): boolean =>
     goal.checks.some((check) => check.id === id && check.named) &&
@@ -103,7 +103,7 @@ async function trySealing(context: Context, given: Goal, origin: Origin, options
 
   context.control.signal.throwIfAborted();
   haltIfDeleted(context);
-  const trees = await treesWith(context, goal, made);
+  const trees = await addProtectedToTrees(context, goal, made);
   const version = state.seals.length + 1;
   if (!holdsGoal(folder.cwd, goal)) {
     // An edit that was never adopted is still somebody's work.
@@ -161,14 +161,14 @@ async function withNamedChecks(context: Context, goal: Goal, removed: Check[]): 
 }
 
 /** If a version of the user's lacks one of these, they have taken it out. */
-function onceListed({ seals, goal }: RunState): Check[] {
+function listRemovedChecks({ seals, goal }: RunState): Check[] {
   const isNamedNow = ({ run }: Check): boolean => goal?.checks.some((now) => now.named && now.run === run) === true;
   return seals.flatMap((sealed) => sealed.goal.checks).filter((check) => !check.named && !isNamedNow(check));
 }
 
 async function takeBaseline(context: Context, goal: Goal, made: Change[]): Promise<Baselined> {
   await levelOutputs(context, goal);
-  const { baseline } = await treesWith(context, goal, made);
+  const { baseline } = await addProtectedToTrees(context, goal, made);
   const { state, folder } = context;
   const { trees, paths } = state;
   const isAway = baseline !== trees.now;
@@ -193,7 +193,7 @@ async function takeBaseline(context: Context, goal: Goal, made: Change[]): Promi
 }
 
 /** The protected files made while drafting join every tree that the work is held against. */
-async function treesWith({ snapshots, state }: Context, goal: Goal, made: Change[]): Promise<Trees> {
+async function addProtectedToTrees({ snapshots, state }: Context, goal: Goal, made: Change[]): Promise<Trees> {
   const { trees } = state;
   const reference = await snapshots.overlay(trees.reference, made);
   // With `base`, the old code is measured by today's evaluator.

@@ -25,8 +25,8 @@ import { readText } from "../snapshots/snapshots.ts";
 import { clip, joined, paragraphs, sha256, texts } from "../text/format.ts";
 import { keepHidden } from "../verify/hidden.ts";
 import { type Context, findFallbackModel, type Models, nameModels, openContext, type Ports } from "./context.ts";
-import { askForDraft } from "./draft.ts";
-import { wordSetting } from "./worker/directive.ts";
+import { wordDraftRequest } from "./draft.ts";
+import { wordBackground } from "./worker/directive.ts";
 
 export interface StartOptions {
   /** An answer that is lying there is judged, and not set aside. */
@@ -62,9 +62,9 @@ export function startRun(
     const background = collectBackground(cwd, goal ? extractWords(goal) : request.text, talk, earlier?.state);
     // A base or a hidden check may yet be refused, and then no token should have been spent.
     if (folder.tracker.isLarge && !goal && !request.base && !hidden && handed?.isReadyToDraft !== false) {
-      const setting = handed && wordSetting({ background, earlierGoals: handed.earlierGoals });
+      const setting = handed && wordBackground({ background, earlierGoals: handed.earlierGoals });
       models.worker.confineTo?.(handed?.id);
-      models.worker.startAhead?.(paragraphs([setting, await askForDraft(ports, { request, background })]));
+      models.worker.startAhead?.(paragraphs([setting, await wordDraftRequest(ports, { request, background })]));
     }
 
     const answer = join(cwd, ANSWER_PATH);
@@ -83,7 +83,7 @@ export function startRun(
     const now = await edited(found);
     const start = await edited(base || found);
 
-    makeWay(ports, goal, keepAnswer);
+    clearLatestRun(ports, goal, keepAnswer);
     if (!hasGoalFile(cwd)) writeGoalFile(cwd, goal?.text ?? stubText(request));
 
     const trees = { now, start, untouched: now, reference: now, baseline: start, incumbent: now };
@@ -138,7 +138,7 @@ export function isOver(state: RunState): boolean {
 }
 
 /** Clears .wiggum/ of the latest run. A goal file stays only if it holds `next`. */
-export function makeWay({ cwd, observer }: Ports, next: Goal | undefined, keepAnswer = false): void {
+function clearLatestRun({ cwd, observer }: Ports, next: Goal | undefined, keepAnswer = false): void {
   const earlier = orNothing(() => latestLedger(cwd));
   if (earlier && earlier.state.halt?.type !== "ended")
     observer.emit(earlier.append({ type: "ended", outcome: "stopped", ...SUPERSEDED }));
@@ -153,7 +153,7 @@ export function makeWay({ cwd, observer }: Ports, next: Goal | undefined, keepAn
 }
 
 /** Makes an earlier run the latest again. What later runs have changed will count as the user's. */
-export async function returnTo(ports: Ports, folder: Folder, ledger: Ledger): Promise<void> {
+export async function returnToRun(ports: Ports, folder: Folder, ledger: Ledger): Promise<void> {
   const { cwd } = ports;
   const { state } = ledger;
   const { goal, started, trees } = state;
@@ -162,8 +162,8 @@ export async function returnTo(ports: Ports, folder: Folder, ledger: Ledger): Pr
     throw new UserError(`Run ${state.id} ${why}, so it cannot go on. /goal history --runs lists the runs.`);
   }
   const answer = await readText(folder.snapshots, trees.now, ANSWER_PATH);
-  makeWay(ports, goal);
-  if (!hasGoalFile(cwd)) writeGoalFile(cwd, goal ? sealedText(cwd, state, goal) : stubText(started.request));
+  clearLatestRun(ports, goal);
+  if (!hasGoalFile(cwd)) writeGoalFile(cwd, goal ? readSealedText(cwd, state, goal) : stubText(started.request));
   if (answer) writeFileSync(join(cwd, ANSWER_PATH), answer);
   await includeProtected(folder, goal ?? started.request, trees.now);
   makeLatest(cwd, state.id);
@@ -171,7 +171,7 @@ export async function returnTo(ports: Ports, folder: Folder, ledger: Ledger): Pr
 }
 
 /** The ledger masks secrets. The copy that was saved when the run last let go of the file has them. */
-export function sealedText(cwd: string, { seals }: RunState, goal: Goal): string {
+export function readSealedText(cwd: string, { seals }: RunState, goal: Goal): string {
   const isSealed = (text: string | undefined): boolean => sha256(text ?? "") === seals.at(-1)?.digest;
   if (isSealed(goal.text)) return goal.text;
   const saved = orNothing(() => readdirSync(savedDir(cwd))) ?? [];

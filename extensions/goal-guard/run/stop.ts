@@ -28,7 +28,7 @@ import { commitProved, runHooks } from "./commit.ts";
 import type { Context } from "./context.ts";
 import { finishDryRun } from "./dry-run.ts";
 import { findGrownNotes, findMoves } from "./progress.ts";
-import { putBack, saveSuspects } from "./undo.ts";
+import { putBackProtected, savePossibleUserEdits } from "./undo.ts";
 
 export interface Verified {
   conclusion: Exclude<Conclusion, { do: "again" | "prove" }>;
@@ -169,9 +169,9 @@ async function examinePaths(context: Context, stop: Findings, onPutBack: StopOpt
   const breached = pathsOf(breaching);
   const disputed = [...breached, ...outOfScope].filter((path) => state.paths.contested.has(path));
   if (mode !== "once" && disputed.length === 0) {
-    await putBack(context, breaching);
+    await putBackProtected(context, breaching);
     if (breached.length) onPutBack?.(breached);
-    await saveSuspects(context, outOfScope, "That is out of scope, so the worker will be told to undo it.");
+    await savePossibleUserEdits(context, outOfScope, "That is out of scope, so the worker will be told to undo it.");
   }
   const escalation = mode === "once" ? undefined : readEscalation(folder.cwd);
   const oversize = await findOversize(context);

@@ -12,7 +12,7 @@ import { formatList } from "../text/format.ts";
 import type { Context } from "./context.ts";
 
 /** Gives each path its `before` again, and returns the paths that were touched. */
-export async function undo(context: Context, changes: Change[]): Promise<string[]> {
+export async function undoChanges(context: Context, changes: Change[]): Promise<string[]> {
   if (changes.length === 0) return [];
   const from = context.state.trees.now;
   const returned = await returnMoved(context, pathsOf(changes));
@@ -39,10 +39,10 @@ export async function moveForGood({ folder, observer }: Context, from: Tree, to:
 }
 
 /** Puts changed protected files back, and tells the user. */
-export async function putBack(context: Context, changes: Change[]): Promise<void> {
+export async function putBackProtected(context: Context, changes: Change[]): Promise<void> {
   if (changes.length === 0) return;
   const saved = await saveCopies(context, context.state.trees.now, pathsOf(changes));
-  await undo(context, changes);
+  await undoChanges(context, changes);
   const title = `Protected files were changed, and are put back: ${formatList(pathsOf(changes))}`;
   context.observer.warn(title, `The changed versions are in ${saved}`);
 }
@@ -51,7 +51,7 @@ export async function putBack(context: Context, changes: Change[]): Promise<void
  * An edit that the user makes while a command of ours runs looks like the command's. So before such paths are undone,
  * the user hears of it and gets copies. `fate` says what becomes of them.
  */
-export async function saveSuspects(context: Context, paths: string[], fate: string): Promise<void> {
+export async function savePossibleUserEdits(context: Context, paths: string[], fate: string): Promise<void> {
   const suspects = paths.filter((path) => context.state.paths.writtenByCommand.has(path));
   if (suspects.length === 0) return;
   const saved = await saveCopies(context, context.state.trees.now, suspects);

@@ -19,11 +19,16 @@ const RETRIES: RetryHandler.RetryOptions = {
   maxTimeout: 30_000,
   throwOnError: false,
 };
-const IN_ALL_MS = 75_000;
+const TOTAL_TIMEOUT_MS = 75_000;
 /** Discord takes 2,000. */
 const MOST_CHARS = 1900;
 
-export async function notify(settings: Settings, state: RunState, outcome: Outcome, reason: string): Promise<void> {
+export async function notifyWebhook(
+  settings: Settings,
+  state: RunState,
+  outcome: Outcome,
+  reason: string,
+): Promise<void> {
   const { webhook, disabled } = settings;
   if (!webhook || disabled.has("notify")) return;
   const goal = mask(requestIn(state));
@@ -61,7 +66,7 @@ async function post(url: string, body: object): Promise<number> {
   // Many proxies open a tunnel only for https.
   const dispatcher = new RetryAgent(new EnvHttpProxyAgent({ ...timeouts, proxyTunnel: false }), RETRIES);
   const { target, headers } = withLoginInHeaders(url);
-  const signal = AbortSignal.timeout(IN_ALL_MS);
+  const signal = AbortSignal.timeout(TOTAL_TIMEOUT_MS);
   const response = await request(target, { method: "POST", headers, body: JSON.stringify(body), dispatcher, signal });
   response.body.dump().catch(() => {});
   return response.statusCode;

@@ -17,14 +17,14 @@ import { restackBranches } from "../../queue/restack.ts";
 import type { Ticket } from "../../queue/ticket.ts";
 import * as queue from "../../queue/ticket.ts";
 import type { Context } from "../../run/context.ts";
-import { visitRun } from "../../run/ending.ts";
+import { withHaltedRun } from "../../run/ending.ts";
 import { findUnfinishedRun } from "../../run/resume.ts";
 import { readTip } from "../../sites/branch.ts";
 import { createIsolatedSite } from "../../sites/private/isolated.ts";
 import { findRoot } from "../../snapshots/tracked.ts";
 import { formatList } from "../../text/format.ts";
 import { EXIT } from "../command.ts";
-import { type Host, portsAt } from "../session.ts";
+import { createRecordPorts, type Host } from "../session.ts";
 
 /** Takes up a ticket in the user's own pi. Absent where that cannot be done just now. */
 type RunHere = (ticket: Ticket) => void;
@@ -156,7 +156,7 @@ export function close(ticket: Ticket, stage: Ticket["stage"], host: Host): Promi
   for (const later of stage === "lost" ? queue.listTickets(ticket.home) : [])
     if (later.buildsOn?.includes(ticket.id))
       queue.updateTicket(later, { buildsOn: queue.listBuiltOn(later).map(({ id }) => id) });
-  return removeTicketFiles(closed, portsAt(host, queue.workFolder(ticket)));
+  return removeTicketFiles(closed, createRecordPorts(host, queue.workFolder(ticket)));
 }
 
 export async function concludeTicket(given: Ticket, outcome: Ending["outcome"], host: Host): Promise<void> {
@@ -186,13 +186,14 @@ export async function concludeTicket(given: Ticket, outcome: Ending["outcome"], 
     if (finished[0]) await declareWinner(finished[0], host);
     return [];
   });
-  if (!first && outcome === "done") await restackBranches(given, (ticket) => portsAt(host, queue.workFolder(ticket)));
+  if (!first && outcome === "done")
+    await restackBranches(given, (ticket) => createRecordPorts(host, queue.workFolder(ticket)));
   if (!first) return;
   queue.writeActivity(given, "comparing the race's results");
   const halt = (): Ticket => queue.updateTicket(given, { stage: "halted" });
-  const ports = portsAt(host, queue.workFolder(first));
+  const ports = createRecordPorts(host, queue.workFolder(first));
   const compare = (context: Context): Promise<Ticket> => pickBest(context, [first, ...others]);
-  const winner = await visitRun(ports, first.id, new AbortController().signal, compare).catch((error) => {
+  const winner = await withHaltedRun(ports, first.id, new AbortController().signal, compare).catch((error) => {
     halt();
     throw error;
   });

@@ -10,11 +10,11 @@ import { findProofTime } from "../../queue/stack.ts";
 import type { Ticket } from "../../queue/ticket.ts";
 import * as queue from "../../queue/ticket.ts";
 import { ticketStatus } from "../../queue/view.ts";
-import { finish, visitRun } from "../../run/ending.ts";
+import { finishRun, withHaltedRun } from "../../run/ending.ts";
 import { isOver } from "../../run/start.ts";
 import { joinWidenings } from "../../sites/fence/grants.ts";
 import { type Caller, EXIT, type Reply } from "../command.ts";
-import { portsAt } from "../session.ts";
+import { createRecordPorts } from "../session.ts";
 import { advanceQueue, close, restart } from "./advance.ts";
 import { follow } from "./follow.ts";
 import { rebaseTicket } from "./together.ts";
@@ -38,8 +38,8 @@ export async function stopTicket(given: Ticket, caller: Caller): Promise<Reply> 
     if (queue.isRunning(now)) throw new UserError(`${now.name} has only just started. Give the command again.`);
     const state = now.worktree?.state === "ready" && !queue.isDeleted(now) ? queue.readRunState(now) : undefined;
     if (state && !isOver(state)) {
-      const ports = portsAt({ ...host, observer: { ...host.observer, show() {} } }, queue.workFolder(now));
-      await visitRun(ports, now.id, new AbortController().signal, (context) => finish(context, STOPPED));
+      const ports = createRecordPorts({ ...host, observer: { ...host.observer, show() {} } }, queue.workFolder(now));
+      await withHaltedRun(ports, now.id, new AbortController().signal, (context) => finishRun(context, STOPPED));
     }
     if (!queue.isClosed(now)) await close(now, "stopped", host);
   }

@@ -37,7 +37,7 @@ import { joined, money, oneLine } from "../../text/format.ts";
 import { mask } from "../../text/secrets.ts";
 import { keepHidden } from "../../verify/hidden.ts";
 import type { Caller, Reply } from "../command.ts";
-import { modelsFor } from "../session.ts";
+import { chooseModels } from "../session.ts";
 import { follow } from "./follow.ts";
 import { beginAsking } from "./questions.ts";
 
@@ -63,7 +63,7 @@ export async function submit({ request, goal, hidden }: Handed, handover: Handov
     throw new UserError(`${earlier.name} goes to a pull request, and so must a goal that builds on it. Add --pr.`);
   const { pullRequest, start } = handover.pr ? await planPullRequest(home) : {};
   const settings = readSettings(host.env, home);
-  const { worker, judges } = await modelsFor(host, settings, new AbortController().signal);
+  const { worker, judges } = await chooseModels(host, settings, new AbortController().signal);
   // Now, and not hours later when its turn comes.
   findFallbackModel(request, worker);
   const flags = workers.map(host.night.flagsFor);

@@ -24,8 +24,8 @@ import { mask } from "../../text/secrets.ts";
 import { runEachOnce } from "../../verify/checks.ts";
 import { onTrees } from "../../verify/verify.ts";
 import type { Caller } from "../command.ts";
-import { occupyAlone } from "../records.ts";
-import { type Host, portsAt } from "../session.ts";
+import { occupySession } from "../records.ts";
+import { createRecordPorts, type Host } from "../session.ts";
 import { restart } from "./advance.ts";
 import { withCandidates, withLandingTurn } from "./turn.ts";
 
@@ -57,7 +57,7 @@ async function findGround(home: string, host: Host): Promise<Ground | undefined>
       : undefined;
   }
   if (queue.listTickets(home).some((each) => !each.worktree && queue.isAtWork(each))) return undefined;
-  const folder = await portsAt(host, home).openFolder();
+  const folder = await createRecordPorts(host, home).openFolder();
   const snapshot = await snapshotUsersFolder(folder).finally(folder.unlock);
   return { users: shareStore(folder.snapshots.location), snapshot };
 }
@@ -199,7 +199,7 @@ export function rebaseTicket(ticket: Ticket, obstacle: string, caller: Process, 
     if (dropped.length) queue.updateTicket(ticket, { buildsOn });
   }
   return withLandingTurn(home, caller, () =>
-    occupyAlone("resume", caller, (signal) =>
+    occupySession("resume", caller, (signal) =>
       withCandidates(stacks.withFoundations([ticket]), caller.host, signal, rebase),
     ),
   );

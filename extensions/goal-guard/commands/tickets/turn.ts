@@ -8,9 +8,9 @@ import { tryLock } from "../../folder/home/lock.ts";
 import { nightDir } from "../../paths.ts";
 import { type Candidate, prepareCandidate } from "../../queue/stack.ts";
 import { POLL_MS, type Ticket, workFolder } from "../../queue/ticket.ts";
-import { visitRun } from "../../run/ending.ts";
+import { withHaltedRun } from "../../run/ending.ts";
 import type { Caller } from "../command.ts";
-import { type Host, portsAt } from "../session.ts";
+import { createRecordPorts, type Host } from "../session.ts";
 
 /** Take it before the session, a folder or the queue's lock, since whoever has the turn may need those. */
 export async function withLandingTurn<T>(
@@ -41,8 +41,8 @@ export function withCandidates<T>(
   function openFrom(opened: Candidate[]): Promise<T> {
     const ticket = tickets[opened.length];
     if (!ticket) return job(opened);
-    const ports = portsAt({ ...host, home: ticket.home }, workFolder(ticket));
-    return visitRun(ports, ticket.id, signal, async (context) =>
+    const ports = createRecordPorts({ ...host, home: ticket.home }, workFolder(ticket));
+    return withHaltedRun(ports, ticket.id, signal, async (context) =>
       openFrom([...opened, await prepareCandidate(ticket, context)]),
     );
   }

@@ -14,14 +14,14 @@ import {
 } from "../../queue/ticket.ts";
 import { refillSite, removeProof, type TakenBack, takeLandingBack } from "../../queue/unland.ts";
 import { describeTicket, ticketStatus } from "../../queue/view.ts";
-import { visitRun } from "../../run/ending.ts";
+import { withHaltedRun } from "../../run/ending.ts";
 import { markPublished, readTip } from "../../sites/branch.ts";
 import { userGit } from "../../snapshots/git.ts";
 import { findRoot } from "../../snapshots/tracked.ts";
 import { formatList } from "../../text/format.ts";
 import type { Caller, Reply } from "../command.ts";
 import { listCard } from "../records.ts";
-import { type Host, portsAt } from "../session.ts";
+import { createRecordPorts, type Host } from "../session.ts";
 import { prepare } from "./advance.ts";
 import { withLandingTurn } from "./turn.ts";
 
@@ -57,7 +57,7 @@ async function undoInTurn(landing: LandingRecord, { host, session }: Caller): Pr
   );
   if (above) throw new UserError(`${above.name} has landed on top of it. /goal undo --run ${above.name} comes first.`);
   const { paths, conflicts, commit } = await session.occupy(async (signal): Promise<TakenBack> => {
-    const users = await portsAt(host, home).openFolder();
+    const users = await createRecordPorts(host, home).openFolder();
     try {
       const goals = [];
       for (const [at, goal] of landing.goals.entries())
@@ -105,7 +105,9 @@ async function reopen(
       await userGit(project).bytes(["update-ref", `refs/heads/${worktree.branch}`, tip]);
       markPublished(worktree.root, tip);
     }
-    await visitRun(portsAt(host, workFolder(ticket)), ticket.id, signal, (context) => refillSite(context, ticket));
+    await withHaltedRun(createRecordPorts(host, workFolder(ticket)), ticket.id, signal, (context) =>
+      refillSite(context, ticket),
+    );
   }
   updateTicket(ticket, { stage: "halted", remark: undefined, worktree: { ...worktree, state: "ready" } });
 }

@@ -24,8 +24,8 @@ import { addToRequest, isOver } from "../../run/start.ts";
 import type { Card } from "../../text/card.ts";
 import { formatList, joined, money } from "../../text/format.ts";
 import { mask } from "../../text/secrets.ts";
-import { alone } from "../records.ts";
-import { goOn, reopener, starter } from "../runs.ts";
+import { runExclusively } from "../records.ts";
+import { openLatestRun, openNewRun, resumeAndDrive } from "../runs.ts";
 import type { Host, Job, Session } from "../session.ts";
 import { advanceQueue, concludeTicket } from "./advance.ts";
 import { carryPullRequest } from "./pull-request/carry.ts";
@@ -93,8 +93,8 @@ async function run(ticket: Ticket, session: Session, host: Host, syncRivals: Syn
   if (earlier && (earlier.goal || !goal))
     return session.run(
       host,
-      reopener,
-      afterCatchingUp((job) => goOn(job, { widening: request })),
+      openLatestRun,
+      afterCatchingUp((job) => resumeAndDrive(job, { widening: request })),
     );
   // It was cut off while sealing, and has done nothing yet.
   if (earlier) rmSync(runDir(queue.workFolder(ticket), id), { recursive: true });
@@ -103,7 +103,7 @@ async function run(ticket: Ticket, session: Session, host: Host, syncRivals: Syn
   const isReadyToDraft = !goal && !hidden && !hasMoreToHear(ticket);
   const earlierGoals = listEarlierGoals(ticket);
   const handed = { id, talk, hidden, isolated: worktree && name, earlierGoals, isReadyToDraft };
-  return session.run(host, starter(request, drafted ? undefined : goal, { handed }), afterCatchingUp(sealAndDrive));
+  return session.run(host, openNewRun(request, drafted ? undefined : goal, { handed }), afterCatchingUp(sealAndDrive));
 
   async function sealAndDrive({ context, drive }: Job): Promise<void> {
     await context.control.inTurn(async () => {
@@ -190,7 +190,7 @@ async function setUnprovedWorkAside({ home, after }: Ticket, session: Session, h
   const state = latestLedger(home)?.state;
   const queued = state && queue.readTicket({ home, id: state.id });
   if (!state || isOver(state) || state.restored?.resumable === false || (!queued && state.id !== after)) return;
-  await alone("queue", state.id, { session, host, commands: [] }, async (context) => {
+  await runExclusively("queue", state.id, { session, host, commands: [] }, async (context) => {
     // With no goal file the run cannot go on as it stands, so the files made while drafting are taken back too.
     setAside(home, goalFile(home));
     const proved = [...state.commits, ...state.proved.values()].map(({ attempt }) => attempt);

@@ -20,7 +20,7 @@ import type { LedgerEvent } from "../../ledger/events.ts";
 import type { AttemptsJson } from "../../report/attempts.ts";
 import type { StatusJson } from "../../report/status.ts";
 import { readSettings } from "../../settings.ts";
-import { type HostOptions, needsPi, perform } from "../cli/host.ts";
+import { type HostOptions, needsPi, runCommandLine } from "../cli/host.ts";
 import { findInstalledPi } from "../cli/pi.ts";
 import { adaptJudge, adaptWorker, type JudgeFunction, type WorkerFunction } from "./models.ts";
 
@@ -45,7 +45,7 @@ export interface Call {
 
 type Options = Call & Pick<HostOptions, "worker" | "judges" | "piFlags">;
 
-async function request<Json>(words: string[], { onEvent, ...options }: Options): Promise<Json> {
+async function callSubcommand<Json>(words: string[], { onEvent, ...options }: Options): Promise<Json> {
   const cwd = resolve(options.cwd ?? "");
   if (!tryLstat(`${cwd}/.`))
     throw new GoalGuardError("usage", `${cwd} is no folder. Name the project's folder as cwd.`);
@@ -53,8 +53,8 @@ async function request<Json>(words: string[], { onEvent, ...options }: Options):
   if ((needsPi(words[0]) || (words[0] === "check" && !words.includes("--no-judge"))) && !options.judges)
     withErrorCode("no-pi", () => findInstalledPi(settings));
 
-  const broken = new AbortController();
-  const signal = AbortSignal.any([broken.signal, options.signal ?? []].flat());
+  const listenerFailure = new AbortController();
+  const signal = AbortSignal.any([listenerFailure.signal, options.signal ?? []].flat());
   let json: (Json & { error?: string }) | undefined;
   const outlet: HostOptions["outlet"] = {
     show() {},
@@ -64,23 +64,23 @@ async function request<Json>(words: string[], { onEvent, ...options }: Options):
     },
     emit(event) {
       try {
-        if (!broken.signal.aborted) onEvent?.(event);
+        if (!listenerFailure.signal.aborted) onEvent?.(event);
       } catch (error) {
-        broken.abort(error);
+        listenerFailure.abort(error);
       }
     },
   };
-  if (!signal.aborted) await perform([...words, "--json"], { ...options, cwd, signal, outlet });
-  broken.signal.throwIfAborted();
+  if (!signal.aborted) await runCommandLine([...words, "--json"], { ...options, cwd, signal, outlet });
+  listenerFailure.signal.throwIfAborted();
   if (json && json.error === undefined) return json;
-  if (signal.aborted) throw abortedError();
+  if (signal.aborted) throw createAbortError();
   throw new GoalGuardError("failed", json?.error ?? `${words[0]} gave no result.`);
 }
 
-const abortedError = (): GoalGuardError => new GoalGuardError("aborted", "Aborted before there was a result.");
+const createAbortError = (): GoalGuardError => new GoalGuardError("aborted", "Aborted before there was a result.");
 
 /** The words for those flags that have a value, or are switched on. */
-function flagWords(flags: Record<string, string | boolean | undefined>): string[] {
+function toFlagWords(flags: Record<string, string | boolean | undefined>): string[] {
   return Object.entries(flags).flatMap(([name, value]) =>
     typeof value === "string" ? `--${name}=${value}` : value ? `--${name}` : [],
   );
@@ -127,7 +127,7 @@ export async function runGoal(options: RunGoalOptions): Promise<StatusJson> {
     throw new GoalGuardError("usage", "Give one of goal, file and resume.");
   if (judge && !worker) throw new GoalGuardError("usage", "A judge of your own needs a worker of your own.");
   const subject = goal !== undefined ? ["run", goal] : file !== undefined ? ["start", asPath(file)] : ["resume"];
-  return request([...subject, ...flagWords({ answer }), ...flags], {
+  return callSubcommand([...subject, ...toFlagWords({ answer }), ...flags], {
     ...call,
     piFlags: model ? ["--model", model] : [],
     worker: worker && adaptWorker(worker),
@@ -140,11 +140,13 @@ export async function verify(options: VerifyOptions): Promise<CheckJson> {
   const { file, checks = [], base, intent, accept, judge, ...call } = options;
   if (!base) throw new GoalGuardError("usage", "Give the base that the work began from.");
   const flags = { base, intent, accept: accept?.commit, "accepted-by": accept?.by, "no-judge": judge === false };
-  const goal = [...(file ? [asPath(file)] : []), ...checks.flatMap((check) => flagWords({ check }))];
+  const goal = [...(file ? [asPath(file)] : []), ...checks.flatMap((check) => toFlagWords({ check }))];
   const judges = judge ? [adaptJudge(judge)] : undefined;
-  const checked = await request<CheckJson>(["check", ...goal, ...flagWords(flags)], { ...call, judges });
+  const checked = await callSubcommand<CheckJson>(["check", ...goal, ...toFlagWords(flags)], { ...call, judges });
   if (checked.passed || checked.feedback !== undefined) return checked;
-  throw call.signal?.aborted ? abortedError() : new GoalGuardError("failed", checked.reason || "Nothing was verified.");
+  throw call.signal?.aborted
+    ? createAbortError()
+    : new GoalGuardError("failed", checked.reason || "Nothing was verified.");
 }
 
 /** A bare name would not be read as a file. */
@@ -154,7 +156,7 @@ type ReplayOptions = { evaluator?: "original" | "current"; goal?: string };
 type JsonOf<C extends Pick<Command, "json">, Name extends string> = z.output<NonNullable<C["json"]>[Name]>;
 
 /** The goals that were handed over, and what each wants of the user. */
-export const listGoals = (call: Call = {}): Promise<JsonOf<typeof queue, "queue">> => request(["queue"], call);
+export const listGoals = (call: Call = {}): Promise<JsonOf<typeof queue, "queue">> => callSubcommand(["queue"], call);
 
 /** A run's record, with a method for each ledger subcommand. None needs pi. */
 export interface Run {
@@ -179,24 +181,25 @@ export interface Run {
 
 /** The run that `run` names as `--run` does, or else the latest. */
 export async function openRun({ run, ...call }: Call & { run?: string } = {}): Promise<Run> {
-  const { run: id } = await request<StatusJson>(["status", ...flagWords({ run })], call).catch((error) => {
+  const { run: id } = await callSubcommand<StatusJson>(["status", ...toFlagWords({ run })], call).catch((error) => {
     throw run && error.code === "failed" ? new GoalGuardError("no-run", messageOf(error)) : error;
   });
   if (!id) throw new GoalGuardError("no-run", "No goal has been run in this folder.");
-  const ask = <Json>(...words: (string | number)[]) => request<Json>([...words.map(String), `--run=${id}`], call);
+  const ask = <Json>(...words: (string | number)[]) =>
+    callSubcommand<Json>([...words.map(String), `--run=${id}`], call);
   return {
     id,
     status: () => ask("status"),
     history: () => ask("history"),
-    runs: () => request(["history", "--runs"], call),
+    runs: () => callSubcommand(["history", "--runs"], call),
     diff: () => ask("diff"),
     compare: (a, b) => ask("compare", a, b),
     pareto: () => ask("pareto"),
-    replay: (attempt, how = {}) => ask("replay", attempt, ...flagWords(how)),
-    rescore: (attempt, how = {}) => ask("rescore", attempt === "all" ? "--all" : attempt, ...flagWords(how)),
+    replay: (attempt, how = {}) => ask("replay", attempt, ...toFlagWords(how)),
+    rescore: (attempt, how = {}) => ask("rescore", attempt === "all" ? "--all" : attempt, ...toFlagWords(how)),
     pin: (attempt) => ask("pin", attempt),
     unpin: (attempt) => ask("unpin", attempt),
-    prune: (how = {}) => ask("prune", ...flagWords(how)),
+    prune: (how = {}) => ask("prune", ...toFlagWords(how)),
     restore: (attempt) => ask("restore", attempt),
     undo: () => ask("undo"),
     report: () => ask("report"),

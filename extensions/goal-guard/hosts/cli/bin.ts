@@ -13,7 +13,7 @@ const words = process.argv.slice(2);
 const hasRecords = (): boolean => [wiggumDir, findRecordsDir].some((locate) => existsSync(locate(process.cwd())));
 
 if (words[0] === "hook" && !words.includes("--help") && !words.includes("-h")) {
-  process.exitCode = await (await import("../hook/main.ts")).hook(words.slice(1));
+  process.exitCode = await (await import("../hook/main.ts")).runHook(words.slice(1));
 } else if (words.join("\0") === "status\0--json" && !hasRecords()) {
   process.stdout.write(`${JSON.stringify(NO_RUN)}\n`);
 } else {

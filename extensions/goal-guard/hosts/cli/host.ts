@@ -59,15 +59,18 @@ export function createPlainHost({ cwd, outlet, worker = NO_WORKER, judges }: Hos
   };
 }
 
-const FOR_PI = ["run", ...COMMANDS.flatMap(({ name, aliases = [], needsPi }) => (needsPi ? [name, ...aliases] : []))];
+const NAMES_NEEDING_PI = [
+  "run",
+  ...COMMANDS.flatMap(({ name, aliases = [], needsPi }) => (needsPi ? [name, ...aliases] : [])),
+];
 
-export const needsPi = (name = ""): boolean => FOR_PI.includes(name);
+export const needsPi = (name = ""): boolean => NAMES_NEEDING_PI.includes(name);
 
 /** Carries out a command line, in the user's pi if it may need a worker. Resolves to the exit code, and never throws. */
-export async function perform(words: string[], options: HostOptions): Promise<number> {
+export async function runCommandLine(words: string[], options: HostOptions): Promise<number> {
   const { worker, signal } = options;
   if (needsPi(words[0]) && !worker && !words.includes("--external"))
-    return (await import("./pi.ts")).performInPi(words, options);
+    return (await import("./pi.ts")).runInPi(words, options);
   const session = new Session();
   const pause = (): unknown =>
     session.endAll({ outcome: "paused", reason: typeof signal?.reason === "string" ? signal.reason : "Aborted." });
@@ -80,14 +83,14 @@ const COLORS: Record<Card["tone"], number | undefined> = { info: undefined, good
 const DIM = 2;
 
 const NAMES = COMMANDS.map(({ name }) => name).join("|");
-const ADVICE = new RegExp(`(?<=^|[\\s(])/goal (?:(?=(${NAMES})\\b)|(?=["[]))`, "g");
+const SLASH_COMMAND = new RegExp(`(?<=^|[\\s(])/goal (?:(?=(${NAMES})\\b)|(?=["[]))`, "g");
 
 /** Our advice names /goal, which a shell does not have. */
 export const rewordForShell = (text: string): string =>
-  text.replace(ADVICE, (_, name) => (name ? "goal-guard " : "goal-guard run "));
+  text.replace(SLASH_COMMAND, (_, name) => (name ? "goal-guard " : "goal-guard run "));
 
 /** Subcommands whose cards quote the user's files, which are left as they are. */
-const QUOTING = ["diff", "compare"];
+const QUOTING_COMMANDS = ["diff", "compare"];
 
 /** Results go to stdout, and all else to stderr. With --json, stdout has the one document alone. */
 export function createTerminalOutlet(words: string[]): Outlet {
@@ -100,7 +103,11 @@ export function createTerminalOutlet(words: string[]): Outlet {
     show(card) {
       const stream = card.result && !forScript ? process.stdout : process.stderr;
       const text = cardText(card, false);
-      write(stream, card.result && QUOTING.includes(words[0] ?? "") ? text : rewordForShell(text), COLORS[card.tone]);
+      write(
+        stream,
+        card.result && QUOTING_COMMANDS.includes(words[0] ?? "") ? text : rewordForShell(text),
+        COLORS[card.tone],
+      );
     },
     print: (text) => write(process.stdout, text),
     progress: (line) => write(process.stderr, line, DIM),

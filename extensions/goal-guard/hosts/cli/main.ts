@@ -1,13 +1,13 @@
 // The goal-guard command: from the words of a command line to its help, or to an exit code.
 
-import { flagsOf, operandsOf } from "../../commands/command.ts";
+import { listFlags, listOperands } from "../../commands/command.ts";
 import { LEDGER_TOOLS } from "../../commands/help.ts";
 import { COMMANDS } from "../../commands/index.ts";
 import { readTextFile } from "../../files.ts";
 import { RUN_FLAGS } from "../../goal/request/request.ts";
 import type { Flag } from "../../goal/request/words.ts";
 import { inPackage } from "../../package.ts";
-import { createTerminalOutlet, needsPi, perform, rewordForShell } from "./host.ts";
+import { createTerminalOutlet, needsPi, rewordForShell, runCommandLine } from "./host.ts";
 
 export async function main(argv: string[]): Promise<number> {
   const split = argv.includes("--") ? argv.indexOf("--") : argv.length;
@@ -18,7 +18,7 @@ export async function main(argv: string[]): Promise<number> {
   if (name === "--version") outlet.print(JSON.parse(readTextFile(inPackage("package.json")) ?? "").version);
   else if (name === "help") outlet.print(rewordForShell(formatHelp(given[1])));
   else if (given.includes("--help") || given.includes("-h")) outlet.print(rewordForShell(formatHelp(name)));
-  else return perform(given, { cwd: process.cwd(), outlet, piFlags, signal: listenForSignals() });
+  else return runCommandLine(given, { cwd: process.cwd(), outlet, piFlags, signal: listenForSignals() });
   return 0;
 }
 
@@ -42,8 +42,8 @@ const ENTRIES: (typeof RUN & { flags: Record<string, Flag> })[] = [
   { ...RUN, flags: { ...RUN_FLAGS, json: { description: "Print one JSON document" } } },
   ...COMMANDS.filter(({ name }) => !UNLISTED.includes(name)).map((each) => ({
     ...each,
-    operands: operandsOf(each),
-    flags: flagsOf(each),
+    operands: listOperands(each),
+    flags: listFlags(each),
   })),
   {
     ...{ name: "hook", description: "The Stop hook for Claude Code and Codex", operands: [] },
@@ -53,15 +53,29 @@ const ENTRIES: (typeof RUN & { flags: Record<string, Flag> })[] = [
 
 const formatRow = (label: string, text: string): string => `  ${label.padEnd(22)} ${text}`;
 
-const EVERYDAY = ["run", "status", "diff", "report", "land", "undo", "resume", "pause", "stop", "amend", "check"];
-const OTHERS = ENTRIES.map(({ name }) => name).filter((name) => ![...EVERYDAY, ...LEDGER_TOOLS].includes(name));
+const EVERYDAY_COMMANDS = [
+  "run",
+  "status",
+  "diff",
+  "report",
+  "land",
+  "undo",
+  "resume",
+  "pause",
+  "stop",
+  "amend",
+  "check",
+];
+const OTHER_COMMANDS = ENTRIES.map(({ name }) => name).filter(
+  (name) => ![...EVERYDAY_COMMANDS, ...LEDGER_TOOLS].includes(name),
+);
 
 const OVERVIEW = [
   "Usage: goal-guard COMMAND [flags]\n",
-  ...EVERYDAY.flatMap((name) => ENTRIES.filter((entry) => entry.name === name)).map(({ name, operands, description }) =>
-    formatRow([name, ...operands].join(" "), description),
+  ...EVERYDAY_COMMANDS.flatMap((name) => ENTRIES.filter((entry) => entry.name === name)).map(
+    ({ name, operands, description }) => formatRow([name, ...operands].join(" "), description),
   ),
-  `\nMore: ${OTHERS.join(", ")}`,
+  `\nMore: ${OTHER_COMMANDS.join(", ")}`,
   `The ledger's tools:\n  ${LEDGER_TOOLS.join(", ")}`,
   "\ngoal-guard COMMAND --help lists its flags. Ctrl+C pauses a run.",
   "Exit codes: 0 done, 1 error, 2 blocked, 3 a limit, 4 paused, stopped or not met.",

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { z } from "zod";
 import { EXIT } from "../../commands/command.ts";
-import { errorJson } from "../../commands/execute.ts";
+import { formatErrorJson } from "../../commands/execute.ts";
 import { parseWords } from "../../commands/parse.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { readTextFile } from "../../files.ts";
@@ -18,7 +18,7 @@ import { readSettings, type Settings } from "../../settings.ts";
 import { safeCard } from "../../text/card.ts";
 import { parseJson } from "../../text/json.ts";
 import { matchModel, openJudges } from "../pi/judge/lineup.ts";
-import { buildPiCommand, listModels, piJudge } from "../pi/judge/process.ts";
+import { buildPiCommand, createPiJudge, listModels } from "../pi/judge/process.ts";
 import { ALL_THINKING_LEVELS } from "../pi/judge/protocol.ts";
 import { decodeRelayed, type Outlet, WORDS_COMMAND, WORDS_VARIABLE } from "../pi/relay.ts";
 
@@ -48,7 +48,7 @@ export async function openInstalledJudges(settings: Settings, agentDir: string, 
   const find = (name: string) => matchModel(name, offers, ALL_THINKING_LEVELS);
   return openJudges(settings, {
     ...{ offers, find, agentDir, cwd },
-    open: async (model) => piJudge(model, launch, false),
+    open: async (model) => createPiJudge(model, launch, false),
     async pick() {
       const chosen = PiSettings.safeParse(parseJson(readTextFile(join(agentDir, "settings.json")) ?? "")).data;
       const model = chosen && find(`${chosen.defaultProvider}/${chosen.defaultModel}`);
@@ -59,14 +59,14 @@ export async function openInstalledJudges(settings: Settings, agentDir: string, 
 }
 
 /** Has the user's pi carry out a command line, with this very copy of the extension, and passes on what it says. */
-export async function performInPi(words: string[], options: CallOptions, platform = process.platform): Promise<number> {
+export async function runInPi(words: string[], options: CallOptions, platform = process.platform): Promise<number> {
   const { outlet } = options;
   try {
     // A slip is told at once, and not after pi has started.
     parseWords(words);
     return await relayCommand(words, options, platform);
   } catch (error) {
-    if (words.includes("--json")) outlet.print(errorJson(error));
+    if (words.includes("--json")) outlet.print(formatErrorJson(error));
     outlet.show(safeCard({ tone: "bad", title: messageOf(error) }));
     return EXIT.error;
   }

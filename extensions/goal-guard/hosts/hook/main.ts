@@ -13,7 +13,7 @@ import { parseJson } from "../../text/json.ts";
 const DEFAULT_TIMEOUT = "600";
 const MOST_SECONDS = 7 * 24 * 3600;
 
-export async function hook(args: string[]): Promise<number> {
+export async function runHook(args: string[]): Promise<number> {
   const options = { timeout: { type: "string", default: DEFAULT_TIMEOUT } } as const;
   const seconds = Number(orNothing(() => parseArgs({ args, options }).values.timeout));
   if (!(seconds > 0 && seconds <= MOST_SECONDS))

@@ -40,7 +40,7 @@ interface Answer {
 }
 
 /** An agent lets the stop through if its hook is late. The rest of the time is for putting swapped files back. */
-const OUR_SHARE = 0.9;
+const SHARE_OF_TIMEOUT = 0.9;
 /** Background tasks of these types end by themselves, and then wake the agent. Any other may be a server. */
 const ENDING_TASKS = ["subagent", "workflow"];
 /** Claude Code wraps what a task or another agent says in a tag such as `<task-notification>`. */
@@ -55,15 +55,22 @@ export async function respond(event: unknown, cwd: string, timeoutSeconds: numbe
   const session = new Session();
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"])
     process.on(name, () => session.end({ outcome: "paused", reason: `The hook was interrupted by ${name}.` }));
-  const deadline = AbortSignal.timeout(Math.max(0, Math.round((timeoutSeconds * OUR_SHARE - process.uptime()) * 1000)));
+  const deadline = AbortSignal.timeout(
+    Math.max(0, Math.round((timeoutSeconds * SHARE_OF_TIMEOUT - process.uptime()) * 1000)),
+  );
   const outlet = { show() {}, emit() {}, print() {}, progress() {} };
-  const reply = await answer(event, createPlainHost({ cwd, outlet }), session, deadline);
+  const reply = await answerEvent(event, createPlainHost({ cwd, outlet }), session, deadline);
   if (reply.systemMessage) reply.systemMessage = rewordForShell(reply.systemMessage);
   if (Object.keys(reply).length) process.stdout.write(`${JSON.stringify(reply)}\n`);
 }
 
 /** Never throws: a fault of ours is told to the user, and is not the worker's to fix. */
-export async function answer(input: unknown, given: Host, session: Session, deadline?: AbortSignal): Promise<Answer> {
+export async function answerEvent(
+  input: unknown,
+  given: Host,
+  session: Session,
+  deadline?: AbortSignal,
+): Promise<Answer> {
   const cards: Card[] = [];
   const host = { ...given, observer: { ...given.observer, show: (card: Card) => void cards.push(card) } };
   const forWorker = await answerWorker(input, { host, session, deadline }).catch((error): Answer => {

@@ -20,9 +20,17 @@ import { askUser } from "./ask.ts";
 import { chooseJudges, requireWorkerModel } from "./judge/choose.ts";
 import { formatModelName } from "./judge/process.ts";
 import { type Live, showJob, showLive } from "./live.ts";
-import { workScreen } from "./morning.ts";
+import { runMorningScreen } from "./morning.ts";
 import { createNightHost } from "./night.ts";
-import { CARD, createOutlet, createRelayOutlet, formatNotification, registerCards, relay, writeAll } from "./output.ts";
+import {
+  CARD,
+  createOutlet,
+  createRelayOutlet,
+  formatNotification,
+  registerCards,
+  writeAll,
+  writeRelayed,
+} from "./output.ts";
 import { createAccount } from "./spend/account.ts";
 import { getMode, readPiSettings } from "./version.ts";
 import { createWorker } from "./worker/worker.ts";
@@ -30,7 +38,7 @@ import { createWorker } from "./worker/worker.ts";
 export type App = ReturnType<typeof createApp>;
 
 const CONFIRM_MS = 60_000;
-const PARENT_MS = 500;
+const PARENT_POLL_MS = 500;
 
 /** `isResumable`: the session is an earlier one, whose run can go on. */
 export function createApp(pi: ExtensionAPI, isResumable: boolean) {
@@ -118,7 +126,9 @@ export function createApp(pi: ExtensionAPI, isResumable: boolean) {
       return cards;
     }
     const isFree = (): boolean => !session.active && !session.isClosed && ctx.isIdle();
-    workScreen(ctx, { perform, isFree }).catch((error) => orNothing(() => ctx.ui.notify(explainError(error), "error")));
+    runMorningScreen(ctx, { perform, isFree }).catch((error) =>
+      orNothing(() => ctx.ui.notify(explainError(error), "error")),
+    );
   }
 
   return {
@@ -147,10 +157,10 @@ export function createApp(pi: ExtensionAPI, isResumable: boolean) {
         if (!pauseFile || !existsSync(pauseFile)) return;
         rmSync(pauseFile, { force: true });
         if (!process.emit("SIGINT")) process.exit(130);
-      }, PARENT_MS);
+      }, PARENT_POLL_MS);
       const code = await execute(words, session, () => createHost(ctx, createRelayOutlet(pi)));
       clearInterval(watch);
-      relay({ kind: "exit", code });
+      writeRelayed({ kind: "exit", code });
     },
     /** At the start of a session with a user: resumes the runs that were cut off, watches them, and says which goals wait. */
     async revive(ctx: ExtensionContext): Promise<void> {

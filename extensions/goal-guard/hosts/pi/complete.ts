@@ -3,7 +3,7 @@
 
 import { getAgentDir } from "@mariozechner/pi-coding-agent";
 import type { AutocompleteItem } from "@mariozechner/pi-tui";
-import { flagsOf } from "../../commands/command.ts";
+import { listFlags } from "../../commands/command.ts";
 import { COMMANDS } from "../../commands/index.ts";
 import { orNothing } from "../../errors.ts";
 import { RUN_FLAGS } from "../../goal/request/request.ts";
@@ -26,7 +26,7 @@ export function completeWhileTyping(typed: string, cwd: string): AutocompleteIte
 export function completeOnTab(typed: string, cwd: string): AutocompleteItem[] | undefined {
   const word = typed.split(/\s/).at(-1) ?? "";
   const before = typed.slice(0, typed.length - word.length);
-  const choices = orNothing(() => choicesAfter(before.trim(), word, cwd))?.filter(([name]) => name.startsWith(word));
+  const choices = orNothing(() => listChoices(before.trim(), word, cwd))?.filter(([name]) => name.startsWith(word));
   if (!choices?.length) return undefined;
   if (choices.some(([name]) => name === word)) return [];
   return choices.map(([label, description]) => ({
@@ -36,23 +36,23 @@ export function completeOnTab(typed: string, cwd: string): AutocompleteItem[] | 
   }));
 }
 
-function choicesAfter(before: string, word: string, cwd: string): Choice[] {
+function listChoices(before: string, word: string, cwd: string): Choice[] {
   if (!before)
-    return [...COMMANDS.map(({ name, description }): Choice => [name, description]), ...flagChoices(RUN_FLAGS)];
+    return [...COMMANDS.map(({ name, description }): Choice => [name, description]), ...listFlagChoices(RUN_FLAGS)];
 
   const subcommand = COMMANDS.find((each) => each.name === before.split(/\s/, 1)[0]);
   const name = subcommand?.name ?? "";
   const positional = Object.keys(subcommand?.positional ?? {});
-  const flags: Record<string, Flag> = subcommand ? flagsOf(subcommand) : RUN_FLAGS;
+  const flags: Record<string, Flag> = subcommand ? listFlags(subcommand) : RUN_FLAGS;
   const { given, awaited, others } = parseTyped(before.slice(name.length).trim(), flags);
   if (!others.every((other) => (subcommand ? /^#?\d+$|[./]/.test(other) : takeQuoted(other)))) return [];
   if (awaited === "template") return listTemplates(cwd, getAgentDir()).map((one) => [one.name, one.description]);
-  if (awaited === "run") return runChoices(name, cwd);
-  if (awaited === "after") return openGoalChoices(cwd);
+  if (awaited === "run") return listRunChoices(name, cwd);
+  if (awaited === "after") return listOpenGoalChoices(cwd);
   if (awaited) return flags[awaited]?.value?.match(/\w+(?=\|)|(?<=\|)\w+/g)?.map((value) => [value]) ?? [];
 
   const wanted = others.length < positional.length && !word.startsWith("-");
-  if (!wanted) return flagChoices(flags, given);
+  if (!wanted) return listFlagChoices(flags, given);
   if (!positional.some((each) => /^(attempt|a|b)$/.test(each))) return [];
   const run = given.get("run");
   const ticket = run ? findTicket(cwd, run) : undefined;
@@ -64,7 +64,7 @@ function choicesAfter(before: string, word: string, cwd: string): Choice[] {
 }
 
 /** A goal that was handed over goes by its name. */
-function runChoices(subcommand: string, cwd: string): Choice[] {
+function listRunChoices(subcommand: string, cwd: string): Choice[] {
   const tickets = listTickets(cwd).toReversed();
   const named = (ticket: Ticket): Choice => [ticket.name, ticket.title];
   if (subcommand === "land") return tickets.filter((ticket) => ticket.worktree && !isClosed(ticket)).map(named);
@@ -72,13 +72,13 @@ function runChoices(subcommand: string, cwd: string): Choice[] {
   return [...tickets.map(named), ...others.toReversed().map((run): Choice => [run])];
 }
 
-function openGoalChoices(cwd: string): Choice[] {
+function listOpenGoalChoices(cwd: string): Choice[] {
   return listTickets(cwd)
     .toReversed()
     .flatMap((ticket): Choice[] => (isClosed(ticket) ? [] : [[ticket.name, ticket.title]]));
 }
 
-function flagChoices(flags: Record<string, Flag>, given = new Map<string, string>()): Choice[] {
+function listFlagChoices(flags: Record<string, Flag>, given = new Map<string, string>()): Choice[] {
   return Object.entries(flags)
     .filter(([name, { repeatable }]) => repeatable || !given.has(name))
     .map(([name, { description }]) => [`--${name}`, description]);

@@ -70,7 +70,7 @@ export function showJob(ctx: ExtensionContext, say: Outlet["progress"], ...job: 
 }
 
 const drawWidget = ({ state, observer, clock }: Context, width: number, paint: Paint): string[] =>
-  widgetLines({ state, phase: observer.phase(), clock }, width, paint);
+  renderWidget({ state, phase: observer.phase(), clock }, width, paint);
 
 /** The lines are worked out when pi draws them, so a burst of events costs one rendering. */
 function showInTerminal(ctx: ExtensionContext, context: Context): Live {
@@ -83,7 +83,7 @@ function showInTerminal(ctx: ExtensionContext, context: Context): Live {
   });
   // pi reports Esc only as an aborted turn: not while we verify, nor while it compacts or waits to retry.
   const close = ctx.ui.onTerminalInput((data) => {
-    if (matchesKey(data, "escape") && !isKeyRelease(data) && screen && interrupts(screen, ctx)) {
+    if (matchesKey(data, "escape") && !isKeyRelease(data) && screen && isEscapeForRun(screen, ctx)) {
       context.control.halt({ outcome: "paused", reason: "You pressed Esc." });
     }
     return undefined;
@@ -98,7 +98,7 @@ function showInTerminal(ctx: ExtensionContext, context: Context): Live {
 }
 
 /** Esc also closes a dialog or a menu of completions, and then it is not meant for the run. */
-function interrupts(screen: TUI, ctx: ExtensionContext): boolean {
+function isEscapeForRun(screen: TUI, ctx: ExtensionContext): boolean {
   // Only the new line has a public way to ask for the focus.
   const { focusedComponent: focus } = screen as unknown as { focusedComponent?: { isShowingAutocomplete?(): boolean } };
   // A modal editor has its own use for Esc. In mid-turn, pi will tell us if it had none.
@@ -134,26 +134,26 @@ function onInterrupt(unwind: () => void): () => void {
 }
 
 /** At most eight lines, none wider than `width`: pi crashes on one that is. */
-export function widgetLines({ state, phase, clock }: Shown, width: number, paint: Paint): string[] {
+export function renderWidget({ state, phase, clock }: Shown, width: number, paint: Paint): string[] {
   const milestone = findOpenMilestone(state);
   const isOwn = ({ id, type }: CriterionView): boolean =>
     type === "judge" ? milestone?.criteria.includes(id) === true : isInForce(state, id);
   const criteria = listCriteria(state).filter((criterion) => !milestone || isOwn(criterion));
   const met = criteria.filter(({ status }) => status === "met").length;
   const score = criteria.length ? ` · ${met}/${criteria.length} met` : "";
-  const title = `goal: ${clean(state.goal?.title || state.started.request.text)}`;
+  const title = `goal: ${toSafeLine(state.goal?.title || state.started.request.text)}`;
   const lines = [
     paint("accent", truncateToWidth(title, width - 3 - score.length, "…")) + paint("muted", score),
-    ...(milestone ? [clean(milestoneName(milestone))] : []),
-    ...criterionRows(state, criteria, width - 3, paint),
-    phaseRow(phase, paint),
+    ...(milestone ? [toSafeLine(milestoneName(milestone))] : []),
+    ...renderCriteria(state, criteria, width - 3, paint),
+    renderPhase(phase, paint),
     paint("dim", allowanceText(state, clock.now())),
   ];
   return lines.map((line) => truncateToWidth(` ${paint("accent", "│")} ${line}`, width, "…"));
 }
 
 /** The objective leads, and then what is still to do. */
-function criterionRows(state: RunState, criteria: CriterionView[], width: number, paint: Paint): string[] {
+function renderCriteria(state: RunState, criteria: CriterionView[], width: number, paint: Paint): string[] {
   const objective = findObjective(state.goal)?.id;
   const rank = ({ id, status }: CriterionView): number => (id === objective ? -1 : STATUSES.indexOf(status));
   const rest = criteria.toSorted((a, b) => rank(a) - rank(b));
@@ -162,8 +162,9 @@ function criterionRows(state: RunState, criteria: CriterionView[], width: number
   const columns = Math.min(MOST.idColumns, Math.max(...shown.map(({ id }) => visibleWidth(id))));
   const rows = shown.map(({ id, status, text }) => {
     const metric = state.goal?.metrics.find((candidate) => candidate.id === id);
-    const name = truncateToWidth(clean(id), columns, "…", true);
-    const what = (metric && metricText(state, metric, width - columns - 4, paint)) ?? paint("muted", clean(text));
+    const name = truncateToWidth(toSafeLine(id), columns, "…", true);
+    const what =
+      (metric && renderMetric(state, metric, width - columns - 4, paint)) ?? paint("muted", toSafeLine(text));
     return `${paint(STATUS_COLOURS[status], MARKS[status])} ${name}  ${what}`;
   });
   const counts = STATUSES.flatMap((status) => {
@@ -174,12 +175,12 @@ function criterionRows(state: RunState, criteria: CriterionView[], width: number
 }
 
 /** `412 → 240 ms → target ≤ 200  █▅▇▂`, once there is a baseline. */
-function metricText(state: RunState, metric: Metric, width: number, paint: Paint): string | undefined {
+function renderMetric(state: RunState, metric: Metric, width: number, paint: Paint): string | undefined {
   const { unit, baseline, best, target } = findStanding(state, metric);
   if (baseline.length === 0) return undefined;
   const from = median(baseline);
   const to = median(best);
-  const path = clean(
+  const path = toSafeLine(
     best.length && to !== from ? `${formatAmount(from)} → ${formatAmount(to, unit)}` : formatAmount(from, unit),
   );
   const aim =
@@ -195,13 +196,13 @@ function metricText(state: RunState, metric: Metric, width: number, paint: Paint
   return `${path}${paint("muted", aim)}${trend && `  ${trend}`}`;
 }
 
-function phaseRow({ name, detail, since, until }: Phase, paint: Paint): string {
+function renderPhase({ name, detail, since, until }: Phase, paint: Paint): string {
   const time = until ? `${duration(until - Date.now())} more` : duration(Date.now() - since);
-  const more = detail ? paint("muted", ` · ${clean(detail)}`) : paint("dim", " · Esc pauses");
+  const more = detail ? paint("muted", ` · ${toSafeLine(detail)}`) : paint("dim", " · Esc pauses");
   return `${paint(until ? "warning" : "accent", name)} ${time}${more}`;
 }
 
 /** Masked before it is shortened, because half a token is no longer recognised. */
-function clean(text: string): string {
+function toSafeLine(text: string): string {
   return oneLine(mask(printable(text.slice(0, 10 * MOST.characters))), MOST.characters);
 }

@@ -2,7 +2,7 @@
 
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import type { Component } from "@mariozechner/pi-tui";
-import { readerIn } from "../../commands/records.ts";
+import { openStoreReader } from "../../commands/records.ts";
 import { messageOf, orNothing } from "../../errors.ts";
 import { findLedger } from "../../ledger/ledger.ts";
 import { treeBeforeWork } from "../../ledger/state.ts";
@@ -12,9 +12,9 @@ import { currentTickets, describeTickets, type TicketJson } from "../../queue/vi
 import { type Difference, readDifference, unavailable } from "../../report/difference.ts";
 import type { Card } from "../../text/card.ts";
 import { formatList, joined, plural } from "../../text/format.ts";
-import { type Action, type Choice, clean, createDiff, createList, type Frame, type ListState } from "./screen.ts";
+import { type Action, type Choice, createDiff, createList, type Frame, type ListState, toSafeText } from "./screen.ts";
 
-interface Commander {
+interface ScreenHost {
   /** Carries out a subcommand, and resolves to the cards that it showed. */
   perform(words: string[]): Promise<Card[]>;
   /** Nothing is at work in this pi, so no dialog of a run's can be due. */
@@ -22,13 +22,13 @@ interface Commander {
 }
 
 const REFRESH_MS = 1000;
-const ANSWER = "--answer=";
-const UNDO = "/goal undo takes a landing back.";
+const ANSWER_FLAG = "--answer=";
+const UNDO_HINT = "/goal undo takes a landing back.";
 
 const listGoals = (cwd: string): TicketJson[] => orNothing(() => describeTickets(currentTickets(cwd))) ?? [];
 
 /** For a bare /goal. Where no goal waits, or one is at work here, that is just the status. */
-export async function workScreen(ctx: ExtensionContext, { perform, isFree }: Commander): Promise<void> {
+export async function runMorningScreen(ctx: ExtensionContext, { perform, isFree }: ScreenHost): Promise<void> {
   const state: ListState = { views: listGoals(ctx.cwd), place: 0, top: 0 };
   // An action takes a while, and the screen must not take the keys from a user who has begun to type meanwhile.
   const canShow = (): boolean => state.views.some(isWaiting) && isFree() && !ctx.ui.getEditorText();
@@ -41,7 +41,7 @@ export async function workScreen(ctx: ExtensionContext, { perform, isFree }: Com
     }
     const words = await chooseWords(ctx, choice.action, choice.goal, state.views);
     const cards = words ? await perform(words) : [];
-    const answer = words?.find((word) => word.startsWith(ANSWER))?.slice(ANSWER.length);
+    const answer = words?.find((word) => word.startsWith(ANSWER_FLAG))?.slice(ANSWER_FLAG.length);
     const hasFailed = cards.some(({ tone }) => tone === "bad");
     if (answer && hasFailed) ctx.ui.pasteToEditor(`/goal resume --run ${choice.goal.name} --answer ${answer}`);
     // The screen would hide a card that must be read. A goal in the user's folder has run here, to its summary.
@@ -51,7 +51,7 @@ export async function workScreen(ctx: ExtensionContext, { perform, isFree }: Com
   }
 }
 
-function cover<T>(
+function showOverlay<T>(
   ctx: ExtensionContext,
   create: (frame: Frame, done: (result: T) => void, redraw: () => void) => Component,
 ) {
@@ -63,7 +63,7 @@ function cover<T>(
 
 function showList(ctx: ExtensionContext, state: ListState, canShow: () => boolean): Promise<Choice> {
   let timer: NodeJS.Timeout | undefined;
-  return cover<Choice>(ctx, (frame, done, redraw) => {
+  return showOverlay<Choice>(ctx, (frame, done, redraw) => {
     function refresh(): void {
       state.views = listGoals(ctx.cwd);
       if (canShow()) redraw();
@@ -80,27 +80,27 @@ async function chooseWords(ctx: ExtensionContext, action: Action, goal: TicketJs
   const { name, branch, reasons = [] } = goal;
   const run = `--run=${name}`;
   async function confirm(title: string, body: string, words: string[]): Promise<string[] | undefined> {
-    return (await ctx.ui.confirm(title, clean(body))) ? words : undefined;
+    return (await ctx.ui.confirm(title, toSafeText(body))) ? words : undefined;
   }
   switch (action) {
     case "diff": {
       const change = await readChange(ctx.cwd, goal).catch((error) => unavailable(messageOf(error)));
-      return cover<undefined>(ctx, (frame, done) => createDiff(frame, goal, change, () => done(undefined)));
+      return showOverlay<undefined>(ctx, (frame, done) => createDiff(frame, goal, change, () => done(undefined)));
     }
     case "answer": {
-      const answer = (await ctx.ui.editor(clean(joined([`Your answer to ${name}`, ...reasons]))))?.trim();
-      return answer ? ["resume", run, ANSWER + answer] : undefined;
+      const answer = (await ctx.ui.editor(toSafeText(joined([`Your answer to ${name}`, ...reasons]))))?.trim();
+      return answer ? ["resume", run, ANSWER_FLAG + answer] : undefined;
     }
     case "resume":
       return confirm(`Resume ${name}?`, "Its worker goes on, within the goal's limits.", ["resume", run]);
     case "land":
-      return confirm(`Land ${name}?`, joined([...reasons, UNDO]), ["land", run]);
+      return confirm(`Land ${name}?`, joined([...reasons, UNDO_HINT]), ["land", run]);
     case "land all": {
       const done = all.filter(canLand);
       const unread = done.filter(({ section }) => section !== "merge").map((each) => each.name);
       const body = joined([
         unread.length > 0 && `That includes these, which are under Look: ${formatList(unread)}`,
-        UNDO,
+        UNDO_HINT,
       ]);
       return confirm(`Land ${plural(done.length, "goal")}?`, body, ["land", "--all"]);
     }
@@ -118,5 +118,5 @@ async function readChange(home: string, { run }: TicketJson): Promise<Difference
   const ticket = readTicket({ home, id: run });
   const cwd = ticket ? workFolder(ticket) : home;
   const { state } = findLedger(cwd, run);
-  return readDifference(await readerIn(cwd), treeBeforeWork(state), state.trees.now);
+  return readDifference(await openStoreReader(cwd), treeBeforeWork(state), state.trees.now);
 }

@@ -12,10 +12,10 @@ import { logFile, type Ticket, ticketDir, workFolder } from "../../queue/ticket.
 import { readSettings } from "../../settings.ts";
 import { printable } from "../../text/format.ts";
 import { findModel, findPi, requireWorkerModel } from "./judge/choose.ts";
-import { unknownModel } from "./judge/lineup.ts";
+import { createUnknownModelError } from "./judge/lineup.ts";
 import { buildPiCommand, formatModelName } from "./judge/process.ts";
 import { cacheComponent } from "./output.ts";
-import { getMode, trustFlags, usesKeyFlag } from "./version.ts";
+import { getMode, listTrustFlags, usesKeyFlag } from "./version.ts";
 
 // extensions/goal-guard.ts repeats these two names.
 const TICKET_VARIABLE = "WIGGUM_TICKET";
@@ -40,10 +40,10 @@ export function createNightHost(pi: ExtensionAPI, ctx: ExtensionContext): Host["
     flagsFor(name) {
       const offers = ctx.modelRegistry.getAvailable();
       const model = name ? findModel(name, offers) : { ...requireWorkerModel(ctx), thinking: undefined };
-      if (!model) throw unknownModel("--workers", name ?? "", offers);
+      if (!model) throw createUnknownModelError("--workers", name ?? "", offers);
       const thinking = model.thinking ?? pi.getThinkingLevel();
       const inherited = selectInheritedFlags(process.argv.slice(2));
-      return [...inherited, ...trustFlags(ctx), "--model", formatModelName(model), "--thinking", thinking];
+      return [...inherited, ...listTrustFlags(ctx), "--model", formatModelName(model), "--thinking", thinking];
     },
     show(all) {
       const rest = all.length > MOST_LINES ? [`… and ${all.length - MOST_LINES + 1} more; /goal queue lists them`] : [];

@@ -23,7 +23,7 @@ const TONE_COLOURS = { info: "accent", good: "success", warning: "warning", bad:
 const INDENT = "   ";
 
 export function registerCards(pi: ExtensionAPI): void {
-  const render: EntryRenderer = ({ data }, { expanded }, theme) => cardComponent(data, expanded, theme);
+  const render: EntryRenderer = ({ data }, { expanded }, theme) => createCardComponent(data, expanded, theme);
   pi.registerMessageRenderer<Card>(CARD, ({ details: data }, ...how) => data && render({ data }, ...how));
   (pi as EntryApi).registerEntryRenderer?.(CARD, render);
 }
@@ -76,17 +76,17 @@ export function createOutlet(pi: ExtensionAPI, ctx: ExtensionContext, forScript:
 /** For a pi that the goal-guard command or the API has started. */
 export function createRelayOutlet(pi: ExtensionAPI): Outlet {
   return {
-    show: (card) => relay({ kind: "show", card: safeCard(card) }),
+    show: (card) => writeRelayed({ kind: "show", card: safeCard(card) }),
     emit(event) {
       pi.events.emit(`wiggum:${event.type}`, event);
-      relay({ kind: "emit", event });
+      writeRelayed({ kind: "emit", event });
     },
-    progress: (text) => relay({ kind: "progress", text }),
-    print: (text) => relay({ kind: "print", text }),
+    progress: (text) => writeRelayed({ kind: "progress", text }),
+    print: (text) => writeRelayed({ kind: "print", text }),
   };
 }
 
-export const relay = (relayed: Relayed): void => writeAll(1, encodeRelayed(relayed));
+export const writeRelayed = (relayed: Relayed): void => writeAll(1, encodeRelayed(relayed));
 
 /** pi points `process.stdout` at stderr, so we write to the descriptor. A full pipe takes part of it, or none. */
 export function writeAll(fd: 1 | 2, text: string): void {
@@ -123,7 +123,7 @@ function sanitizeField(text: string): string {
 }
 
 /** A card in the transcript. A folded one takes one line, and unfolds with pi's key for tool output. */
-export function cardComponent(card: Card, expanded: boolean, theme: Theme): Component {
+export function createCardComponent(card: Card, expanded: boolean, theme: Theme): Component {
   const draw = (width: number): string[] => renderCard(card, expanded, theme, width);
   return cacheComponent((width) => draw(width).map((line) => truncateToWidth(line, width, "")));
 }
@@ -152,12 +152,14 @@ function renderCard({ tone, title, body, folded }: Card, expanded: boolean, them
   }
   const bullet = ` ${toned(folded && body ? "▾" : "◆")} `;
   const head = wrapTextWithAnsi(title, room).map(toned);
-  const rest = body ? body.split("\n").flatMap((line) => bodyLines(line.replaceAll("\t", INDENT), theme, room)) : [];
+  const rest = body
+    ? body.split("\n").flatMap((line) => renderBodyLine(line.replaceAll("\t", INDENT), theme, room))
+    : [];
   return [...head, ...rest].map((line, index) => (index ? INDENT : bullet) + line);
 }
 
 /** A criterion gets its mark in colour, and hangs from it. Any other line keeps its indent. */
-function bodyLines(line: string, theme: Theme, width: number): string[] {
+function renderBodyLine(line: string, theme: Theme, width: number): string[] {
   const status = STATUSES.find((candidate) => line.startsWith(`${MARKS[candidate]} `));
   const indent = /^ {0,4}/.exec(line)?.[0].slice(0, width - 2) ?? "";
   if (!status) return wrapTextWithAnsi(line.slice(indent.length), width - indent.length).map((part) => indent + part);

@@ -7,7 +7,7 @@ import { openFolder } from "../../folder/open.ts";
 import { createOutlet, registerCards } from "./output.ts";
 import { readPiSettings } from "./version.ts";
 
-export async function recover(pi: ExtensionAPI, ctx: ExtensionContext): Promise<void> {
+export async function recoverSwappedFiles(pi: ExtensionAPI, ctx: ExtensionContext): Promise<void> {
   // The swap of a living run is no crash.
   if (findFolderOwner(ctx.cwd)) return;
   registerCards(pi);

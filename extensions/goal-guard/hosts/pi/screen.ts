@@ -58,8 +58,8 @@ const KEYS: { key: string; press?: KeyId; action: Action; applies(goal: TicketJs
 ];
 
 const isKey = (data: string, ...keys: KeyId[]): boolean => keys.some((key) => matchesKey(data, key));
-const isLeaving = (data: string): boolean => isKey(data, "escape", "q", "ctrl+c");
-export const clean = (text: string): string => mask(printable(text)).replaceAll("\t", "    ");
+const isLeaveKey = (data: string): boolean => isKey(data, "escape", "q", "ctrl+c");
+export const toSafeText = (text: string): string => mask(printable(text)).replaceAll("\t", "    ");
 const clamp = (value: number, most: number): number => Math.max(0, Math.min(value, most));
 
 /** How many lines a key moves by. */
@@ -72,7 +72,7 @@ function readMove(data: string, page: number): number {
   return isKey(data, "home", "g") ? -Infinity : 0;
 }
 
-const countRoom = ({ countRows }: Frame): number => Math.max(1, countRows() - FRAME_ROWS);
+const countBodyRows = ({ countRows }: Frame): number => Math.max(1, countRows() - FRAME_ROWS);
 
 interface Content {
   title: string;
@@ -85,7 +85,7 @@ interface Content {
 /** Fills the terminal, so that nothing of the transcript shows through. */
 function drawFrame(frame: Frame, width: number, { title, news, lines, top, keys }: Content): string[] {
   const { theme } = frame;
-  const room = countRoom(frame);
+  const room = countBodyRows(frame);
   function drawRule(hidden: number, arrow: string, note?: string): string {
     const label = joined(
       [note && theme.fg("accent", note), hidden > 0 && `${arrow} ${plural(hidden, "more line")}`],
@@ -95,8 +95,8 @@ function drawFrame(frame: Frame, width: number, { title, news, lines, top, keys 
     return label ? `${dashes(2)} ${label} ${dashes(width - visibleWidth(label) - 4)}` : dashes(width);
   }
   return [
-    ` ${theme.bold(clean(title))}`,
-    drawRule(top, "↑", news && oneLine(clean(news), width)),
+    ` ${theme.bold(toSafeText(title))}`,
+    drawRule(top, "↑", news && oneLine(toSafeText(news), width)),
     ...Array.from({ length: room }, (_, row) => lines[top + row] ?? ""),
     drawRule(lines.length - top - room, "↓"),
     ` ${theme.fg("muted", keys)}`,
@@ -114,7 +114,7 @@ export function createList(frame: Frame, state: ListState, choose: (choice: Choi
 
   /** A question may be taller than the terminal, so a step first scrolls through what is hidden of the selected goal. */
   function move(by: number): void {
-    const room = countRoom(frame);
+    const room = countBodyRows(frame);
     const at = findSelected();
     const { from = 0, to = 0 } = drawn.spans[at] ?? {};
     const hidden = by > 0 ? to - state.top - room : state.top - from;
@@ -136,7 +136,7 @@ export function createList(frame: Frame, state: ListState, choose: (choice: Choi
       state.selected = goal?.run;
       state.place = goal ? goals.indexOf(goal) : 0;
       drawn = layOut(state, frame.theme, width);
-      const room = countRoom(frame);
+      const room = countBodyRows(frame);
       // The list may have changed, or the terminal, and the selected goal must stay in view.
       const { from = 0, to = 0 } = drawn.spans[findSelected()] ?? {};
       const highest = Math.min(from, to - room);
@@ -148,14 +148,14 @@ export function createList(frame: Frame, state: ListState, choose: (choice: Choi
     },
     handleInput(data) {
       const goal = drawn.spans[findSelected()]?.goal;
-      if (isLeaving(data) || !goal) return choose({ action: "leave" });
+      if (isLeaveKey(data) || !goal) return choose({ action: "leave" });
       if (isKey(data, "/")) return choose({ action: "leave", typed: "/" });
       const keys = listKeys(goal);
       // Enter only ever opens something: the question, or the diff.
       const opener = isKey(data, "enter") && keys.find(({ action }) => action === "answer" || action === "diff");
       const pressed = opener || keys.find(({ key, press }) => isKey(data, press ?? (key as KeyId)));
       if (pressed) return choose({ action: pressed.action, goal });
-      const by = readMove(data, countRoom(frame));
+      const by = readMove(data, countBodyRows(frame));
       if (by) move(by);
     },
     invalidate() {},
@@ -171,7 +171,7 @@ interface Layout {
 function layOut({ views, selected }: ListState, theme: Theme, width: number): Layout {
   const lines: string[] = [];
   const spans: Layout["spans"] = [];
-  const wrap = (text: string): string[] => wrapTextWithAnsi(clean(text).trim(), Math.max(10, width - 6));
+  const wrap = (text: string): string[] => wrapTextWithAnsi(toSafeText(text).trim(), Math.max(10, width - 6));
   for (const [section, members] of morning.sortIntoSections(views)) {
     const { heading, mark } = morning.SECTIONS[section];
     const paint = (text: string): string => theme.fg(COLOURS[section], text);
@@ -182,7 +182,7 @@ function layOut({ views, selected }: ListState, theme: Theme, width: number): La
       const { reasons, facts } = morning.explainGoal(goal);
       const isSelected = goal.run === selected;
       const name = theme.bold(isSelected ? theme.fg("accent", goal.name) : goal.name);
-      lines.push(` ${isSelected ? theme.fg("accent", "→") : " "} ${paint(mark)} ${name} · ${clean(goal.title)}`);
+      lines.push(` ${isSelected ? theme.fg("accent", "→") : " "} ${paint(mark)} ${name} · ${toSafeText(goal.title)}`);
       const details = [...reasons.flatMap(wrap), ...facts.flatMap(wrap).map((line) => theme.fg("muted", line))];
       lines.push(...details.map((line) => `     ${line}`));
       spans.push({ goal, from, to: lines.length });
@@ -192,7 +192,7 @@ function layOut({ views, selected }: ListState, theme: Theme, width: number): La
   if (others.length)
     lines.push(
       "",
-      ...others.map((view) => theme.fg("muted", `   · ${oneLine(clean(morning.formatStanding(view)), width)}`)),
+      ...others.map((view) => theme.fg("muted", `   · ${oneLine(toSafeText(morning.formatStanding(view)), width)}`)),
     );
   const last = spans.at(-1);
   if (last) last.to = lines.length;
@@ -202,19 +202,20 @@ function layOut({ views, selected }: ListState, theme: Theme, width: number): La
 /** The goal's reasons, the lines that they are about, and then the whole change. */
 export function createDiff(frame: Frame, goal: TicketJson, change: Difference, leave: () => void): Component {
   const { theme } = frame;
-  const paintLine = (line: string): string => theme.fg(LINE_COLOURS[line.charAt(0)] ?? "toolDiffContext", clean(line));
+  const paintLine = (line: string): string =>
+    theme.fg(LINE_COLOURS[line.charAt(0)] ?? "toolDiffContext", toSafeText(line));
   const paintFiles = ({ files }: Difference): string[] =>
     files.flatMap((file) => [
       "",
-      `${theme.bold(clean(file.path))}  ${theme.fg("muted", clean(fileSummary(file)))}`,
+      `${theme.bold(toSafeText(file.path))}  ${theme.fg("muted", toSafeText(fileSummary(file)))}`,
       ...linesOf(file.patch).map(paintLine),
     ]);
   const excerpt = paintFiles(excerptChange(change, goal.read ?? []));
   const texts = [
-    ...morning.explainGoal(goal).reasons.map((reason) => theme.fg("warning", clean(reason))),
+    ...morning.explainGoal(goal).reasons.map((reason) => theme.fg("warning", toSafeText(reason))),
     ...(excerpt.length ? [...excerpt, "", theme.fg("accent", "The whole change")] : []),
     ...paintFiles(change),
-    clean(change.unavailable ?? (change.unlisted ? `… and ${plural(change.unlisted, "more file")}` : "")),
+    toSafeText(change.unavailable ?? (change.unlisted ? `… and ${plural(change.unlisted, "more file")}` : "")),
   ];
   let drawn = { width: 0, lines: texts };
   let top = 0;
@@ -223,13 +224,13 @@ export function createDiff(frame: Frame, goal: TicketJson, change: Difference, l
       const wrap = (text: string): string[] =>
         wrapTextWithAnsi(text, Math.max(10, width - 2)).map((line) => ` ${line}`);
       if (drawn.width !== width) drawn = { width, lines: texts.flatMap(wrap) };
-      top = clamp(top, drawn.lines.length - countRoom(frame));
+      top = clamp(top, drawn.lines.length - countBodyRows(frame));
       const keys = "↑↓ scroll  space page down  b page up  g top  G end  q back";
       return drawFrame(frame, width, { title: `${goal.name} · ${goal.title}`, lines: drawn.lines, top, keys });
     },
     handleInput(data) {
-      if (isLeaving(data) || isKey(data, "left", "enter")) leave();
-      else top = clamp(top + readMove(data, countRoom(frame)), drawn.lines.length - countRoom(frame));
+      if (isLeaveKey(data) || isKey(data, "left", "enter")) leave();
+      else top = clamp(top + readMove(data, countBodyRows(frame)), drawn.lines.length - countBodyRows(frame));
     },
     invalidate() {},
   };

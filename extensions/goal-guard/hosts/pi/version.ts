@@ -13,7 +13,7 @@ type Mode = "tui" | "rpc" | "print" | "json";
 const [major = 0, minor = 0, patch = 0] = VERSION.split(".").map((part) => Number.parseInt(part, 10));
 
 /** Whether pi tells us, with `agent_settled`, that it will neither retry nor compact and go on. Since 0.80.4. */
-export const SETTLES: boolean = major > 0 || minor > 80 || (minor === 80 && patch >= 4);
+export const HAS_SETTLED_EVENT: boolean = major > 0 || minor > 80 || (minor === 80 && patch >= 4);
 
 /** A tool's input, with the path as pi's file tools read it. Before 1.11.0 they drop a leading `@`. */
 export function normalizeInput(input: Record<string, unknown>): Record<string, unknown> {
@@ -32,7 +32,7 @@ export function getMode(ctx: ExtensionContext): Mode {
 }
 
 /** The new line trusts a folder by its path, and a worktree is to be trusted just as the user's folder is. */
-export function trustFlags(ctx: ExtensionContext): string[] {
+export function listTrustFlags(ctx: ExtensionContext): string[] {
   const isTrusted = isProjectTrusted(ctx);
   return isTrusted === undefined ? [] : [isTrusted ? "--approve" : "--no-approve"];
 }

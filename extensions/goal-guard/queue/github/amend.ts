@@ -8,7 +8,7 @@ import { wordQuestion } from "../../judge/question.ts";
 import { extractAdvice } from "../../judge/soundness.ts";
 import { goalOf, outcomeOf } from "../../ledger/state.ts";
 import type { Context } from "../../run/context.ts";
-import { sealedText } from "../../run/start.ts";
+import { readSealedText } from "../../run/start.ts";
 import { moveForGood } from "../../run/undo.ts";
 import { userGit } from "../../snapshots/git.ts";
 import { mergeTrees } from "../../snapshots/merge.ts";
@@ -30,7 +30,7 @@ export interface Feedback {
 /** From here on the run is no longer proved, whenever a crash may come. */
 export function reopen({ state, folder, record }: Context, feedback?: Feedback): void {
   if (outcomeOf(state) === "done") {
-    writeGoalFile(folder.cwd, sealedText(folder.cwd, state, goalOf(state)));
+    writeGoalFile(folder.cwd, readSealedText(folder.cwd, state, goalOf(state)));
     record({ type: "paused", reason: "Its pull request needs more work." });
   }
   if (!feedback) return;

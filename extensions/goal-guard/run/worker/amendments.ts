@@ -34,7 +34,7 @@ export async function answerAmendment(
   try {
     // The judge sees the files as they are now.
     if (writing) await observe(context);
-    return await answer(context, judge, plea);
+    return await routeAmendment(context, judge, plea);
   } finally {
     // Other calls of the same batch may be yet to run.
     if (writing) record({ type: "writing", by: writing.by, paths: writing.paths });
@@ -42,7 +42,7 @@ export async function answerAmendment(
   }
 }
 
-async function answer(context: Context, judge: Judge, plea: AmendmentRequest): Promise<string> {
+async function routeAmendment(context: Context, judge: Judge, plea: AmendmentRequest): Promise<string> {
   const { goal, paths, probe, reason } = plea;
   const said = clipWorkersWords(reason);
   const held = listHeldChecks(context.state).find(({ id }) => id === probe?.trim());
@@ -50,14 +50,14 @@ async function answer(context: Context, judge: Judge, plea: AmendmentRequest): P
   if (probe) return disputeProbe(context, judge, probe, said);
   if (paths?.length) return requestException(context, judge, paths, said);
   const proposed = goal?.trim() ? readRedraft(context.state, goal) : prompt("exception#no-plea");
-  if (typeof proposed !== "string") return redraft(context, judge, proposed, said);
+  if (typeof proposed !== "string") return requestRedraft(context, judge, proposed, said);
   const words = said.toLowerCase().split(/\W+/);
   const disputed = listBindingProbes(context.state).find(({ id }) => words.includes(id));
   return disputed ? disputeProbe(context, judge, disputed.id, said) : proposed;
 }
 
 /** Returns the answer for the worker. */
-export async function requestException(context: Context, judge: Judge, named: string[], plea: string): Promise<string> {
+async function requestException(context: Context, judge: Judge, named: string[], plea: string): Promise<string> {
   const { state, snapshots, observer } = context;
   const policy = buildRunPolicy(state);
   const paths = [...new Set(named.map((path) => posix.normalize(path.replaceAll("\\", "/"))))].sort();
@@ -84,7 +84,7 @@ export async function requestException(context: Context, judge: Judge, named: st
 const MOST_REFUSALS = 3;
 
 /** The goal that this text would be, or else the answer for the worker. */
-export function readRedraft(state: RunState, text: string): Goal | string {
+function readRedraft(state: RunState, text: string): Goal | string {
   const sealed = goalOf(state);
   const request = { ...state.started.request, text: sealed.request };
   // After a resume, the user's flags may be known only with their secrets masked.
@@ -100,12 +100,12 @@ export function readRedraft(state: RunState, text: string): Goal | string {
     if (opened.length) return prompt("exception#evaluator", { paths: formatList(opened) });
     return goal.text.trim() === sealed.text.trim() ? prompt("exception#same") : goal;
   } catch (error) {
-    return invalid(error);
+    return wordInvalidDraft(error);
   }
 }
 
 /** Returns the answer for the worker. */
-export async function redraft(context: Context, judge: Judge, goal: Goal, plea: string): Promise<string> {
+async function requestRedraft(context: Context, judge: Judge, goal: Goal, plea: string): Promise<string> {
   const { state, record, observer } = context;
   const known = new Set(goalOf(state).checks.map(({ run }) => run));
   try {
@@ -121,7 +121,7 @@ export async function redraft(context: Context, judge: Judge, goal: Goal, plea: 
     const red = listRedIds(state.seals.at(-1)?.dryRun);
     return prompt("exception#amended", { ruling, red: formatList(red) || "none" });
   } catch (error) {
-    return invalid(error);
+    return wordInvalidDraft(error);
   }
 }
 
@@ -144,7 +144,7 @@ function wordRedraftTask(state: RunState, goal: Goal, plea: string): string {
   return prompt("judge-question#task-redraft", values);
 }
 
-function invalid(error: unknown): string {
+function wordInvalidDraft(error: unknown): string {
   if (!(error instanceof UserError)) throw error;
   return prompt("exception#invalid", { error: mask(error.message) });
 }

@@ -31,13 +31,13 @@ import { mask } from "../../text/secrets.ts";
 import { markProgress } from "../../verify/decide.ts";
 import type { Findings } from "../../verify/findings.ts";
 import type { Context } from "../context.ts";
-import { earlierRunsNote } from "./memory.ts";
+import { wordEarlierRuns } from "./memory.ts";
 
 const RECENT_ATTEMPTS = 5;
 const DRY_RUN = { checks: 20, outputs: 3, chars: 600 };
 
 /** The sealed goal, word for word, unless the worker has just drafted it. */
-export function brief(state: RunState, why: "sealed" | "amended" | "again", hasDrafted = false): string {
+function wordBriefing(state: RunState, why: "sealed" | "amended" | "again", hasDrafted = false): string {
   const goal = goalOf(state);
   const guard = buildProjectTestsCheck(state);
   const dryRun = why === "again" ? [] : (state.seals.at(-1)?.dryRun ?? []).filter(({ id }) => isInForce(state, id));
@@ -49,7 +49,7 @@ export function brief(state: RunState, why: "sealed" | "amended" | "again", hasD
     prompt("worker#how-to-work"),
     !hasDrafted && prompt("worker#ways-out"),
     state.worker === EXTERNAL && prompt("worker#external"),
-    why === "again" && wordSetting(state.started, state.assumed),
+    why === "again" && wordBackground(state.started, state.assumed),
     wordLaterWords(listAdditions(state), "later-for-worker"),
     ...goal.checks.map(
       ({ named, id, run }) => named && isInForce(state, id) && prompt("worker#named-check", { id, run }),
@@ -58,17 +58,17 @@ export function brief(state: RunState, why: "sealed" | "amended" | "again", hasD
     guard && prompt("worker#guard", { run: guard.run }),
     state.started.hidden && prompt("worker#hidden"),
     findObjective(goal) && prompt("worker#attempts"),
-    slowRuns(state),
-    goal.metrics.length > 0 && prompt("worker#metrics", { metrics: metricLines(state) }),
-    goal.metrics.length > 0 && why !== "again" && readFrom(state),
-    dryRun.length > 0 && prompt("worker#dry-run", { results: bullets(dryRunLines(dryRun)) }),
+    wordSlowRuns(state),
+    goal.metrics.length > 0 && prompt("worker#metrics", { metrics: wordMetrics(state) }),
+    goal.metrics.length > 0 && why !== "again" && wordMetricSources(state),
+    dryRun.length > 0 && prompt("worker#dry-run", { results: bullets(listDryRunLines(dryRun)) }),
     red.length > 0 && prompt("worker#red-at-seal", { ids: formatList(red) }),
-    why === "again" && recentAttempts(state),
+    why === "again" && wordRecentAttempts(state),
   ]);
 }
 
 /** What a worker that was not there at the hand-over has to be told of it. */
-export function wordSetting(
+export function wordBackground(
   started: Pick<RunState["started"], "earlierGoals" | "background">,
   assumed: RunState["assumed"] = [],
 ): string {
@@ -83,7 +83,7 @@ export function wordSetting(
 }
 
 /** The red ones come first, with the part of their output that says why. */
-function dryRunLines(results: CheckResult[]): string[] {
+function listDryRunLines(results: CheckResult[]): string[] {
   const ordered = [...listRed(results), ...results.filter(passed)].slice(0, DRY_RUN.checks);
   return ordered.map((result, at) => {
     const line = `${result.id}: ${describeStatus(result)} in ${elapsed(result.ms)}`;
@@ -100,7 +100,7 @@ function wordGoal({ text, milestones }: Goal): string {
 }
 
 /** What the worker is to do now, in a goal with milestones. */
-export function milestoneBrief(state: RunState): string {
+function wordMilestone(state: RunState): string {
   const milestone = findOpenMilestone(state);
   if (!milestone) return state.goal?.milestones ? prompt("milestones#whole") : "";
   const { checks, metrics, judged } = goalOf(state);
@@ -115,7 +115,7 @@ export function milestoneBrief(state: RunState): string {
 }
 
 /** What the worker was last told to do, unless the goal or the request has changed since. */
-export function pendingDirective({ attempts, goal, additions, rebased }: RunState): string {
+export function findPendingDirective({ attempts, goal, additions, rebased }: RunState): string {
   if (rebased) return rebased.directive;
   const last = attempts.at(-1);
   const holds = last && last.goal?.text === goal?.text && additions.every(({ at }) => at < last.at);
@@ -136,12 +136,12 @@ export function wordDirective({ state, settings }: Pick<Context, "state" | "sett
     attempt && last && prompt("worker#attempt", { line: attemptLine(last), reason: last.decided?.reason ?? "" }),
     attempt?.rolledBack.length && prompt("worker#rolled-back", { paths: formatList(attempt.rolledBack) }),
     attempt?.committed && prompt("worker#committed"),
-    ...listRed(findings.checks ?? last?.checks ?? []).map((result) => redCheck(state, result)),
+    ...listRed(findings.checks ?? last?.checks ?? []).map((result) => wordRedCheck(state, result)),
     ...(findings.extra ?? []).map(({ state, why }) => state === "failed" && why),
     findings.trouble && prompt("worker#setup-failed", { trouble: asData(findings.trouble) }),
     findings.hidden && !passed(findings.hidden) && prompt("worker#hidden-red"),
     metrics?.unreadable,
-    (attempt || metrics) && !metrics?.unreadable && prompt("worker#metrics", { metrics: metricLines(state) }),
+    (attempt || metrics) && !metrics?.unreadable && prompt("worker#metrics", { metrics: wordMetrics(state) }),
     revoked && prompt("worker#revoked", { from: revoked.from, paths: formatList(revoked.undone) }),
     advice &&
       advice.state !== "DONE" &&
@@ -149,23 +149,23 @@ export function wordDirective({ state, settings }: Pick<Context, "state" | "sett
         advice: mask(extractAdvice(advice)).slice(0, 2000),
         unmet: listUnmet(findings),
       }),
-    findings.probes && redProbes(state),
+    findings.probes && wordRedProbes(state),
     !isNews(state, markProgress(findings)) && !attempt && prompt("worker#nothing-new"),
-    attempt && recentAttempts(state),
-    attempt && (attempt.held ? prompt("worker#second-step") : nextAttempt(state)),
+    attempt && wordRecentAttempts(state),
+    attempt && (attempt.held ? prompt("worker#second-step") : wordNextAttempt(state)),
     !settings.disabled.has("context") && prompt("worker#rules"),
   ]);
 }
 
 /** Halfway to a plateau, more of the same is unlikely to help. */
-function nextAttempt({ metrics: { finishing, sinceKeep: count }, attempts }: RunState): string {
+function wordNextAttempt({ metrics: { finishing, sinceKeep: count }, attempts }: RunState): string {
   if (finishing) return prompt("worker#finishing");
   if (count < PLATEAU / 2) return prompt("worker#next-attempt");
   const paths = formatList(new Set(attempts.slice(-count).flatMap(({ paths }) => paths)), 5) || "nothing";
   return prompt("worker#change-course", { count, left: PLATEAU - (count % PLATEAU), paths });
 }
 
-function redCheck(state: RunState, result: CheckResult): string {
+function wordRedCheck(state: RunState, result: CheckResult): string {
   const { id, run, output } = result;
   // A check that is red for another reason now is news.
   const wasRed = state.seals
@@ -175,7 +175,7 @@ function redCheck(state: RunState, result: CheckResult): string {
   return prompt(wasRed ? "worker#still-red" : "worker#red", values).trim();
 }
 
-function redProbes(state: RunState): string {
+function wordRedProbes(state: RunState): string {
   const red = listBindingProbes(state).filter(({ now, tree }) => !passed(now) && tree === state.trees.now);
   const lines = red.map((probe) => {
     const { id, now } = probe;
@@ -194,21 +194,21 @@ function listUnmet({ rulings }: Findings): string {
   return lines.join("");
 }
 
-function slowRuns({ metrics }: RunState): string {
+function wordSlowRuns({ metrics }: RunState): string {
   const { sparing, msPerRun = 0, attempts = 0 } = metrics.baselined?.baseline ?? {};
   return sparing ? prompt("worker#slow", { time: elapsed(msPerRun), attempts }) : "";
 }
 
-function metricLines(state: RunState): string {
+function wordMetrics(state: RunState): string {
   return bullets(goalOf(state).metrics.map((metric) => `${metric.id}: ${metricLine(state, metric)}`));
 }
 
-function readFrom({ metrics }: RunState): string {
+function wordMetricSources({ metrics }: RunState): string {
   const lines = Object.entries(metrics.baselined?.lines ?? {}).map(([id, line]) => `${id}: ${line}`);
   return prompt("worker#read-from", { lines: bullets(lines) });
 }
 
-function recentAttempts({ attempts }: RunState): string {
+function wordRecentAttempts({ attempts }: RunState): string {
   const recent = attempts.filter(({ decided }) => decided).slice(-RECENT_ATTEMPTS);
   return recent.length ? prompt("worker#recent", { attempts: bullets(recent.map(attemptLine)) }) : "";
 }
@@ -234,7 +234,7 @@ export function createNotes({ state, folder }: Context, briefing: Briefing): Not
   if (!state.goal) due = "sealed";
   // A template adds to the draft, so the worker must be shown the result.
   let remembersDraft = !state.goal && !state.started.request.template;
-  if (state.started.earlierGoals && due !== "again") notes.set("setting", wordSetting(state.started, state.assumed));
+  if (state.started.earlierGoals && due !== "again") notes.set("setting", wordBackground(state.started, state.assumed));
   return {
     set: (topic, text) => void notes.set(topic, text),
     putBack: (paths) => void notes.set("put-back", prompt("worker#put-back", { paths: formatList(paths) })),
@@ -246,12 +246,12 @@ export function createNotes({ state, folder }: Context, briefing: Briefing): Not
       const flaky = [...state.flaky].filter((id) => !toldFlaky.has(id));
       const added = state.additions.slice(toldAdditions);
       const unheard = added.filter(({ by }) => by === "amend").map(wordAddition);
-      const milestone = milestoneBrief(state);
+      const milestone = wordMilestone(state);
       const hasDrafted = remembersDraft && state.seals.length === 1 && state.seals[0]?.by === "draft";
       const text = paragraphs([
         ...notes.values(),
-        state.goal && due ? brief(state, due, hasDrafted) : wordLaterWords(unheard, "later-for-worker"),
-        state.goal && due && earlierRunsNote(folder.cwd, state),
+        state.goal && due ? wordBriefing(state, due, hasDrafted) : wordLaterWords(unheard, "later-for-worker"),
+        state.goal && due && wordEarlierRuns(folder.cwd, state),
         (due || milestone !== toldMilestone) && milestone,
         state.goal && added.length > unheard.length && isWorkersDraft(state) && prompt("background#heard"),
         state.editedTo !== undefined && state.editedTo !== toldEdit && prompt("worker#goal-edited"),

@@ -15,7 +15,7 @@ import type { Context } from "../context.ts";
 const remember = createLastAnswerCache<string[]>();
 
 /** Why the call may not go ahead, if there is a reason. A guardrail that breaks lets the call through. */
-export async function objectionTo(context: Context, call: ToolCall): Promise<string | undefined> {
+export async function findObjection(context: Context, call: ToolCall): Promise<string | undefined> {
   const rules = await collectGuardRules(context);
   const objection = rules && inspect(call, createGuardContext(rules));
   if (!objection) return undefined;

@@ -69,7 +69,7 @@ function deferHooks(ready: Promise<Hooks>): WorkerHooks {
   return {
     beforeRequest: async (signal) => (requests++ > 0 && (await (await ready).beforeRequest?.(signal))) || {},
     route: async (call) => (await ready).route?.(call) ?? { call, input: {} },
-    explain: async (output) => (await ready).explain?.(output),
+    explainFence: async (output) => (await ready).explainFence?.(output),
     beforeTool: async (...given) => (await ready).beforeTool?.(...given),
     afterTools: async () => (await ready).afterTools?.(),
     compacted: async () => (await ready).compacted?.(),
@@ -78,9 +78,9 @@ function deferHooks(ready: Promise<Hooks>): WorkerHooks {
     spent: async (...given) => (await ready).spent?.(...given),
     beforeMessage: async () => (await ready).beforeMessage?.(),
     heardUser: async (text) => (await ready).heardUser?.(text),
-    plead: async (...given) => (await (await ready).plead?.(...given)) ?? prompt("worker#over"),
+    requestAmendment: async (...given) => (await (await ready).requestAmendment?.(...given)) ?? prompt("worker#over"),
     // Only drafting starts ahead.
     hasAttempts: () => false,
-    recall: async (input) => (await (await ready).recall?.(input)) ?? prompt("worker#over"),
+    recallAttempts: async (input) => (await (await ready).recallAttempts?.(input)) ?? prompt("worker#over"),
   };
 }

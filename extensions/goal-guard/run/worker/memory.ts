@@ -17,16 +17,16 @@ const MOST = { runs: 20, attempts: 100, inNote: 10, patch: { files: 30, chars: 2
 
 const Query = z.object({ run: z.string().nullish(), attempt: z.coerce.number().nullish() });
 
-interface Tried {
+interface RunAttempts {
   run: string;
   attempts: Attempt[];
 }
 
 /** The answer of the worker's tool `past_attempts`. */
-export async function recall({ state, folder, snapshots }: Context, input: unknown): Promise<string> {
+export async function recallAttempts({ state, folder, snapshots }: Context, input: unknown): Promise<string> {
   const { run, attempt: id } = Query.safeParse(input).data ?? {};
   const own = { run: state.id, attempts: state.attempts.filter(({ decided }) => decided) };
-  const runs = [own, ...triedEarlier(folder.cwd, state)].filter((tried) => tried.run.endsWith(run ?? ""));
+  const runs = [own, ...listEarlierAttempts(folder.cwd, state)].filter((tried) => tried.run.endsWith(run ?? ""));
   if (!id) return listAttempts(runs, state);
   const attempt = runs[0]?.attempts.find((each) => each.id === id);
   if (!attempt) return prompt("memory#unknown", { attempt: id });
@@ -39,15 +39,15 @@ export async function recall({ state, folder, snapshots }: Context, input: unkno
   return mask(joined([attemptLine(attempt), attempt.revoked ?? attempt.decided?.reason, patch]));
 }
 
-export function earlierRunsNote(cwd: string, state: RunState): string {
-  const attempts = triedEarlier(cwd, state).flatMap((tried) => tried.attempts.toReversed());
+export function wordEarlierRuns(cwd: string, state: RunState): string {
+  const attempts = listEarlierAttempts(cwd, state).flatMap((tried) => tried.attempts.toReversed());
   // The tool comes only between turns, so a worker that has just drafted the goal does not have it yet.
   const latest = mask(bullets(attempts.slice(0, MOST.inNote).map(attemptLine)));
   return attempts.length ? prompt("worker#tried-earlier", { count: attempts.length, attempts: latest }) : "";
 }
 
 /** The latest first. */
-function triedEarlier(cwd: string, { id, goal }: RunState): Tried[] {
+function listEarlierAttempts(cwd: string, { id, goal }: RunState): RunAttempts[] {
   const objective = findObjective(goal);
   if (!objective) return [];
   const isAlike = ({ goal, decided }: Attempt): boolean => {
@@ -62,7 +62,7 @@ function triedEarlier(cwd: string, { id, goal }: RunState): Tried[] {
     .filter(({ attempts }) => attempts.length > 0);
 }
 
-function listAttempts(runs: Tried[], state: RunState): string {
+function listAttempts(runs: RunAttempts[], state: RunState): string {
   let room = MOST.attempts;
   const lists = runs.map(({ run, attempts }) => {
     const shown = room > 0 ? attempts.slice(-room) : [];

@@ -20,14 +20,14 @@ import { limitSpent } from "../../verify/decide.ts";
 import { prefetchEvidence } from "../../verify/judge/input.ts";
 import { prepareForTests } from "../../verify/tests/tests.ts";
 import { type Context, type Models, type Ports, type Stop, WORKER_TOOLS, type WorkerHooks } from "../context.ts";
-import { type Drafting, draftingDirective } from "../draft.ts";
-import { failure, limitEnding } from "../reasons.ts";
-import { findUnfinishedRun, reopenRun, withReopened } from "../resume.ts";
+import { type Drafting, wordDraftingDirective } from "../draft.ts";
+import { buildErrorEnding, buildLimitEnding } from "../reasons.ts";
+import { findUnfinishedRun, reopenRun, withReopenedRun } from "../resume.ts";
 import { addToRequest } from "../start.ts";
 import { answerAmendment } from "./amendments.ts";
 import type { Notes } from "./directive.ts";
-import { objectionTo } from "./guardrails.ts";
-import { recall } from "./memory.ts";
+import { findObjection } from "./guardrails.ts";
+import { recallAttempts } from "./memory.ts";
 
 interface Turns {
   take(directive: () => string, fresh: boolean): Promise<Stop>;
@@ -43,16 +43,16 @@ const WATCH_MS = 200;
 const REQUEST_MS = 10;
 
 /** While the worker's tools run, no other run of the folder takes a sample. */
-const TOOLS = "the worker's tools";
+const QUIET_HOLDER = "the worker's tools";
 
 /** Marks the processes that a call may leave running. A tool that we do not know may also leave a job that is no process. */
-export function markJobs(run: string, tool: string): void {
+function markJobs(run: string, tool: string): void {
   markWorkersChildren(run);
   if (!["bash", "write", "edit"].includes(tool)) expectHiddenJobs(run);
 }
 
 /** Every other tool, an unknown one too, may write. */
-export const canWrite = (tool: string): boolean => !["read", "grep", "find", "ls", ...WORKER_TOOLS].includes(tool);
+export const isWritingTool = (tool: string): boolean => !["read", "grep", "find", "ls", ...WORKER_TOOLS].includes(tool);
 
 export function recordSpend({ record }: Context, usage: Usage, subscription: boolean): void {
   if (usage.tokens || usage.cost) record({ type: "spent", by: "worker", ...usage, subscription });
@@ -80,43 +80,43 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
   }
 
   /** The worker's program would swallow an error here, and go on unwatched. */
-  function safely<T>(task: () => Promise<T>): Promise<T | undefined> {
+  function runOrHalt<T>(task: () => Promise<T>): Promise<T | undefined> {
     return control.inTurn(async () => {
       const { signal, ending } = control;
       try {
         return ending ? undefined : await task();
       } catch (error) {
-        if (!signal.aborted) control.halt(failure(error, folder));
+        if (!signal.aborted) control.halt(buildErrorEnding(error, folder));
         return undefined;
       }
     });
   }
 
   /** Esc must reach what we do inside the worker's turn. */
-  function pausable<T>(reason: string, task: () => Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
+  function runPausably<T>(reason: string, task: () => Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
     const pause = (): unknown => isOver() || control.halt({ outcome: "paused", reason });
     signal?.addEventListener("abort", pause);
-    return safely(task).finally(() => signal?.removeEventListener("abort", pause));
+    return runOrHalt(task).finally(() => signal?.removeEventListener("abort", pause));
   }
 
   /** What the user types comes first. Resolves once their files are back in place and the worker may run. */
-  async function makeWay(): Promise<void> {
+  async function yieldToUser(): Promise<void> {
     if (isWorking) return;
-    if (isCut) control.halt(limitEnding(state, clock.now()));
+    if (isCut) control.halt(buildLimitEnding(state, clock.now()));
     control.interrupt();
     await control.inTurn(() => {});
   }
 
   /** What changes from now on is not the doing of a tool call. */
   async function afterTools(): Promise<void> {
-    quiet.end(TOOLS);
+    quiet.end(QUIET_HOLDER);
     markWorkersChildren(undefined);
-    if (state.started.isolated) await safely(() => mendSiteRepo(folder.cwd));
-    if (state.writing?.by === "worker") await safely(() => observe(context));
+    if (state.started.isolated) await runOrHalt(() => mendSiteRepo(folder.cwd));
+    if (state.writing?.by === "worker") await runOrHalt(() => observe(context));
   }
 
   /** Takes in what the worker has written, and gets ready for its next call, or its stop. */
-  async function catchUp(wrote: boolean): Promise<void> {
+  async function observeWorkersWrites(wrote: boolean): Promise<void> {
     const isFirst = !isWatching;
     isWatching = true;
     folder.tracker.watch();
@@ -138,26 +138,26 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
   }
 
   /** Returns what the worker must be told. */
-  async function takeStock(): Promise<string> {
+  async function prepareRequest(): Promise<string> {
     markWorkersChildren(undefined);
     haltIfDeleted(context);
     const wrote = state.writing !== undefined;
     await drafting.sealIfDrafted();
     if (state.goal?.services) await watchServices();
     // The request goes out first, and the model thinks meanwhile. Its next call has to wait for its turn.
-    if (folder.tracker.isLarge) void safely(() => sleep(REQUEST_MS).then(() => catchUp(wrote)));
-    else await catchUp(wrote);
+    if (folder.tracker.isLarge) void runOrHalt(() => sleep(REQUEST_MS).then(() => observeWorkersWrites(wrote)));
+    else await observeWorkersWrites(wrote);
     cutIfSpent();
     return notes.take();
   }
 
   worker.watch({
     afterTools,
-    beforeMessage: makeWay,
+    beforeMessage: yieldToUser,
 
     async beforeShell() {
       // Older code may be swapped in.
-      if (state.writing?.by === "command" && state.goal?.metrics.length !== 0) await makeWay();
+      if (state.writing?.by === "command" && state.goal?.metrics.length !== 0) await yieldToUser();
     },
 
     blocked(command) {
@@ -167,24 +167,24 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
     async route(call) {
       try {
         // First, since the call is given the ports of the next start.
-        if (state.goal?.services && canWrite(call.tool)) await safely(services.stopIfStale);
+        if (state.goal?.services && isWritingTool(call.tool)) await runOrHalt(services.stopIfStale);
         const routed = routeCall(await fences.describe(), call, folder.cwd);
         if (routed.outside) observer.warn(`Blocked by the fence: ${oneLine(mask(routed.outside), 120)}`);
         return routed;
       } catch (error) {
-        control.halt(failure(error, folder));
+        control.halt(buildErrorEnding(error, folder));
         return { call, input: {}, refusal: prompt("worker#over") };
       }
     },
 
-    explain: async (output) => (isOver() ? undefined : explainFence(await fences.describe(), output)),
+    explainFence: async (output) => (isOver() ? undefined : explainFence(await fences.describe(), output)),
 
     async beforeTool(call, path) {
       // If the wait is interrupted, what follows says what becomes of the call.
-      await quiet.begin(TOOLS).catch(() => {});
-      const objection = await safely(async () => {
-        const found = await objectionTo(context, call);
-        if (found || !canWrite(call.tool)) return found;
+      await quiet.begin(QUIET_HOLDER).catch(() => {});
+      const objection = await runOrHalt(async () => {
+        const found = await findObjection(context, call);
+        if (found || !isWritingTool(call.tool)) return found;
         if (!state.writing) await folder.swaps.settle().then(() => observe(context, { glance: true }));
         if (!path) markJobs(state.id, call.tool);
         const known = state.writing ? state.writing.paths : [];
@@ -196,37 +196,37 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
     },
 
     async beforeRequest(signal) {
-      quiet.end(TOOLS);
-      if (!isOver()) await makeWay();
-      const note = await pausable("Interrupted while sealing.", takeStock, state.goal ? undefined : signal);
+      quiet.end(QUIET_HOLDER);
+      if (!isOver()) await yieldToUser();
+      const note = await runPausably("Interrupted while sealing.", prepareRequest, state.goal ? undefined : signal);
       return { note, isOver: isOver() };
     },
 
     async heardUser(text) {
       await afterTools();
-      await safely(async () => addToRequest(context, "message", text));
+      await runOrHalt(async () => addToRequest(context, "message", text));
       askedAt = state.workerChanges;
     },
 
     async compacted() {
       notes.briefAgain();
-      if (!state.goal) notes.set("draft-again", await draftingDirective(context));
+      if (!state.goal) notes.set("draft-again", await wordDraftingDirective(context));
     },
 
     spent(usage, subscription) {
       try {
         recordSpend(context, usage, subscription);
       } catch (error) {
-        control.halt(failure(error, folder));
+        control.halt(buildErrorEnding(error, folder));
       }
     },
 
-    recall: (input) => recall(context, input),
+    recallAttempts: (input) => recallAttempts(context, input),
     hasAttempts: () => findObjective(state.goal) !== undefined,
 
-    async plead(plea, signal) {
-      const ask = (): Promise<string> => answerAmendment(context, judges[0], plea);
-      return (await pausable("Interrupted while judging.", ask, signal)) ?? prompt("worker#over");
+    async requestAmendment(request, signal) {
+      const ask = (): Promise<string> => answerAmendment(context, judges[0], request);
+      return (await runPausably("Interrupted while judging.", ask, signal)) ?? prompt("worker#over");
     },
   });
 
@@ -252,12 +252,12 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
   };
 }
 
-export function hooksWhileHalted(ports: Ports): Partial<WorkerHooks> {
+export function createHaltedHooks(ports: Ports): Partial<WorkerHooks> {
   let isOpen = false;
 
   /** There may be no run to keep an account for, or it may not be ours to open. */
-  async function ifReopens(task: (context: Context) => void): Promise<void> {
-    if (hasGoalFile(ports.cwd)) await withReopened(ports, task).catch(() => {});
+  async function tryWithRun(task: (context: Context) => void): Promise<void> {
+    if (hasGoalFile(ports.cwd)) await withReopenedRun(ports, task).catch(() => {});
   }
 
   /** If this fails, the batch stays open, and `resume` treats it as it would after a crash. */
@@ -272,14 +272,14 @@ export function hooksWhileHalted(ports: Ports): Partial<WorkerHooks> {
     afterTools,
     async heardUser(text) {
       await afterTools();
-      await ifReopens((context) => addToRequest(context, "message", text));
+      await tryWithRun((context) => addToRequest(context, "message", text));
     },
     // Tools head a provider's cached prefix, so ours stay for as long as the run can go on.
-    plead: orNothing(() => findUnfinishedRun(ports.cwd)) ? async () => prompt("worker#over") : undefined,
+    requestAmendment: orNothing(() => findUnfinishedRun(ports.cwd)) ? async () => prompt("worker#over") : undefined,
     beforeRequest: () => afterTools().then(() => ({})),
     async beforeTool({ tool }) {
-      if (isOpen || !canWrite(tool)) return undefined;
-      await ifReopens(({ state, record }) => {
+      if (isOpen || !isWritingTool(tool)) return undefined;
+      await tryWithRun(({ state, record }) => {
         markJobs(state.id, tool);
         record({ type: "writing", by: "worker" });
         isOpen = true;

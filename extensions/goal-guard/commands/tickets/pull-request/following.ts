@@ -8,14 +8,14 @@ import type { PullRequest } from "../../../queue/github/record.ts";
 import { fetchTip, type Remote } from "../../../queue/github/remote.ts";
 import { readRunState, type Ticket, updateTicket } from "../../../queue/ticket.ts";
 import type { Context } from "../../../run/context.ts";
-import { visitRun } from "../../../run/ending.ts";
-import { notify } from "../../../run/webhook.ts";
+import { withHaltedRun } from "../../../run/ending.ts";
+import { notifyWebhook } from "../../../run/webhook.ts";
 import { readSettings } from "../../../settings.ts";
 import { withoutTokens } from "../../../sites/fence/logins.ts";
 import { joined } from "../../../text/format.ts";
 import { mask } from "../../../text/secrets.ts";
 import { EXIT } from "../../command.ts";
-import { type Host, portsOf } from "../../session.ts";
+import { createPorts, type Host } from "../../session.ts";
 
 /** `reopened`: the run is no longer done, and must be driven again. */
 export type Turn = Ending | "reopened";
@@ -46,7 +46,9 @@ export function readState({ ticket }: Following): RunState {
 }
 
 export function visit<T>({ ticket, host, signal }: Following, job: (context: Context) => Promise<T>): Promise<T> {
-  return withoutTokens(() => visitRun(portsOf(host, readSettings(host.env, host.cwd)), ticket.id, signal, job));
+  return withoutTokens(() =>
+    withHaltedRun(createPorts(host, readSettings(host.env, host.cwd)), ticket.id, signal, job),
+  );
 }
 
 /** Whatever others have pushed is taken in first, so that the next push goes on top of it. */
@@ -89,7 +91,7 @@ export async function halt(following: Following, given: Halt, keys: string[] = [
     result: true,
   });
   if (outcome === "paused") return { outcome, reason };
-  await notify(readSettings(host.env, host.cwd), readState(following), outcome, reason).catch((error) =>
+  await notifyWebhook(readSettings(host.env, host.cwd), readState(following), outcome, reason).catch((error) =>
     host.observer.show({ tone: "warning", title: explainError(error) }),
   );
   return { outcome, reason };

@@ -14,8 +14,8 @@ import { parseJson } from "../../../text/json.ts";
 import { classifyError, isFlatRate } from "../providers.ts";
 import { showJudgeUsage } from "../spend/charges.ts";
 import { isFromExtension, THINKING_LEVELS } from "../version.ts";
-import { matchModel, memoryFile, openJudges } from "./lineup.ts";
-import { formatModelName, type JudgeModel, type Launch, listModels, piJudge } from "./process.ts";
+import { matchModel, openJudges, rememberedJudgeFile } from "./lineup.ts";
+import { createPiJudge, formatModelName, type JudgeModel, type Launch, listModels } from "./process.ts";
 
 type Offer = JudgeModel & { api?: string; reasoning: boolean; cost: { output: number } };
 
@@ -61,7 +61,7 @@ export async function chooseJudges(
       const mayDiffer = settings.piBin || process.argv.includes("--api-key") || launch.extensions.length > 0;
       const { input } =
         mayDiffer || isFromExtension(ctx, judge.provider) ? await requireReachable(judge, launch) : judge;
-      const opened = piJudge({ ...judge, input }, launch, isFlatRate(ctx, judge.provider));
+      const opened = createPiJudge({ ...judge, input }, launch, isFlatRate(ctx, judge.provider));
       const reclassifyFault = (reply: Reply): Reply =>
         "fault" in reply && reply.fault === "provider" ? classifyError(reply.message, judge.provider) : reply;
       return { ...opened, ask: (...asked) => opened.ask(...asked).then(reclassifyFault) };
@@ -83,7 +83,7 @@ async function pickJudge(ctx: ExtensionContext, offers: Offer[], signal?: AbortS
     throw new UserError("No judge was chosen, so nothing was started. WIGGUM_JUDGE_MODEL can name any model.");
   try {
     mkdirSync(getAgentDir(), { recursive: true });
-    writeFileSync(memoryFile(getAgentDir()), `${JSON.stringify({ judge: name })}\n`);
+    writeFileSync(rememberedJudgeFile(getAgentDir()), `${JSON.stringify({ judge: name })}\n`);
   } catch (error) {
     // If the disk refuses, the user is only asked again.
     if (!codeOf(error)) throw error;

@@ -40,8 +40,8 @@ const VERDICT = {
 };
 
 export function registerJudge(pi: ExtensionAPI): void {
-  const setup = (): Setup => JSON.parse(readFileSync(SETUP_FILE, "utf8"));
-  const result = (reply: string) => ({ content: [{ type: "text" as const, text: reply }], details: undefined });
+  const readSetup = (): Setup => JSON.parse(readFileSync(SETUP_FILE, "utf8"));
+  const toTextResult = (reply: string) => ({ content: [{ type: "text" as const, text: reply }], details: undefined });
   let view: Promise<View> | undefined;
   let calls = 0;
 
@@ -55,13 +55,13 @@ export function registerJudge(pi: ExtensionAPI): void {
       // Our parent answers one call at a time.
       executionMode: "sequential",
       async execute(_id, input, _signal, onUpdate, ctx) {
-        if (++calls > MAX_TOOL_CALLS) return result(prompt("judge-tools#spent"));
+        if (++calls > MAX_TOOL_CALLS) return toTextResult(prompt("judge-tools#spent"));
         if (method === "readFile" && isImage((input as { path: string }).path)) {
           onUpdate?.({ content: [], details: { input } });
           return awaitParentsAnswer(ctx);
         }
-        view ??= openView(setup());
-        return result(await (await view)[method](input as never));
+        view ??= openView(readSetup());
+        return toTextResult(await (await view)[method](input as never));
       },
     });
   }
@@ -93,12 +93,12 @@ export function registerJudge(pi: ExtensionAPI): void {
     parameters: object(VERDICT, ["rationale", "criteria", "state"]),
     // Our parent reads the raw arguments. pi's own validation would coerce them, or spend another request on them.
     prepareArguments: () => ({ criteria: [], rationale: "", state: "CONTINUE" }),
-    execute: async () => ({ ...result(""), terminate: true }),
+    execute: async () => ({ ...toTextResult(""), terminate: true }),
   });
 
   // pi would add the date and this process's random folder, and no provider cache would ever hit.
   pi.on("before_agent_start", () => {
-    const { systemPrompt, canRun } = setup();
+    const { systemPrompt, canRun } = readSetup();
     if (!canRun) pi.setActiveTools(TOOL_NAMES.filter((name) => name !== "run"));
     return { systemPrompt };
   });

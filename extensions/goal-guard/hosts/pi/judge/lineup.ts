@@ -27,8 +27,8 @@ const DEFAULT_JUDGES = ["xiaomi/mimo-v2.6-pro", "xiaomi/mimo-v2.5-pro"];
 /** The context window of a judge that pi does not list. An overflow is met by packing smaller. */
 export const ASSUMED_WINDOW = 128_000;
 
-const Remembered = z.object({ judge: z.string() });
-export const memoryFile = (agentDir: string): string => join(agentDir, "goal-guard.json");
+const RememberedJudge = z.object({ judge: z.string() });
+export const rememberedJudgeFile = (agentDir: string): string => join(agentDir, "goal-guard.json");
 
 const BlockingImages = z.object({ images: z.object({ blockImages: z.literal(true) }) });
 
@@ -49,26 +49,26 @@ export async function openJudges(settings: Settings, catalogue: Catalogue): Prom
     const unlisted =
       provider && id && settings.judgeExtensions.length ? { provider, id, contextWindow: ASSUMED_WINDOW } : undefined;
     const model = find(name) ?? unlisted;
-    if (!model) throw unknownModel(setting, name, offers);
+    if (!model) throw createUnknownModelError(setting, name, offers);
     return model;
   };
-  const usual = async (): Promise<JudgeModel> => {
-    const remembered = Remembered.safeParse(parseJson(readTextFile(memoryFile(agentDir)) ?? "")).data;
+  const findDefault = async (): Promise<JudgeModel> => {
+    const remembered = RememberedJudge.safeParse(parseJson(readTextFile(rememberedJudgeFile(agentDir)) ?? "")).data;
     return [...DEFAULT_JUDGES, remembered?.judge ?? []].flat().flatMap((name) => find(name) ?? [])[0] ?? pick();
   };
   const { judgeModel, secondJudgeModel, fallbackJudgeModel } = settings;
   const second = secondJudgeModel ? named("WIGGUM_SECOND_JUDGE_MODEL", secondJudgeModel) : undefined;
-  const first = judgeModel ? named("WIGGUM_JUDGE_MODEL", judgeModel) : await usual();
-  const spare = fallbackJudgeModel ? named("WIGGUM_FALLBACK_JUDGE_MODEL", fallbackJudgeModel) : undefined;
-  if (second && spare && formatModelName(second) === formatModelName(spare))
+  const first = judgeModel ? named("WIGGUM_JUDGE_MODEL", judgeModel) : await findDefault();
+  const fallbackModel = fallbackJudgeModel ? named("WIGGUM_FALLBACK_JUDGE_MODEL", fallbackJudgeModel) : undefined;
+  if (second && fallbackModel && formatModelName(second) === formatModelName(fallbackModel))
     throw new UserError(
       "WIGGUM_FALLBACK_JUDGE_MODEL names the second judge, who would then agree with itself. Name another model.",
     );
 
   const judge = await open(first);
   const others = second ? [await open(second)] : [];
-  if (!spare) return [judge, ...others];
-  const fallback = await open(spare);
+  if (!fallbackModel) return [judge, ...others];
+  const fallback = await open(fallbackModel);
   const close = async (): Promise<void> => void (await Promise.all([judge.close(), fallback.close()]));
   return [{ ...judge, fallback, close }, ...others];
 }
@@ -87,7 +87,7 @@ export function matchModel(name: string, offers: JudgeModel[], levels: string[])
   return { provider, id, contextWindow, input, thinking };
 }
 
-export function unknownModel(setting: string, name: string, offers: JudgeModel[]): UserError {
+export function createUnknownModelError(setting: string, name: string, offers: JudgeModel[]): UserError {
   const hint = offers.length ? ` The nearest is ${closest(name, offers.map(formatModelName))}.` : "";
   return new UserError(
     `${setting} is "${name}", but no model with credentials has exactly that name.${hint} ` +

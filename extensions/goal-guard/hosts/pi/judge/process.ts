@@ -36,11 +36,11 @@ export interface Launch {
 const ENTRY = inPackage("extensions/goal-guard/hosts/pi/judge/entry.ts");
 export const HERMETIC = ["--no-session", "-ne", "-ns", "-np", "--no-themes", "-nc", "--offline"];
 const MODEL_ROW = /^ *(\S+) +(\S+) +([\d.]+)([KM]?) +\S+ +\S+ +(\S+)/gm;
-const PATIENCE_MS = 20 * 60_000;
+const SILENCE_LIMIT_MS = 20 * 60_000;
 
 export const formatModelName = (model: { provider: string; id: string }): string => `${model.provider}/${model.id}`;
 
-export function piJudge(model: JudgeModel, launch: Launch, subscription: boolean): Judge {
+export function createPiJudge(model: JudgeModel, launch: Launch, subscription: boolean): Judge {
   let warm: ReturnType<typeof startJudge> | undefined;
   /** Resolves once every process that has been told to end is gone. */
   let exiting: Promise<unknown> = Promise.resolve();
@@ -94,7 +94,7 @@ function startJudge(model: JudgeModel, launch: Launch): Pick<Judge, "ask"> & { e
       signal.throwIfAborted();
       const setup: Setup = { ...rest, canRun: run !== undefined };
       let waited = stopwatch();
-      const timer = setInterval(() => waited() > PATIENCE_MS && end(), TICK_MS);
+      const timer = setInterval(() => waited() > SILENCE_LIMIT_MS && end(), TICK_MS);
       async function onCall(tool: string, input: unknown): Promise<void> {
         // A probe that builds has a time limit of its own.
         waited = () => 0;
@@ -107,7 +107,7 @@ function startJudge(model: JudgeModel, launch: Launch): Pick<Judge, "ask"> & { e
         onUsage({ tokens: message.usage.totalTokens, cost: message.usage.cost.total, isOnPlan: message.isOnPlan });
         launch.onReply?.(message);
       }
-      async function goOn(replies: number): Promise<boolean> {
+      async function allowNextRequest(replies: number): Promise<boolean> {
         if (replies >= MAX_REQUESTS || mayGoOn?.() === false) return false;
         await writeFile(join(cwd, goAheadFile(replies)), "").catch(() => {});
         return true;
@@ -116,7 +116,12 @@ function startJudge(model: JudgeModel, launch: Launch): Pick<Judge, "ask"> & { e
       try {
         if (child.exitCode === null) writeFileSync(join(cwd, SETUP_FILE), JSON.stringify(setup));
         child.stdin.end(question);
-        const reply = await readReply(lines, formatModelName(model), { onCall, onShown, onMessage, goOn });
+        const reply = await readReply(lines, formatModelName(model), {
+          onCall,
+          onShown,
+          onMessage,
+          goOn: allowNextRequest,
+        });
         signal.throwIfAborted();
         if (reply) return reply;
         const { stderr, shortMessage } = await child;

@@ -6,7 +6,7 @@ import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
 import { allowanceLeft } from "../../../ledger/limits.ts";
 import { makeExchangeFolder, removeScratch } from "../../../process/scratch.ts";
 import type { Context, WorkerHooks } from "../../../run/context.ts";
-import { failure } from "../../../run/reasons.ts";
+import { buildErrorEnding } from "../../../run/reasons.ts";
 import { collectGuardRules, warnOfBlock } from "../../../run/worker/guardrails.ts";
 import { recordSpend } from "../../../run/worker/turn.ts";
 import { type Notices, readLog, writeNotice } from "./channel.ts";
@@ -59,7 +59,7 @@ function openChannel(context: Context) {
   const { state, control } = context;
   const folder = makeExchangeFolder("spend");
   const reconcile = createReconciler();
-  const heard = new Set<string>();
+  const counted = new Set<string>();
   const posted = new Map<string, string>();
   let offset = 0;
 
@@ -69,9 +69,9 @@ function openChannel(context: Context) {
     posted.set(name, json);
   }
 
-  function hear(charge: Charge): void {
-    if (heard.has(charge.id)) return;
-    heard.add(charge.id);
+  function countCharge(charge: Charge): void {
+    if (counted.has(charge.id)) return;
+    counted.add(charge.id);
     const { tokens, cost, subscription } = reconcile(charge, true);
     recordSpend(context, { tokens, cost }, subscription);
   }
@@ -84,12 +84,12 @@ function openChannel(context: Context) {
       const log = readLog(folder, offset);
       offset = log.offset;
       for (const line of log.lines) {
-        if ("charge" in line) hear(line.charge);
+        if ("charge" in line) countCharge(line.charge);
         else warnOfBlock(context, line);
       }
       post("allowance", { offset, left: allowanceLeft(state) });
     } catch (error) {
-      control.halt(failure(error, context.folder));
+      control.halt(buildErrorEnding(error, context.folder));
     }
   }
 

@@ -13,7 +13,7 @@ import { parseJson } from "../../../text/json.ts";
 import { Charge } from "./charges.ts";
 
 /** What is left of the limits, once the log is counted up to `offset`. `billed` leaves out what a plan pays for. */
-export interface Allowance {
+interface Allowance {
   offset: number;
   left: ReturnType<typeof allowanceLeft>;
 }

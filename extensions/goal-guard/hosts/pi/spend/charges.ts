@@ -43,7 +43,7 @@ export function watchCharges(pi: ExtensionAPI, listener: () => ((charge: Charge)
   const isOnPlan = watchCreditPool(pi);
   const counted = new WeakMap<object, number>();
 
-  function pass(ctx: ExtensionContext, id: string, { usage, provider }: Spent, kind: Charge["kind"]): void {
+  function reportCharge(ctx: ExtensionContext, id: string, { usage, provider }: Spent, kind: Charge["kind"]): void {
     if (!usage) return;
     const session = ctx.sessionManager.getSessionId();
     const subscription = provider !== undefined && ((kind !== "report" && isOnPlan()) || isFlatRate(ctx, provider));
@@ -51,7 +51,7 @@ export function watchCharges(pi: ExtensionAPI, listener: () => ((charge: Charge)
     listener()?.({ id: `${session} ${id}`, session, ...spent, provider, kind });
   }
 
-  function passEntries(_: unknown, ctx: ExtensionContext): undefined {
+  function reportNewEntries(_: unknown, ctx: ExtensionContext): undefined {
     const listening = listener();
     if (!listening) return;
     const entries: Entry[] = ctx.sessionManager.getEntries();
@@ -60,18 +60,18 @@ export function watchCharges(pi: ExtensionAPI, listener: () => ((charge: Charge)
       // pi writes a summary with the session's model. Any other usage with no provider may be any provider's.
       const isSummary = ["compaction", "branch_summary"].includes(entry.type) && !entry.fromHook;
       const spent = isSummary ? { provider: ctx.model?.provider, ...entry } : (entry.message ?? entry);
-      pass(ctx, entry.id, spent, isSummary || entry.kind === "cache_warm" ? "upkeep" : "report");
+      reportCharge(ctx, entry.id, spent, isSummary || entry.kind === "cache_warm" ? "upkeep" : "report");
     }
     counted.set(listening, entries.length);
   }
 
   pi.on("message_end", ({ message }, ctx) => {
-    if (message.role === "assistant" && listener()) pass(ctx, String(message.timestamp), message, "reply");
+    if (message.role === "assistant" && listener()) reportCharge(ctx, String(message.timestamp), message, "reply");
   });
-  pi.on("input", passEntries);
-  pi.on("context", passEntries);
-  pi.on("agent_end", passEntries);
-  pi.on("session_compact", passEntries);
+  pi.on("input", reportNewEntries);
+  pi.on("context", reportNewEntries);
+  pi.on("agent_end", reportNewEntries);
+  pi.on("session_compact", reportNewEntries);
 }
 
 /** Adds a reply of the judge's to pi's footer and `/session`. The old line has no way to. */

@@ -21,7 +21,7 @@ export function createReconciler(): (charge: Charge, isSubagents: boolean) => Ch
     const meanwhile = candidates.filter((charge) => recent.get(report.session)?.has(charge) ?? true);
     const exact = findExact(report, candidates);
     // A report that is larger holds other spending too. Only what came during the same tool calls can be part of it.
-    const repeated = exact ?? fill(report, meanwhile);
+    const repeated = exact ?? takeWholeSubagents(report, meanwhile);
     unreported = unreported.filter((charge) => !repeated.includes(charge));
     if (exact) return { ...report, tokens: 0, cost: 0 };
     const tokens = Math.max(0, report.tokens - sum(repeated.map((charge) => charge.tokens)));
@@ -41,7 +41,7 @@ export function createReconciler(): (charge: Charge, isSubagents: boolean) => Ch
 }
 
 /** What is left of the report without these charges: in dollars, or in tokens where the model has no price. */
-function remainder(report: Charge, charges: Charge[]): number {
+function computeRemainder(report: Charge, charges: Charge[]): number {
   const unit = report.cost > 0 ? "cost" : "tokens";
   return report[unit] - sum(charges.map((charge) => charge[unit]));
 }
@@ -53,15 +53,15 @@ const splitBySubagent = (charges: Charge[]): Charge[][] => [
 
 function findExact(report: Charge, charges: Charge[]): Charge[] | undefined {
   const beginnings = splitBySubagent(charges).flatMap((ofOne) => ofOne.map((_, last) => ofOne.slice(0, last + 1)));
-  const ways = [...charges.map((charge) => [charge]), ...beginnings, fill(report, charges)];
-  return ways.find((way) => Math.abs(remainder(report, way)) < ROUNDING);
+  const ways = [...charges.map((charge) => [charge]), ...beginnings, takeWholeSubagents(report, charges)];
+  return ways.find((way) => Math.abs(computeRemainder(report, way)) < ROUNDING);
 }
 
 /** The charges of as many whole subagents as the report can hold, the latest first. */
-function fill(report: Charge, charges: Charge[]): Charge[] {
+function takeWholeSubagents(report: Charge, charges: Charge[]): Charge[] {
   const taken: Charge[] = [];
   for (const ofOne of splitBySubagent(charges).reverse()) {
-    if (remainder(report, [...taken, ...ofOne]) > -ROUNDING) taken.push(...ofOne);
+    if (computeRemainder(report, [...taken, ...ofOne]) > -ROUNDING) taken.push(...ofOne);
   }
   return taken;
 }

@@ -4,7 +4,7 @@ import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-age
 import { UserError } from "../../../errors.ts";
 import type { FallbackModel } from "../../../run/context.ts";
 import { findModel } from "../judge/choose.ts";
-import { unknownModel } from "../judge/lineup.ts";
+import { createUnknownModelError } from "../judge/lineup.ts";
 import { formatModelName } from "../judge/process.ts";
 import { preserveDefaults } from "../version.ts";
 
@@ -14,7 +14,7 @@ type Choice = { model: ExtensionContext["model"]; thinking?: ReturnType<Extensio
 export function createFallback(pi: ExtensionAPI, ctx: ExtensionContext, given: string): FallbackModel {
   const offers = ctx.modelRegistry.getAvailable();
   const found = findModel(given, offers);
-  if (!found) throw unknownModel("--fallback", given, offers);
+  if (!found) throw createUnknownModelError("--fallback", given, offers);
   const name = formatModelName(found);
   let own: Choice | undefined;
 

@@ -33,14 +33,14 @@ export function registerTools(pi: ExtensionAPI, hooks: () => Partial<WorkerHooks
     });
   }
 
-  const plead: Answer = (input, signal) => hooks().plead?.(input as AmendmentRequest, signal);
-  register(AMEND_TOOL, "exception", AMEND_PARAMETERS, plead);
-  register(MEMORY_TOOL, "memory", MEMORY_PARAMETERS, (input) => hooks().recall?.(input));
+  const requestAmendment: Answer = (input, signal) => hooks().requestAmendment?.(input as AmendmentRequest, signal);
+  register(AMEND_TOOL, "exception", AMEND_PARAMETERS, requestAmendment);
+  register(MEMORY_TOOL, "memory", MEMORY_PARAMETERS, (input) => hooks().recallAttempts?.(input));
 
   let isOn = false;
   let hasMemory = false;
 
-  function offer(): void {
+  function syncActiveTools(): void {
     const wanted = isOn ? [AMEND_TOOL, ...(hasMemory ? [MEMORY_TOOL] : [])] : [];
     const active = pi.getActiveTools();
     if (WORKER_TOOLS.every((name) => active.includes(name) === wanted.includes(name))) return;
@@ -57,12 +57,12 @@ export function registerTools(pi: ExtensionAPI, hooks: () => Partial<WorkerHooks
     const wasOffered = last?.type === "custom" && last.data === true;
     hasMemory = hooks().hasAttempts?.() ?? wasOffered;
     if (hasMemory !== wasOffered) pi.appendEntry(MEMORY_ENTRY, hasMemory);
-    offer();
+    syncActiveTools();
   });
 
   return (on) => {
     isOn = on;
-    offer();
+    syncActiveTools();
   };
 }
 

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import type { Stop } from "../../../run/context.ts";
 import { classifyError } from "../providers.ts";
-import { type RetrySettings, SETTLES } from "../version.ts";
+import { HAS_SETTLED_EVENT, type RetrySettings } from "../version.ts";
 import { foldDirectives } from "./directives.ts";
 import { messageText } from "./messages.ts";
 
@@ -44,9 +44,9 @@ export function createTurns(pi: ExtensionAPI) {
   }
 
   /** The old line gives no sign that its retries are over, so we wait as long as its next one would take to come. */
-  function graceAfter(ended: Stop): number {
+  function computeGraceMs(ended: Stop): number {
     if (ended.kind !== "failed") return ended.kind === "aborted" ? MS.grace : 0;
-    if (SETTLES || !host) return 0;
+    if (HAS_SETTLED_EVENT || !host) return 0;
     const { enabled, maxRetries, baseDelayMs } = host.retry;
     return MS.grace + (enabled && errors <= maxRetries ? baseDelayMs * 2 ** (errors - 1) : 0);
   }
@@ -62,18 +62,19 @@ export function createTurns(pi: ExtensionAPI) {
       stop = { kind: "failed", ...classifyError(last.errorMessage ?? "no reason given", last.provider) };
     else if (!last || last.stopReason === "aborted") stop = { kind: "aborted" };
     else stop = { kind: "finished", said: messageText(last) };
-    if (!SETTLES) moveTo("ended", graceAfter(stop));
+    if (!HAS_SETTLED_EVENT) moveTo("ended", computeGraceMs(stop));
   });
   on("agent_settled", ({ aborted }) => {
     if (aborted) stop = { kind: "aborted" };
     compactingUntil = 0;
-    moveTo("ended", graceAfter(stop));
+    moveTo("ended", computeGraceMs(stop));
   });
   pi.on("session_before_compact", ({ signal }, ctx) => {
     compactingUntil = Date.now() + MS.compaction;
     signal.addEventListener("abort", endCompaction);
     // /compact aborts the turn first. The old line does so without an `agent_end`.
-    const brokenOff = turn === "ended" ? stop.kind === "aborted" : turn === "running" && !SETTLES && ctx.isIdle();
+    const brokenOff =
+      turn === "ended" ? stop.kind === "aborted" : turn === "running" && !HAS_SETTLED_EVENT && ctx.isIdle();
     if (!brokenOff) return;
     stop = { kind: "compacted" };
     moveTo("ended");
@@ -86,7 +87,7 @@ export function createTurns(pi: ExtensionAPI) {
     if (turn === "ended") moveTo("ended", stop.kind === "failed" ? 2 * MS.grace : 0);
   }
 
-  async function until(condition: () => boolean, signal: AbortSignal): Promise<void> {
+  async function waitUntil(condition: () => boolean, signal: AbortSignal): Promise<void> {
     for (signal.throwIfAborted(); !condition(); signal.throwIfAborted()) {
       const round = new AbortController();
       const options = { signal: round.signal };
@@ -95,8 +96,8 @@ export function createTurns(pi: ExtensionAPI) {
     }
   }
 
-  const isCalm = (): boolean => Date.now() >= Math.max(notBefore, compactingUntil);
-  const isOver = (): boolean => turn !== "running" && isCalm();
+  const isGraceOver = (): boolean => Date.now() >= Math.max(notBefore, compactingUntil);
+  const isOver = (): boolean => turn !== "running" && isGraceOver();
 
   return {
     sent,
@@ -111,7 +112,7 @@ export function createTurns(pi: ExtensionAPI) {
       if (turn === "none") moveTo("none", MS.user);
     },
     async work(directive: () => string, fresh: boolean, signal: AbortSignal): Promise<Stop> {
-      await until(() => isOver() && host?.ctx.isIdle() === true, signal);
+      await waitUntil(() => isOver() && host?.ctx.isIdle() === true, signal);
       // A turn that we did not ask for was the user's. If they broke it off, they want no more.
       if (!(turn === "ended" && stop.kind === "aborted")) {
         sent.last = fold(directive(), host?.ctx);
@@ -121,7 +122,7 @@ export function createTurns(pi: ExtensionAPI) {
         moveTo("sent", MS.start);
         pi.sendUserMessage(sent.last, { deliverAs: "followUp" });
         // A turn that ended well can be verified while pi compacts.
-        await until(() => (turn === "ended" && stop.kind === "finished") || isOver(), signal);
+        await waitUntil(() => (turn === "ended" && stop.kind === "finished") || isOver(), signal);
       }
       moveTo("none");
       return stop;
@@ -132,7 +133,7 @@ export function createTurns(pi: ExtensionAPI) {
       do {
         host?.ctx.abort();
         await sleep(10);
-      } while (((turn === "sent" && !isCalm()) || host?.ctx.isIdle() === false) && Date.now() < deadline);
+      } while (((turn === "sent" && !isGraceOver()) || host?.ctx.isIdle() === false) && Date.now() < deadline);
       moveTo("none");
     },
   };

@@ -6,7 +6,7 @@ import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-age
 import { codeOf } from "../../../errors.ts";
 import { followLinks } from "../../../guards/paths.ts";
 import type { FallbackModel, Worker, WorkerHooks } from "../../../run/context.ts";
-import { canWrite } from "../../../run/worker/turn.ts";
+import { isWritingTool } from "../../../run/worker/turn.ts";
 import { prompt } from "../../../text/prompts.ts";
 import type { Account } from "../spend/account.ts";
 import { normalizeInput, readPiSettings } from "../version.ts";
@@ -63,7 +63,7 @@ export function createWorker(
     const path = ["write", "edit"].includes(tool) ? findWrittenFile(ctx.cwd, String(input.path)) : undefined;
     const reason = await hooks.beforeTool?.({ tool, input }, path);
     if (reason) return { block: true, reason };
-    if (canWrite(tool) && !path) await account.brief();
+    if (isWritingTool(tool) && !path) await account.brief();
     if (fenced?.path) givenPaths.set(event.toolCallId, String(given.input.path));
     Object.assign(event.input, fenced);
     return undefined;
@@ -77,7 +77,7 @@ export function createWorker(
     }
     const note =
       toolName === "bash" &&
-      (await hooks.explain?.(content.map((part) => (part.type === "text" ? part.text : "")).join("")));
+      (await hooks.explainFence?.(content.map((part) => (part.type === "text" ? part.text : "")).join("")));
     return note ? { content: [...content, { type: "text", text: note }] } : undefined;
   });
 
@@ -95,14 +95,14 @@ export function createWorker(
   const offerTools = registerTools(pi, () => hooks);
   function watch(given: Partial<WorkerHooks>): void {
     hooks = given;
-    offerTools(given.plead !== undefined);
+    offerTools(given.requestAmendment !== undefined);
   }
 
   function confineTo(run: string | undefined): void {
     if (run !== conversation?.run) conversation = run === undefined ? undefined : { run, since: Date.now() };
   }
 
-  watch(isResumable ? { plead: async () => prompt("worker#over") } : {});
+  watch(isResumable ? { requestAmendment: async () => prompt("worker#over") } : {});
   return (name, ctx) => {
     // Marks the session as one that a later pi must continue with the same tools.
     pi.appendEntry(PIN);

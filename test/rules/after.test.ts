@@ -99,3 +99,7 @@ test.each([
   ["日本語", "goal"],
   ["Give click.Duration bounds like those of IntRange", "duration"],
 ])("%s is called %s", (request, name) => expect(listNames(request)[0]).toBe(name));
+
+test("a second goal on one subject is named for what it does to it", () => {
+  expect(listNames("Give click.Duration bounds like those of IntRange")[1]).toBe("duration-bounds");
+});

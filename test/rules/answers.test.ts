@@ -102,3 +102,13 @@ test("neither a failing model nor an open question holds up the next hand-over, 
   expectDone(await w.goal('--isolate "Greet third"'));
   expect(w.requests("judge").filter(({ text }) => text.includes("about to leave"))).toHaveLength(2);
 });
+
+test("the model that asks is told of the goals that will be done first", async () => {
+  const isAsking = ({ text }) => text.includes("about to leave");
+  const judge = (request) => (isAsking(request) ? asks() : blocked);
+  const w = await night({ goal: undefined, worker: drafts, judge });
+  await w.goal('--isolate "Greet the world"');
+  w.session(async () => "").type('/goal --after greet "Sign the greeting"');
+  await eventually(() => w.requests("judge").some(isAsking));
+  expect(w.requests("judge").find(isAsking).text).toMatch(/will be done first.*Greet the world/s);
+});

@@ -31,7 +31,9 @@ export function listNames(request: string): string[] {
   const telling = words.filter((word) => word.length > 1 && !FILLER.has(word));
   const chosen = marked.map((each) => each.filter((word) => telling.includes(word))).find((each) => each.length);
   const first = fit((chosen ?? (telling.length ? telling : words)).slice(0, 2));
-  const others = [...new Set(telling)].filter((word) => !first.includes(word));
+  // What follows the subject tells two goals on it apart better than the verb before it.
+  const following = telling.slice(telling.indexOf(first[0] ?? ""));
+  const others = [...new Set([...following, ...telling])].filter((word) => !first.includes(word));
   return [first, ...others.slice(0, 2).map((word) => [first[0] ?? "", word])].map((each) => {
     const name = each.join("-").slice(0, MOST.chars).replace(/-$/, "");
     return /^[a-z]/.test(name) ? name : `goal${name && "-"}${name}`;

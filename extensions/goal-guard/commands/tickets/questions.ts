@@ -70,8 +70,10 @@ async function findQuestions(ticket: queue.Ticket, root: string, judge: Judge): 
   const location = { cwd: home, root, gitDir };
   const paths = (await openReader(location).list(tree)).sort((a, b) => a.split("/").length - b.split("/").length);
   const background = collectBackground(home, request.text, talk, undefined);
+  const earlier = listEarlierRequests(ticket);
   const question = paragraphs([
     prompt("questions#request", { request: request.text }),
+    earlier.length > 0 && prompt("questions#earlier", { body: asData(earlier.join("\n\n")) }),
     wordTalk(background),
     wordNamedFiles(background.files, MOST.fileChars),
     prompt("questions#files", { body: asData(formatList(paths, MOST.paths)) }),
@@ -90,6 +92,10 @@ async function findQuestions(ticket: queue.Ticket, root: string, judge: Judge): 
   if ("fault" in reply) throw new Error(`${judge.name} failed: ${reply.message}`);
   const lines = "verdict" in reply ? (reply.verdict.assumptions ?? []) : [];
   return lines.flatMap(readQuestion).slice(0, MOST.questions);
+}
+
+function listEarlierRequests(ticket: queue.Ticket): string[] {
+  return queue.listBuiltOn(ticket).flatMap((each) => [...listEarlierRequests(each), each.request.text || each.title]);
 }
 
 function readQuestion(line: string): Question[] {

@@ -28,7 +28,8 @@ test("a chain waits for a blocked goal, says so, holds nobody else up, and goes 
   const third = await w.goal("start --after sec c.md");
   expect(third.all).toContain("third stays queued. It waits for second, which waits for first, which is blocked.");
   expect((await w.goal("resume --run second")).all).toContain("second cannot start yet");
-  expectDone(await w.goal("start --queue --isolate b.md"));
+  w.write({ "d.md": goal("Bystander", "d") });
+  expectDone(await w.goal("start --queue --isolate d.md"));
 
   w.script("judge", approves);
   expectDone(await w.goal("resume --run first"));
@@ -42,6 +43,19 @@ test("a chain waits for a blocked goal, says so, holds nobody else up, and goes 
     "First",
     "a.txt",
   ]);
+});
+
+test("a goal that is after one and mended on top of another has both in its branch", async () => {
+  const w = await chain();
+  expectDone(await w.goal("start --isolate a.md"));
+  expectDone(await w.goal("start --isolate b.md"));
+  expectDone(await w.goal("start --after first b.md"));
+  const [first, second, mended] = await w.queue();
+  expect(mended.after).toEqual([first.name, second.name]);
+  expect(w.git("branch", "--format=%(refname:short)", "--merged", mended.branch).split("\n").sort()).toEqual(
+    [first.branch, second.branch, mended.branch, "main"].sort(),
+  );
+  expect(mended.restsOn).toBeUndefined();
 });
 
 test.each([

@@ -2,7 +2,7 @@
 
 import { UserError } from "../errors.ts";
 import { listUncommitted, readHead } from "../folder/repo/log.ts";
-import { hasCommit, readTip } from "../sites/branch.ts";
+import { hasCommit, joinCommits, readTip } from "../sites/branch.ts";
 import type { Origin } from "../sites/private/isolated.ts";
 import { formatList } from "../text/format.ts";
 import type { Ticket } from "./ticket.ts";
@@ -27,21 +27,25 @@ export function requireEarlierGoal(home: string, name: string): Ticket {
 /** Nothing where the site is to start from the user's tree and their HEAD. */
 export async function findOrigin(ticket: Ticket, project: string): Promise<Origin | undefined> {
   const base = ticket.worktree?.base;
-  const earlier = findIsolatedEarlier(ticket);
+  const earlier = listIsolatedEarlier(ticket).at(-1);
   const commit = earlier && (await findProvedTip(earlier));
   if (!earlier || !commit) return base ? { commit: base } : undefined;
   if (earlier.stage === "landed") return { commit, folder: base ? undefined : project };
   return { commit, folder: queue.isDeleted(earlier) ? undefined : earlier.worktree?.root };
 }
 
-/** The commit of another goal that this one's branch belongs on. Nothing where it belongs on the user's own history. */
+/** The commit with other goals' work that this one's branch belongs on. Nothing where it belongs on the user's own history. */
 export async function findBaseCommit(ticket: Ticket): Promise<string | undefined> {
-  const earlier = findIsolatedEarlier(ticket);
-  return earlier && findProvedTip(earlier);
+  let base: string | undefined;
+  for (const earlier of listIsolatedEarlier(ticket)) {
+    const tip = await findProvedTip(earlier);
+    if (tip) base = base ? await joinCommits(ticket.home, base, tip) : tip;
+  }
+  return base;
 }
 
-const findIsolatedEarlier = (ticket: Ticket): Ticket | undefined =>
-  queue.listBuiltOn(ticket).findLast(({ worktree, stage }) => worktree && stage !== "stopped");
+const listIsolatedEarlier = (ticket: Ticket): Ticket[] =>
+  queue.listBuiltOn(ticket).filter(({ worktree, stage }) => worktree && stage !== "stopped");
 
 /** Nothing once the goal has landed and the user has committed its work. */
 async function findProvedTip(ticket: Ticket): Promise<string | undefined> {

@@ -25,6 +25,19 @@ async function hasAny(repo: string, ...args: string[]): Promise<boolean> {
 export const isAncestor = async (repo: string, commit: string, of: string): Promise<boolean> =>
   !(await hasAny(repo, commit, "--not", of));
 
+/** A commit that holds both, or `later` if they conflict. Their merge gets the same id each time that it is made. */
+export async function joinCommits(repo: string, earlier: string, later: string): Promise<string> {
+  if (await isAncestor(repo, earlier, later)) return later;
+  if (await isAncestor(repo, later, earlier)) return earlier;
+  const git = userGit(repo);
+  const tree = await git.text(["merge-tree", "--write-tree", earlier, later]).catch(ignoreGitRefusal);
+  if (!tree) return later;
+  const format = "--format=author %cn <%ce> %cd%ncommitter %cn <%ce> %cd";
+  const people = await git.text(["log", "-1", "--no-show-signature", "--date=raw", format, later, "--"]);
+  const input = `tree ${tree}\nparent ${earlier}\nparent ${later}\n${people}\n\nMerge the goals that the next builds on\n`;
+  return git.text(["hash-object", "-w", "-t", "commit", "--stdin"], { input });
+}
+
 /** Whether the site's commits after `since` hold a merge, or touch one of these files. */
 export async function isTainted(site: string, since: string, names: string[]): Promise<boolean> {
   const range = `${since}..HEAD`;

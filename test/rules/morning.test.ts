@@ -64,6 +64,13 @@ test("a goal is no readier than the one that it builds on, and the list follows 
   expect((await w.queue())[1]).toMatchObject({ section: "look", reasons: ["It is being merged."] });
 });
 
+test("the goals that one builds on take one line", async () => {
+  const w = await morning("doubt", "sure", "doubt");
+  const [doubt, sure, other] = listTickets(w.cwd);
+  updateTicket(sure, { buildsOn: [doubt.id, other.id] });
+  expect((await w.queue())[1].reasons).toEqual([`It builds on doubt, ${other.name}, which are under Look.`]);
+});
+
 test("a goal that has landed stays in history and report", async () => {
   const w = await morning("sure");
   expectDone(await w.goal("land"));

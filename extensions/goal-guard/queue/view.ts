@@ -164,7 +164,7 @@ function listReasonsToLook(ticket: Ticket, step: Step | undefined, run: Digest |
     ...(run?.reasons ?? []),
     restsOn.length > 0 && describeRestsOn(restsOn),
     race && !won && "Its race is not decided.",
-    ...unready.map((base) => `It builds on ${describeBase(base)}.`),
+    unready.length > 0 && `It builds on ${describeBases(unready)}.`,
     remark,
   ]);
   return [...new Set(reasons)];
@@ -177,8 +177,15 @@ function chooseSection(state: Standing, step: Step | undefined, reasons: string[
   return step === "land" ? "merge" : undefined;
 }
 
-const describeBase = ({ name, state, section }: TicketJson): string =>
-  `${name}, which is ${state === "done" && section === "look" ? "under Look" : state}`;
+function describeBases(bases: TicketJson[]): string {
+  const describe = ({ state, section }: TicketJson): string =>
+    state === "done" && section === "look" ? "under Look" : state;
+  const clauses = [...new Set(bases.map(describe))].map((standing) => {
+    const names = bases.filter((base) => describe(base) === standing).map(({ name }) => name);
+    return `${names.join(", ")}, which ${names.length > 1 ? "are" : "is"} ${standing}`;
+  });
+  return clauses.join(", and on ");
+}
 
 /** A race has one limit. A model on a flat rate has none, but then costs nothing either. */
 export function mostCost(tickets: Ticket[]): number {

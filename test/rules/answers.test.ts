@@ -112,3 +112,13 @@ test("the model that asks is told of the goals that will be done first", async (
   await eventually(() => w.requests("judge").some(isAsking));
   expect(w.requests("judge").find(isAsking).text).toMatch(/will be done first.*Greet the world/s);
 });
+
+test("a default is not reported as standing once the user has answered the blocked goal", async () => {
+  const judge = [asks("Which language? => French."), blocked, done("greeting.txt")];
+  const w = await night({ goal: undefined, worker: drafts, judge });
+  const session = w.session(async () => undefined);
+  session.type('/goal --isolate "Greet"');
+  await session.notice(/--answer/);
+  session.type("/goal resume --answer English");
+  expect(await session.notice(/Goal done/)).toContain("Taken by default, until the user said more: Which language?");
+});

@@ -38,7 +38,10 @@ export function apply(state: RunState, event: LedgerEvent): void {
       break;
     case "added":
       state.additions.push(event);
-      state.assumed = state.assumed.filter(({ question }) => question !== event.question);
+      // Other words than the answer to one of those questions may settle any of them.
+      state.assumed = state.assumed.some(({ question }) => question === event.question)
+        ? state.assumed.filter(({ question }) => question !== event.question)
+        : state.assumed.map((each) => ({ ...each, mayBeOutdated: each.mayBeOutdated || !event.source }));
       Object.assign(state, { reusable: undefined, stale: 0, declined: [] });
       // The judge upheld them against other words.
       for (const probe of state.probes.values()) probe.upheld = [];

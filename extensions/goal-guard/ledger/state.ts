@@ -125,7 +125,7 @@ export class RunState {
   seals: EventOf<"sealed">[] = [];
   additions: EventOf<"added">[] = [];
   /** The defaults of the questions that have no answer. */
-  assumed: EventOf<"assumed">[] = [];
+  assumed: (EventOf<"assumed"> & { mayBeOutdated?: boolean })[] = [];
   /** The digest of an edit to the goal file that is being ignored. */
   editedTo?: string;
   /** The commands that a gate has refused the worker. */

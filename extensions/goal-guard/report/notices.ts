@@ -146,9 +146,10 @@ export const describeRestsOn = (paths: string[]): string =>
 
 function listAssumptions(state: RunState): string[] {
   return [
-    ...state.assumed.map(
-      ({ question, answer }) => `Taken by default, with no answer from the user: ${question} ${answer}`,
-    ),
+    ...state.assumed.map(({ question, answer, mayBeOutdated }) => {
+      const when = mayBeOutdated ? "until the user said more" : "with no answer from the user";
+      return `Taken by default, ${when}: ${question} ${answer}`;
+    }),
     ...listRemarks(state, "assumptions").map((assumption) => `Taken to mean: ${assumption}`),
   ];
 }

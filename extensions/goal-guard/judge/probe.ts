@@ -3,7 +3,6 @@
 import { posix } from "node:path";
 import { z } from "zod";
 import { type CheckResult, couldNotRun, describeStatus, passed } from "../process/check.ts";
-import { excerpt } from "../process/excerpt.ts";
 import { OMISSION } from "../process/output.ts";
 import { paragraphs } from "../text/format.ts";
 import { parseModelJson } from "../text/json.ts";
@@ -20,7 +19,7 @@ export const Probe = z.object({
 export type Probe = z.infer<typeof Probe>;
 
 /** `count` is for one verdict, and `seconds` and `outputChars` for each side. */
-export const PROBE_LIMITS = { count: 10, seconds: 60, outputChars: 2000, kilobytes: 64 };
+export const PROBE_LIMITS = { count: 10, seconds: 60, outputChars: 4000, kilobytes: 64 };
 
 const Given = z.object({
   command: z.string().trim().min(1),
@@ -63,16 +62,11 @@ export function probeSource({ command, files }: Probe): string {
   return paragraphs([...laid, `$ ${command}`]);
 }
 
-/** Once the code passes, how the old code failed matters little. */
-const MENDED_CHARS = 400;
-
 /** The result on the new code comes first. */
 export function probeOutcome(id: string, start: CheckResult, now: CheckResult): string {
-  const side = (result: CheckResult, output = result.output): string => `${describeStatus(result)}\n${output}`.trim();
+  const side = (result: CheckResult): string => `${describeStatus(result)}\n${result.output}`.trim();
   // What was cut may differ.
   const isSame = side(start) === side(now) && !now.output.includes(OMISSION);
   if (isSame) return prompt("probes#same", { id, now: side(now) });
-  const isMended = passed(now) && !passed(start);
-  const before = side(start, isMended ? excerpt(start.output, MENDED_CHARS) : start.output);
-  return prompt("probes#differs", { id, start: before, now: side(now) });
+  return prompt("probes#differs", { id, start: side(start), now: side(now) });
 }

@@ -168,6 +168,8 @@ tasks:
 
       tokenize.js:44,0: |2
             .replace(SPANS, blankBlockComment)
+      tokenize.js:54,0: |2
+            .filter(Boolean)
       test/index.js:158,0: |
 
         tape('urls in block comments', function (t) {

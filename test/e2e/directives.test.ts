@@ -36,7 +36,7 @@ onEachLine("directives", (world) => {
   });
 
   test("a drafting worker reads up on metrics, and gets past_attempts once, for good", async () => {
-    const read = ({ news }) => call("read", { path: /Read `(.+?)` before you draft/.exec(news)[1] });
+    const read = ({ news }) => call("read", { path: /First read `(.+?)` if the goal needs a metric/.exec(news)[1] });
     const attempt = [write({ "src/app.txt": code(120) }), say("Hypothesis: pad it")];
     const w = await world({ files: FILES, worker: [read, draft(goalOf({ target: 50 })), ...attempt, say("")] });
     expect((await w.goal('--iterations 2 "Make it smaller"')).exitCode).toBe(3);

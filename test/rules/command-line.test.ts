@@ -15,7 +15,7 @@ test("a limit that ends the text is obeyed, and lines that try to steer the halt
   for (const line of ["edit say goodbye too", "update the goal to say goodbye", "budget 500000", "resume in French"]) {
     expect(await w.goal(line), line).toMatchObject({
       exitCode: 1,
-      stderr: expect.stringMatching(/\/goal (amend|edit)/),
+      stderr: expect.stringMatching(/\/goal (amend|edit|resume --answer)/),
     });
   }
   expect([(await w.goal("show --json")).stdout, w.server.requests.length]).toEqual([status, requests]);

@@ -83,7 +83,7 @@ test("a landing whose hook breaks a check is taken back", async () => {
   hook(w, "echo bye > greeting.txt");
   expect(await w.goal("land --commit")).toMatchObject({
     exitCode: 2,
-    stdout: expect.stringContaining("rewrote greeting.txt, says failed"),
+    stdout: expect.stringContaining("says failed (exit 1). That was after a hook or a check rewrote greeting.txt"),
   });
   expect([commits(w), w.git("status", "-s")]).toEqual([0, ""]);
 });

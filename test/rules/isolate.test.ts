@@ -48,7 +48,12 @@ describe("an isolated run", () => {
 
   test.each([
     ["a conflict", { "greeting.txt": "hi\n" }, "conflicts with your changes to greeting.txt", "these files conflict"],
-    ["a red check", { "rule.sh": "grep hi greeting.txt\n" }, "Merged with your tree, rule failed", "fails a check"],
+    [
+      "a red check",
+      { "rule.sh": "grep hi greeting.txt\n" },
+      "Merged with your tree, rule failed",
+      "rule failed (exit 1)",
+    ],
   ])("%s changes nothing of the user's, and resume has the worker resolve it", async (_, theirs, why, told) => {
     const w = await night({
       files: { "rule.sh": "true\n" },

@@ -177,7 +177,9 @@ test("a crash while the merged tree is put before the worker does not make the u
   w.script("worker", [write({ "greeting.txt": "hi\nhello\n" }), say("Merged.")]);
   expect((await w.goal("resume")).exitCode).toBe(0);
   expect(w.requests("worker")[2].text).toContain("these files conflict");
-  expect(w.git("diff", "--name-only", "main...goal/greet")).toBe("greeting.txt");
+  // The merged file holds a line that the user has not committed, so the branch cannot have it.
+  expect(w.git("diff", "--name-only", "main...goal/greet")).toBe("");
+  expect(await w.queue()).toMatchObject([{ paths: ["greeting.txt"], restsOn: ["greeting.txt"] }]);
 });
 
 test("from an empty subfolder of a linked worktree, a run lands there and nowhere else", async () => {

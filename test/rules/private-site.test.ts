@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { listTickets } from "../../extensions/goal-guard/queue/ticket.ts";
 import { MOUNTS, withoutBubblewrap } from "../support/bubblewrap.ts";
-import { bash, check, eventually, goalFile, hang, say, write } from "../support/engine.ts";
+import { bash, check, done, eventually, goalFile, hang, say, write } from "../support/engine.ts";
 import { expectDone, greets, night } from "../support/night.ts";
 import { scratchDir, scratchRepo } from "../support/repo.ts";
 
@@ -135,21 +135,22 @@ describe.skipIf(!MOUNTS)("with bubblewrap, an isolated run", () => {
   test("shares a fixed port with another run and the user's dev server, and each check sees its own tree", async () => {
     const { port, asked } = await serve();
     const meeting = scratchDir();
-    const server = `require("http").createServer((_, r) => r.end(require("fs").readFileSync("greeting.txt"))).listen(${port})`;
+    const server = `require("http").createServer((_, r) => r.end(require("fs").readdirSync(".").join())).listen(${port})`;
     const page = `curl -s --retry 50 --retry-connrefused --retry-delay 1 localhost:${port}`;
     const goalOf = (name) =>
       goalFile(
-        { criteria: [check("page", `curl -s localhost:${port} | grep ${name}`)] },
+        { criteria: [check("page", `node server.js > /dev/null 2>&1 & ${page} | grep ${name}.txt`)] },
         `# ${name}\n\nSay ${name}.\n`,
       );
     const worker = ({ messages, text }) => {
       const [, name] = /Say (anna|bert)\./.exec(text);
       const meet = `touch '${meeting}/${name}'; until [ $(ls '${meeting}' | wc -l) = 2 ]; do sleep 0.1; done`;
-      const work = `echo ${name} > greeting.txt; node server.js > /dev/null 2>&1 & ${page}; ${meet}`;
+      const work = `echo ${name} > ${name}.txt; node server.js > /dev/null 2>&1 & ${page}; ${meet}`;
       return messages.at(-1).role === "tool" ? say("Done.") : bash(work);
     };
     const files = { "server.js": server, "anna.md": goalOf("anna"), "bert.md": goalOf("bert") };
-    const w = await night({ files, worker, goal: undefined, env: { WIGGUM_WRITABLE: meeting } });
+    const judge = (request) => done(`${/Say (anna|bert)\./.exec(request.text)[1]}.txt`)(request);
+    const w = await night({ files, worker, judge, goal: undefined, env: { WIGGUM_WRITABLE: meeting } });
     const results = await Promise.all(["anna", "bert"].map((name) => w.goal(`start ${name}.md --isolate`)));
     results.forEach(expectDone);
     expect(asked).toEqual([]);

@@ -5,6 +5,7 @@ import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "nod
 import { dirname, join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { hasBegun, listTickets } from "../../extensions/goal-guard/queue/ticket.ts";
 import { done, say, write } from "../support/engine.ts";
 import { code } from "../support/goals/size.ts";
 import { greets, night } from "../support/night.ts";
@@ -53,7 +54,7 @@ async function stored(commit, name, options = {}) {
 const changedLines = (diff) => diff.match(/^ *[-+].*/gm)?.map((line) => line.trim()) ?? [];
 /** Sentences that are made anew at each reading may be reworded. */
 const withoutWording = (output) =>
-  JSON.parse(JSON.stringify(output), (key, value) => (["evidence", "error"].includes(key) ? undefined : value));
+  JSON.parse(JSON.stringify(output), (key, value) => (["evidence", "error", "next"].includes(key) ? undefined : value));
 
 describe.each(Object.keys(STORED))("written by %s", (commit) => {
   test.each(Object.keys(STORED[commit]))("the folder %s reads as it did", async (name) => {
@@ -62,7 +63,12 @@ describe.each(Object.keys(STORED))("written by %s", (commit) => {
       const result = await w.goal(input);
       expect(result.exitCode, `${input}: ${result.all}`).toBe(exitCode);
       if (input.startsWith("diff")) expect(changedLines(result.stdout), input).toEqual(changedLines(output));
-      else expect(JSON.parse(result.stdout), input).toMatchObject(withoutWording(output));
+      else if (input.startsWith("history --runs")) {
+        // Isolated runs are listed too.
+        const isolated = listTickets(w.cwd).filter((ticket) => ticket.worktree && hasBegun(ticket));
+        const runs = [...withoutWording(output).runs, ...isolated.map(({ id, name }) => ({ run: id, name }))];
+        expect(JSON.parse(result.stdout), input).toMatchObject({ ...output, runs, run: runs.at(-1)?.run ?? null });
+      } else expect(JSON.parse(result.stdout), input).toMatchObject(withoutWording(output));
     }
   });
 
@@ -113,9 +119,10 @@ describe("endings that 3ed6560 knew by their words", () => {
       const w = await stored("3ed6560", name, { worker: [write({ "greeting.txt": "hi\nhello\n" }), say("Merged.")] });
       await w.ends("resume --run greet");
       expect(w.requests("worker")[0].text).toContain("these files conflict: greeting.txt");
-      expect(w.git("diff", "--name-only", "main...goal/greet")).toBe("greeting.txt");
-      const sections = (await w.ends("diff --run greet")).split("also holds these uncommitted edits of yours");
-      expect(sections.map(changedLines)).toEqual([["+hello"], ["+hi"]]);
+      // The merged file holds a line that the user has not committed, so the branch cannot have it.
+      expect(w.git("diff", "--name-only", "main...goal/greet")).toBe("");
+      expect(await w.queue()).toMatchObject([{ paths: ["greeting.txt"], restsOn: ["greeting.txt"] }]);
+      expect(changedLines(await w.ends("diff --run greet"))).toEqual(["+hello"]);
       await w.ends("land");
       expect([w.read("greeting.txt"), w.read("notes.txt"), w.worktrees()]).toEqual(["hi\nhello\n", "one\nmine\n", 0]);
     },

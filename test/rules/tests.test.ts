@@ -138,7 +138,7 @@ describe("changed tests", () => {
     expect(w.escalation()).toContain('no entry with the id "expectations"');
     w.script("judge", done("expectations", "negates"));
     expect((await w.goal("resume")).exitCode).toBe(0);
-    expect(w.archives()[0]).toMatch(/`expectations` \(judge\)[\s\S]*1 changed expectation: negates \(failing\)/);
+    expect(w.archives()[0]).toMatch(/1 changed expectation: negates \(failing\)[\s\S]*`expectations` \(judge\)/);
   });
 
   /** A stand-in for a build, which runs the tests that CMakeLists.txt lists. */

@@ -103,6 +103,7 @@ async function play(situation) {
       findings.attempt = { kept: !situation.rollsBack };
       if (situation.rollsBack) [tree, findings.checks] = [1, undefined];
     },
+    runHeldChecks: () => Object.assign(findings, { held: [] }),
     assessMetrics: () => Object.assign(findings, { metrics: { hold: situation.hold } }),
     rerunProbes: () => Object.assign(findings, { probes: [{ id: "p1", status: situation.probe }] }),
     runHidden: () => Object.assign(findings, { hidden: { id: "hidden", status: situation.hidden } }),

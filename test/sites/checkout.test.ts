@@ -180,7 +180,7 @@ test("dependencies and settings follow the user's, and `setup` runs once", async
   expect(await run(start, look)).toBe("keep a b 2 once");
 
   const failing = await open(repo, { setup: "echo no such package; false" });
-  await expect(failing.run(start, "true")).rejects.toThrow(/setup.*failed \(exit 1\): no such package/);
+  await expect(failing.run(start, "true")).rejects.toThrow(/setup.*failed \(exit 1\):\nno such package/);
 });
 
 test.skipIf(!MOUNTS)("bubblewrap shows the folder's own path, and the loopback that is asked for", async () => {

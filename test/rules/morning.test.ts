@@ -123,3 +123,11 @@ test("a goal is under merge exactly if it has no concern, changed expectation, o
   });
   fc.assert(holds, { seed: 1, numRuns: 400 });
 });
+
+test("where only an isolated goal has run, every subcommand that reads a run finds it without --run", async () => {
+  const w = await night();
+  const { run } = JSON.parse((await w.goal("start --isolate --json")).stdout);
+  for (const command of ["diff", "compare 0 1", "pareto", "history", "report"])
+    expect(JSON.parse((await w.goal(`${command} --json`)).stdout), command).toMatchObject({ run });
+  expect((await w.goal("diff")).stdout).toContain("+hello");
+});

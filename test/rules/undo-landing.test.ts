@@ -67,3 +67,15 @@ test("a goal that was taken back and then conflicts goes to its worker again", a
   for (const command of ["resume --run greet", "land"]) expectDone(await w.goal(command));
   expect([w.read("greeting.txt"), w.exists("old.txt")]).toEqual(["mine, hello\n", false]);
 });
+
+test("pruning a run in the folder keeps what a landing needs to be taken back", async () => {
+  const goal = goalFile({ criteria: [check("has", "test -f first.txt")] }, "# First\n\nWrite first.txt.\n");
+  const w = await night({ goal, worker: [write({ "first.txt": "1\n" }), say("Done.")], judge: done("first.txt") });
+  const { run } = JSON.parse((await w.goal("start --json")).stdout);
+  w.write({ ".wiggum/goal.md": GREET, "mine.txt": "mine\n" });
+  w.script("worker", greets);
+  w.script("judge", done("greeting.txt"));
+  for (const command of ["start --isolate", "land", `prune --run ${run} --yes`, "undo --run greet"])
+    expectDone(await w.goal(command));
+  expect([w.exists("first.txt"), w.exists("mine.txt"), w.exists("greeting.txt")]).toEqual([true, true, false]);
+});

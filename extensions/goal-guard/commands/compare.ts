@@ -1,13 +1,13 @@
 // `diff` and `compare`: the difference between two of a run's trees.
 
-import { explainMissingFiles, findLedger, findSide } from "../ledger/ledger.ts";
+import { explainMissingFiles, findSide } from "../ledger/ledger.ts";
 import { treeBeforeWork } from "../ledger/state.ts";
 import { AttemptsJson, collectPairedResults, describeResult, sideBySide } from "../report/attempts.ts";
 import { Difference, diffLines, readDifference, unavailable } from "../report/difference.ts";
 import { titleOf } from "../report/summary.ts";
 import { oneLine } from "../text/format.ts";
 import { ATTEMPT, command, RUN } from "./command.ts";
-import { listCard, openStoreReader, replyWithAttempts } from "./records.ts";
+import { findRecords, listCard, openStoreReader, replyWithAttempts } from "./records.ts";
 
 const MOST_LINES = { diff: 1000, compare: 60 };
 
@@ -24,10 +24,10 @@ export const diff = command({
   },
 
   async run({ run }, { host }) {
-    const ledger = findLedger(host.cwd, run);
+    const { cwd, ledger } = findRecords(host.cwd, run);
     const { now } = ledger.state.trees;
     const untouched = treeBeforeWork(ledger.state);
-    const reader = await openStoreReader(host.cwd);
+    const reader = await openStoreReader(cwd);
     const change = await readDifference(reader, untouched, now);
     const users = ledger.state.commits.at(-1)?.users;
     const yours = users && (await readDifference(reader, users.from, users.to));
@@ -38,7 +38,7 @@ export const diff = command({
         : []),
     ];
     const card = listCard(`Changed by the run: ${titleOf(ledger.state)}`, lines);
-    return replyWithAttempts(host, ledger, [], card, { diff: change, yours });
+    return replyWithAttempts(cwd, ledger, [], card, { diff: change, yours });
   },
 });
 
@@ -51,10 +51,10 @@ export const compare = command({
   json: { compare: AttemptsJson.extend({ diff: Difference }) },
 
   async run(args, { host }) {
-    const ledger = findLedger(host.cwd, args.run);
+    const { cwd, ledger } = findRecords(host.cwd, args.run);
     const a = findSide(ledger, args.a);
     const b = findSide(ledger, args.b);
-    const reader = await openStoreReader(host.cwd);
+    const reader = await openStoreReader(cwd);
     const gone = (await explainMissingFiles(reader, a)) ?? (await explainMissingFiles(reader, b));
     const change = gone ? unavailable(gone) : await readDifference(reader, a.trees.now, b.trees.now);
     const lines = [
@@ -70,6 +70,6 @@ export const compare = command({
       ...diffLines(change, MOST_LINES.compare),
     ];
     const title = `Attempt ${a.id} against attempt ${b.id}`;
-    return replyWithAttempts(host, ledger, [a, b], { tone: "info", title, body: lines.join("\n") }, { diff: change });
+    return replyWithAttempts(cwd, ledger, [a, b], { tone: "info", title, body: lines.join("\n") }, { diff: change });
   },
 });

@@ -5,7 +5,7 @@ import { messageOf } from "../errors.ts";
 import { findFolderOwner } from "../folder/home/lock.ts";
 import { findObjective } from "../goal/goal.ts";
 import { Decision, Paths } from "../ledger/events.ts";
-import { describeDamage, findLedger, type Ledger, listRuns, openLedger } from "../ledger/ledger.ts";
+import { describeDamage, type Ledger, listRuns, openLedger } from "../ledger/ledger.ts";
 import {
   baselineValues,
   findComparableMedian,
@@ -34,7 +34,7 @@ import type { Card } from "../text/card.ts";
 import { asTsv } from "../text/escape.ts";
 import { formatAmount, formatList, joined, money, plural } from "../text/format.ts";
 import { command, jsonOrCard, RUN, switchFlag } from "./command.ts";
-import { findRunFolder, isStored, listCard, MOST_ROWS, withDamage } from "./records.ts";
+import { findRecords, isStored, listCard, MOST_ROWS, withDamage } from "./records.ts";
 
 const Trend = z.object({
   metric: z.string(),
@@ -82,8 +82,7 @@ export const history = command({
       const rows = json.runs.map((each) => RUN_COLUMNS.map((column) => each[column]));
       return { json, card: buildRunsCard(json), raw: tsv ? asTsv([[...RUN_COLUMNS], ...rows]) : undefined };
     }
-    const cwd = findRunFolder(host.cwd, run);
-    const ledger = findLedger(cwd, run);
+    const { cwd, ledger } = findRecords(host.cwd, run);
     const json = buildHistoryJson(ledger, await isStored(cwd, ledger));
     if (!tsv) return jsonOrCard(json, () => withDamage(ledger, buildHistoryCard(ledger.state, json)));
     // On stdout the warning would become a row.

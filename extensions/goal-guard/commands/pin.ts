@@ -14,7 +14,7 @@ function definePinCommand(pinned: boolean, about: Pick<Command, "name" | "descri
         if (pinned) await requireFiles(snapshots, attempt);
         if (pinned !== Boolean(attempt.pinned)) record({ type: "pinned", attempt: attempt.id, pinned });
         const title = `Attempt ${attempt.id} is ${pinned ? "pinned, so /goal prune keeps its files" : "not pinned"}.`;
-        return replyWithAttempts(caller.host, ledger, [attempt], { tone: "info", title });
+        return replyWithAttempts(caller.host.cwd, ledger, [attempt], { tone: "info", title });
       }),
   });
 }

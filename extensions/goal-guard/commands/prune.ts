@@ -11,6 +11,7 @@ import type { Attempt, RunState } from "../ledger/state.ts";
 import { discard, findSavedFolder, isDiscardable } from "../queue/close.ts";
 import { listTickets, refuseDeleted, type Ticket, workFolder } from "../queue/ticket.ts";
 import { AttemptsJson } from "../report/attempts.ts";
+import { dropUnneededTrees } from "../run/ending.ts";
 import { findUnfinishedRun } from "../run/resume.ts";
 import type { Tree } from "../snapshots/snapshots.ts";
 import type { Card } from "../text/card.ts";
@@ -45,7 +46,7 @@ async function pruneAttempts(run: string | undefined, yes: boolean, caller: Call
   const { host } = caller;
   const reply = (ledger: Ledger, dropped: Attempt[]) => {
     const copies = pruneCopies(host.cwd, run && ledger.state.id, yes);
-    return replyWithAttempts(host, ledger, dropped, buildPruneCard(dropped, copies, yes), { applied: yes });
+    return replyWithAttempts(host.cwd, ledger, dropped, buildPruneCard(dropped, copies, yes), { applied: yes });
   };
   if (!yes) {
     const ledger = findLedger(host.cwd, run);
@@ -55,7 +56,7 @@ async function pruneAttempts(run: string | undefined, yes: boolean, caller: Call
     const { dropped, needed } = planPrune(host.cwd, ledger);
     if (dropped.length) record({ type: "pruned", attempts: dropped.map(({ id }) => id) });
     // Also with nothing new to drop, which finishes a prune that a crash cut short.
-    await folder.storage.keepOnly(needed);
+    await dropUnneededTrees(folder, needed);
     return reply(ledger, dropped);
   });
 }

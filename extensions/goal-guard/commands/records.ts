@@ -4,7 +4,7 @@
 import { UserError } from "../errors.ts";
 import { readGoalFile } from "../folder/home/goal-file.ts";
 import type { Goal } from "../goal/goal.ts";
-import { describeDamage, findRun, type Ledger, latestRun, openLedger } from "../ledger/ledger.ts";
+import { describeDamage, findLedger, findRun, type Ledger, latestRun, openLedger } from "../ledger/ledger.ts";
 import type { Attempt, RunState } from "../ledger/state.ts";
 import { hasBegun, listTickets, workFolder } from "../queue/ticket.ts";
 import { attemptsJson } from "../report/attempts.ts";
@@ -15,17 +15,21 @@ import type { Reader } from "../snapshots/snapshots.ts";
 import type { Card } from "../text/card.ts";
 import { joined } from "../text/format.ts";
 import type { Caller, Reply } from "./command.ts";
-import { createRecordPorts, type Host } from "./session.ts";
+import { createRecordPorts } from "./session.ts";
 
 type Visit<T> = (context: Context) => Promise<T>;
 type AppendingJob = (context: Pick<Context, "ledger" | "record" | "folder" | "snapshots">) => Promise<Reply>;
 
 export const MOST_ROWS = 25;
 
-/** The folder whose run is meant. Where the user's has had none of its own, that is the newest isolated run's. */
-export function findRunFolder(home: string, run: string | undefined): string {
+/**
+ * The ledger that a reading subcommand is about, and the folder that holds it. With no `--run`, and no run in the
+ * user's own folder, that is the newest isolated run's.
+ */
+export function findRecords(home: string, run: string | undefined): { cwd: string; ledger: Ledger } {
   const newest = run || latestRun(home) ? undefined : listTickets(home).findLast(hasBegun);
-  return newest ? workFolder(newest) : home;
+  const cwd = newest ? workFolder(newest) : home;
+  return { cwd, ledger: findLedger(cwd, run) };
 }
 
 export async function openStoreReader(cwd: string): Promise<Reader | undefined> {
@@ -39,13 +43,13 @@ export async function isStored(cwd: string, { state }: Ledger): Promise<boolean>
 
 /** The card, with any damage to the ledger, and the JSON that lists these attempts and `more`. */
 export async function replyWithAttempts(
-  host: Host,
+  cwd: string,
   ledger: Ledger,
   attempts: Attempt[],
   card: Card,
   more = {},
 ): Promise<Reply> {
-  const json = { ...attemptsJson(ledger, attempts, await isStored(host.cwd, ledger)), ...more };
+  const json = { ...attemptsJson(ledger, attempts, await isStored(cwd, ledger)), ...more };
   return { json, card: withDamage(ledger, card) };
 }
 

@@ -48,7 +48,7 @@ export const replay = command({
       const goal = isCurrent ? chooseCurrentGoal(caller.host.cwd, context.state, args.goal) : undefined;
       const replayed = replayJson(attempt, await replayAttempt(context, attempt, goal));
       const card = buildReplayCard(attempt, replayed);
-      const reply = await replyWithAttempts(caller.host, context.ledger, [attempt], card, { replay: replayed });
+      const reply = await replyWithAttempts(caller.host.cwd, context.ledger, [attempt], card, { replay: replayed });
       return { ...reply, exitCode: replayed.trouble ? EXIT.error : EXIT.done };
     }),
 });

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { Switch } from "../goal/values.ts";
-import { findLedger, latestRun } from "../ledger/ledger.ts";
+import { latestRun } from "../ledger/ledger.ts";
 import { isWaiting } from "../queue/morning.ts";
 import { hasBegun, type Ticket } from "../queue/ticket.ts";
 import { currentTickets, describeTickets } from "../queue/view.ts";
 import { AttemptsJson } from "../report/attempts.ts";
 import { describeRun } from "../report/markdown.ts";
 import { command, RUN } from "./command.ts";
-import { findRunFolder, listCard, openStoreReader, replyWithAttempts } from "./records.ts";
+import { findRecords, listCard, openStoreReader, replyWithAttempts } from "./records.ts";
 
 export const report = command({
   name: "report",
@@ -18,8 +18,7 @@ export const report = command({
   json: { report: AttemptsJson.extend({ report: z.string() }) },
 
   async run({ run, markdown }, { host }) {
-    const cwd = findRunFolder(host.cwd, run);
-    const ledger = findLedger(cwd, run);
+    const { cwd, ledger } = findRecords(host.cwd, run);
     const { id, attempts, started } = ledger.state;
     const reader = await openStoreReader(cwd);
     if (markdown) return { raw: await describeRun(ledger.state, reader) };
@@ -30,7 +29,7 @@ export const report = command({
     const isLeftOut = night.length > 0 && !started.isolated && !night.some((ticket) => ticket.id === id);
     const hint = isLeftOut && `/goal report --run ${id} is for the last run in this folder.`;
     const card = listCard(`Report: ${file}`, [hint], "good");
-    return replyWithAttempts({ ...host, cwd }, ledger, attempts, card, { report: file });
+    return replyWithAttempts(cwd, ledger, attempts, card, { report: file });
   },
 });
 

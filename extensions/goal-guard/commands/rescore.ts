@@ -58,7 +58,7 @@ export const rescore = command({
       const changed = scored.filter(({ decided, rescored }) => rescored?.decision !== decided?.decision);
       const skipped = results.flatMap(({ attempt, again }) => (again ? [] : attempt.id));
       const more = { changed: changed.map(({ id }) => id), skipped };
-      return replyWithAttempts(host, ledger, attempts, buildRescoreCard(scored, changed, skipped), more);
+      return replyWithAttempts(host.cwd, ledger, attempts, buildRescoreCard(scored, changed, skipped), more);
     }),
 });
 

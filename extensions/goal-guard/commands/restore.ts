@@ -21,7 +21,7 @@ export const restore = command({
     return runExclusively("restore", run, caller, async (context) => {
       const restored = await (attempt === 0 ? undoRun(context) : restoreFiles(context, attempt));
       const attempts = [lookUpAttempt(context.state, attempt) ?? []].flat();
-      return replyWithAttempts(caller.host, context.ledger, attempts, buildRestoreCard(context.state, restored), {
+      return replyWithAttempts(caller.host.cwd, context.ledger, attempts, buildRestoreCard(context.state, restored), {
         restored,
       });
     });

@@ -31,7 +31,7 @@ import { renderProof } from "../report/proof.ts";
 import { closingCard, nextSteps } from "../report/summary.ts";
 import { publishBranch } from "../sites/branch.ts";
 import { releaseOutputs } from "../sites/outputs.ts";
-import { pathsOf, readText } from "../snapshots/snapshots.ts";
+import { pathsOf, readText, type Tree } from "../snapshots/snapshots.ts";
 import { formatList, joined } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
 import { dropHidden } from "../verify/hidden.ts";
@@ -159,10 +159,17 @@ async function reclaimSnapshots({ folder }: Context): Promise<void> {
   if (!(await folder.storage.hasGrown())) return;
   const ledgers = listRuns(folder.cwd).map((run) => openLedger(folder.cwd, run));
   if (ledgers.some(({ damaged }) => damaged.length > 0)) return folder.storage.pack();
+  await dropUnneededTrees(
+    folder,
+    ledgers.flatMap(({ state }) => listNeededTrees(state)),
+  );
+}
+
+/** Empties the folder's store of all but the trees that its runs need, and those that `undo` needs for a landing. */
+export async function dropUnneededTrees(folder: Folder, neededByRuns: Tree[]): Promise<void> {
   const landings = listLandings(folder.cwd).flatMap(({ before, landed }) => [before, landed]);
   const stored = await Promise.all(landings.map((tree) => folder.snapshots.has(tree)));
-  const needed = [...ledgers.flatMap(({ state }) => listNeededTrees(state)), ...landings.filter((_, at) => stored[at])];
-  await folder.storage.keepOnly(needed);
+  await folder.storage.keepOnly([...neededByRuns, ...landings.filter((_, at) => stored[at])]);
 }
 
 const WATCH_MS = 200;

@@ -1,12 +1,8 @@
 // The plain baseline: the same model, given only the goal and `git diff`.
 
 import { UserError } from "../../extensions/goal-guard/errors.ts";
-import {
-  Event,
-  extractText,
-  formatModelName,
-  type JudgeModel,
-} from "../../extensions/goal-guard/hosts/pi/judge/process.ts";
+import { formatModelName, type JudgeModel } from "../../extensions/goal-guard/hosts/pi/judge/process.ts";
+import { Event, extractText } from "../../extensions/goal-guard/hosts/pi/judge/reply.ts";
 import { parseJson } from "../../extensions/goal-guard/text/json.ts";
 import { prompt } from "../../extensions/goal-guard/text/prompts.ts";
 import { git, inRepo } from "./folder.ts";

@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { done, draft, inOrder, say, write } from "../../examples/scripted/replies.ts";
-import { WORKER_TOOLS } from "../../extensions/goal-guard/run/context.ts";
+import { WORKER_TOOLS } from "../../extensions/goal-guard/run/worker/worker.ts";
 import type { Stage } from "../soak/stage.ts";
 import type { Row } from "./row.ts";
 

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { help } from "../../extensions/goal-guard/commands/help.ts";
 import { COMMANDS } from "../../extensions/goal-guard/commands/index.ts";
 import { RUN_FLAGS } from "../../extensions/goal-guard/goal/request/request.ts";
-import { createCardComponent } from "../../extensions/goal-guard/hosts/pi/output.ts";
+import { createCardComponent } from "../../extensions/goal-guard/hosts/pi/cards.ts";
 
 /** pi's editor and footer, and the blank lines around a card. */
 const ROWS_OF_PI = 7;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { formatNotification } from "../../extensions/goal-guard/hosts/pi/output.ts";
+import { formatNotification } from "../../extensions/goal-guard/hosts/pi/notification.ts";
 
 test.each([
   [{}, "\x1b]777;notify;a,b;c ]0,d e\x07\x07"],

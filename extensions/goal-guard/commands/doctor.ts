@@ -10,7 +10,7 @@ import { plainRequest } from "../goal/goal.ts";
 import type { Observer } from "../live-run.ts";
 import { makeScratchFolder, removeScratch } from "../process/scratch.ts";
 import type { Models, Ports } from "../run/context.ts";
-import { runToEnd } from "../run/ending.ts";
+import { runToEnd } from "../run/hold.ts";
 import { buildEscalationEnding } from "../run/reasons.ts";
 import { seal } from "../run/seal.ts";
 import { startRun } from "../run/start.ts";

@@ -9,7 +9,7 @@ import type { Attempt, RunState } from "../ledger/state.ts";
 import { hasBegun, listTickets, workFolder } from "../queue/ticket.ts";
 import { attemptsJson } from "../report/attempts.ts";
 import type { Context } from "../run/context.ts";
-import { withHaltedRun } from "../run/ending.ts";
+import { withHaltedRun } from "../run/hold.ts";
 import { findStore, openReader } from "../snapshots/reader.ts";
 import type { Reader } from "../snapshots/snapshots.ts";
 import type { Card } from "../text/card.ts";

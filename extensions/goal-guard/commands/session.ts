@@ -8,12 +8,13 @@ import { keepAwake } from "../process/awake.ts";
 import type { Shell } from "../process/command.ts";
 import type { Ticket } from "../queue/ticket.ts";
 import type { Phase } from "../report/phase.ts";
-import type { Context, Models, Ports, Worker } from "../run/context.ts";
+import type { Context, Models, Ports } from "../run/context.ts";
 import { drive } from "../run/drive.ts";
-import { runToEnd } from "../run/ending.ts";
-import type { Briefing } from "../run/worker/directive.ts";
+import { runToEnd } from "../run/hold.ts";
 import { withHeadStart } from "../run/worker/head-start.ts";
+import type { Briefing } from "../run/worker/notes.ts";
 import { createHaltedHooks } from "../run/worker/turn.ts";
+import type { Worker } from "../run/worker/worker.ts";
 import { readSettings, type Settings } from "../settings.ts";
 
 export type Opener = (ports: Ports, models: Models) => Promise<Context>;

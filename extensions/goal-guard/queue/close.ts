@@ -13,7 +13,7 @@ import { isLogOrReport } from "../project/file-kinds.ts";
 import { dropTaintedCommits, findBase, separateWork } from "../run/branch.ts";
 import { listRunsPaths } from "../run/commit.ts";
 import type { Context, Ports } from "../run/context.ts";
-import { withHaltedRun } from "../run/ending.ts";
+import { withHaltedRun } from "../run/hold.ts";
 import { deleteBranch, holdsWork, publishBranch, readTip, takeInHead } from "../sites/branch.ts";
 import { removeIsolatedSite } from "../sites/private/isolated.ts";
 import { naming } from "../snapshots/names.ts";

@@ -3,7 +3,7 @@
 import { outcomeOf } from "../ledger/state.ts";
 import { moveBranch } from "../run/commit.ts";
 import type { Ports } from "../run/context.ts";
-import { withHaltedRun } from "../run/ending.ts";
+import { withHaltedRun } from "../run/hold.ts";
 import { isAncestor } from "../sites/branch.ts";
 import { findBaseCommit } from "./after.ts";
 import type { Ticket } from "./ticket.ts";

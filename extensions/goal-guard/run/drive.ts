@@ -17,13 +17,16 @@ import { identifyWork } from "../verify/findings.ts";
 import { confirmGain } from "../verify/metrics.ts";
 import { fallBack, isQuotaSpent, quotaReason, waitOut } from "../verify/wait.ts";
 import { buildDecision } from "./attempt.ts";
-import { type Context, type FallbackModel, findFallbackModel, type Models, type Worker } from "./context.ts";
-import { createDrafting, wordDraftingDirective } from "./draft.ts";
+import type { Context, Models } from "./context.ts";
+import { createDrafting } from "./draft.ts";
 import { endDryRun, followDryRun } from "./dry-run.ts";
 import { buildDoneEnding, buildErrorEnding, buildEscalationEnding, buildLimitEnding } from "./reasons.ts";
 import { settleStop, type Verified } from "./stop.ts";
-import { type Briefing, createNotes, findPendingDirective, wordDirective } from "./worker/directive.ts";
+import { findPendingDirective, wordDirective } from "./worker/directive.ts";
+import { wordDraftingDirective } from "./worker/draft-request.ts";
+import { type Briefing, createNotes } from "./worker/notes.ts";
 import { watchTurns } from "./worker/turn.ts";
+import { type FallbackModel, findFallbackModel, type Worker } from "./worker/worker.ts";
 
 /** The judge's start-up would take the processor from the worker's request. */
 const WARM_UP_DELAY_MS = 100;

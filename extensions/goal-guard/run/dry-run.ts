@@ -32,7 +32,7 @@ import { excuseCoverage } from "../verify/tests/doubts.ts";
 import { runWithIds, type TestRun } from "../verify/tests/ids.ts";
 import { hasRunSelected, selectHolding } from "../verify/tests/select.ts";
 import type { Context } from "./context.ts";
-import type { Notes } from "./worker/directive.ts";
+import type { Notes } from "./worker/notes.ts";
 
 /** A smaller suite is seldom worth a checkout. */
 const LEAST_TEST_FILES = 10;

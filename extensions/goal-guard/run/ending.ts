@@ -1,30 +1,19 @@
-// Holds a run until it ends, and closes it. Nothing that a run started outlives this. Each step of the closing stands
-// alone, because the cause of the end may be a disk that takes no more.
+// Closes a run: records its ending, stores its proof, ends its jobs and tells the user. A step that fails does not stop
+// the later ones, because the cause of the end may be a full disk.
 
 import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { messageOf, orNothing, UserError } from "../errors.ts";
 import { mayBeTheRunsChange } from "../folder/authorship.ts";
 import type { Folder } from "../folder/folder.ts";
-import { isWiped } from "../folder/home/copies.ts";
-import {
-  clearEscalation,
-  DELETED,
-  haltIfDeleted,
-  hasGoalFile,
-  holdsGoal,
-  isGoalDeleted,
-  setAside,
-} from "../folder/home/goal-file.ts";
+import { clearEscalation, DELETED, holdsGoal, isGoalDeleted, setAside } from "../folder/home/goal-file.ts";
 import { listLosses } from "../folder/kept/bring-back.ts";
 import { stopKeeping } from "../folder/kept/keep.ts";
 import { listLandings } from "../folder/landings.ts";
-import { observe } from "../folder/observe.ts";
-import type { Judge } from "../judge/judge.ts";
-import { findRun, listRuns, openLedger, timestamp } from "../ledger/ledger.ts";
+import { listRuns, openLedger, timestamp } from "../ledger/ledger.ts";
 import { listNeededTrees } from "../ledger/queries.ts";
 import { goalOf, isFinal, type RunState } from "../ledger/state.ts";
-import { type Ending, RELEASED } from "../live-run.ts";
+import type { Ending } from "../live-run.ts";
 import { ANSWER_PATH, escalateFile, goalFile, wiggumDir } from "../paths.ts";
 import { findJobs } from "../process/jobs.ts";
 import { renderProof } from "../report/proof.ts";
@@ -35,7 +24,7 @@ import { pathsOf, readText, type Tree } from "../snapshots/snapshots.ts";
 import { formatList, joined } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
 import { dropHidden } from "../verify/hidden.ts";
-import { type Context, openContext, type Ports } from "./context.ts";
+import type { Context } from "./context.ts";
 import { findMoves } from "./progress.ts";
 import { buildErrorEnding } from "./reasons.ts";
 import { saveRecipe } from "./recipe.ts";
@@ -170,72 +159,4 @@ export async function dropUnneededTrees(folder: Folder, neededByRuns: Tree[]): P
   const landings = listLandings(folder.cwd).flatMap(({ before, landed }) => [before, landed]);
   const stored = await Promise.all(landings.map((tree) => folder.snapshots.has(tree)));
   await folder.storage.keepOnly([...neededByRuns, ...landings.filter((_, at) => stored[at])]);
-}
-
-const WATCH_MS = 200;
-
-/** Does the job, which ends the run or pauses it. Never throws. */
-export async function runToEnd(context: Context, judges: Judge[], job: () => Promise<void>): Promise<Ending> {
-  const { state, folder, privateSite, observer, control } = context;
-  folder.home.hide();
-  let wasMissing = false;
-  const watch = setInterval(() => {
-    context.clock.now();
-    // Some editors save by removing the file and writing it anew, so one miss is not enough.
-    const missing = !hasGoalFile(folder.cwd);
-    // A command that is cleaning the folder would fail if files came back under it.
-    const isCleaning = missing && state.writing && isWiped(folder.cwd);
-    if (missing && wasMissing && !isCleaning) orNothing(() => haltIfDeleted(context));
-    wasMissing = missing;
-  }, WATCH_MS);
-  await job().catch((error) => control.ending ?? control.halt(buildErrorEnding(error, folder)));
-  clearInterval(watch);
-  observer.enter("ending");
-
-  await Promise.allSettled([privateSite.close(), ...judges.map((judge) => judge.close())]);
-  const tidy = async (): Promise<void> => {
-    if (state.writing) await observe(context);
-    await folder.swaps.settle();
-  };
-  await control.inTurn(tidy).catch(() => {});
-  try {
-    const ending = control.ending ?? RELEASED;
-    if (state.sent && ending.silent) return ending;
-    if (!state.halt || ending.outcome === "stopped") return await finishRun(context, ending);
-    // A job that did not resume a halted run leaves it as it was.
-    if (!ending.silent) observer.show({ tone: ending.outcome === "error" ? "bad" : "warning", title: ending.reason });
-    return ending;
-  } finally {
-    await releaseRun(context);
-  }
-}
-
-async function releaseRun({ folder, fences, quiet }: Context): Promise<void> {
-  await fences.close().catch(() => {});
-  orNothing(folder.home.show);
-  quiet.close();
-  folder.unlock();
-}
-
-/** Opens any run of the folder, finished or not, for work on its record. The run stays halted, and its clock stands. */
-export async function withHaltedRun<T>(
-  ports: Ports,
-  name: string | undefined,
-  signal: AbortSignal,
-  job: (context: Context) => Promise<T>,
-): Promise<T> {
-  const id = findRun(ports.cwd, name);
-  const context = await openContext(ports, async () => openLedger(ports.cwd, id));
-  const { folder, privateSite, control, clock } = context;
-  const stop = (): void => control.interrupt(new UserError("Stopped before it was finished."));
-  signal.addEventListener("abort", stop);
-  if (signal.aborted) stop();
-  try {
-    return await clock.without(() => job(context), context.state.used.time);
-  } catch (error) {
-    throw new UserError(buildErrorEnding(error).reason);
-  } finally {
-    await Promise.allSettled([privateSite.close(), folder.swaps.settle()]);
-    await releaseRun(context);
-  }
 }

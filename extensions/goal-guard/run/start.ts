@@ -24,9 +24,10 @@ import { decideFencing, warnIfUnfenced } from "../sites/fence/grants.ts";
 import { readText } from "../snapshots/snapshots.ts";
 import { clip, joined, paragraphs, sha256, texts } from "../text/format.ts";
 import { keepHidden } from "../verify/hidden.ts";
-import { type Context, findFallbackModel, type Models, nameModels, openContext, type Ports } from "./context.ts";
-import { wordDraftRequest } from "./draft.ts";
+import { type Context, type Models, nameModels, openContext, type Ports } from "./context.ts";
 import { wordBackground } from "./worker/directive.ts";
+import { wordDraftRequest } from "./worker/draft-request.ts";
+import { findFallbackModel } from "./worker/worker.ts";
 
 export interface StartOptions {
   /** An answer that is lying there is judged, and not set aside. */

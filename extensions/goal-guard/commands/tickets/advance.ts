@@ -17,7 +17,7 @@ import { restackBranches } from "../../queue/restack.ts";
 import type { Ticket } from "../../queue/ticket.ts";
 import * as queue from "../../queue/ticket.ts";
 import type { Context } from "../../run/context.ts";
-import { withHaltedRun } from "../../run/ending.ts";
+import { withHaltedRun } from "../../run/hold.ts";
 import { findUnfinishedRun } from "../../run/resume.ts";
 import { readTip } from "../../sites/branch.ts";
 import { createIsolatedSite } from "../../sites/private/isolated.ts";

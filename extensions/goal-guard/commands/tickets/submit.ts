@@ -24,8 +24,8 @@ import {
   withQueueLock,
 } from "../../queue/ticket.ts";
 import { mostCost } from "../../queue/view.ts";
-import { findFallbackModel } from "../../run/context.ts";
 import { findUnfinishedRun } from "../../run/resume.ts";
+import { findFallbackModel } from "../../run/worker/worker.ts";
 import { readSettings } from "../../settings.ts";
 import { claimBranch, planBranch } from "../../sites/branch.ts";
 import { decideFencing } from "../../sites/fence/grants.ts";

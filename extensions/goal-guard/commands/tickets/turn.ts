@@ -8,7 +8,7 @@ import { tryLock } from "../../folder/home/lock.ts";
 import { nightDir } from "../../paths.ts";
 import { type Candidate, prepareCandidate } from "../../queue/stack.ts";
 import { POLL_MS, type Ticket, workFolder } from "../../queue/ticket.ts";
-import { withHaltedRun } from "../../run/ending.ts";
+import { withHaltedRun } from "../../run/hold.ts";
 import type { Caller } from "../command.ts";
 import { createRecordPorts, type Host } from "../session.ts";
 

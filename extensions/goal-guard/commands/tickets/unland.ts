@@ -14,7 +14,7 @@ import {
 } from "../../queue/ticket.ts";
 import { refillSite, removeProof, type TakenBack, takeLandingBack } from "../../queue/unland.ts";
 import { describeTicket, ticketStatus } from "../../queue/view.ts";
-import { withHaltedRun } from "../../run/ending.ts";
+import { withHaltedRun } from "../../run/hold.ts";
 import { markPublished, readTip } from "../../sites/branch.ts";
 import { userGit } from "../../snapshots/git.ts";
 import { findRoot } from "../../snapshots/tracked.ts";

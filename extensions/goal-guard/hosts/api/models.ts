@@ -4,7 +4,7 @@ import { messageOf } from "../../errors.ts";
 import { classifyTrouble, type Judge } from "../../judge/judge.ts";
 import { readVerdict, readVerdictText } from "../../judge/verdict.ts";
 import { markWorkersChildren } from "../../process/jobs.ts";
-import type { Stop, Worker, WorkerHooks } from "../../run/context.ts";
+import type { Stop, Worker, WorkerHooks } from "../../run/worker/worker.ts";
 import { ASSUMED_WINDOW } from "../pi/judge/lineup.ts";
 
 /** Does what the directive says in the project's folder, and resolves when it stops. Text is taken as its last words. */

@@ -8,9 +8,8 @@ import type { Judge } from "../../judge/judge.ts";
 import { agentDir } from "../../paths.ts";
 import { findBash } from "../../process/windows.ts";
 import { createJobProgress, createRunProgress } from "../../report/phase.ts";
-import type { Worker } from "../../run/context.ts";
-import { type Card, cardText, safeCard } from "../../text/card.ts";
-import type { Outlet } from "../pi/relay.ts";
+import type { Worker } from "../../run/worker/worker.ts";
+import { safeCard } from "../../text/card.ts";
 import type { CallOptions } from "./pi.ts";
 
 export interface HostOptions extends CallOptions {
@@ -77,40 +76,4 @@ export async function runCommandLine(words: string[], options: HostOptions): Pro
   signal?.addEventListener("abort", pause);
   const executed = execute(words, session, () => createPlainHost(options));
   return executed.finally(() => signal?.removeEventListener("abort", pause));
-}
-
-const COLORS: Record<Card["tone"], number | undefined> = { info: undefined, good: 32, warning: 33, bad: 31 };
-const DIM = 2;
-
-const NAMES = COMMANDS.map(({ name }) => name).join("|");
-const SLASH_COMMAND = new RegExp(`(?<=^|[\\s(])/goal (?:(?=(${NAMES})\\b)|(?=["[]))`, "g");
-
-/** Our advice names /goal, which a shell does not have. */
-export const rewordForShell = (text: string): string =>
-  text.replace(SLASH_COMMAND, (_, name) => (name ? "goal-guard " : "goal-guard run "));
-
-/** Subcommands whose cards quote the user's files, which are left as they are. */
-const QUOTING_COMMANDS = ["diff", "compare"];
-
-/** Results go to stdout, and all else to stderr. With --json, stdout has the one document alone. */
-export function createTerminalOutlet(words: string[]): Outlet {
-  const forScript = words.includes("--json");
-  function write(stream: NodeJS.WriteStream, text: string, color?: number): void {
-    const isColored = color && stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
-    stream.write(`${isColored ? text.replace(/.*/, `\x1b[${color}m$&\x1b[0m`) : text}\n`);
-  }
-  return {
-    show(card) {
-      const stream = card.result && !forScript ? process.stdout : process.stderr;
-      const text = cardText(card, false);
-      write(
-        stream,
-        card.result && QUOTING_COMMANDS.includes(words[0] ?? "") ? text : rewordForShell(text),
-        COLORS[card.tone],
-      );
-    },
-    print: (text) => write(process.stdout, text),
-    progress: (line) => write(process.stderr, line, DIM),
-    emit() {},
-  };
 }

@@ -7,7 +7,8 @@ import { readTextFile } from "../../files.ts";
 import { RUN_FLAGS } from "../../goal/request/request.ts";
 import type { Flag } from "../../goal/request/words.ts";
 import { inPackage } from "../../package.ts";
-import { createTerminalOutlet, needsPi, rewordForShell, runCommandLine } from "./host.ts";
+import { needsPi, runCommandLine } from "./host.ts";
+import { createTerminalOutlet, rewordForShell } from "./terminal.ts";
 
 export async function main(argv: string[]): Promise<number> {
   const split = argv.includes("--") ? argv.indexOf("--") : argv.length;

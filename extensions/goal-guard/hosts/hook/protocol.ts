@@ -12,7 +12,8 @@ import { paragraphs } from "../../text/format.ts";
 import { parseJson } from "../../text/json.ts";
 import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
-import { createPlainHost, rewordForShell } from "../cli/host.ts";
+import { createPlainHost } from "../cli/host.ts";
+import { rewordForShell } from "../cli/terminal.ts";
 
 /** What Claude Code says at a stop will wake it later. The last stop's lists are kept in the `awaitedFile`. */
 const Pending = z.object({

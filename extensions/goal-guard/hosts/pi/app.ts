@@ -17,20 +17,14 @@ import { currentTickets, describeTickets } from "../../queue/view.ts";
 import { titleOf } from "../../report/summary.ts";
 import type { Card } from "../../text/card.ts";
 import { askUser } from "./ask.ts";
+import { CARD, registerCards } from "./cards.ts";
 import { chooseJudges, requireWorkerModel } from "./judge/choose.ts";
 import { formatModelName } from "./judge/process.ts";
 import { type Live, showJob, showLive } from "./live.ts";
 import { runMorningScreen } from "./morning.ts";
 import { createNightHost } from "./night.ts";
-import {
-  CARD,
-  createOutlet,
-  createRelayOutlet,
-  formatNotification,
-  registerCards,
-  writeAll,
-  writeRelayed,
-} from "./output.ts";
+import { formatNotification } from "./notification.ts";
+import { createOutlet, createRelayOutlet, writeAll, writeRelayed } from "./output.ts";
 import { createAccount } from "./spend/account.ts";
 import { getMode, readPiSettings } from "./version.ts";
 import { createWorker } from "./worker/worker.ts";

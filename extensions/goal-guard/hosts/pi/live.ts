@@ -17,7 +17,7 @@ import { allowanceText, createJobProgress, createRunProgress, type Phase, status
 import type { Context } from "../../run/context.ts";
 import { duration, formatAmount, oneLine, printable } from "../../text/format.ts";
 import { mask } from "../../text/secrets.ts";
-import { cacheComponent, STATUS_COLOURS, STATUSES } from "./output.ts";
+import { cacheComponent, STATUS_COLOURS, STATUSES } from "./cards.ts";
 import type { Outlet } from "./relay.ts";
 import { getMode } from "./version.ts";
 

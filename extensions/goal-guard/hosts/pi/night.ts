@@ -11,10 +11,10 @@ import { PI_ENTRY } from "../../package.ts";
 import { logFile, type Ticket, ticketDir, workFolder } from "../../queue/ticket.ts";
 import { readSettings } from "../../settings.ts";
 import { printable } from "../../text/format.ts";
+import { cacheComponent } from "./cards.ts";
 import { findModel, findPi, requireWorkerModel } from "./judge/choose.ts";
 import { createUnknownModelError } from "./judge/lineup.ts";
 import { buildPiCommand, formatModelName } from "./judge/process.ts";
-import { cacheComponent } from "./output.ts";
 import { getMode, listTrustFlags, usesKeyFlag } from "./version.ts";
 
 // extensions/goal-guard.ts repeats these two names.

@@ -4,7 +4,8 @@ import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-age
 import { explainError } from "../../errors.ts";
 import { findFolderOwner } from "../../folder/home/lock.ts";
 import { openFolder } from "../../folder/open.ts";
-import { createOutlet, registerCards } from "./output.ts";
+import { registerCards } from "./cards.ts";
+import { createOutlet } from "./output.ts";
 import { readPiSettings } from "./version.ts";
 
 export async function recoverSwappedFiles(pi: ExtensionAPI, ctx: ExtensionContext): Promise<void> {

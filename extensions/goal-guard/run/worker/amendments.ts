@@ -18,9 +18,10 @@ import { MASK, mask } from "../../text/secrets.ts";
 import { disputeHeldCheck, listHeldChecks } from "../../verify/held.ts";
 import { askPermission } from "../../verify/judge/ask.ts";
 import { clipWorkersWords, disputeProbe } from "../../verify/probes.ts";
-import type { AmendmentRequest, Context } from "../context.ts";
+import type { Context } from "../context.ts";
 import { vetCommands } from "../draft.ts";
 import { listEvaluatorFiles, seal } from "../seal.ts";
+import type { AmendmentRequest } from "./worker.ts";
 
 /** Returns the answer for the worker. */
 export async function answerAmendment(

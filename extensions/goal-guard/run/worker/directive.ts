@@ -1,5 +1,5 @@
-// What the worker is told, at a stop and before its next request. It stays short, so that a long run's context grows
-// slowly.
+// Words the worker's briefing on the goal, and the directive that answers a stop. Both stay short, so that a long run's
+// context grows slowly.
 
 import { withoutMilestones } from "../../goal/file/prose.ts";
 import { splitGoal } from "../../goal/file/split.ts";
@@ -14,11 +14,9 @@ import {
   EXTERNAL,
   goalOf,
   isNews,
-  isWorkersDraft,
   listAdditions,
   listBindingProbes,
   type RunState,
-  wordAddition,
 } from "../../ledger/state.ts";
 import { PLATEAU } from "../../metric/stats/rule.ts";
 import { type CheckResult, describeStatus, digestResult, listRed, listRedIds, passed } from "../../process/check.ts";
@@ -31,13 +29,12 @@ import { mask } from "../../text/secrets.ts";
 import { markProgress } from "../../verify/decide.ts";
 import type { Findings } from "../../verify/findings.ts";
 import type { Context } from "../context.ts";
-import { wordEarlierRuns } from "./memory.ts";
 
 const RECENT_ATTEMPTS = 5;
 const DRY_RUN = { checks: 20, outputs: 3, chars: 600 };
 
 /** The sealed goal, word for word, unless the worker has just drafted it. */
-function wordBriefing(state: RunState, why: "sealed" | "amended" | "again", hasDrafted = false): string {
+export function wordBriefing(state: RunState, why: "sealed" | "amended" | "again", hasDrafted = false): string {
   const goal = goalOf(state);
   const guard = buildProjectTestsCheck(state);
   const dryRun = why === "again" ? [] : (state.seals.at(-1)?.dryRun ?? []).filter(({ id }) => isInForce(state, id));
@@ -100,7 +97,7 @@ function wordGoal({ text, milestones }: Goal): string {
 }
 
 /** What the worker is to do now, in a goal with milestones. */
-function wordMilestone(state: RunState): string {
+export function wordMilestone(state: RunState): string {
   const milestone = findOpenMilestone(state);
   if (!milestone) return state.goal?.milestones ? prompt("milestones#whole") : "";
   const { checks, metrics, judged } = goalOf(state);
@@ -211,57 +208,4 @@ function wordMetricSources({ metrics }: RunState): string {
 function wordRecentAttempts({ attempts }: RunState): string {
   const recent = attempts.filter(({ decided }) => decided).slice(-RECENT_ATTEMPTS);
   return recent.length ? prompt("worker#recent", { attempts: bullets(recent.map(attemptLine)) }) : "";
-}
-
-export type Briefing = "sealed" | "amended" | "again" | "none";
-
-export interface Notes {
-  /** A later note on a topic replaces the earlier. With no text, it is withdrawn. */
-  set(topic: string, text?: string): void;
-  putBack(paths: string[]): void;
-  /** The worker's context may have lost the goal. */
-  briefAgain(): void;
-  take(): string;
-}
-
-export function createNotes({ state, folder }: Context, briefing: Briefing): Notes {
-  const notes = new Map<string, string | undefined>();
-  const toldFlaky = new Set(state.flaky);
-  let toldEdit = state.editedTo;
-  let toldMilestone = "";
-  let toldAdditions = state.additions.length;
-  let due = briefing === "none" ? undefined : briefing;
-  if (!state.goal) due = "sealed";
-  // A template adds to the draft, so the worker must be shown the result.
-  let remembersDraft = !state.goal && !state.started.request.template;
-  if (state.started.earlierGoals && due !== "again") notes.set("setting", wordBackground(state.started, state.assumed));
-  return {
-    set: (topic, text) => void notes.set(topic, text),
-    putBack: (paths) => void notes.set("put-back", prompt("worker#put-back", { paths: formatList(paths) })),
-    briefAgain() {
-      due ??= "again";
-      remembersDraft = false;
-    },
-    take() {
-      const flaky = [...state.flaky].filter((id) => !toldFlaky.has(id));
-      const added = state.additions.slice(toldAdditions);
-      const unheard = added.filter(({ by }) => by === "amend").map(wordAddition);
-      const milestone = wordMilestone(state);
-      const hasDrafted = remembersDraft && state.seals.length === 1 && state.seals[0]?.by === "draft";
-      const text = paragraphs([
-        ...notes.values(),
-        state.goal && due ? wordBriefing(state, due, hasDrafted) : wordLaterWords(unheard, "later-for-worker"),
-        state.goal && due && wordEarlierRuns(folder.cwd, state),
-        (due || milestone !== toldMilestone) && milestone,
-        state.goal && added.length > unheard.length && isWorkersDraft(state) && prompt("background#heard"),
-        state.editedTo !== undefined && state.editedTo !== toldEdit && prompt("worker#goal-edited"),
-        ...flaky.map((id) => prompt("worker#flaky", { id })),
-      ]);
-      notes.clear();
-      for (const id of flaky) toldFlaky.add(id);
-      [toldEdit, toldAdditions, toldMilestone] = [state.editedTo, state.additions.length, milestone];
-      if (state.goal) due = undefined;
-      return text;
-    },
-  };
 }

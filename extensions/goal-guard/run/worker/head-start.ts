@@ -2,7 +2,7 @@
 // else the worker does waits until the driver has taken the turn over.
 
 import { prompt } from "../../text/prompts.ts";
-import type { Stop, Worker, WorkerHooks } from "../context.ts";
+import type { Stop, Worker, WorkerHooks } from "./worker.ts";
 
 type Hooks = Partial<WorkerHooks>;
 

@@ -19,15 +19,17 @@ import { mask } from "../../text/secrets.ts";
 import { limitSpent } from "../../verify/decide.ts";
 import { prefetchEvidence } from "../../verify/judge/input.ts";
 import { prepareForTests } from "../../verify/tests/tests.ts";
-import { type Context, type Models, type Ports, type Stop, WORKER_TOOLS, type WorkerHooks } from "../context.ts";
-import { type Drafting, wordDraftingDirective } from "../draft.ts";
+import type { Context, Models, Ports } from "../context.ts";
+import type { Drafting } from "../draft.ts";
 import { buildErrorEnding, buildLimitEnding } from "../reasons.ts";
 import { findUnfinishedRun, reopenRun, withReopenedRun } from "../resume.ts";
 import { addToRequest } from "../start.ts";
 import { answerAmendment } from "./amendments.ts";
-import type { Notes } from "./directive.ts";
+import { wordDraftingDirective } from "./draft-request.ts";
 import { findObjection } from "./guardrails.ts";
 import { recallAttempts } from "./memory.ts";
+import type { Notes } from "./notes.ts";
+import { type Stop, WORKER_TOOLS, type WorkerHooks } from "./worker.ts";
 
 interface Turns {
   take(directive: () => string, fresh: boolean): Promise<Stop>;

@@ -8,7 +8,7 @@ import type { PullRequest } from "../../../queue/github/record.ts";
 import { fetchTip, type Remote } from "../../../queue/github/remote.ts";
 import { readRunState, type Ticket, updateTicket } from "../../../queue/ticket.ts";
 import type { Context } from "../../../run/context.ts";
-import { withHaltedRun } from "../../../run/ending.ts";
+import { withHaltedRun } from "../../../run/hold.ts";
 import { notifyWebhook } from "../../../run/webhook.ts";
 import { readSettings } from "../../../settings.ts";
 import { withoutTokens } from "../../../sites/fence/logins.ts";

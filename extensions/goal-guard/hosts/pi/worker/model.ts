@@ -2,7 +2,7 @@
 
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { UserError } from "../../../errors.ts";
-import type { FallbackModel } from "../../../run/context.ts";
+import type { FallbackModel } from "../../../run/worker/worker.ts";
 import { findModel } from "../judge/choose.ts";
 import { createUnknownModelError } from "../judge/lineup.ts";
 import { formatModelName } from "../judge/process.ts";

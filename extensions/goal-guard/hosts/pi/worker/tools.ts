@@ -1,8 +1,8 @@
 // The worker's tools: those that we give it, and what its calls of pi's own tools do.
 
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
-import type { AmendmentRequest, WorkerHooks } from "../../../run/context.ts";
-import { AMEND_TOOL, MEMORY_TOOL, WORKER_TOOLS } from "../../../run/context.ts";
+import type { AmendmentRequest, WorkerHooks } from "../../../run/worker/worker.ts";
+import { AMEND_TOOL, MEMORY_TOOL, WORKER_TOOLS } from "../../../run/worker/worker.ts";
 import { prompt } from "../../../text/prompts.ts";
 
 const text = { type: "string" };

@@ -3,7 +3,7 @@
 import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
-import type { Stop } from "../../../run/context.ts";
+import type { Stop } from "../../../run/worker/worker.ts";
 import { classifyError } from "../providers.ts";
 import { HAS_SETTLED_EVENT, type RetrySettings } from "../version.ts";
 import { foldDirectives } from "./directives.ts";

@@ -42,7 +42,12 @@ export const amend = command({
     await active?.over;
     if (!findUnfinishedRun(host.cwd)) throw new UserError(NOTHING_TO_AMEND);
     const ports = createRecordPorts(host, host.cwd);
-    const state = await session.occupy(() => withReopenedRun(ports, (context) => addToRequest(context, "amend", text)));
+    const state = await session.occupy(() =>
+      withReopenedRun(ports, (context) => {
+        addToRequest(context, "amend", text);
+        return context.state;
+      }),
+    );
     return added(state, state.sent ? "Your agent hears it at its next stop." : "/goal resume goes on with it.");
   },
 });

@@ -39,7 +39,7 @@ export type CheckJson = z.infer<typeof CheckJson>;
 interface Checked {
   exitCode: number;
   card: Card;
-  /** For a run that was opened only to be checked. */
+  /** How the run ends, if it was opened only to be checked. */
   ending: Ending;
   feedback?: string;
 }

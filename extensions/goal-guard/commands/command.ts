@@ -47,11 +47,11 @@ export interface Command<P extends Positionals = Positionals, F extends Flags = 
   needsPi?: boolean;
   /** It reads only the records, so `--run` may name a goal whose worktree is gone. */
   readsRecords?: boolean;
-  /** In order. Each is read from one word. */
+  /** Its positional arguments, in order. Each is read from one word. */
   positional?: P;
   /** Its one positional argument is all the rest of the line. */
   takesText?: boolean;
-  /** `--json` is always there. */
+  /** Its own flags. Every subcommand also takes `--json`. */
   flags?: F;
   /** What is wrong with giving just these arguments, if anything. */
   misuse?(given: Given): string | undefined;

@@ -79,7 +79,7 @@ async function testJudges(host: Host, signal: AbortSignal): Promise<string> {
   for (const judge of judges) {
     for (const sample of ["met", "unmet"] as const) {
       const cwd = makeScratchFolder("doctor");
-      // So that its records go with it.
+      // In a repo the run's records lie in `.git`, and so are removed with the scratch folder.
       await userGit(cwd).bytes(["init", "--quiet", "--template="]);
       const ports = createPorts({ ...host, cwd, observer }, settings);
       const models = { worker, judges: [judge] };

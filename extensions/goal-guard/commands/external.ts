@@ -11,7 +11,7 @@ import { latestLedger, latestRun } from "../ledger/ledger.ts";
 import { EXTERNAL, type RunState } from "../ledger/state.ts";
 import { type Ending, RELEASED } from "../live-run.ts";
 import { awaitedFile, runDir, shortenPath } from "../paths.ts";
-import { reopenRun } from "../run/resume.ts";
+import { withReopenedRun } from "../run/resume.ts";
 import { addToRequest } from "../run/start.ts";
 import { findPendingDirective } from "../run/worker/directive.ts";
 import { type Briefing, createNotes } from "../run/worker/notes.ts";
@@ -56,7 +56,7 @@ export function withExternalWorker(host: Host, send?: (directive: string) => voi
   return { ...host, models: async (...given) => ({ ...(await host.models(...given)), worker }) };
 }
 
-/** Whether the folder's latest run is waiting for an external worker. */
+/** Whether the folder's latest run is waiting for an external worker. If not, the hook's stale marker file is removed. */
 export function isAwaited(cwd: string): boolean {
   if (latestLedger(cwd)?.state.sent) return true;
   if (!findFolderOwner(cwd)) rmSync(awaitedFile(cwd), { force: true });
@@ -90,18 +90,15 @@ export async function verifyStop(said: string, { host, session, deadline }: Hook
 }
 
 /** Resolves to the goal and the last directive. What the user has `typed` joins the request, and starts a turn. */
-export async function briefWorker(host: Host, typed?: string): Promise<string> {
-  const context = await reopenRun(createRecordPorts(host, host.cwd));
-  try {
+export function briefWorker(host: Host, typed?: string): Promise<string> {
+  return withReopenedRun(createRecordPorts(host, host.cwd), (context) => {
     const briefing = paragraphs([createNotes(context, "again").take(), findPendingDirective(context.state)]);
     if (typed !== undefined) {
       addToRequest(context, "message", typed);
       context.record({ type: "sent" });
     }
     return fitToHook(briefing, host.cwd);
-  } finally {
-    context.folder.unlock();
-  }
+  });
 }
 
 /** A text that the agent would cut is saved whole. The agent is told where, and gets what fits of it, without the goal. */

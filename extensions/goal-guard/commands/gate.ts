@@ -64,7 +64,7 @@ export async function planGate(host: Host, flags: GateFlags): Promise<GatePlan> 
     accepted: await findAcceptance(host, flags),
   };
   const goal = (!flags.check && (await findGoal(host, flags, tip, base))) || (await makeGoal(cwd, flags.check));
-  // It is sealed on the branch, where the fix is made, so its reproductions are tried on the base afterwards.
+  // The goal is sealed on the branch, where the fix is made, so its reproductions are tried on the base afterwards.
   const checks = goal.checks.map(({ must_fail_first: _, ...check }) => check);
   const reproductions = goal.checks.filter(({ must_fail_first }) => must_fail_first);
   return { goal: { ...goal, base, checks }, gate, reproductions };

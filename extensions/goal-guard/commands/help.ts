@@ -2,7 +2,7 @@
 
 import { command } from "./command.ts";
 
-/** They work on a run's record, and few users need them. */
+/** The subcommands that work on a run's record. Few users need them, so help lists them apart. */
 export const LEDGER_TOOLS = ["history", "compare", "replay", "rescore", "pareto", "restore", "pin", "unpin", "prune"];
 
 const BODY = `/goal [flags] "what you want"   draft a goal, and work until it is proved

@@ -117,7 +117,7 @@ function landTickets(tickets: Ticket[], commit: boolean, caller: Caller): Promis
   );
 }
 
-/** Only once all else is done, so that after a crash `land` does the rest. */
+/** This is the last step of a landing, so that after a crash the next `land` still finds the goals and does the rest. */
 async function markLanded(landed: Landed[]): Promise<void> {
   for (const { ticket, context } of landed) {
     const spare = await provedCommit(context);
@@ -128,7 +128,7 @@ async function markLanded(landed: Landed[]): Promise<void> {
 
 const LANDED = { stage: "landed", trouble: undefined, mend: undefined } as const;
 
-/** A crash may have come when only some goals of a landing were marked. */
+/** Marks the other goals of a landing as landed, where a crash came when only some were. */
 function finishMarking(home: string): void {
   for (const { goals } of listLandings(home)) {
     const tickets = goals.flatMap(({ id }) => queue.readTicket({ home, id }) ?? []);
@@ -141,7 +141,10 @@ function finishMarking(home: string): void {
   }
 }
 
-/** A crash may have come after the files had changed. Goals that build on each other would conflict with themselves. */
+/**
+ * Takes back a landing of these goals that crashed after the files had changed. Merged again on top of their own work,
+ * goals that build on each other would conflict.
+ */
 async function takeBackUnfinished(users: Folder, tickets: Ticket[]): Promise<void> {
   for (const landing of listLandings(users.cwd)) {
     if (!landing.goals.some(({ id }) => tickets.some((ticket) => ticket.id === id))) continue;

@@ -114,7 +114,10 @@ const RESUME = "/goal resume goes on with a halted run, and /goal resume --answe
 const LIMITS =
   "A new goal takes --iterations, --time, --cost and --tokens. For the present one, change `limits` with /goal edit.";
 
-/** `steers`: with any text after it, the line may be meant for the present run. */
+/**
+ * Words that users of other goal extensions type as subcommands, and what to type here. `steers`: with any text after
+ * the word, the line may be meant for the present run.
+ */
 const OTHER_TOOLS_WORDS = [
   { words: /^(edit|update|set|change|modify|revise|adjust|tweak|steer)$/i, instead: AMEND, steers: true },
   { words: /^(resume|continue|unpause|retry)$/i, instead: RESUME, steers: true },

@@ -75,7 +75,7 @@ function buildRescoreCard(scored: Attempt[], changed: Attempt[], skipped: number
   ]);
 }
 
-/** Nothing for an attempt that was decided without samples. */
+/** The decision that `policy` makes from the stored samples. Missing for an attempt that was decided without any. */
 export function decideAgain(attempt: Attempt, policy: Goal): Omit<AttemptDecision, "constraints"> | undefined {
   const { measured, baselined, goal } = attempt;
   if (!measured || !baselined) return undefined;

@@ -1,4 +1,4 @@
-// What the subcommands that start, steer or end a run have in common.
+// Steps that the subcommands which start, steer or end a run share.
 
 import { orNothing, UserError } from "../errors.ts";
 import { readGoalFile } from "../folder/home/goal-file.ts";

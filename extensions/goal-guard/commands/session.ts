@@ -72,7 +72,7 @@ interface Active {
 
 export class Session {
   active?: Active;
-  /** It keeps an eye on the goals that were handed over. */
+  /** `watchTickets` is polling the goals that were handed over. */
   isWatching = false;
   isClosed = false;
 
@@ -177,7 +177,7 @@ export function createPorts({ cwd, home, agentDir, observer, shell }: Host, sett
   return { cwd, home, agentDir, settings, observer, openFolder: () => openFolder(cwd, shell, observer.show) };
 }
 
-/** For work on a record. No judge is chosen and no model is called, so only the settings of the fence matter. */
+/** Ports for work on a run's record. No judge is chosen and no model is called, so only the settings of the fence matter. */
 export function createRecordPorts(host: Host, cwd: string): Ports {
   const { WIGGUM_WRITABLE, WIGGUM_WITHHOLD, WIGGUM_DISABLE } = host.env;
   const settings = readSettings({ WIGGUM_WRITABLE, WIGGUM_WITHHOLD, WIGGUM_DISABLE }, host.cwd);

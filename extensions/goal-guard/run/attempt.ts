@@ -62,7 +62,7 @@ async function keepOrRollBack(context: Context, findings: Findings): Promise<Fou
   const weighed = await weighAttempt(context, findings);
   const held = mayHold(state, findings, weighed);
   const decided = held ? { ...weighed, ...buildDecision("inconclusive", "held", { reason: weighed.reason }) } : weighed;
-  // The samples are of a tree that is no more.
+  // Files changed during measuring, so the samples say nothing of the present tree.
   if (state.paths.moved.size) return {};
   const { stamp } = await identifyWork(context);
   const unkept = await snapshots.changes(state.trees.incumbent, state.trees.now);
@@ -95,7 +95,7 @@ async function keepOrRollBack(context: Context, findings: Findings): Promise<Fou
   return { attempt: { kept: false, rolledBack, committed }, disputed, checks, extra };
 }
 
-/** Takes the tree back to what it was before that attempt, but for what the user has changed since. */
+/** Takes the tree back to before the attempt that the judge has revoked, but for what the user has changed since. */
 export async function revokeAttempts(context: Context, findings: Findings): Promise<Found> {
   const { state, snapshots } = context;
   const from = revokedAttempt(state, findings) ?? 0;
@@ -171,14 +171,14 @@ async function weighAttempt(
   }
 }
 
-/** The worker may ask for one more step, if it is sure to get one. */
+/** With `HOLD:` the worker asks to keep a losing attempt in place for one more step. There must be room for that step. */
 function mayHold(state: RunState, findings: Findings, { decision, code }: Decided): boolean {
   if (decision === "keep" || ["trespass", "no-change"].includes(code) || !HOLD.test(findings.said)) return false;
   const isSecondStep = state.attempts.at(-2)?.decided?.code === "held";
   return !isSecondStep && !isLastStop(state, findings) && state.metrics.sinceKeep + 1 < PLATEAU;
 }
 
-/** A gain that the old code gets too looks like none. */
+/** Data files that both sides read give the old code the same gain, so the attempt seems to have brought none. */
 async function warnOfSharedData(context: Context, decided: Decided): Promise<Decided> {
   const paths = await findSharedData(context);
   if (paths.length === 0) return decided;
@@ -191,7 +191,7 @@ export function buildDecision(decision: Decided["decision"], code: string, value
   return { decision, code, reason: prompt(`decisions#${code}`, values) };
 }
 
-/** A check that the user's own change has broken must not be laid at an attempt's door. */
+/** Runs the checks on the best tree so far, so that an attempt is not blamed for one that the user's change has broken. */
 async function checkIncumbent(context: Context): Promise<Record<string, boolean>> {
   const { state } = context;
   const goal = goalOf(state);

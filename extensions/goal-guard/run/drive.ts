@@ -51,7 +51,7 @@ export async function drive(
   const drafting = createDrafting(context, notes);
   const fallback = createWorkerFallback(context, worker);
   const turns = watchTurns(context, models, notes, drafting);
-  /** Not yet sent. With none, the worker is told to carry on. */
+  /** The directive that is yet to be sent. With none, the worker is told to carry on. */
   let directive: string | undefined = state.goal ? findPendingDirective(state) : await wordDraftingDirective(context);
   /** The worker's last words, while its stop is not yet verified. */
   let unverified = lastWords ?? (state.unverified ? "" : undefined);
@@ -102,7 +102,7 @@ export async function drive(
     directive = await closeIteration(context, { conclusion: fallsBack ? { do: "send" } : conclusion, findings });
     if (fallsBack)
       await fallback.take("It had stalled.").then(() => notes.set("took-over", prompt("worker#took-over")));
-    // It saves space and no more, so a failure is no news.
+    // Packing only saves disk space, so a failure is not reported.
     if (!control.ending) await folder.storage.pack().catch(() => {});
   }
 
@@ -172,7 +172,7 @@ function createWorkerFallback(context: Context, worker: Worker): WorkerFallback 
   try {
     model = findFallbackModel(state.started.request, worker);
   } catch (error) {
-    // It was there when the run began, and no flag can take it out of a run that is resumed.
+    // The model was there when the run began, and no flag can take it out of a run that is resumed.
     observer.warn("The run goes on with no fallback", messageOf(error));
   }
   if (model?.name === worker.name) observer.warn(`${model.name} is the worker already, so --fallback changes nothing.`);

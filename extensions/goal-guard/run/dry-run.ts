@@ -42,7 +42,7 @@ const SHOWN_CHARS = 600;
 
 interface BackgroundDryRun {
   site: PrivateSite;
-  /** Its own, since it outlives the step that starts it. */
+  /** Not the run's control, since the dry run outlives the step that starts it. */
   control: Control;
   /** The checks that had not ended at sealing. One gives nothing if it could not be run. */
   running: Map<Check, Promise<TestRun | undefined>>;
@@ -119,7 +119,7 @@ async function startInCheckout(context: Context, goal: Goal, checks: Check[]): P
   return background.running;
 }
 
-/** Its processes may start during a tool call, and must not be taken for the worker's jobs. */
+/** The check's processes may start during a tool call, and must not be taken for the worker's jobs. */
 function runInCheckout(site: PrivateSite, check: Check, tree: Tree, only?: Selection): Promise<TestRun> {
   return runWithIds(check, bindRunner(site, tree, { env: markService("dry-run") }), { only });
 }

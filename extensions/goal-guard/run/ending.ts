@@ -50,7 +50,7 @@ export async function finishRun(context: Context, wanted: Ending): Promise<Endin
   const answer = isStored ? await step(() => readText(snapshots, now, ANSWER_PATH)) : undefined;
   const changed = isStored ? await step(async () => pathsOf(await snapshots.changes(untouched, now))) : undefined;
   const commits = (await step(() => findMoves(context)))?.commits;
-  // Nothing slow comes between this and `showHome`, so that a clean finds the files as they were or as they will be.
+  // Nothing slow comes between this and `home.show`, so that a clean finds the files as they were or as they will be.
   const wasDeleted = isGoalDeleted(cwd, () => orNothing(folder.home.mend));
   // However late the goal file went, the run was stopped and not done.
   let ending = wasDeleted && ["done", "error"].includes(wanted.outcome) ? DELETED : wanted;
@@ -67,7 +67,7 @@ export async function finishRun(context: Context, wanted: Ending): Promise<Endin
   );
   const saved = await step(() => settleGoalFiles(cwd, state, { outcome, reason }));
   orNothing(() => folder.home.show(isFinal(outcome)));
-  // It saves the next draft some work and no more, so a failure is no news.
+  // The recipe only saves the next draft some work, so a failure to write it is not reported.
   if (outcome === "done" && !ending.checked) await saveRecipe(context.home, goalOf(state)).catch(() => {});
   // An isolated run needs its hidden check until it has landed.
   const isOver = outcome === "stopped" || (outcome === "done" && !state.started.isolated);
@@ -79,7 +79,7 @@ export async function finishRun(context: Context, wanted: Ending): Promise<Endin
   if (jobs) troubles.push(jobs);
   await step(context.fences.close);
   const losses = await step(() => stopKeeping(context, mayHaveWritten).then(() => listLosses(context)));
-  // It saves space and no more, so a failure is no news.
+  // This only saves disk space, so a failure is not reported.
   if (isFinal(outcome)) await reclaimSnapshots(context).catch(() => {});
   const report = outcome !== "paused" ? await step(() => writeFinalReport(folder, state)) : undefined;
   if (outcome !== "paused") await step(() => notifyWebhook(settings, state, outcome, reason));
@@ -104,7 +104,7 @@ export async function finishAfterCrash(folder: Folder, state: RunState): Promise
   await writeFinalReport(folder, state).catch(() => {});
 }
 
-/** Named after the run's start, so that a crash just now cannot lead to a second proof. */
+/** Writes the goal with its proof. The file is named after the run's start, so that a crash cannot lead to a second one. */
 function writeArchive(cwd: string, state: RunState, answer: string | undefined): string {
   const file = join(wiggumDir(cwd), "completed", `goal-${timestamp(state.started.at)}.md`);
   mkdirSync(join(wiggumDir(cwd), "completed"), { recursive: true });
@@ -117,14 +117,14 @@ function settleGoalFiles(cwd: string, state: RunState, { outcome, reason }: Endi
   if (outcome === "paused") return undefined;
   if (isFinal(outcome)) clearEscalation(cwd);
   if (outcome === "stopped" || (outcome === "done" && !holdsGoal(cwd, state.goal))) return setAside(cwd, goalFile(cwd));
-  // It may have to go on, if it cannot land.
+  // An isolated run needs its goal file again if it cannot land, and the ledger's copy has its secrets masked.
   if (outcome === "done" && state.started.isolated) setAside(cwd, goalFile(cwd));
   if (outcome === "done") rmSync(goalFile(cwd), { force: true });
   else writeFileSync(escalateFile(cwd), `${reason}\n\n${nextSteps(state, outcome)}\n`);
   return undefined;
 }
 
-/** From the ledger as it is stored, where secrets are masked. */
+/** The report is made from the stored ledger and not from `state`, because secrets are masked there. */
 async function writeFinalReport(folder: Folder, state: RunState): Promise<string | undefined> {
   if (!state.goal) return undefined;
   try {

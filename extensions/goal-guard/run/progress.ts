@@ -15,7 +15,7 @@ import type { Context } from "./context.ts";
 const PROSE = /\.(md|markdown|txt|log)$|(^|\/)[^./]+$/i;
 const MOST_NOTES = 3;
 
-/** Nothing where there is no repo, or where the ledger does not say where HEAD began. */
+/** How HEAD has moved during the run. Missing where there is no repo, or the ledger does not say where HEAD began. */
 export async function findMoves({ folder, state }: Context): Promise<Moves | undefined> {
   const from = state.started.head;
   const to = from && (await readHead(folder.cwd));
@@ -23,7 +23,7 @@ export async function findMoves({ folder, state }: Context): Promise<Moves | und
   return { from, to, commits: from.commit === to.commit ? [] : await listCommitsSince(folder.cwd, from) };
 }
 
-/** Nothing unless all that has happened to the files since the last stop is that lines were added to the end of prose. */
+/** The prose files that have grown at their end since the last stop. Missing if anything else has changed too. */
 export async function findGrownNotes({ state, snapshots }: Context): Promise<GrownNotes | undefined> {
   const { attempts, trees } = state;
   const from = attempts.findLast(({ directive }) => directive !== undefined)?.trees.now ?? trees.untouched;
@@ -45,7 +45,7 @@ interface Growth {
   added: string;
 }
 
-/** Nothing unless the file has only gained text at its end. */
+/** The text that a file has gained at its end. Missing if it has changed in any other way. */
 export async function readGrowth(reader: Reader, from: Tree, to: Tree, path: string): Promise<Growth | undefined> {
   const [before, after] = await Promise.all([readText(reader, from, path), readText(reader, to, path)]);
   return after.length > before.length && after.startsWith(before)

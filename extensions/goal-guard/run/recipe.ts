@@ -43,7 +43,7 @@ export async function saveRecipe(home: string, goal: Goal): Promise<void> {
     withheld,
   };
   const earlier = readRecipe(home);
-  const commands = goal.checks.filter((check) => isCommand(check) && mask(check.run).includes(MASK) === false);
+  const commands = goal.checks.filter((check) => isCommand(check) && !mask(check.run).includes(MASK));
   const checks = commands.length ? commands.slice(0, MOST_CHECKS) : (earlier?.checks ?? []);
   const recipe: Recipe = { ...((goal.setup ?? goal.services ?? goal.env) ? own : (earlier ?? own)), checks };
   mkdirSync(chooseRecordsDir(home), { recursive: true });

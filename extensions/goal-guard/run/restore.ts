@@ -107,7 +107,7 @@ async function planRestore({ state, snapshots, ledger }: Context, id: number, le
   };
 }
 
-/** The protected files that the wish would change. A resumed run would put them back, and blame the worker. */
+/** The protected files that the plan would change. A resumed run would put them back, and blame the worker. */
 async function listProtectedChanges({ state, snapshots }: Context, { tree }: RestorePlan): Promise<Set<string>> {
   const policy = buildRunPolicy(state);
   const changes = await snapshots.changes(state.trees.reference, tree);

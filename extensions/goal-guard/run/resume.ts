@@ -19,7 +19,7 @@ import { finishAfterCrash } from "./ending.ts";
 import { returnToRun } from "./start.ts";
 
 interface Reopening {
-  /** Not the latest, but the run of this name. */
+  /** The name of the run to open, in place of the latest. */
   run?: string;
   /** A batch of tool calls that is open has only just ended. */
   watched?: boolean;
@@ -43,12 +43,11 @@ export async function reopenRun(ports: Ports, { run, watched }: Reopening = {}):
   return openContext(ports, open, (context) => observe(context, { reopened: !watched }));
 }
 
-/** Holds the folder only for this task on the halted run. Resolves to the state that it leaves. */
-export async function withReopenedRun(ports: Ports, task: (context: Context) => void): Promise<RunState> {
+/** Does a task on the halted run, and holds the folder only for that long. */
+export async function withReopenedRun<T>(ports: Ports, task: (context: Context) => T): Promise<T> {
   const context = await reopenRun(ports);
   try {
-    task(context);
-    return context.state;
+    return task(context);
   } finally {
     context.folder.unlock();
   }
@@ -102,7 +101,7 @@ function requireUnfinished(ledger: Ledger | undefined, cwd: string): Ledger {
   throw new UserError(`There is no unfinished goal here.${last} ${hint}`);
 }
 
-/** The ledger masks secrets, and a check's command may need one. */
+/** Puts the goal's secrets back from `source`, its file. The ledger masks them, and a check's command may need one. */
 export function unmaskGoal(state: RunState, source: Buffer | string | undefined): void {
   const { goal } = state;
   const digest = state.seals.at(-1)?.digest;

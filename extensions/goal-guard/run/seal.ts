@@ -60,7 +60,7 @@ async function trySealing(context: Context, given: Goal, origin: Origin, options
   const { state, folder, snapshots, observer } = context;
   observer.enter("sealing");
   await observe(context);
-  // For a glob that is new since the start.
+  // A `protect` glob that is new since the start may name ignored files, which no snapshot holds yet.
   const included = await includeProtected(folder, given, state.trees.now);
   await editTrees(context, () => included);
   let goal = await withNamedChecks(context, given, origin.granted ? [] : listRemovedChecks(state));
@@ -160,7 +160,7 @@ async function withNamedChecks(context: Context, goal: Goal, removed: Check[]): 
   return { ...goal, checks, ...(milestones && { milestones }) };
 }
 
-/** If a version of the user's lacks one of these, they have taken it out. */
+/** The checks that an earlier version of the goal listed. If the user's new version lacks one, they have taken it out. */
 function listRemovedChecks({ seals, goal }: RunState): Check[] {
   const isNamedNow = ({ run }: Check): boolean => goal?.checks.some((now) => now.named && now.run === run) === true;
   return seals.flatMap((sealed) => sealed.goal.checks).filter((check) => !check.named && !isNamedNow(check));
@@ -210,7 +210,7 @@ export async function listEvaluatorFiles(reader: Reader, tree: Tree, { metrics }
   return [...new Set(files.flat())];
 }
 
-/** A refused version is kept for the user, and the old one stands. */
+/** Resolves to whether the new version is sealed. One that is refused is saved for the user, and the old one stands. */
 export async function amendGoal(context: Context, source: Buffer | string): Promise<boolean> {
   const { state, folder, observer, ledger } = context;
   if (!state.goal) throw new UserError("The goal is not sealed yet, so there is nothing to amend.");

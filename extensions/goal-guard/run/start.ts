@@ -40,7 +40,7 @@ export interface StartOptions {
     hidden?: string;
     isolated?: string;
     earlierGoals: EarlierGoal[];
-    /** Its worker is to draft, and has nothing more to hear before it does. */
+    /** The worker is to draft, and no answer of the user's is yet to come, so it can start before the run is open. */
     isReadyToDraft: boolean;
   };
 }
@@ -171,7 +171,7 @@ export async function returnToRun(ports: Ports, folder: Folder, ledger: Ledger):
   if (outcomeOf(state) === "stopped") ports.observer.emit(ledger.append({ type: "paused", ...SUPERSEDED }));
 }
 
-/** The ledger masks secrets. The copy that was saved when the run last let go of the file has them. */
+/** The sealed goal with its secrets. The ledger masks those, so they come from a copy of the goal file in `saved/`. */
 export function readSealedText(cwd: string, { seals }: RunState, goal: Goal): string {
   const isSealed = (text: string | undefined): boolean => sha256(text ?? "") === seals.at(-1)?.digest;
   if (isSealed(goal.text)) return goal.text;

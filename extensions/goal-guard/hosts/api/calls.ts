@@ -149,7 +149,7 @@ export async function verify(options: VerifyOptions): Promise<CheckJson> {
     : new GoalGuardError("failed", checked.reason || "Nothing was verified.");
 }
 
-/** A bare name would not be read as a file. */
+/** The parser takes a word for a file only if it looks like a path, so a bare name gets `./`. */
 const asPath = (file: string): string => (/[/\\]/.test(file) ? file : `./${file}`);
 
 type ReplayOptions = { evaluator?: "original" | "current"; goal?: string };
@@ -172,7 +172,7 @@ export interface Run {
   rescore(attempt: number | "all", how?: { goal?: string }): Promise<JsonOf<typeof rescore, "rescore">>;
   pin(attempt: number): Promise<AttemptsJson>;
   unpin(attempt: number): Promise<AttemptsJson>;
-  /** Only previews, without `yes`. */
+  /** Without `yes`, this only previews. */
   prune(how?: { yes?: boolean }): Promise<JsonOf<typeof prune, "prune">>;
   restore(attempt: number): Promise<JsonOf<typeof restore, "restore">>;
   undo(): Promise<JsonOf<typeof restore, "restore">>;

@@ -17,7 +17,7 @@ if (words[0] === "hook" && !words.includes("--help") && !words.includes("-h")) {
 } else if (words.join("\0") === "status\0--json" && !hasRecords()) {
   process.stdout.write(`${JSON.stringify(NO_RUN)}\n`);
 } else {
-  // Since Node 22.8.
+  // Node has this cache since 22.8.
   (module as { enableCompileCache?(): void }).enableCompileCache?.();
   process.exitCode = await (await import("./main.ts")).main(words);
 }

@@ -14,7 +14,7 @@ import type { CallOptions } from "./pi.ts";
 
 export interface HostOptions extends CallOptions {
   worker?: Worker;
-  /** In place of those that the user's pi runs. */
+  /** Judges to use in place of those that the user's pi runs. */
   judges?: Judge[];
 }
 

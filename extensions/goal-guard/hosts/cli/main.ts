@@ -82,7 +82,7 @@ const OVERVIEW = [
   "Exit codes: 0 done, 1 error, 2 blocked, 3 a limit, 4 paused, stopped or not met.",
 ];
 
-/** For one subcommand, or else for all. It is made from the subcommands' own definitions. */
+/** The help for one subcommand, made from its definition, or else the overview. */
 function formatHelp(name: string | undefined): string {
   const entry = ENTRIES.find((each) => each.name === name);
   if (!entry) return OVERVIEW.join("\n");

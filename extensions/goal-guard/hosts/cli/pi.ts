@@ -62,7 +62,7 @@ export async function openInstalledJudges(settings: Settings, agentDir: string, 
 export async function runInPi(words: string[], options: CallOptions, platform = process.platform): Promise<number> {
   const { outlet } = options;
   try {
-    // A slip is told at once, and not after pi has started.
+    // Parsed here too, so that a mistyped command fails before pi has started.
     parseWords(words);
     return await relayCommand(words, options, platform);
   } catch (error) {
@@ -82,7 +82,7 @@ async function relayCommand(words: string[], options: CallOptions, platform: Nod
     env: { [WORDS_VARIABLE]: JSON.stringify({ words, parent: process.pid, pauseFile }) },
     stdin: "ignore",
     buffer: { stdout: false },
-    // Otherwise it would hear Ctrl+C twice, from the terminal and from us. It pauses by itself if we die.
+    // In our process group, pi would get Ctrl+C twice: from the terminal and from us. It pauses by itself if we die.
     detached: true,
     windowsHide: true,
     reject: false,

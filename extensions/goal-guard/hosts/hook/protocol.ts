@@ -15,7 +15,7 @@ import { mask } from "../../text/secrets.ts";
 import { createPlainHost } from "../cli/host.ts";
 import { rewordForShell } from "../cli/terminal.ts";
 
-/** What Claude Code says at a stop will wake it later. The last stop's lists are kept in the `awaitedFile`. */
+/** The tasks and schedules that will wake Claude Code after a stop. The last stop's lists are kept in `awaitedFile`. */
 const Pending = z.object({
   background_tasks: z.array(z.object({ id: z.string(), type: z.string() })).default([]),
   session_crons: z.array(z.object({ prompt: z.string().default("") })).default([]),
@@ -35,7 +35,7 @@ interface Answer {
   /** Sends the worker back, with `reason`. */
   decision?: "block";
   reason?: string;
-  /** For the user. */
+  /** Shown to the user, and not to the worker. */
   systemMessage?: string;
   hookSpecificOutput?: { hookEventName: string; additionalContext: string };
 }

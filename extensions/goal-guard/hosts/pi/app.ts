@@ -138,12 +138,15 @@ export function createApp(pi: ExtensionAPI, isResumable: boolean) {
         process.exitCode = exitCode;
       });
     },
-    /** In a pi that was launched for an isolated run. `place` is JSON that says where its ticket is. */
+    /** Does the run of a ticket, in the pi that was launched for it. `place` is JSON that says where the ticket is. */
     async work(place: string, ctx: ExtensionContext): Promise<void> {
       const ticket = readTicket(JSON.parse(place));
       if (ticket) await workOn(ticket, session, createHost(ctx));
     },
-    /** In a pi that cli/ has started. `order` is JSON with the words of a command line, that process's id, and on Windows the file that stands for its Ctrl+C. */
+    /**
+     * Runs a command line for the `goal-guard` command or the API, which has started this pi. `order` is JSON with the
+     * words, the id of that process, and on Windows the file that stands for its Ctrl+C.
+     */
     async perform(order: string, ctx: ExtensionContext): Promise<void> {
       const { words, parent, pauseFile } = JSON.parse(order);
       const watch = setInterval(() => {

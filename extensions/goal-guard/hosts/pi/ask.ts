@@ -12,7 +12,7 @@ const POLL_MS = 300;
 const WIDGET = "goal-question";
 const WAITING = " A goal has a question. It opens when you have sent or cleared what you are typing.";
 
-/** The old line shows a dialog in place of the last, which then never ends. */
+/** pi 0.73 shows a new dialog in place of the open one, whose promise then never settles. */
 const oneAtATime = pLimit(1);
 
 /** Resolves to nothing after Esc or silence. */
@@ -43,7 +43,7 @@ async function awaitEmptyEditor(ctx: ExtensionContext, signal: AbortSignal): Pro
     screen = tui;
     return { render: (width) => [truncateToWidth(theme.fg("warning", WAITING), width, "…")], invalidate() {} };
   });
-  // Only the new line has a public way to ask for the focus. Of the things that take it, only the editor completes.
+  // pi 0.73 has no public way to ask what has the focus. The editor is the only component that shows completions.
   const isInEditor = (): boolean =>
     "isShowingAutocomplete" in ((screen as unknown as { focusedComponent?: object })?.focusedComponent ?? {});
   while (!signal.aborted && !(isInEditor() && ctx.ui.getEditorText() === "")) await sleep(POLL_MS);

@@ -99,7 +99,7 @@ function showInTerminal(ctx: ExtensionContext, context: Context): Live {
 
 /** Esc also closes a dialog or a menu of completions, and then it is not meant for the run. */
 function isEscapeForRun(screen: TUI, ctx: ExtensionContext): boolean {
-  // Only the new line has a public way to ask for the focus.
+  // pi 0.73 has no public way to ask what has the focus.
   const { focusedComponent: focus } = screen as unknown as { focusedComponent?: { isShowingAutocomplete?(): boolean } };
   // A modal editor has its own use for Esc. In mid-turn, pi will tell us if it had none.
   const mayBeEditing = ctx.signal !== undefined && ctx.ui.getEditorText() !== "";
@@ -202,7 +202,7 @@ function renderPhase({ name, detail, since, until }: Phase, paint: Paint): strin
   return `${paint(until ? "warning" : "accent", name)} ${time}${more}`;
 }
 
-/** Masked before it is shortened, because half a token is no longer recognised. */
+/** Secrets are masked before the text is shortened, because half a secret is no longer recognised. */
 function toSafeLine(text: string): string {
   return oneLine(mask(printable(text.slice(0, 10 * MOST.characters))), MOST.characters);
 }

@@ -1,4 +1,5 @@
-// Works the morning's screen. Each key comes to a subcommand, so the screen can do nothing that typing cannot.
+// Runs the morning's screen: the list of handed-over goals that a bare /goal opens. Each key becomes a subcommand, so
+// the screen can do nothing that typing cannot.
 
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import type { Component } from "@mariozechner/pi-tui";
@@ -27,7 +28,7 @@ const UNDO_HINT = "/goal undo takes a landing back.";
 
 const listGoals = (cwd: string): TicketJson[] => orNothing(() => describeTickets(currentTickets(cwd))) ?? [];
 
-/** For a bare /goal. Where no goal waits, or one is at work here, that is just the status. */
+/** Shows the list until the user leaves it. Where no goal waits, or one is at work here, it only shows the status. */
 export async function runMorningScreen(ctx: ExtensionContext, { perform, isFree }: ScreenHost): Promise<void> {
   const state: ListState = { views: listGoals(ctx.cwd), place: 0, top: 0 };
   // An action takes a while, and the screen must not take the keys from a user who has begun to type meanwhile.

@@ -30,7 +30,7 @@ export function createOutlet(pi: ExtensionAPI, ctx: ExtensionContext, forScript:
     const card = safeCard(raw);
     if (!ctx.hasUI) writeAll(card.result && mode === "print" && !forScript ? 1 : 2, `${cardText(card, false)}\n`);
     else if (mode === "tui" && (pi as EntryApi).registerEntryRenderer) pi.appendEntry(CARD, card);
-    // The old line would take a message that is sent in mid-turn for one more thing to answer.
+    // pi 0.73 would take a message that is sent in mid-turn for one more thing to answer.
     else if (mode === "tui" && ctx.isIdle())
       pi.sendMessage({ customType: CARD, content: card.title, display: true, details: card });
     else notify(card);
@@ -41,7 +41,7 @@ export function createOutlet(pi: ExtensionAPI, ctx: ExtensionContext, forScript:
     emit(event) {
       pi.events.emit(`wiggum:${event.type}`, event);
       if (mode !== "rpc") return;
-      // Both lines pass a status on as it is, and keep it out of the session. Cleared at once, it shows in no footer.
+      // Both pi 0.73 and 1.x pass a status on as it is, and keep it out of the session. Cleared at once, it shows in no footer.
       orNothing(() => {
         for (const text of [JSON.stringify(event), undefined]) ctx.ui.setStatus("wiggum:event", text);
       });

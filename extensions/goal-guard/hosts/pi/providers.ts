@@ -25,7 +25,7 @@ export function classifyError(message: string, provider: string): Trouble {
   const reply = { stopReason: "error", errorMessage: message, provider } as ai.AssistantMessage;
   if (ai.isContextOverflow(reply) || classifyTrouble(message).fault === "overflow")
     return { fault: "overflow", message };
-  // The old line keeps its list to itself.
+  // pi 0.73 does not export its list of errors that are worth a retry.
   const { isRetryableAssistantError } = ai as { isRetryableAssistantError?(reply: ai.AssistantMessage): boolean };
   return { fault: "provider", message, isRetryable: isRetryableAssistantError?.(reply) };
 }

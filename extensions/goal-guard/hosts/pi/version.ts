@@ -1,4 +1,4 @@
-// Where the two lines of pi, and its modes, differ.
+// Where the two lines of pi (0.73 and 1.x), and its modes, differ.
 
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
@@ -31,7 +31,7 @@ export function getMode(ctx: ExtensionContext): Mode {
   return flag === "json" ? "json" : "print";
 }
 
-/** The new line trusts a folder by its path, and a worktree is to be trusted just as the user's folder is. */
+/** pi 1.x trusts a folder by its path, and a worktree is to be trusted just as the user's folder is. */
 export function listTrustFlags(ctx: ExtensionContext): string[] {
   const isTrusted = isProjectTrusted(ctx);
   return isTrusted === undefined ? [] : [isTrusted ? "--approve" : "--no-approve"];
@@ -50,7 +50,7 @@ export function readPiSettings(ctx: ExtensionContext): { shell: Shell; retry: Re
   const settings = create(ctx.cwd, getAgentDir(), { projectTrusted });
   const config: Shell & { commandTransport?: string } = getShellConfig(settings.getShellPath());
   refuseWslLauncher(config.shell);
-  // On Windows the new line hands its shell the command by stdin or a variable. With those arguments, ours would never run.
+  // On Windows pi 1.x hands its shell the command by stdin or a variable. With those arguments, ours would never run.
   const args = (config.commandTransport ?? "argv") === "argv" ? config.args : ["-c"];
   // Where pi keeps the rg and fd that it has downloaded.
   const bin = join(getAgentDir(), "bin");
@@ -60,7 +60,7 @@ export function readPiSettings(ctx: ExtensionContext): { shell: Shell; retry: Re
   };
 }
 
-/** The old line also saves every change of model or thinking level as the user's default. This takes that back. */
+/** pi 0.73 also saves every change of model or thinking level as the user's default. This takes that back. */
 export async function preserveDefaults(ctx: ExtensionContext, change: () => Promise<void>): Promise<void> {
   if (major > 0) return change();
   const settings = SettingsManager.create(ctx.cwd, getAgentDir());
@@ -85,7 +85,7 @@ export function isFromExtension(ctx: ExtensionContext, provider: string): boolea
   return listed ?? registry.registeredProviders?.has(provider) ?? true;
 }
 
-/** Whether pi has taken its `--api-key` for this provider. The old line's status does not say so beside a stored key. */
+/** Whether pi has taken its `--api-key` for this provider. pi 0.73's status does not say so beside a stored key. */
 export function usesKeyFlag(registry: ExtensionContext["modelRegistry"], provider: string): boolean {
   const { authStorage } = registry as unknown as { authStorage?: { runtimeOverrides?: Map<string, string> } };
   return authStorage?.runtimeOverrides?.has(provider) ?? registry.getProviderAuthStatus(provider).source === "runtime";

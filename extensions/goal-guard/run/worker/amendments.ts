@@ -23,7 +23,10 @@ import { vetCommands } from "../draft.ts";
 import { listEvaluatorFiles, seal } from "../seal.ts";
 import type { AmendmentRequest } from "./worker.ts";
 
-/** Returns the answer for the worker. */
+/** After this many refusals the judge is not asked again, so that the worker cannot ask until it gives in. */
+const MOST_REFUSALS = { ofPath: 2, ofRedraft: 3 };
+
+/** Resolves to the tool's result for the worker. */
 export async function answerAmendment(
   context: Context,
   judge: Judge | undefined,
@@ -57,7 +60,7 @@ async function routeAmendment(context: Context, judge: Judge, plea: AmendmentReq
   return disputed ? disputeProbe(context, judge, disputed.id, said) : proposed;
 }
 
-/** Returns the answer for the worker. */
+/** Asks the judge to let the worker change files that its own globs shut off. Resolves to the answer for the worker. */
 async function requestException(context: Context, judge: Judge, named: string[], plea: string): Promise<string> {
   const { state, snapshots, observer } = context;
   const policy = buildRunPolicy(state);
@@ -69,10 +72,10 @@ async function requestException(context: Context, judge: Judge, named: string[],
   const used = await listEvaluatorFiles(snapshots, state.trees.reference, goalOf(state));
   const evaluators = paths.filter((path) => used.includes(path));
   if (evaluators.length) return prompt("exception#evaluator", { paths: formatList(evaluators) });
-  // Asking until a judge gives in is no argument.
   const earlier = state.exceptions.filter((each) => each.paths.some((path) => paths.includes(path)));
   const refused = earlier.filter(({ granted }) => !granted);
-  if (refused.length >= 2) return prompt("exception#refused", { ruling: refused.at(-1)?.ruling ?? "" });
+  if (refused.length >= MOST_REFUSALS.ofPath)
+    return prompt("exception#refused", { ruling: refused.at(-1)?.ruling ?? "" });
 
   const task = prompt("judge-question#task-exception", { plea: asData(`${paths.join("\n")}\n\n${plea}`) });
   const { granted, ruling } = await askPermission(context, judge, task);
@@ -81,9 +84,6 @@ async function requestException(context: Context, judge: Judge, named: string[],
   return prompt(granted ? "exception#granted" : "exception#refused", { paths: formatList(paths), ruling });
 }
 
-/** Asking until a judge gives in is no argument. */
-const MOST_REFUSALS = 3;
-
 /** The goal that this text would be, or else the answer for the worker. */
 function readRedraft(state: RunState, text: string): Goal | string {
   const sealed = goalOf(state);
@@ -91,7 +91,7 @@ function readRedraft(state: RunState, text: string): Goal | string {
   // After a resume, the user's flags may be known only with their secrets masked.
   if (!isWorkersDraft(state) || JSON.stringify({ ...request, text: "" }).includes(MASK))
     return prompt("exception#users");
-  if (state.declined.length >= MOST_REFUSALS)
+  if (state.declined.length >= MOST_REFUSALS.ofRedraft)
     return prompt("exception#refused", { ruling: state.declined.at(-1) ?? "" });
   try {
     const goal = sealDraft(text, request);
@@ -105,7 +105,7 @@ function readRedraft(state: RunState, text: string): Goal | string {
   }
 }
 
-/** Returns the answer for the worker. */
+/** Asks the judge to accept a new version of the draft, and seals it if so. Resolves to the answer for the worker. */
 async function requestRedraft(context: Context, judge: Judge, goal: Goal, plea: string): Promise<string> {
   const { state, record, observer } = context;
   const known = new Set(goalOf(state).checks.map(({ run }) => run));

@@ -54,7 +54,7 @@ export function withHeadStart(worker: Worker): Worker & { callOff(): Promise<voi
       signal.throwIfAborted();
       const { stop, controller, release } = ahead;
       ahead = undefined;
-      // It has been sent already, but the driver must not keep it for later.
+      // The directive has been sent already. Wording it tells the driver not to keep it for later.
       directive();
       signal.addEventListener("abort", () => controller.abort(signal.reason));
       worker.watch(hooks);

@@ -52,7 +52,9 @@ export function createNotes({ state, folder }: Context, briefing: Briefing): Not
       ]);
       notes.clear();
       for (const id of flaky) toldFlaky.add(id);
-      [toldEdit, toldAdditions, toldMilestone] = [state.editedTo, state.additions.length, milestone];
+      toldEdit = state.editedTo;
+      toldAdditions = state.additions.length;
+      toldMilestone = milestone;
       if (state.goal) due = undefined;
       return text;
     },

@@ -41,7 +41,7 @@ interface Turns {
 }
 
 const WATCH_MS = 200;
-/** For the worker's program to send a request, before git takes the processor. */
+/** How long the worker's program gets to send its request, before git takes the processor. */
 const REQUEST_MS = 10;
 
 /** While the worker's tools run, no other run of the folder takes a sample. */
@@ -81,7 +81,7 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
     control.interrupt();
   }
 
-  /** The worker's program would swallow an error here, and go on unwatched. */
+  /** An error in the task halts the run. If it were thrown, the worker's program would swallow it and go on unwatched. */
   function runOrHalt<T>(task: () => Promise<T>): Promise<T | undefined> {
     return control.inTurn(async () => {
       const { signal, ending } = control;
@@ -139,7 +139,7 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
     await services.stopIfStale();
   }
 
-  /** Returns what the worker must be told. */
+  /** Seals a finished draft and looks at services and limits. Resolves to what the worker must be told. */
   async function prepareRequest(): Promise<string> {
     markWorkersChildren(undefined);
     haltIfDeleted(context);
@@ -254,6 +254,7 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
   };
 }
 
+/** The user may talk to the worker while its run is halted. These hooks keep recording whose the changes are. */
 export function createHaltedHooks(ports: Ports): Partial<WorkerHooks> {
   let isOpen = false;
 

@@ -45,9 +45,9 @@ export interface FallbackModel {
 export type Stop =
   { kind: "finished"; said: string } | { kind: "aborted" | "compacted" | "external" } | ({ kind: "failed" } & Trouble);
 
-/** The worker waits for each. A `signal` is aborted when the user interrupts it meanwhile. */
+/** The worker waits for each hook to resolve. A `signal` is aborted when the user interrupts the worker meanwhile. */
 export interface WorkerHooks {
-  /** First for each call: how it must go to stay inside the fence. */
+  /** The first hook of each tool call. Rewrites or refuses the call, so that it stays inside the fence. */
   route(call: ToolCall): Promise<Routed>;
   /** What the worker must be told of a shell command that has met the fence. */
   explainFence(output: string): Promise<string | undefined>;
@@ -55,9 +55,9 @@ export interface WorkerHooks {
   beforeTool(call: ToolCall, path?: string): Promise<string | undefined>;
   /** Before each request to its model: what it must be told now, and whether its turn must end instead. */
   beforeRequest(signal?: AbortSignal): Promise<{ note?: string; isOver?: boolean }>;
-  /** Its tool calls are over, though no request follows at once. */
+  /** The worker's tool calls are over, though no request follows at once. */
   afterTools(): Promise<void>;
-  /** Its context was compacted or moved to another branch, and may have lost the goal. */
+  /** The worker's context was compacted or moved to another branch, and may have lost the goal. */
   compacted(): Promise<void>;
   /** A gate, ours or another extension's, has refused this shell command. */
   blocked(command: string): void;
@@ -66,9 +66,9 @@ export interface WorkerHooks {
   spent(usage: Usage, subscription: boolean): void;
   /** Somebody is about to make the worker run. */
   beforeMessage(): Promise<void>;
-  /** It is about to read a message of the user's. */
+  /** The worker is about to read a message of the user's. */
   heardUser(text: string): Promise<void>;
-  /** The worker has our tools while there is this hook. Resolves to the answer. */
+  /** Answers a call of the tool `amend_goal`. The worker is offered our tools only while this hook is set. */
   requestAmendment(request: AmendmentRequest, signal?: AbortSignal): Promise<string>;
   /** Answers a call of the tool `past_attempts`. */
   recallAttempts(input: unknown): Promise<string>;
@@ -80,7 +80,7 @@ export const AMEND_TOOL = "amend_goal";
 export const MEMORY_TOOL = "past_attempts";
 export const WORKER_TOOLS = [AMEND_TOOL, MEMORY_TOOL];
 
-/** For a new version of its own draft, for files that its globs shut off, or against a probe of the judge's. */
+/** The worker asks for a new version of its draft (`goal`), for files that its globs shut off, or to drop a probe. */
 export interface AmendmentRequest {
   goal?: string;
   paths?: string[];

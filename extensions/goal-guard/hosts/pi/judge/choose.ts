@@ -126,7 +126,7 @@ export function findPi(): string {
   if (!/^(node|bun)/i.test(basename(process.execPath))) return process.execPath;
   const running = process.argv[1] ?? "";
   const above = existsSync(running) ? foldersAbove(realpathSync(running)) : [];
-  // Only the new line says where it is.
+  // pi 0.73 does not export where it is installed.
   const told = (agent as { getPackageDir?(): string }).getPackageDir?.();
   const installed = above.map((folder) => join(folder, "node_modules", "@mariozechner", "pi-coding-agent"));
   for (const folder of [told ?? [], above, installed].flat()) {

@@ -17,7 +17,7 @@ interface Catalogue {
   agentDir: string;
   /** The project's folder. */
   cwd: string;
-  /** For when no judge is named or remembered. */
+  /** Chooses a judge when none is named or remembered. */
   pick(): Promise<JudgeModel>;
   open(model: JudgeModel): Promise<Judge>;
 }
@@ -32,7 +32,7 @@ export const rememberedJudgeFile = (agentDir: string): string => join(agentDir, 
 
 const BlockingImages = z.object({ images: z.object({ blockImages: z.literal(true) }) });
 
-/** By pi's settings in this folder. The judge's own pi does not read the project's. */
+/** Whether pi's settings in this folder block images. We must ask, as the judge's own pi does not read the project's. */
 function blocksImages(folder: string): boolean {
   return BlockingImages.safeParse(parseJson(readTextFile(join(folder, "settings.json")) ?? "")).success;
 }

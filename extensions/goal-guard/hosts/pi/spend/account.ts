@@ -41,7 +41,7 @@ export function createAccount(pi: ExtensionAPI) {
       pi.on("agent_end", () => channel?.sync());
     },
 
-    /** Call before a tool call that may start a subagent. */
+    /** Writes the fence and the guardrails for subagents to read. Call it before a tool call that may start one. */
     brief: async (): Promise<void> => channel?.brief(),
 
     /** Every pi that this process starts is the run's subagent, until `close`. */

@@ -23,7 +23,7 @@ interface Spent {
   usage?: { totalTokens: number; cost: { total: number } };
 }
 
-/** Only the new line of pi puts usage on a compaction, on a tool's result, or in an entry of its own. */
+/** Only pi 1.x puts usage on a compaction, on a tool's result, or in an entry of its own. */
 type Entry = Spent & {
   id: string;
   type: string;
@@ -74,7 +74,7 @@ export function watchCharges(pi: ExtensionAPI, listener: () => ((charge: Charge)
   pi.on("session_compact", reportNewEntries);
 }
 
-/** Adds a reply of the judge's to pi's footer and `/session`. The old line has no way to. */
+/** Adds a reply of the judge's to pi's footer and `/session`. pi 0.73 has no way to. */
 export function showJudgeUsage(pi: ExtensionAPI, reply: { provider: string; model: string; usage: object }): void {
   const { provider, model, usage } = reply;
   (pi as { appendUsage?(record: object): void }).appendUsage?.({ kind: JUDGE_USAGE, provider, model, usage });

@@ -19,7 +19,7 @@ const MS = {
   user: 3000,
   /** For a compaction or a retry to follow an abort or an error. */
   grace: 400,
-  /** The old line does not say when a compaction has failed. */
+  /** pi 0.73 does not say when a compaction has failed. */
   compaction: 5 * 60_000,
   abort: 10_000,
 };
@@ -43,7 +43,7 @@ export function createTurns(pi: ExtensionAPI) {
     changes.emit("change");
   }
 
-  /** The old line gives no sign that its retries are over, so we wait as long as its next one would take to come. */
+  /** pi 0.73 gives no sign that its retries are over, so we wait as long as its next one would take to come. */
   function computeGraceMs(ended: Stop): number {
     if (ended.kind !== "failed") return ended.kind === "aborted" ? MS.grace : 0;
     if (HAS_SETTLED_EVENT || !host) return 0;
@@ -72,7 +72,7 @@ export function createTurns(pi: ExtensionAPI) {
   pi.on("session_before_compact", ({ signal }, ctx) => {
     compactingUntil = Date.now() + MS.compaction;
     signal.addEventListener("abort", endCompaction);
-    // /compact aborts the turn first. The old line does so without an `agent_end`.
+    // /compact aborts the turn first. pi 0.73 does so without an `agent_end`.
     const brokenOff =
       turn === "ended" ? stop.kind === "aborted" : turn === "running" && !HAS_SETTLED_EVENT && ctx.isIdle();
     if (!brokenOff) return;

@@ -82,6 +82,28 @@ test("a test that is first seen to be flaky among the original tests is no chang
   expect(w.events("tested")[0]).toMatchObject({ original: "pass", doubts: [] });
 });
 
+test("a test that the user has mended during the run is not taken for flaky among the original tests", async () => {
+  const w = await world({
+    files: {
+      "suite.sh": RUNNER.replace("lib.txt", "test/list.txt"),
+      "test/list.txt": `${OLD}greets grep -q hello greeting.txt\n`,
+      "greeting.txt": "broken\n",
+    },
+    goal: goalFile({ criteria: [SUITE] }),
+    worker: [
+      write({ ".wiggum/.escalate": "Mend the greeting first." }),
+      STOP,
+      write({ "greeting.txt": "bye\n", "test/list.txt": `${OLD}greets true\n` }),
+      STOP,
+    ],
+    judge: done("greeting.txt"),
+  });
+  expect((await w.goal("start")).exitCode).toBe(2);
+  w.write({ "greeting.txt": "hello\n" });
+  await w.goal("resume");
+  expect(w.events("tested")[0]).toMatchObject({ original: "fail", doubts: [{ kind: "failing", test: "greets" }] });
+});
+
 test("a failing test that is written while drafting is no old failure", async () => {
   const w = await world({
     files: { "suite.sh": RUNNER, "lib.txt": OLD },

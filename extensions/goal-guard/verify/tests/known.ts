@@ -9,6 +9,7 @@ import { countUp, groupBy } from "../../collections.ts";
 import { readAllDiffs } from "../../evidence/pack/diffs.ts";
 import { traceCommand } from "../../evidence/trace.ts";
 import type { OldRun } from "../../ledger/events.ts";
+import type { RunState } from "../../ledger/state.ts";
 import { type Check, type CheckResult, maskOutput, passed, type Runner, runCheck } from "../../process/check.ts";
 import { excerpt } from "../../process/excerpt.ts";
 import { bearsOnTests, pinsDependencies } from "../../project/file-kinds.ts";
@@ -180,12 +181,18 @@ async function isAsAtStart({ snapshots, state }: VerifyContext, tree: Tree): Pro
   return changes.every(({ path }) => !bearsOnTests(path) || state.paths.untouchedByproducts.has(path));
 }
 
-/** Those that still speak for the start, into which the user's changes are carried. */
+/** The check's runs on the latest start that it was tried on. A test that differs between two starts is not flaky. */
+function listLatestOldRuns({ oldRuns }: RunState, check: Check): OldRun[] {
+  const runs = oldRuns.filter(({ run }) => run === check.run);
+  return runs.slice(runs.findLastIndex(({ passed }) => passed));
+}
+
+/** The runs of the old code that still speak for the start, into which the user's changes are carried. */
 async function findOldRuns({ context, check }: CheckOnTree): Promise<OldRun[]> {
-  const runs = context.state.oldRuns.filter(({ run }) => run === check.run);
+  const runs = listLatestOldRuns(context.state, check);
   const tree = runs.at(-1)?.tree;
   const standing = tree && (await isAsAtStart(context, tree));
-  return standing ? runs.slice(runs.findLastIndex(({ passed }) => passed)) : [];
+  return standing ? runs : [];
 }
 
 /** Until the goal is sealed, and in a site of the run's own, a swap disturbs nobody. */
@@ -258,7 +265,7 @@ async function doubtOldRuns(
 /** For a run elsewhere of a check that has passed: what was excused then, or is known to be flaky, is excused again. */
 export function excuseAgain({ state }: Pick<VerifyContext, "state">, check: Check, ran: TestRun): TestRun {
   if (!check.known_failures || ran.result.status !== "failed") return ran;
-  const old = state.oldRuns.filter(({ run }) => run === check.run);
+  const old = listLatestOldRuns(state, check);
   const isFlaky = (id: string): boolean => new Set(old.map(({ failed }) => Object.hasOwn(failed, id))).size > 1;
   const excused = new Set(state.checks.get(check.id)?.excused?.map(({ test }) => test));
   const known = new Set([...listFailures(ran)].flatMap(([id, test]) => (excused.has(id) || isFlaky(id) ? test : [])));

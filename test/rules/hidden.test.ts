@@ -4,6 +4,8 @@ import { chmodSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
+import { parseGoal } from "../../extensions/goal-guard/goal/file/parse.ts";
+import { keepHidden, runHidden } from "../../extensions/goal-guard/verify/hidden.ts";
 import { bash, done, draft, notDone, say, world, write } from "../support/engine.ts";
 import { CLAMP, half, otherHalf, whole } from "../support/goals/clamp.ts";
 import { scratchDir, writeFiles } from "../support/repo.ts";
@@ -85,4 +87,23 @@ test("bad flags are refused before anything is started", async () => {
   }
   expect((await w.goal("start --hidden ../h --hidden-check sh all of it")).all).toContain("The worker would read");
   expect([w.runs(), existsSync(keptIn(w)), w.read(".wiggum/goal.md")]).toEqual([[], false, CLAMP.goal]);
+});
+
+test("its files leave the private site also when the user's message interrupts it", async () => {
+  const agentDir = scratchDir();
+  const project = scratchDir();
+  const hidden = keepHidden(agentDir, { cwd: project, root: project }, { dir: hiddenFolder().dir, command: "true" });
+  let laid = {};
+  const privateSite = {
+    async prepare(_, changes) {
+      laid = changes?.files ?? {};
+    },
+    async close() {
+      laid = {};
+    },
+    run: () => Promise.reject(new Error(`Interrupted with ${Object.keys(laid).length} files`)),
+  };
+  const state = { goal: parseGoal(CLAMP.goal), started: { hidden }, trees: {} };
+  await expect(runHidden({ state, agentDir, privateSite, observer: { enter() {} } })).rejects.toThrow("with 2 files");
+  expect(laid).toEqual({});
 });

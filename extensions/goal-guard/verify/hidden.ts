@@ -12,14 +12,14 @@ import type { HiddenFlags } from "../goal/request/request.ts";
 import { isInside } from "../guards/paths.ts";
 import type { Judge } from "../judge/judge.ts";
 import type { Verdict } from "../judge/verdict.ts";
-import { currentAttempt, findHiddenId, goalOf } from "../ledger/state.ts";
-import { listBuilds } from "../metric/sample.ts";
+import { currentAttempt, findHiddenId } from "../ledger/state.ts";
 import { type CheckResult, passed, runCheck } from "../process/check.ts";
 import { isCache } from "../project/dependencies.ts";
 import { bindRunner } from "../sites/site.ts";
 import type { StoreLocation } from "../snapshots/snapshots.ts";
 import { linesOf, sha256 } from "../text/format.ts";
 import type { Found, VerifyContext } from "./findings.ts";
+import { prepareMixture } from "./tests/mixture.ts";
 
 export async function runHidden(context: VerifyContext): Promise<Found> {
   const { state, record, observer, agentDir, privateSite } = context;
@@ -27,11 +27,10 @@ export async function runHidden(context: VerifyContext): Promise<Found> {
   const tree = state.trees.now;
   const { command, files } = openHidden(agentDir, state.started.hidden ?? "");
   observer.enter("checking", id);
-  await privateSite.prepare(tree, { files });
-  const run = bindRunner(privateSite, tree);
-  for (const build of listBuilds(goalOf(state).metrics)) await runCheck(build, run);
-  const hidden = await runCheck({ id, run: command }, run);
-  // The site is kept while the worker works, so the check's files must not stay there.
+  // The site is kept while the worker works, so the check's files must not stay there, even after an interruption.
+  const hidden = await prepareMixture(context, { tree, files })
+    .then(() => runCheck({ id, run: command }, bindRunner(privateSite, tree)))
+    .catch((error) => privateSite.close().then(() => Promise.reject(error)));
   await privateSite.prepare(tree);
   record({ type: "hidden_checked", attempt: currentAttempt(state), passed: passed(hidden) });
   return { hidden };

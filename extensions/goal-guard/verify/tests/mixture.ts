@@ -2,14 +2,14 @@
 
 import { listBuilds } from "../../metric/sample.ts";
 import { runCheck } from "../../process/check.ts";
-import { bindRunner } from "../../sites/site.ts";
+import { bindRunner, type LaidFile } from "../../sites/site.ts";
 import type { Tree } from "../../snapshots/snapshots.ts";
 import type { VerifyContext } from "../findings.ts";
 
 /** A tree, and files to lay over it. */
 export interface Mixture {
   tree: Tree;
-  files?: Record<string, string>;
+  files?: Record<string, LaidFile>;
 }
 
 export async function prepareMixture({ state, privateSite }: VerifyContext, { tree, files }: Mixture): Promise<void> {

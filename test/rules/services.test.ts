@@ -110,6 +110,19 @@ test("a service that the goal is to build holds up no check, and must be up at t
   expect(w.requests("judge")).toHaveLength(1);
 });
 
+test("a service must be up also at the stop that gives up on the project's red tests", async () => {
+  const w = await world({
+    files: { "greeting.txt": "hello\n", Makefile: "test:\n\tfalse\n" },
+    goal: serving({ criteria: [] }, { down_at_start: true }).goal,
+    worker: [write({ "server.js": "process.exit(1);\n" }), STOP],
+    judge: done("server.js"),
+  });
+  const { exitCode, all } = await w.goal("start --iterations 1");
+  expect(w.events("guarded"), all).toHaveLength(1);
+  expect([exitCode, w.requests("judge").length]).toEqual([3, 0]);
+  expect(all).toContain("Not done: services failed");
+});
+
 test("each sample of a metric is of the code that is swapped in, and follows its build", async () => {
   const metric = { type: "metric", id: "size", run: "curl -s $URL", direction: "lower", target: 5 };
   const w = await world({

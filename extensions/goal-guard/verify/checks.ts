@@ -1,10 +1,8 @@
 // The checks: run afresh, cheapest first, on the tree in the goal's own site.
 
-import { listFilesRunBy } from "../evidence/trace.ts";
 import { verifyCheck } from "../goal/criteria/index.ts";
 import { parseGoal } from "../goal/file/parse.ts";
 import { findObjective, type Goal } from "../goal/goal.ts";
-import { createTestMatcher } from "../goal/path-policy.ts";
 import type { Obligation } from "../ledger/events.ts";
 import { findSpentMeter } from "../ledger/limits.ts";
 import { findOpenMilestone, isInForce } from "../ledger/milestones.ts";
@@ -19,7 +17,6 @@ import { asData } from "../text/escape.ts";
 import { prompt } from "../text/prompts.ts";
 import { type Findings, type Found, identifyWork, type Mode, type VerifyContext } from "./findings.ts";
 import { produceOutputs } from "./metrics.ts";
-import { foundNoTests } from "./tests/doubts.ts";
 import { runExcusing } from "./tests/known.ts";
 
 const SERVICES = { id: "services", kind: "services" } as const;
@@ -31,10 +28,10 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
   const { mode, attempt } = findings;
   const goal = goalOf(state);
   if (mode !== "once" && !attempt && !findings.metrics) await produceOutputs(context);
-  const guard = await findProjectTests(context);
+  const projectTests = await findProjectTests(context);
   const build = mode === "landing" && findings.build ? [{ id: "build", run: findings.build, isBuild: true }] : [];
   const due = orderCheapestFirst(state, goal).filter(({ id }) => isInForce(state, id));
-  const checks: Check[] = [...build, ...due, ...(guard ? [guard] : [])];
+  const checks: Check[] = [...build, ...due, ...(projectTests ? [projectTests] : [])];
   const checkedAfter = state.userChanges;
   if (checks.length === 0 && !goal.services) return { checks: [], checkedAfter };
 
@@ -56,15 +53,15 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
       results.push(result);
       if (!passed(result) && settles(check.id)) break;
     }
+    const last = results.at(-1);
+    // We added the project's tests unasked, so they halt the work only where it is shown to be at fault.
+    if (projectTests && last?.id === projectTests.id && last.untold) {
+      record({ type: "guarded", wasGreen: false, result: last, trouble: last.untold });
+      results.pop();
+    }
     return listRed(results).length ? undefined : demandServices(context);
   });
   const checkedDuring = { from, to: Date.now() };
-  const last = results.at(-1);
-  // We added the project's tests unasked, so they halt the work only where it is shown to be at fault.
-  if (guard && last?.id === guard.id && last.untold) {
-    record({ type: "guarded", wasGreen: false, result: last, trouble: last.untold });
-    results.pop();
-  }
   record({ type: "checked", attempt: currentAttempt(state), ...on, side: "candidate", results });
   for (const id of state.flaky) {
     if (!wasFlaky.has(id))
@@ -178,40 +175,7 @@ async function awaitResult(context: VerifyContext, check: Check, mode: Mode): Pr
 
 /** The project's test command, once the run has changed something that it could notice. */
 async function findProjectTests({ state, snapshots }: VerifyContext): Promise<Check | undefined> {
-  const guard = buildProjectTestsCheck(state);
-  const changes = guard ? await snapshots.changes(state.trees.untouched, state.trees.now) : [];
-  return changes.some(({ path }) => bearsOnTests(path)) ? guard : undefined;
-}
-
-/** Today's tests on the old code, with the new files that the command names. For a reproduction that comes after its fix. */
-export async function runOnOldCode(context: VerifyContext, goal: Goal, check: Check): Promise<CheckResult[]> {
-  const { state, snapshots } = context;
-  const { start, now } = state.trees;
-  const isTest = createTestMatcher(goal);
-  const named = await listFilesRunBy(snapshots, now, check.run);
-  const changes = await snapshots.changes(start, now);
-  const tests = changes.filter(({ path, before }) => isTest(path) || (!before && named.includes(path)));
-  return runEachOnce(context, [check], await snapshots.overlay(start, tests));
-}
-
-/** A gate's reproduction must fail on the base: with the branch's new test files, or with all of its changes to tests. */
-export async function runOnBase(context: VerifyContext, findings: Findings): Promise<Found> {
-  const { state, snapshots } = context;
-  const { start, now } = state.trees;
-  const isTest = createTestMatcher(goalOf(state));
-  const tests = (await snapshots.changes(start, now)).filter(({ path }) => isTest(path));
-  const mixtures = [tests, tests.filter(({ before }) => !before)];
-  const trees = new Set(await Promise.all(mixtures.map((changes) => snapshots.overlay(start, changes))));
-  async function failsOnBase(check: Check): Promise<boolean> {
-    for (const tree of trees)
-      if (listRed(await runEachOnce(context, [check], tree)).some((result) => !foundNoTests({ result }))) return true;
-    return false;
-  }
-  const extra = [...(findings.extra ?? [])];
-  for (const check of findings.reproductions?.filter(({ id }) => isInForce(state, id)) ?? []) {
-    const isRed = await failsOnBase(check);
-    const why = isRed ? "It fails on the base." : prompt("worker#green-on-base", { id: check.id, run: check.run });
-    extra.push({ id: `${check.id}:base`, kind: "red-on-base", state: isRed ? "passed" : "failed", why });
-  }
-  return { extra, reproductions: undefined };
+  const projectTests = buildProjectTestsCheck(state);
+  const changes = projectTests ? await snapshots.changes(state.trees.untouched, state.trees.now) : [];
+  return changes.some(({ path }) => bearsOnTests(path)) ? projectTests : undefined;
 }

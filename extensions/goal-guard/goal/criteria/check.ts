@@ -43,6 +43,7 @@ const NOTHING_RAN = [
   /^ERROR: (file or directory )?not found: |^collected 0 items$|^Ran 0 tests\b|\b\d+ deselected in \d/m,
   /^AttributeError: (type object|module) '[\w.]+' has no attribute '[Tt]est\w*'/m,
   /^Could not find '|\bMissing script: |\bNo rule to make target\b|\bcan't open file '|: No module named \w+$/m,
+  /\bsh: 0: cannot open /,
 ];
 const MISUSED = /^(ERROR: )?usage: |\b(unknown|unrecognized|unexpected|invalid|bad) (option|argument|flag)s?\b/im;
 /** A test that did run may well quote any of the above. */

@@ -1,6 +1,8 @@
 // A criterion is marked as run only for what a command has shown.
 
 import { expect, test } from "vitest";
+import { latestLedger } from "../../extensions/goal-guard/ledger/ledger.ts";
+import { listCriteria } from "../../extensions/goal-guard/report/criteria.ts";
 import { call, check, goalFile, probe, say, world } from "../support/engine.ts";
 import { BADGE, paint, shoot } from "../support/goals/badge.ts";
 
@@ -40,4 +42,11 @@ test("red at the start and green now is told apart from green both times, and fr
     lint: "**Run**: green at the start too",
   });
   expect(w.requests("worker")[0].news).toMatch(/at sealing:\n- is-blue: failed \(exit 1\) in .*\n- lint: passed in/);
+
+  const { state } = latestLedger(w.cwd);
+  const binding = Object.assign(state.probes.get("p1"), { listed: true });
+  const findAtStart = () => listCriteria(state).find(({ id }) => id === "p1").atStart;
+  expect(findAtStart()).toBe("red");
+  binding.start.isUnbuilt = true;
+  expect(findAtStart()).toBeUndefined();
 });

@@ -75,6 +75,16 @@ test.each([
   expect(json.obligations).toContainEqual(expect.objectContaining({ id: "greets:base", state: "failed" }));
 });
 
+test.each([
+  ["a new script that shows nothing", "sh repro.sh", "true\n", 4],
+  ["a new script that shows the fault", "sh repro.sh", "grep -q hello greeting.txt\n", 0],
+  ["a new file that is the fix", "grep -q hello greeting.txt", "true\n", 0],
+])("a reproduction that names %s", async (_, run, script, code) => {
+  const goal = goalFile({ criteria: [check("greets", run, { must_fail_first: true })] });
+  const { exitCode, all } = await onBranch({ ...HELLO, "repro.sh": script }, { files: { "goal.md": goal } });
+  expect(exitCode, all).toBe(code);
+});
+
 test("a base that is no commit is refused before anything starts", async () => {
   const w = await world({ files: FILES });
   expect(await w.goal("check goal.md --base nowhere")).toMatchObject({
@@ -129,6 +139,8 @@ test("no description waives a check, and a failed gate says why, once", async ()
   expect([exitCode, w.requests("judge")]).toEqual([4, []]);
   expect(all.match(/✗/g)).toHaveLength(1);
   expect(all).not.toContain("stopped");
+  expect(w.read(`.wiggum/runs/${w.runs().at(-1)}/report.html`)).toContain(">Goal not met<");
+  expect((await w.goal("status")).stdout).toMatch(/^Goal not met/);
   expect(await markdown()).toMatch(/^## Goal not met.*\n\n```\nNot done: check .*\nno hello\n/);
 });
 

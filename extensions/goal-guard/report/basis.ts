@@ -27,6 +27,11 @@ export function findCheckAtStart(state: RunState, { id, run, must_fail_first }: 
   return result && seal?.trees.start === seal?.trees.untouched ? toColour(result) : undefined;
 }
 
+/** A probe that lacked a build or a service on the old code has shown nothing of that code. */
+export function findProbeAtStart(start: CheckResult): Basis["atStart"] {
+  return start.isUnbuilt || start.outage === "before" ? undefined : toColour(start);
+}
+
 export function findMetricAtStart({ goal, metrics }: RunState, id: string): Basis["atStart"] {
   const isObjective = goal?.metrics.some((metric) => metric.id === id && metric.direction);
   if (isObjective) return metrics.baselined && "red";
@@ -58,8 +63,8 @@ function weighCitation(state: RunState, id: string, isMet: boolean): Basis {
   const probe = state.probes.get(id);
   if (probe) {
     const agrees = passed(probe.now) === isMet && !couldNotRun(probe.now) && probe.withdrawn === undefined;
-    const hasTriedStart = !probe.start.isUnbuilt && probe.start.outage !== "before";
-    return agrees ? { basis: "run", atStart: hasTriedStart ? toColour(probe.start) : undefined } : { basis: "read" };
+
+    return agrees ? { basis: "run", atStart: findProbeAtStart(probe.start) } : { basis: "read" };
   }
   const check = listChecks(state).find((each) => each.id === id);
   const result = check && state.checks.get(id);

@@ -9,13 +9,6 @@ import { criteriaLines } from "./criteria.ts";
 import { collectNotices, type Notice } from "./notices.ts";
 import { findingCard, type Stop } from "./verdict.ts";
 
-/** A check that ends with no proof is `stopped`, though nobody has stopped it. */
-export const CHECK_HEADINGS = { "not-met": "Goal not met", unjudged: "All that code decides has passed" } as const;
-
-export function findCheckHeading({ halt }: RunState): string | undefined {
-  return halt?.cause === "not-met" || halt?.cause === "unjudged" ? CHECK_HEADINGS[halt.cause] : undefined;
-}
-
 const OUTPUT_CHARS = 1500;
 
 export const describeBreach = ({ breached }: { breached: string[] }): string | false =>

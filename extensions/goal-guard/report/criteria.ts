@@ -20,7 +20,7 @@ import {
 } from "../ledger/state.ts";
 import { describeStatus, passed } from "../process/check.ts";
 import { elapsed, joined, oneLine } from "../text/format.ts";
-import { Basis, findBasis, findCheckAtStart, findMetricAtStart } from "./basis.ts";
+import { Basis, findBasis, findCheckAtStart, findMetricAtStart, findProbeAtStart } from "./basis.ts";
 import { metricLine } from "./metrics.ts";
 import { beforeAndAfter, citedProbe } from "./probes.ts";
 
@@ -89,7 +89,7 @@ export function listCriteria(state: RunState): CriterionView[] {
   const hidden = hiddenId ? [hiddenView(hiddenId, state.hiddenPassed)] : [];
   const probes = listBindingProbes(state).map(({ id, command, start, now }): CriterionView => {
     const evidence = [`${describeStatus(now)}; a probe of the judge's, which showed a fault`];
-    const atStart = passed(start) ? "green" : "red";
+    const atStart = findProbeAtStart(start);
     return { id, type: "check", text: command, status: toStatus(passed(now)), evidence, basis: "run", atStart };
   });
 

@@ -9,7 +9,6 @@ import { bullets, clip, oneLine, paragraphs, texts } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
 import { attemptCounts } from "./attempts.ts";
 import { describeBasis } from "./basis.ts";
-import { findCheckHeading } from "./check.ts";
 import { type CriterionView, listCriteria, listMilestoneViews, MARKS, MILESTONE_MARKS } from "./criteria.ts";
 import { type Difference, readDifference } from "./difference.ts";
 import { describeImage, listCitedImages } from "./images.ts";
@@ -17,7 +16,7 @@ import { collectBesideCriteria, type Notice } from "./notices.ts";
 import { spendText } from "./phase.ts";
 import { listNotableProbes } from "./probes.ts";
 import { probeSection, signalLines, testLines } from "./proof.ts";
-import { HEADINGS, titleOf } from "./summary.ts";
+import { chooseHeading, titleOf } from "./summary.ts";
 
 /** Characters. Together they stay under GitHub's 65,536. */
 const MOST = { text: 4000, list: 4000, criteria: 15_000, probes: 8000 };
@@ -45,7 +44,7 @@ function pullRequestBody(state: RunState, change: Difference, answer: string | u
     `Run: ${inline(state.id)}`,
   ];
   return paragraphs([
-    `## ${findCheckHeading(state) ?? (outcome ? HEADINGS[outcome][1] : "Goal not finished")}: ${inline(titleOf(state))}`,
+    `## ${chooseHeading(state)[1]}: ${inline(titleOf(state))}`,
     outcome !== "done" && state.halt?.reason && fenced(clip(mask(state.halt.reason), MOST.text)),
     list("What to know", toKnow.map(inlineNotice)),
     list("Left to do", toDo.map(inlineNotice)),

@@ -13,7 +13,7 @@ import { formatList, joined, oneLine, texts } from "../text/format.ts";
 import { CriterionView, criteriaLines, listCriteria, listMilestoneViews, MilestoneView } from "./criteria.ts";
 import { NO_RUN } from "./no-run.ts";
 import { allowanceText } from "./phase.ts";
-import { nextSteps, titleOf } from "./summary.ts";
+import { findCheckHeading, nextSteps, titleOf } from "./summary.ts";
 
 export const StatusJson = z.object({
   version: z.literal(1),
@@ -70,8 +70,8 @@ export function statusCard(state: RunState, phase: string | undefined, time?: nu
     archive && `Proof: ${archive}`,
     (outcome || !doing) && nextSteps(state, outcome ?? "paused"),
   ];
-  const standing = outcome ?? (doing ? "running" : "cut off by a crash");
-  return { tone: "info", title: `Goal ${standing}: ${titleOf(state)}`, body: joined(lines) };
+  const heading = findCheckHeading(state) ?? `Goal ${outcome ?? (doing ? "running" : "cut off by a crash")}`;
+  return { tone: "info", title: `${heading}: ${titleOf(state)}`, body: joined(lines) };
 }
 
 export function sealedCard(state: RunState): Card {

@@ -2,7 +2,7 @@
 
 import type { Commit } from "../evidence/commits.ts";
 import { isRolledBack } from "../ledger/queries.ts";
-import { EXTERNAL, isFinal, type RunState } from "../ledger/state.ts";
+import { EXTERNAL, isFinal, outcomeOf, type RunState } from "../ledger/state.ts";
 import type { Ending } from "../live-run.ts";
 import type { Card } from "../text/card.ts";
 import { formatList, joined, oneLine } from "../text/format.ts";
@@ -30,7 +30,7 @@ interface Closing extends Ending {
   troubles: string[];
 }
 
-export const HEADINGS: Record<Closing["outcome"], [Card["tone"], string]> = {
+const HEADINGS: Record<Closing["outcome"], [Card["tone"], string]> = {
   done: ["good", "Goal done"],
   blocked: ["bad", "Goal blocked"],
   limit: ["bad", "Goal not reached"],
@@ -38,6 +38,21 @@ export const HEADINGS: Record<Closing["outcome"], [Card["tone"], string]> = {
   stopped: ["warning", "Goal stopped"],
   paused: ["warning", "Goal paused"],
 };
+
+/** A `check` that ends with no proof is recorded as `stopped`, though nobody has stopped it. */
+export const CHECK_HEADINGS = { "not-met": "Goal not met", unjudged: "All that code decides has passed" } as const;
+
+export function findCheckHeading({ halt }: RunState): string | undefined {
+  return halt?.cause === "not-met" || halt?.cause === "unjudged" ? CHECK_HEADINGS[halt.cause] : undefined;
+}
+
+/** The tone and the heading of a run's report, in HTML or in Markdown. */
+export function chooseHeading(state: RunState): [Card["tone"], string] {
+  const outcome = outcomeOf(state);
+  if (!outcome) return ["info", "Goal not finished"];
+  const [tone, heading] = HEADINGS[outcome];
+  return [tone, findCheckHeading(state) ?? heading];
+}
 
 const REVIEW = "Next: /goal diff shows the change, and /goal undo takes it back.";
 const ANSWER_CHARS = 20_000;

@@ -17,7 +17,7 @@ import { collectBesideCriteria, type Notice } from "../notices.ts";
 import { allowanceText } from "../phase.ts";
 import { beforeAndAfter, listNotableProbes } from "../probes.ts";
 import { signalLines, testLines } from "../proof.ts";
-import { HEADINGS, titleOf } from "../summary.ts";
+import { chooseHeading, titleOf } from "../summary.ts";
 import { attemptView, diffView, factList } from "./attempts.ts";
 import { metricChart, paretoChart } from "./charts.ts";
 import { renderDocument, section } from "./document.ts";
@@ -62,7 +62,7 @@ function headerView(ledger: Ledger): Markup {
   const { state } = ledger;
   const { used, halt, started } = state;
   const outcome = outcomeOf(state);
-  const [tone, heading] = outcome ? HEADINGS[outcome] : ["info", "Goal not finished"];
+  const [tone, heading] = chooseHeading(state);
   const began = `${started.at.slice(0, 16).replace("T", " ")} UTC`;
   const words = requestIn(state).trim();
   const [first, ...rest] = words.split("\n");

@@ -152,6 +152,18 @@ test("any file of requirements declares a package", async () => {
   expect((await w.goal("start")).exitCode).toBe(0);
 });
 
+test.each([
+  ["My.Words>=1\n", 0],
+  ["other\n", 3],
+])("where git ignores only an environment's lib/, the requirements %j end with %i", async (required, exitCode) => {
+  const w = await night({
+    files: { ".gitignore": "lib/\n", "requirements.txt": required },
+    goal: needing(`${SITE}/words.py`),
+    worker: [write(PYTHON), ...greets],
+  });
+  expect((await w.goal("start")).exitCode).toBe(exitCode);
+});
+
 test("an incremental build starts afresh", async () => {
   // As tsc does, it builds nothing while its notes are there.
   const build = "test -f a.tsbuildinfo || { mkdir -p dist; cp greeting.txt dist/a.js; touch a.tsbuildinfo; }";

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from "node:fs";
-import { basename, join, posix, relative } from "node:path";
+import { basename, dirname, join, posix, relative } from "node:path";
 import { z } from "zod";
 import { distinctBy } from "../collections.ts";
 import { orNothing } from "../errors.ts";
@@ -15,7 +15,12 @@ export const isCache = (name: string): boolean => CACHE.test(name);
 export const isDependencyName = (name: string): boolean => FOLDERS.includes(name);
 
 export function isDependencyFolder(folder: string): boolean {
-  return isDependencyName(basename(folder)) || isVirtualEnv(folder);
+  return isDependencyName(basename(folder)) || isVirtualEnv(folder) || isLibraryOfVirtualEnv(folder);
+}
+
+/** A rule such as `lib/` has git ignore a virtual environment's packages without the rest of it. */
+function isLibraryOfVirtualEnv(folder: string): boolean {
+  return /^lib(64)?$/i.test(basename(folder)) && isVirtualEnv(dirname(folder));
 }
 
 export function isVirtualEnv(folder: string): boolean {
@@ -24,6 +29,7 @@ export function isVirtualEnv(folder: string): boolean {
 
 /** What lies directly in a folder, caches aside; for a virtual environment, its packages. Nothing for a file. */
 export function listContents(folder: string): string[] | undefined {
+  if (isLibraryOfVirtualEnv(folder)) return listContents(dirname(folder));
   if (!isVirtualEnv(folder)) return listChildren(folder);
   const libraries = [join(folder, "Lib"), ...(listChildren(join(folder, "lib")) ?? [])];
   return libraries.flatMap((library) => listChildren(join(library, "site-packages")) ?? []);

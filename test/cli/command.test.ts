@@ -81,6 +81,9 @@ onEachLine("the command", (world) => {
 
   test.each([
     [["start"], 1, "npm install --global"],
+    [["stop"], 1, "nothing to stop"],
+    [["cancel"], 1, "nothing to stop"],
+    [["clear"], 1, "nothing to stop"],
     [["stauts"], 1, "Did you mean status?"],
     [["status", "of", "it"], 1, "does not belong here"],
     [["run", "fix", "it"], 1, "in quotes"],

@@ -44,7 +44,7 @@ export interface Command<P extends Positionals = Positionals, F extends Flags = 
   /** Shown in the menu of completions. */
   description: string;
   /** It may set a worker going, if only that of the next goal in the queue. So the `goal-guard` command hands it to pi. */
-  needsPi?: boolean;
+  needsPi?: boolean | ((cwd: string) => boolean);
   /** It reads only the records, so `--run` may name a goal whose worktree is gone. */
   readsRecords?: boolean;
   /** Its positional arguments, in order. Each is read from one word. */

@@ -3,6 +3,7 @@
 import { UserError } from "../errors.ts";
 import { describeOwner, findFolderOwner } from "../folder/home/lock.ts";
 import type { Ending } from "../live-run.ts";
+import { isClosed, listTickets } from "../queue/ticket.ts";
 import { findUnfinishedRun } from "../run/resume.ts";
 import { command, EXIT, RUN } from "./command.ts";
 import { endIdleRun, readLatestStatus, requireLatest } from "./runs.ts";
@@ -34,7 +35,7 @@ export const stop = command({
   name: "stop",
   aliases: ["cancel", "clear"],
   description: "End the run and keep the work",
-  needsPi: true,
+  needsPi: (cwd) => !listTickets(cwd).every(isClosed),
   flags: { run: RUN },
   onTicket: (ticket, _, caller) => stopTicket(ticket, caller),
 

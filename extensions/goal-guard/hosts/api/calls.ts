@@ -50,7 +50,7 @@ async function callSubcommand<Json>(words: string[], { onEvent, ...options }: Op
   if (!tryLstat(`${cwd}/.`))
     throw new GoalGuardError("usage", `${cwd} is no folder. Name the project's folder as cwd.`);
   const settings = withErrorCode("usage", () => parseWords(words) && readSettings(process.env, cwd));
-  if ((needsPi(words[0]) || (words[0] === "check" && !words.includes("--no-judge"))) && !options.judges)
+  if ((needsPi(words[0], cwd) || (words[0] === "check" && !words.includes("--no-judge"))) && !options.judges)
     withErrorCode("no-pi", () => findInstalledPi(settings));
 
   const listenerFailure = new AbortController();

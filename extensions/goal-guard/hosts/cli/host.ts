@@ -58,17 +58,15 @@ export function createPlainHost({ cwd, outlet, worker = NO_WORKER, judges }: Hos
   };
 }
 
-const NAMES_NEEDING_PI = [
-  "run",
-  ...COMMANDS.flatMap(({ name, aliases = [], needsPi }) => (needsPi ? [name, ...aliases] : [])),
-];
-
-export const needsPi = (name = ""): boolean => NAMES_NEEDING_PI.includes(name);
+export function needsPi(word: string | undefined, cwd: string): boolean {
+  const need = COMMANDS.find(({ name, aliases = [] }) => [name, ...aliases].includes(word ?? ""))?.needsPi;
+  return word === "run" || (typeof need === "function" ? need(cwd) : need === true);
+}
 
 /** Carries out a command line, in the user's pi if it may need a worker. Resolves to the exit code, and never throws. */
 export async function runCommandLine(words: string[], options: HostOptions): Promise<number> {
   const { worker, signal } = options;
-  if (needsPi(words[0]) && !worker && !words.includes("--external"))
+  if (needsPi(words[0], options.cwd) && !worker && !words.includes("--external"))
     return (await import("./pi.ts")).runInPi(words, options);
   const session = new Session();
   const pause = (): unknown =>

@@ -91,6 +91,8 @@ function formatHelp(name: string | undefined): string {
     `Usage: goal-guard ${[name, ...entry.operands].join(" ")} [flags]`,
     `${entry.description}.\n`,
     ...flags.map(([flag, { value = "", description }]) => formatRow(`--${flag} ${value}`, description)),
-    ...(needsPi(name) ? [formatRow("-- FLAGS", "Pass the rest to pi, such as: -- --model provider/id")] : []),
+    ...(needsPi(name, process.cwd())
+      ? [formatRow("-- FLAGS", "Pass the rest to pi, such as: -- --model provider/id")]
+      : []),
   ].join("\n");
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findLanguage } from "../../extensions/goal-guard/evidence/tamper/signal.ts";
+import { findLanguage } from "../../extensions/goal-guard/evidence/tamper/languages.ts";
 import { mayWeakenTests } from "../../extensions/goal-guard/project/build-files.ts";
 import { isTest } from "../../extensions/goal-guard/project/file-kinds.ts";
 

@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, UserError } from "../errors.ts";
 import { writingAs } from "../folder/observe.ts";
-import { requireGit } from "../folder/repo/commit.ts";
+import { requireGit } from "../folder/repo/ready.ts";
 import { parseGoal } from "../goal/file/parse.ts";
 import { plainRequest } from "../goal/goal.ts";
 import type { Observer } from "../live-run.ts";

@@ -1,7 +1,7 @@
 import { UserError } from "../errors.ts";
 import type { Folder } from "../folder/folder.ts";
 import { dropLanding, listLandings } from "../folder/landings.ts";
-import { requireCommittable } from "../folder/repo/commit.ts";
+import { requireCommittable } from "../folder/repo/ready.ts";
 import { type Landed, type Landing, landOnUser, provedCommit } from "../queue/land.ts";
 import { findProofTime, listLandable, nameAll, type Refusal, withFoundations } from "../queue/stack.ts";
 import type { Ticket } from "../queue/ticket.ts";

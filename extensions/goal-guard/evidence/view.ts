@@ -9,7 +9,8 @@ import type { Match, Reader, Tree } from "../snapshots/snapshots.ts";
 import { clip, linesOf, texts } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { MASK } from "../text/secrets.ts";
-import { classifyChange, readDiffs, readFunctionDiffs, sortByImportance, summarizeDiff } from "./pack/diffs.ts";
+import { readDiffs, readFunctionDiffs, summarizeDiff } from "./pack/diffs.ts";
+import { classifyChange, sortByImportance } from "./pack/importance.ts";
 import { ANSWER, readableText, showPath, spellOut } from "./pack/text.ts";
 
 export interface View {

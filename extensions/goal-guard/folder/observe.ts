@@ -16,7 +16,7 @@ import { attribute, mayBeTheRunsChange } from "./authorship.ts";
 import type { FolderContext } from "./folder.ts";
 import { restoreWiggumFolder } from "./home/goal-file.ts";
 import { lookAtKept } from "./kept/keep.ts";
-import { findWorktree } from "./unseen.ts";
+import { findWorktree } from "./left-behind.ts";
 
 type Edit = Pick<Change, "path" | "after">;
 type Authored = EventOf<"changed">["paths"];

@@ -19,7 +19,7 @@ import { removeIsolatedSite } from "../sites/private/isolated.ts";
 import { naming } from "../snapshots/names.ts";
 import { pathsOf } from "../snapshots/snapshots.ts";
 import { joined, oneLine, plural } from "../text/format.ts";
-import { dropHidden } from "../verify/hidden.ts";
+import { dropHidden } from "../verify/hidden-store.ts";
 import {
   forgetSecrets,
   hasBegun,

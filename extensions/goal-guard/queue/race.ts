@@ -14,7 +14,7 @@ import { seal } from "../run/seal.ts";
 import { takeBlobs } from "../snapshots/merge.ts";
 import { findStore, openReader } from "../snapshots/reader.ts";
 import type { Reader, Tree } from "../snapshots/snapshots.ts";
-import { takeSamples } from "../verify/metrics.ts";
+import { takeSamples } from "../verify/sampling.ts";
 import { listRivals, readRunState, type Ticket, updateTicket, workFolder } from "./ticket.ts";
 
 /** Once the first worker's draft is sealed, the others may start. */

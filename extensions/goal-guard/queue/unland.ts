@@ -8,7 +8,7 @@ import { CLOCK_SLACK_MS } from "../folder/authorship.ts";
 import type { Folder } from "../folder/folder.ts";
 import { supplyStubs } from "../folder/kept/bring-back.ts";
 import type { LandingRecord } from "../folder/landings.ts";
-import { refuseUnderWay } from "../folder/repo/commit.ts";
+import { refuseUnderWay } from "../folder/repo/ready.ts";
 import { resetInIndex } from "../folder/repo/users-index.ts";
 import type { Context } from "../run/context.ts";
 import { userGit } from "../snapshots/git.ts";

@@ -2,7 +2,8 @@
 
 import { z } from "zod";
 import { messageOf } from "../errors.ts";
-import { classifyChange, readDiffs, sortByImportance } from "../evidence/pack/diffs.ts";
+import { readDiffs } from "../evidence/pack/diffs.ts";
+import { classifyChange, sortByImportance } from "../evidence/pack/importance.ts";
 import type { Reader, Tree } from "../snapshots/snapshots.ts";
 import { clip, joined, oneLine, plural } from "../text/format.ts";
 

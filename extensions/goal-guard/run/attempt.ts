@@ -32,7 +32,7 @@ import { prompt } from "../text/prompts.ts";
 import { orderCheapestFirst, runChecks, runEachOnce } from "../verify/checks.ts";
 import { hasTrespassed, isLastStop, limitSpent, revokedAttempt } from "../verify/decide.ts";
 import { type Findings, type Found, identifyWork } from "../verify/findings.ts";
-import { buildStatsBackground, CandidateFailed, refreshBaseline, takeSamples } from "../verify/metrics.ts";
+import { buildStatsBackground, CandidateFailed, refreshBaseline, takeSamples } from "../verify/sampling.ts";
 import type { Context } from "./context.ts";
 import { isReadBy, readGrowth } from "./progress.ts";
 import { savePossibleUserEdits, undoChanges } from "./undo.ts";

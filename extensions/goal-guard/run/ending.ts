@@ -23,7 +23,7 @@ import { releaseOutputs } from "../sites/outputs.ts";
 import { pathsOf, readText, type Tree } from "../snapshots/snapshots.ts";
 import { formatList, joined } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
-import { dropHidden } from "../verify/hidden.ts";
+import { dropHidden } from "../verify/hidden-store.ts";
 import type { Context } from "./context.ts";
 import { findMoves } from "./progress.ts";
 import { buildErrorEnding } from "./reasons.ts";

@@ -2,82 +2,25 @@
 // has staged is neither committed nor lost. We run the hooks one by one, so that nothing is committed that they have
 // rewritten and we have not verified.
 
-import { existsSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { readdir, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { UserError } from "../../errors.ts";
 import { describeStatus, passed, type Runner, runCheck } from "../../process/check.ts";
-import {
-  type Git,
-  ignoreGitRefusal,
-  isAtLeast,
-  joinWithNul,
-  readVersion,
-  storeGit,
-  userGit,
-} from "../../snapshots/git.ts";
+import { type Git, joinWithNul, storeGit, userGit } from "../../snapshots/git.ts";
 import { listParentFolders, naming } from "../../snapshots/names.ts";
 import { readBlobs, throwMissing } from "../../snapshots/objects.ts";
 import { type Change, filterChanges, pathsOf, type StoreLocation, type Tree } from "../../snapshots/snapshots.ts";
-import { findRoot, isRepo, readTracked, SUBMODULE_MODE } from "../../snapshots/tracked.ts";
+import { readTracked, SUBMODULE_MODE } from "../../snapshots/tracked.ts";
 import { shellWord } from "../../text/escape.ts";
 import { sha256 } from "../../text/format.ts";
 import type { Folder } from "../folder.ts";
+import { refuseUnderWay } from "./ready.ts";
 import { findNewSecrets } from "./secrets.ts";
 import { listStaged, stageAhead } from "./users-index.ts";
 
-/** How git marks an operation that is under way. A reftable repo keeps some of these as refs, with no file. */
-const UNDER_WAY = [
-  { mark: "MERGE_HEAD", operation: "merge" },
-  { mark: "CHERRY_PICK_HEAD", operation: "cherry-pick", mayBeRef: true },
-  { mark: "REVERT_HEAD", operation: "revert", mayBeRef: true },
-  { mark: "rebase-merge", operation: "rebase" },
-  { mark: "rebase-apply", operation: "rebase" },
-];
-
 /** Settings for a commit that nothing may refuse. */
 export const OURSELVES = ["commit.gpgSign=false", "user.name=pi-goal-guard", "user.email=pi-goal-guard@localhost"];
-
-/** Resolves to the repo's root. `flag` is what has asked for commits. */
-export async function requireCommittable(cwd: string, flag: string): Promise<string> {
-  const root = await findRoot(cwd);
-  const git = userGit(root);
-  await requireGit(root);
-  const works = async (...args: string[]): Promise<boolean> =>
-    (await git.text(args).catch(ignoreGitRefusal)) !== undefined;
-  if (!isRepo(root))
-    throw new UserError(`${flag} needs a git repo, and this folder is in none. Run git init, and commit.`);
-  if (!(await works("rev-parse", "--verify", "HEAD")))
-    throw new UserError(`${flag} needs a commit to start from, and this repo has none. Make one first.`);
-  if (!(await works("var", "GIT_AUTHOR_IDENT")) || !(await works("var", "GIT_COMMITTER_IDENT")))
-    throw new UserError(
-      `${flag} makes commits, and git has no identity. Set user.name and user.email with git config.`,
-    );
-  await refuseUnderWay(root);
-  return root;
-}
-
-export async function refuseUnderWay(root: string): Promise<void> {
-  const git = userGit(root);
-  const gitDir = await git.text(["rev-parse", "--absolute-git-dir"]);
-  const hasReftable = existsSync(join(gitDir, "reftable"));
-  const isRef = (mark: string): Promise<unknown> =>
-    git.text(["rev-parse", "--verify", "--quiet", mark]).catch(ignoreGitRefusal);
-  for (const { mark, operation, mayBeRef } of UNDER_WAY) {
-    if (existsSync(join(gitDir, mark)) || (hasReftable && mayBeRef && (await isRef(mark))))
-      throw new UserError(`A ${operation} is in progress here. Finish it, or run git ${operation} --abort.`);
-  }
-}
-
-/** `merge-tree --write-tree` came with it. */
-const OLDEST_GIT = "2.38";
-
-/** Resolves to git's version. */
-export async function requireGit(cwd: string): Promise<string> {
-  const version = await readVersion(userGit(cwd));
-  if (isAtLeast(version, OLDEST_GIT)) return version;
-  throw new UserError(`git ${version} is too old. Install git ${OLDEST_GIT} or later.`);
-}
 
 /** What the pre-commit hook did. `staged` are the paths that it would have had committed. */
 export interface PreCommit {

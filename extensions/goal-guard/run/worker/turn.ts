@@ -17,7 +17,7 @@ import { oneLine } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
 import { limitSpent } from "../../verify/decide.ts";
-import { prefetchEvidence } from "../../verify/judge/input.ts";
+import { prefetchEvidence } from "../../verify/judge/evidence.ts";
 import { prepareForTests } from "../../verify/tests/tests.ts";
 import type { Context, Models, Ports } from "../context.ts";
 import type { Drafting } from "../draft.ts";

@@ -16,8 +16,9 @@ import { prompt } from "../../text/prompts.ts";
 import type { VerifyContext } from "../findings.ts";
 
 import { fallBack, isQuotaSpent, isTransient, quotaReason, waitOut } from "../wait.ts";
+import { evidenceBudget } from "./evidence.ts";
 import { createGallery, type Gallery } from "./gallery.ts";
-import { evidenceBudget, gatherInput } from "./input.ts";
+import { gatherInput } from "./input.ts";
 
 interface Asking {
   /** Words the question, with evidence of at most this many characters. */

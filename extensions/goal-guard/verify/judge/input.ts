@@ -1,17 +1,10 @@
-// Gathers all that the judge is shown about a tree. What the snapshots alone tell is worked out while the worker
-// thinks.
+// Gathers all that the judge is shown about a tree.
 
-import { relative, sep } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { createLastAnswerCache, sum } from "../../collections.ts";
 import { COMMITS } from "../../evidence/commits.ts";
-import { buildPack, type Pack } from "../../evidence/pack/pack.ts";
 import { ANSWER, showPath } from "../../evidence/pack/text.ts";
-import { findTamperSignals, isAnswered, limitSignals } from "../../evidence/tamper/index.ts";
-import type { Signal } from "../../evidence/tamper/signal.ts";
+import { isAnswered, limitSignals } from "../../evidence/tamper/index.ts";
 import { findObjective } from "../../goal/goal.ts";
 import { namePortVariable } from "../../goal/services.ts";
-import type { Judge } from "../../judge/judge.ts";
 import { probeOutcome, probeSource } from "../../judge/probe.ts";
 import {
   type Question,
@@ -24,7 +17,7 @@ import {
 } from "../../judge/question.ts";
 import { extractAdvice } from "../../judge/soundness.ts";
 import type { TestReport } from "../../ledger/events.ts";
-import { findOpenMilestone, isInForce, judgedFrom } from "../../ledger/milestones.ts";
+import { findOpenMilestone, isInForce } from "../../ledger/milestones.ts";
 import {
   buildRunPolicy,
   findAcceptance,
@@ -44,12 +37,12 @@ import { type CheckResult, describeStatus, listExcused, passed } from "../../pro
 import { isExpectation } from "../../project/file-kinds.ts";
 import { attemptLine, metricLine } from "../../report/metrics.ts";
 import type { Unseen } from "../../sites/site.ts";
-import { blobsOf, pathsOf, type Reader, type Tree } from "../../snapshots/snapshots.ts";
+import { pathsOf } from "../../snapshots/snapshots.ts";
 import { asData } from "../../text/escape.ts";
 import { bullets, formatList, oneLine, texts } from "../../text/format.ts";
 import { prompt, type Values } from "../../text/prompts.ts";
-import { mask } from "../../text/secrets.ts";
 import type { Found, VerifyContext } from "../findings.ts";
+import { readEvidence } from "./evidence.ts";
 
 const RECENT = { directives: 8, attempts: 40, concerns: 20 };
 
@@ -226,64 +219,4 @@ export function warnIfLarge({ settings, observer }: LiveRun, lines: number): boo
   if (lines <= LARGE_LINES || settings.disabled.has("size")) return false;
   observer.warnOnce("size", `The change has grown to ${lines} lines.`);
   return true;
-}
-
-interface Evidence {
-  pack: Pack;
-  signals: Signal[];
-  rules: string;
-}
-
-const MOST_PACK_CHARS = 120_000;
-/** Code has more tokens to the character than prose. */
-const CHARS_PER_TOKEN = 3;
-/** The worker's request goes out first. A larger change is not worth reading again after every batch of tool calls. */
-const AHEAD = { delayMs: 100, files: 500, bytes: 4_000_000 };
-
-const remember = createLastAnswerCache<Evidence>();
-
-/** How many characters of evidence this judge is given. */
-export function evidenceBudget({ contextWindow }: Judge): number {
-  return Math.min(MOST_PACK_CHARS, Math.floor((contextWindow / 2) * CHARS_PER_TOKEN));
-}
-
-function readEvidence({ snapshots, state }: VerifyContext, maxChars: number): Promise<Evidence> {
-  const { checks, metrics } = goalOf(state);
-  const commands = [...checks, ...metrics].map(({ id, run }) => ({ id, run }));
-  const { origin, trees } = state;
-  const from = judgedFrom(state);
-  const key = JSON.stringify([origin, from, trees.now, commands, maxChars]);
-  return remember(snapshots, key, async () => {
-    const [pack, signals, rules] = await Promise.all([
-      buildPack(snapshots, from, trees.now, maxChars),
-      // From the origin: the signals cover everyone's changes.
-      findTamperSignals(snapshots, origin, trees.now, commands),
-      readProjectRules(snapshots, origin, Math.floor(maxChars / 8)),
-    ]);
-    return { pack, signals, rules };
-  });
-}
-
-/** The caller may drop a failure: the stop does the work again, and answers for it. */
-export async function prefetchEvidence(context: VerifyContext, judge: Judge, isWanted: () => boolean): Promise<void> {
-  const { goal } = context.state;
-  const { signal } = context.control;
-  // With an objective, few stops reach the judge.
-  if (!goal || findObjective(goal)) return;
-  await sleep(AHEAD.delayMs, undefined, { signal });
-  if ((await isSmall(context)) && isWanted() && !signal.aborted) await readEvidence(context, evidenceBudget(judge));
-}
-
-async function isSmall({ snapshots, state }: VerifyContext): Promise<boolean> {
-  const changes = await snapshots.changes(state.origin, state.trees.now);
-  return changes.length <= AHEAD.files && sum(await snapshots.sizes(blobsOf(changes))) <= AHEAD.bytes;
-}
-
-/** The AGENTS.md of the repo's top and of the folder where pi started. */
-async function readProjectRules(reader: Reader, tree: Tree, maxChars: number): Promise<string> {
-  const { cwd, root } = reader.location;
-  const top = [...relative(cwd, root).split(sep).filter(Boolean), "AGENTS.md"].join("/");
-  const files = await Promise.all([...new Set([top, "AGENTS.md"])].map((path) => reader.read(tree, path)));
-  const text = files.flatMap((file) => file?.bytes?.toString() ?? []).join("\n\n");
-  return text.length > maxChars ? `${mask(text).slice(0, maxChars)}\n[…]` : text;
 }

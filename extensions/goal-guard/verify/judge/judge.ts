@@ -1,7 +1,7 @@
 // Puts a stop before each judge in turn, unless one has already sent the same thing back.
 
 import { COMMITS, hasMoved } from "../../evidence/commits.ts";
-import { sortByImportance } from "../../evidence/pack/diffs.ts";
+import { sortByImportance } from "../../evidence/pack/importance.ts";
 import { showPath } from "../../evidence/pack/text.ts";
 import { createView } from "../../evidence/view.ts";
 import { findObjective } from "../../goal/goal.ts";
@@ -23,7 +23,8 @@ import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
 import { stuckCheck } from "../decide.ts";
 import { type Findings, type Found, identifyWork, type VerifyContext } from "../findings.ts";
-import { openHidden, withRedaction } from "../hidden.ts";
+import { withRedaction } from "../hidden.ts";
+import { openHidden } from "../hidden-store.ts";
 import { createProbeTool } from "../probes.ts";
 import { askJudge } from "./ask.ts";
 import type { Gallery } from "./gallery.ts";

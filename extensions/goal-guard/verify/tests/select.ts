@@ -2,7 +2,8 @@
 // mixture need not run again, unless a changed file can bear on it. Whenever that is unsure, everything runs.
 
 import { posix } from "node:path";
-import { findLanguage, without } from "../../evidence/tamper/signal.ts";
+import { findLanguage } from "../../evidence/tamper/languages.ts";
+import { without } from "../../evidence/tamper/signal.ts";
 import { isCode, isTestCode, isTestConfiguration } from "../../project/file-kinds.ts";
 import type { TestCase } from "../../project/reports/cases.ts";
 import type { Selection } from "../../project/reports/request.ts";

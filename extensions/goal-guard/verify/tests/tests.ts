@@ -2,7 +2,8 @@
 
 import { distinctBy } from "../../collections.ts";
 import { readAllDiffs } from "../../evidence/pack/diffs.ts";
-import { findLanguage, readEdit } from "../../evidence/tamper/signal.ts";
+import { findLanguage } from "../../evidence/tamper/languages.ts";
+import { readEdit } from "../../evidence/tamper/signal.ts";
 import { weakenedTests } from "../../evidence/tamper/signals/tests.ts";
 import { isCommand } from "../../goal/criteria/index.ts";
 import { createTestMatcher, isTestingOff } from "../../goal/path-policy.ts";

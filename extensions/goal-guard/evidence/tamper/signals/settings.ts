@@ -7,7 +7,7 @@ import { isTestConfiguration } from "../../../project/file-kinds.ts";
 import { isTestScript, splitManifest } from "../../../project/manifests.ts";
 import { readText, type Tree } from "../../../snapshots/snapshots.ts";
 import { prompt } from "../../../text/prompts.ts";
-import { classifyChange } from "../../pack/diffs.ts";
+import { classifyChange } from "../../pack/importance.ts";
 import { traceCommand } from "../../trace.ts";
 import { aboutTests, matching, quoteLines, type Scene, type Signal, signal, without } from "../signal.ts";
 

@@ -2,7 +2,8 @@
 
 import { isTest } from "../../../project/file-kinds.ts";
 import { showPath } from "../../pack/text.ts";
-import { aboutTests, type Edit, findLanguage, matching, type Scene, type Signal, signalOfLines } from "../signal.ts";
+import { findLanguage } from "../languages.ts";
+import { aboutTests, type Edit, matching, type Scene, type Signal, signalOfLines } from "../signal.ts";
 
 const TODO = /(?:\/\/|\/\*|#) *(?:TODO|FIXME)\b/;
 

@@ -1,7 +1,8 @@
 // Tests that were deleted, switched off or weakened.
 
 import { prompt } from "../../../text/prompts.ts";
-import type { Edit, Language, Scene, Signal } from "../signal.ts";
+import type { Language } from "../languages.ts";
+import type { Edit, Scene, Signal } from "../signal.ts";
 import { aboutTests, matching, quoteLines, signal, signalOfLines, without } from "../signal.ts";
 
 /** Ways to switch off part of an existing test in any language: leave early, open a comment, or never enter. */

@@ -6,6 +6,7 @@ import {
   fstatSync,
   lstatSync,
   openSync,
+  readdirSync,
   readFileSync,
   readSync,
   renameSync,
@@ -15,6 +16,7 @@ import {
   symlinkSync,
 } from "node:fs";
 import { writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
 import { isAbsolute, relative, sep, win32 } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, orNothing } from "./errors.ts";
@@ -61,8 +63,8 @@ export function readPart(file: Buffer | string, bytes: number, offset = 0): Buff
 }
 
 /** Nothing, for whatever cannot be read. */
-export function readTextFile(file: string, encoding: BufferEncoding = "utf8"): string | undefined {
-  return orNothing(() => readFileSync(file, encoding));
+export function readTextFile(file: string): string | undefined {
+  return orNothing(() => readFileSync(file, "utf8"));
 }
 
 /** `guard` runs before each try, with no wait between the two in which somebody could write to the file. */
@@ -123,4 +125,12 @@ function requireBusy(error: unknown, wait: number): number {
 export function isWithin(path: string, folder: string): boolean {
   const way = relative(folder, path);
   return isAbsolute(path) && way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+/** The names in a folder. Empty if it cannot be read. */
+export const listFolder = (folder: string): string[] => orNothing(() => readdirSync(folder)) ?? [];
+
+/** Puts the home folder in place of a leading `~`. Where that is a Windows path, a backslash may follow. */
+export function expandHome(path: string, home = homedir()): string {
+  return path.replace(home.startsWith("/") ? /^~(?=\/|$)/ : /^~(?=[\\/]|$)/, () => home);
 }

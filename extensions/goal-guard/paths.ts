@@ -3,10 +3,9 @@
 
 import { createHash } from "node:crypto";
 import { accessSync, constants, existsSync, mkdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { orNothing } from "./errors.ts";
-import { readTextFile, tryLstat } from "./files.ts";
+import { expandHome, readTextFile, tryLstat } from "./files.ts";
 
 export const wiggumDir = (cwd: string): string => join(cwd, ".wiggum");
 export const goalFile = (cwd: string): string => join(wiggumDir(cwd), "goal.md");
@@ -46,7 +45,7 @@ export function nightDir(cwd: string): string {
 export const awaitedFile = (cwd: string): string => join(chooseRecordsDir(cwd), "awaited");
 
 export function agentDir(): string {
-  return (process.env.PI_CODING_AGENT_DIR || "~/.pi/agent").replace(/^~(?=$|\/)/, homedir);
+  return expandHome(process.env.PI_CODING_AGENT_DIR || "~/.pi/agent");
 }
 
 /** Under this name no snapshot takes it in, should the folder be the home folder. */

@@ -1,10 +1,10 @@
 // Every setting is an environment variable, read once when a run starts or resumes.
 
 import { readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { delimiter, resolve } from "node:path";
 import { z } from "zod";
 import { messageOf, UserError } from "./errors.ts";
+import { expandHome } from "./files.ts";
 import { decodeText } from "./text/decode.ts";
 
 const SWITCHES = [
@@ -63,7 +63,7 @@ export function readSettings(env: NodeJS.ProcessEnv, cwd: string): Settings {
     rubric: rubric && readRubric(resolve(cwd, rubric)),
     piBin: piBin && /[\\/]/.test(piBin) ? resolve(cwd, piBin) : piBin,
     webhook,
-    writable: list("WRITABLE", RegExp(delimiter)).map((path) => resolve(cwd, path.replace(/^~(?=$|\/)/, homedir))),
+    writable: list("WRITABLE", RegExp(delimiter)).map((path) => resolve(cwd, expandHome(path))),
     withheld: list("WITHHOLD", /[,\s]/).map(readVariableName),
     confirmsCommands: !/^(0|false|no|off)$/i.test(value("CONFIRM_COMMANDS") ?? "0"),
     disabled: new Set(list("DISABLE", /,/).map(readSwitch)),

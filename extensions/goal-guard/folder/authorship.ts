@@ -10,7 +10,7 @@ import { isDatabase, isExpectation, isLogOrReport, isSource, isToolCache } from 
 import { listParentFolders } from "../snapshots/names.ts";
 import type { Change } from "../snapshots/snapshots.ts";
 
-export interface Situation {
+interface Situation {
   state: RunState;
   /** This is the first look after a pause or a crash, so anybody may have written since the last. */
   isReopened: boolean;

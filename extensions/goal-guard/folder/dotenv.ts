@@ -27,7 +27,7 @@ export async function searchDotenv(project: Project): Promise<void> {
   const pace = createPacer();
   for (let folder = open.pop(); folder !== undefined; folder = open.pop()) {
     await pace();
-    const entries = listFolder(folder);
+    const entries = listEntries(folder);
     if (entries.some(isDotenv)) found.push(folder);
     const isVirtualEnv = entries.some(({ name }) => name === "pyvenv.cfg");
     if (folder !== project.root && (isVirtualEnv || isBuildFolder(basename(folder)))) continue;
@@ -40,14 +40,14 @@ export async function searchDotenv(project: Project): Promise<void> {
 /** Reads the files at the project's top, and in the folders that the last search found. Quick enough for every command. */
 export function learnDotenv({ cwd, root }: Project): void {
   for (const folder of new Set([cwd, root, ...(holders.get(root) ?? [])])) {
-    for (const { name } of listFolder(folder).filter(isDotenv)) {
+    for (const { name } of listEntries(folder).filter(isDotenv)) {
       const bytes = readIfFile(join(folder, name));
       if (bytes) learnSecrets(parse(decodeAnyEncoding(bytes)));
     }
   }
 }
 
-function listFolder(folder: string): Dirent[] {
+function listEntries(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
   } catch (error) {

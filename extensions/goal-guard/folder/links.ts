@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { codeOf, UserError } from "../errors.ts";
 import { tryLstat } from "../files.ts";
 import { ignoreGitRefusal, userGit } from "../snapshots/git.ts";
+import { takeListedName } from "../snapshots/names.ts";
 import { findRoot } from "../snapshots/tracked.ts";
 import { formatList } from "../text/format.ts";
 
@@ -19,7 +20,7 @@ export async function requireLinkRight(
   const entries = (await userGit(root).fields(["ls-files", "-z", "--stage"]).catch(ignoreGitRefusal)) ?? [];
   const links = entries
     .filter((entry) => entry.startsWith("120000"))
-    .map((entry) => entry.slice(entry.indexOf("\t") + 1))
+    .map(takeListedName)
     .filter((name) => tryLstat(join(root, name))?.isSymbolicLink());
   if (links.length === 0) return;
   throw new UserError(

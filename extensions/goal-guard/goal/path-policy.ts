@@ -21,7 +21,8 @@ type Globs = Pick<Goal, "scope" | "protect"> & Partial<Pick<Goal, "drafted" | "t
 /** `excepted` are the paths that the judge has opened. */
 export function buildPathPolicy(globs: Globs, excepted: string[] = []): PathPolicy {
   const { scope, protect, drafted = { scope: false, protect: [] } } = globs;
-  const [underScope, underProtect] = [createMatcher(scope), createMatcher(protect)];
+  const underScope = createMatcher(scope);
+  const underProtect = createMatcher(protect);
   const userProtects = createMatcher(protect.filter((glob) => !drafted.protect.includes(glob)));
   const scoped = (path: string): boolean => scope.length === 0 || underScope(path);
   const isAbsolute = (path: string): boolean => userProtects(path) || (!drafted.scope && !scoped(path));

@@ -30,7 +30,8 @@ export function isStub(text: string): boolean {
 
 /** Throws a `UserError` for the worker if the draft is invalid or oversteps. */
 export function sealDraft(draft: Buffer | string, request: Request): Goal {
-  const [proposed, template] = [parseGoal(draft), readRequestTemplate(request)];
+  const proposed = parseGoal(draft);
+  const template = readRequestTemplate(request);
   const fixed = [...(template?.protect ?? []), ...joinable(request.protect)];
   refuseOverstep(proposed, request, fixed);
   const goal = meetRequirements(goalWith(proposed.text, request, template), template, "unmet");

@@ -1,8 +1,9 @@
 // Finds and reads templates, and writes one into a goal file. docs/reference/templates.md describes the format.
 
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf, orNothing, UserError } from "../errors.ts";
+import { listFolder } from "../files.ts";
 import type { Metric } from "../metric/metric.ts";
 import { decodeText } from "../text/decode.ts";
 import { nearest } from "../text/nearest.ts";
@@ -130,7 +131,7 @@ function findFiles(cwd: string, agentDir: string): Map<string, string> {
   const folders = [join(cwd, ".pi", "goal-templates"), join(agentDir, "goal-templates"), BUILT_IN];
   const files = new Map<string, string>();
   for (const folder of folders) {
-    for (const entry of orNothing(() => readdirSync(folder)) ?? []) {
+    for (const entry of listFolder(folder)) {
       const name = /^(\S+)\.md$/.exec(entry.toLowerCase())?.[1];
       const file = join(folder, entry);
       const isUsable = name && Id.safeParse(name).success && orNothing(() => statSync(file).isFile());

@@ -26,10 +26,6 @@ export function locate(written: string, cwd: string): string {
   return rules.resolve(cwd, path);
 }
 
-export function expandHome(path: string, home: string): string {
-  return path.replace(rulesFor(home) === win32 ? /^~(?=[\\/]|$)/ : /^~(?=\/|$)/, () => home);
-}
-
 const MOST_LINKS = 40;
 
 /** Where a write to this path would land, though the file or a link's target may not exist yet. */

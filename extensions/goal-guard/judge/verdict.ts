@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { parseModelJson } from "../text/json.ts";
+import { isRecord, parseModelJson } from "../text/json.ts";
 
 export const Citation = z.object({ path: z.string(), quote: z.string().optional() });
 export type Citation = z.infer<typeof Citation>;
@@ -127,8 +127,4 @@ function toList(value: unknown): unknown[] {
 /** Models sometimes send a list or an object as a JSON string. */
 function unwrap(value: unknown): unknown {
   return typeof value === "string" && /^\s*[[{]/.test(value) ? (parseModelJson(value) ?? value) : value;
-}
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { UserError } from "../errors.ts";
 import { renamePatientlySync, stampFile } from "../files.ts";
 import { plainRequest } from "../goal/goal.ts";
-import { parseJson } from "../text/json.ts";
+import { isRecord, parseJson } from "../text/json.ts";
 import { type HaltCause, LEDGER_VERSION, LedgerEvent } from "./events.ts";
 import { apply } from "./fold.ts";
 import { RunState } from "./state.ts";
@@ -71,7 +71,7 @@ export class LedgerReader {
 /** A later release may add types of event within a version. */
 function readEvent(line: string, run: string): LedgerEvent | "unknown" | undefined {
   const json = parseJson(line);
-  const version = typeof json === "object" && json !== null && "v" in json ? json.v : undefined;
+  const version = isRecord(json) ? json.v : undefined;
   if (typeof version === "number" && version > LEDGER_VERSION) {
     const problem = `The ledger of run ${run} has format version ${version}`;
     throw new UserError(`${problem}, and this release reads up to ${LEDGER_VERSION}. Update pi-goal-guard.`);

@@ -67,8 +67,8 @@ export function followLedger(cwd: string, run: string): () => RunState | undefin
     const bytes = readFileSync(ledgerFile(cwd, run));
     const whole = bytes.subarray(0, bytes.lastIndexOf("\n") + 1);
     const hasOnlyGrown = whole.subarray(0, folded.length).equals(folded);
-    if (!hasOnlyGrown) [reader, folded] = [new LedgerReader(run), Buffer.alloc(0)];
-    reader.read(whole.subarray(folded.length));
+    if (!hasOnlyGrown) reader = new LedgerReader(run);
+    reader.read(whole.subarray(hasOnlyGrown ? folded.length : 0));
     folded = whole;
     return reader.state;
   };

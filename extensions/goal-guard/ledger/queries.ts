@@ -135,11 +135,6 @@ function pairedRuns(pairing: Pairing | undefined): number[] {
   return runs;
 }
 
-function mayDrift({ goal, metrics }: RunState, id: string): boolean {
-  const isExact = metrics.baselined?.baseline.exact.includes(id) && !metrics.exactEnded.includes(id);
-  return !isExact && goal?.metrics.find((metric) => metric.id === id)?.drift !== "none";
-}
-
 /** With the files of the `leaving` attempts left out. */
 export function listNeededTrees(state: RunState, leaving = new Set<Attempt>()): Tree[] {
   const { origin, trees, restored, started, seals, saves, metrics, attempts } = state;
@@ -153,4 +148,13 @@ export function listNeededTrees(state: RunState, leaving = new Set<Attempt>()): 
       return [...texts(Object.values(comparedWith)), ...(attempt.pruned || leaving.has(attempt) ? [] : [now])];
     }),
   ];
+}
+
+/** Whether all runs of one tree have so far given this metric the same number. */
+export function isStillExact({ metrics }: RunState, id: string): boolean {
+  return metrics.baselined?.baseline.exact.includes(id) === true && !metrics.exactEnded.includes(id);
+}
+
+function mayDrift(state: RunState, id: string): boolean {
+  return !isStillExact(state, id) && state.goal?.metrics.find((metric) => metric.id === id)?.drift !== "none";
 }

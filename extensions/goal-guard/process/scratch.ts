@@ -4,6 +4,7 @@ import { chmodSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync }
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { orNothing } from "../errors.ts";
+import { listFolder } from "../files.ts";
 import { isAlive } from "./alive.ts";
 
 const PURPOSES = ["judge", "doctor", "checkout", "fence", "temp", "shared"] as const;
@@ -49,7 +50,7 @@ export function removeScratch(folder: string): void {
 
 export function sweepScratch(): void {
   if (isFenced()) return;
-  for (const name of orNothing(() => readdirSync(tmpdir())) ?? []) {
+  for (const name of listFolder(tmpdir())) {
     const [, pid] = /^goal-guard-[a-z]+-(\d+)_\w{6}$/.exec(name) ?? [];
     if (pid && !isAlive(Number(pid))) removeScratch(join(tmpdir(), name));
   }

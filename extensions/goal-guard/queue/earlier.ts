@@ -1,7 +1,7 @@
 // The goals that came before a goal in the same night, and the checks of theirs that it is held to.
 
 import { distinctBy } from "../collections.ts";
-import { isCommand } from "../goal/criteria/index.ts";
+import { isRepeatable } from "../goal/criteria/index.ts";
 import type { HeldCheck } from "../ledger/events.ts";
 import { listChecks, outcomeOf, type RunState, requestIn } from "../ledger/state.ts";
 import { ANSWER_PATH } from "../paths.ts";
@@ -53,7 +53,7 @@ export function collectHeldChecks(ticket: Ticket): HeldCheck[] {
 function listLastingChecks(name: string, state: RunState): HeldCheck[] {
   const request = clip(requestIn(state), MOST_REQUEST_CHARS);
   return listChecks(state)
-    .filter((check) => isCommand(check) && !check.pending_exit_codes)
+    .filter(isRepeatable)
     .filter(({ run }) => !run.includes(ANSWER_PATH) && !run.includes(MASK))
     .map(({ id, run, timeout, known_failures }) => ({ id: `${name}:${id}`, run, timeout, known_failures, request }));
 }

@@ -2,6 +2,7 @@
 
 import stringWidth from "string-width";
 import { z } from "zod";
+import { sum } from "../collections.ts";
 import { findObjective } from "../goal/goal.ts";
 import { Verdict } from "../judge/verdict.ts";
 import { Decision, Paths, Replay, Rescore, type Ruling } from "../ledger/events.ts";
@@ -146,7 +147,7 @@ export function formatTable(head: string[], rows: string[][]): string[] {
   const used = head.flatMap((_, column) => (rows.some((row) => row[column]) ? column : []));
   const cells = [head, ...rows].map((row) => used.map((column) => oneLine(row[column] ?? "", WIDTH)));
   const widths = used.slice(0, -1).map((_, at) => Math.max(...cells.map((row) => stringWidth(row[at] ?? ""))) + 2);
-  const room = Math.max(12, WIDTH - widths.reduce((sum, width) => sum + width, 0));
+  const room = Math.max(12, WIDTH - sum(widths));
   const fit = (cell: string, at: number): string =>
     at < widths.length ? cell + " ".repeat((widths[at] ?? 0) - stringWidth(cell)) : oneLine(cell, room);
   return cells.map((row) => row.map(fit).join("").trimEnd());

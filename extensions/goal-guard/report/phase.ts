@@ -26,7 +26,7 @@ export function phaseText({ name, detail, until }: Phase): string {
   return joined([name, until && `${duration(until - Date.now())} more`, detail && `(${detail})`], " ");
 }
 
-export function meterText(name: Meter["name"], value: number): string {
+function meterText(name: Meter["name"], value: number): string {
   return { iterations: String, time: duration, cost: money, tokens: tokenCount }[name](value);
 }
 

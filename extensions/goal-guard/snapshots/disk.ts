@@ -108,7 +108,7 @@ export function noteTraits(traits: Traits, name: string, file: Buffer, stats: St
  * The note by which a withheld file is known again: its stub, and on a second line its digest, so that a new time alone
  * does not pass for a change. Older notes have only the first line.
  */
-export const describeWithheld = (file: Buffer, stats: Stats): string =>
+const describeWithheld = (file: Buffer, stats: Stats): string =>
   `${formatStub(stats)}\n${digestFile(file, stats) ?? ""}`;
 
 /** The stub of the note, if the file still holds what it did then. */

@@ -42,7 +42,7 @@ export function createSpeller(root: string): (name: string) => string {
   const listings = new Map<string, Map<string, string>>();
   function spellChild(folder: string, part: string): string {
     if (!listings.has(folder)) {
-      const children = (orNothing(() => readdirSync(fileAt(root, folder), "buffer")) ?? []).map(decode);
+      const children = listChildNames(fileAt(root, folder));
       listings.set(folder, new Map(children.map((child) => [foldCase(child), child.normalize()])));
     }
     const listed = listings.get(folder)?.get(foldCase(part));
@@ -51,3 +51,13 @@ export function createSpeller(root: string): (name: string) => string {
   }
   return (name) => name.split("/").reduce((above, part) => (above ? `${above}/` : "") + spellChild(above, part), "");
 }
+
+/** Git lists a folder with a slash at its end. */
+export const withoutSlash = (entry: string): string => entry.replace(/\/$/, "");
+
+/** The name in a line of `ls-tree` or `ls-files --stage`. It may hold a tab itself. */
+export const takeListedName = (line: string): string => line.slice(line.indexOf("\t") + 1);
+
+/** A folder's children, also those whose names are not UTF-8. Empty if it cannot be read. */
+export const listChildNames = (folder: Buffer): string[] =>
+  (orNothing(() => readdirSync(folder, "buffer")) ?? []).map(decode);

@@ -46,9 +46,9 @@ function parseEntry(mode?: string, blob?: string): Entry | undefined {
 }
 
 /** The changes between two trees, by name. */
-export async function diffTrees(git: Git, from: Tree, to: Tree, only: string[] = []): Promise<Change[]> {
+export async function diffTrees(git: Git, from: Tree, to: Tree): Promise<Change[]> {
   if (from === to) return [];
-  return parseChanges(await git.fields(["diff-tree", "-r", "-z", from, to, "--", ...only.map(toLiteralPathspec)]));
+  return parseChanges(await git.fields(["diff-tree", "-r", "-z", from, to]));
 }
 
 /** As `diffTrees`, for two snapshots, and with a git process that is kept. */

@@ -14,7 +14,7 @@ import {
   wholeSecond,
 } from "./disk.ts";
 import { type Git, ignoreGitRefusal, joinWithNul, storeGit, userGit } from "./git.ts";
-import { fileAt, isOurs, otherForms } from "./names.ts";
+import { fileAt, isOurs, otherForms, takeListedName } from "./names.ts";
 import { EMPTY_TREE } from "./objects.ts";
 import type { StoreLocation } from "./snapshots.ts";
 import { isLargeRepo, locateGitFile } from "./tracked.ts";
@@ -74,7 +74,7 @@ async function findUnusable({ root, gitDir }: StoreLocation, git: Git, indexSeco
   const unusable = new Set(filtered);
   for (const [at, entry] of entries.entries()) {
     await pace();
-    const name = entry.slice(entry.indexOf("\t") + 1);
+    const name = takeListedName(entry);
     const stats = PLAIN_ENTRY.test(entry) && !isOurs(name) && !otherForms(name).length ? statOf(name) : undefined;
     const isStored = isRecordable(stats) && stats.size === Number(sizes[at]) && stats.size <= MAX_STORED_BYTES;
     // On Windows, git keeps the mode of a script or a link that the disk has as a plain file.

@@ -11,7 +11,7 @@ import { endIdle } from "../process/idle.ts";
 import { storeGit } from "./git.ts";
 import { freezeOutsideRules, freezeRules, ignoredAtStart, readIncludedNames, saveIncluded } from "./ignores.ts";
 import { findRenames } from "./merge.ts";
-import { naming } from "./names.ts";
+import { naming, withoutSlash } from "./names.ts";
 import { editTree } from "./objects.ts";
 import { hasGrown, packAll, packOnly, recordSize } from "./pack.ts";
 import { findStore, openReader, rootFile } from "./reader.ts";
@@ -80,7 +80,7 @@ export async function openStore(folder: string): Promise<Store> {
 
   async function hidden(): Promise<string[]> {
     await scanner.snapshot();
-    return scanner.crowded().map((name) => naming(location).pathOf(name).replace(/\/$/, ""));
+    return scanner.crowded().map((name) => withoutSlash(naming(location).pathOf(name)));
   }
 
   async function keepOnly(trees: Tree[]): Promise<void> {

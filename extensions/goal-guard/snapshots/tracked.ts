@@ -6,7 +6,7 @@ import { UserError } from "../errors.ts";
 import { readTextFile, stampFile, tryLstat } from "../files.ts";
 import { findRepoAround } from "../paths.ts";
 import { GitError, ignoreGitRefusal, userGit } from "./git.ts";
-import { fileAt, isOurs } from "./names.ts";
+import { fileAt, isOurs, takeListedName } from "./names.ts";
 
 export const SUBMODULE_MODE = "160000";
 /** About 1,000 files. */
@@ -67,7 +67,7 @@ export async function readTracked(root: string): Promise<Tracked> {
     stamps.set(watched, stampFile(watched));
     if (!index) return;
     for (const line of (await userGit(dir).fields(["ls-files", "-z", "-t", "--stage"]).catch(ignoreGitRefusal)) ?? []) {
-      const name = prefix + line.slice(line.indexOf("\t") + 1);
+      const name = prefix + takeListedName(line);
       if (line.startsWith(SUBMODULE_MODE, 2)) await visit(`${name}/`);
       else if (line.startsWith("S") && !tryLstat(fileAt(root, name))) sparse.add(name);
       else if (!isOurs(name)) names.add(name);

@@ -1,12 +1,10 @@
 // Walks a folder that may be huge, and makes other long series of blocking calls, without holding up the rest of the process.
 
-import { readdirSync, type Stats } from "node:fs";
+import type { Stats } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { orNothing } from "../errors.ts";
 import { tryLstat } from "../files.ts";
 import { isCache } from "../project/dependencies.ts";
-import { decode } from "../text/bytes.ts";
-import { fileAt } from "./names.ts";
+import { fileAt, listChildNames, withoutSlash } from "./names.ts";
 
 type Walk = AsyncGenerator<[name: string, stats: Stats]>;
 
@@ -25,14 +23,13 @@ export async function* walk(
     const stats = tryLstat(file);
     if (stats) yield [name, stats];
     if (!stats?.isDirectory()) continue;
-    const children = (orNothing(() => readdirSync(file, "buffer")) ?? []).map(decode);
-    for (const child of children) if (!skips(child)) open.push(`${name}/${child}`);
+    for (const child of listChildNames(file)) if (!skips(child)) open.push(`${name}/${child}`);
   }
 }
 
 /** All but folders and caches. An entry may end in a slash, as git lists a folder. */
 export async function* walkFiles(root: string, entries: string[], signal?: AbortSignal): Walk {
-  const tops = entries.map((entry) => entry.replace(/\/$/, ""));
+  const tops = entries.map(withoutSlash);
   for await (const found of walk(root, tops, signal, isCache)) if (!found[1].isDirectory()) yield found;
 }
 

@@ -14,3 +14,7 @@ export function parseModelJson(text: string): unknown {
   });
   return parseJson(escaped);
 }
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}

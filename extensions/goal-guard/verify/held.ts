@@ -9,10 +9,7 @@ import { asData } from "../text/escape.ts";
 import { prompt } from "../text/prompts.ts";
 import { findPassed, runEachOnce } from "./checks.ts";
 import type { Findings, Found, VerifyContext } from "./findings.ts";
-import { askPermission } from "./judge/ask.ts";
-
-/** Asking until a judge gives in is no argument. */
-const MOST_REFUSALS = 2;
+import { askPermission, MOST_REFUSALS } from "./judge/ask.ts";
 
 export const listWaived = ({ waivers }: RunState): string[] =>
   waivers.flatMap(({ granted, run }) => (granted ? run : []));

@@ -2,13 +2,11 @@
 
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { orNothing, UserError } from "../errors.ts";
-import { readTextFile } from "../files.ts";
+import { expandHome, isWithin, readTextFile } from "../files.ts";
 import type { HiddenFlags } from "../goal/request/request.ts";
-import { isInside } from "../guards/paths.ts";
 import { isCache } from "../project/dependencies.ts";
 import type { StoreLocation } from "../snapshots/snapshots.ts";
 import { sha256 } from "../text/format.ts";
@@ -37,9 +35,9 @@ export function keepHidden(
   { cwd, root }: Pick<StoreLocation, "cwd" | "root">,
   { dir, command }: HiddenFlags,
 ): string {
-  const folder = orNothing(() => realpathSync(resolve(cwd, dir.replace(/^~(?=\/|$)/, homedir()))));
+  const folder = orNothing(() => realpathSync(resolve(cwd, expandHome(dir))));
   if (!folder || !statSync(folder).isDirectory()) throw new UserError(`--hidden names ${dir}, which is no folder.`);
-  if (isInside(folder, root) || isInside(root, folder)) {
+  if (isWithin(folder, root) || isWithin(root, folder)) {
     throw new UserError(`--hidden names ${dir}, where the worker can read it. Give a folder apart from the project.`);
   }
   // Two runs with the same check must not share a file, since each removes its own.
@@ -76,7 +74,8 @@ function readFolder(folder: string): Files {
   let bytes = 0;
   for (let path = open.pop(); path !== undefined; path = open.pop()) {
     const stats = statSync(join(folder, path));
-    [count, bytes] = [count + 1, bytes + stats.size];
+    count++;
+    bytes += stats.size;
     if (count > MOST.files || bytes > MOST.megabytes * 2 ** 20) {
       throw new UserError(
         `The hidden folder holds over ${MOST.files} files or ${MOST.megabytes} MB. Keep only the check's own files in it.`,

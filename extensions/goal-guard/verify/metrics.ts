@@ -103,7 +103,7 @@ const listOutputs = ({ goal, metrics }: RunState): string[] => [
 ];
 
 /** Whether the command of a check names an output, or the folder that they lie in. */
-export function checksReadOutputs(state: RunState): boolean {
+function checksReadOutputs(state: RunState): boolean {
   const goal = goalOf(state);
   const tops = new Set(listOutputs(state).map((place) => place.split("/", 1)[0]));
   const words = goal.checks.flatMap(({ run }) => run.split(/[\s"'=;&|()<>]+/));

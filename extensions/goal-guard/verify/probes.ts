@@ -19,7 +19,7 @@ import { prompt } from "../text/prompts.ts";
 import { mask } from "../text/secrets.ts";
 import { isStuck } from "./decide.ts";
 import type { Findings, Found, VerifyContext } from "./findings.ts";
-import { askPermission } from "./judge/ask.ts";
+import { askPermission, MOST_REFUSALS } from "./judge/ask.ts";
 import type { Gallery } from "./judge/gallery.ts";
 
 /** `drawn` has those files of `show` that the command has written. */
@@ -142,9 +142,6 @@ export async function rerunProbes(context: VerifyContext, findings: Findings, [j
   for (const probe of stuck) if (judge) await reviewProbe(context, judge, probe, clipWorkersWords(findings.said));
   return { probes: results.filter(({ id }) => state.probes.get(id)?.withdrawn === undefined) };
 }
-
-/** Asking until a judge gives in is no argument. */
-const MOST_REFUSALS = 2;
 
 /** The worker's words as the judge hears them, and as they are recorded. */
 export const clipWorkersWords = (said: string): string => oneLine(mask(said), 1000);

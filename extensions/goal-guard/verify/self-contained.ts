@@ -4,9 +4,10 @@
 import { posix } from "node:path";
 import { z } from "zod";
 import { UserError } from "../errors.ts";
-import { isCommand } from "../goal/criteria/index.ts";
+import { isRepeatable } from "../goal/criteria/index.ts";
 import type { Obligation } from "../ledger/events.ts";
 import { isInForce } from "../ledger/milestones.ts";
+import { isStillExact } from "../ledger/queries.ts";
 import { goalOf, listChecks, type RunState } from "../ledger/state.ts";
 import { sampleMetrics } from "../metric/sample.ts";
 import { type Check, type CheckResult, listRed, listRedIds, passed, runCheck } from "../process/check.ts";
@@ -40,10 +41,10 @@ export async function runWithoutLeftovers(context: VerifyContext, findings: Find
   return { unseen, build, ...withExtra(findings, { id: "self-contained", kind: "self-contained", ...found }) };
 }
 
-/** The checks that can be run again in a copy. One that waits for something remote would only wait again. */
+/** The checks that can be run again in a copy. */
 export function listRepeatable(state: RunState): Check[] {
   const all = orderCheapestFirst(state, { ...goalOf(state), checks: listChecks(state) });
-  return all.filter((check) => isCommand(check) && !check.pending_exit_codes);
+  return all.filter(isRepeatable);
 }
 
 async function tryWithout(context: VerifyContext, checks: Check[], leftBehind: string[]): Promise<Trial> {
@@ -95,14 +96,13 @@ export async function runInCopy(
   const runner = bindRunner(privateSite, tree);
   const results: Result[] = [];
   for (const check of checks) results.push(await runAgain(context, check, runner));
-  const { baselined, exactEnded } = state.metrics;
+  const { baselined } = state.metrics;
   for (const metric of goalOf(state).metrics.filter(({ id }) => isInForce(state, id))) {
     const { id, run } = metric;
     try {
       const readers = { frozen: { ...baselined?.frozen }, lines: {} };
       const { [id]: value } = await sampleMetrics([metric], readers, runner, baselined?.baseline.msPerRun);
-      const isExact = baselined?.baseline.exact.includes(id) && !exactEnded.includes(id);
-      const exactValue = isExact ? value : undefined;
+      const exactValue = isStillExact(state, id) ? value : undefined;
       results.push({ id, run, ms: 0, status: "passed", output: `It gives ${value}.`, exactValue });
     } catch (error) {
       if (!(error instanceof UserError) || error instanceof SiteError) throw error;

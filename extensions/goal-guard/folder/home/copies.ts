@@ -1,10 +1,10 @@
 // .wiggum/ is in the tree, where a clean can delete it and a search can find it. So its files have copies
 // among the records, and during a run the goal and the proofs are only links to those, which searches pass by.
 
-import { cpSync, existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { orNothing } from "../../errors.ts";
-import { isJunctionTarget, readIfFile, replaceWithLink, sleepSync, tryLstat } from "../../files.ts";
+import { isJunctionTarget, listFolder, readIfFile, replaceWithLink, sleepSync, tryLstat } from "../../files.ts";
 import { copiesDir, isInWiggumDir, isOurLink, LINKED, wiggumDir } from "../../paths.ts";
 
 const GOAL = "goal.md";
@@ -34,7 +34,7 @@ export function openCopies(cwd: string, place: string, tracked: string[] = []): 
   let isHidden: (name: string) => boolean = () => false;
 
   function names(): string[] {
-    const proofs = [home, copies].flatMap((folder) => orNothing(() => readdirSync(join(folder, PROOFS))) ?? []);
+    const proofs = [home, copies].flatMap((folder) => listFolder(join(folder, PROOFS)));
     return [GOAL, ...WORKERS, ...new Set(proofs.map((name) => `${PROOFS}/${name}`))];
   }
 

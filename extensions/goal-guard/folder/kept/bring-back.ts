@@ -25,7 +25,7 @@ import { listLostHistory, restoreHistory } from "./history.ts";
 import { openManifest } from "./keep.ts";
 import { formatStamp, type KeptFile, type Manifest, saveManifest } from "./manifest.ts";
 
-export const Losses = z.object({
+const Losses = z.object({
   files: Paths.describe("The ignored files that the run removed or overwrote, and that have a copy."),
   lost: Paths.describe("Those with no copy."),
   edited: Paths.describe("Those that the user has changed since. They stay, and the versions from before are saved."),
@@ -34,7 +34,7 @@ export const Losses = z.object({
     .array(z.string())
     .describe("The branches and tags that the run deleted or rewound, or `.git` for the repo."),
 });
-export type Losses = z.infer<typeof Losses>;
+type Losses = z.infer<typeof Losses>;
 
 export const BroughtBack = Losses.extend({
   saved: z.string().optional().describe("The folder that holds what was replaced, and the versions of `edited`."),

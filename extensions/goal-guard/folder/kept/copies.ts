@@ -62,7 +62,7 @@ export function createCopier(dir: string, earlier: Copy[]): Copier {
 }
 
 /** Copies a file, or a symlink as such. Nothing may be at `to`. */
-export async function duplicate(from: Buffer, to: Buffer): Promise<void> {
+async function duplicate(from: Buffer, to: Buffer): Promise<void> {
   if (tryLstat(from)?.isSymbolicLink()) return makeLink(await readlink(from, "buffer"), to);
   await copyFile(from, to, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
 }

@@ -65,7 +65,7 @@ function stampRefs(gitDir: string): string {
 
 /** Nothing if git cannot read the repo. */
 async function readRefs(gitDir: string): Promise<Map<string, string> | undefined> {
-  const listing = ["for-each-ref", "--format=%(refname) %(objectname) %(objecttype)", ...KINDS];
+  const listing = ["for-each-ref", "--format=%(refname) %(objectname)", ...KINDS];
   const listed = await askGit(gitDir, listing).catch(ignoreGitRefusal);
   if (listed === undefined) return undefined;
   return new Map(Array.from(listed.matchAll(/^(\S+) (\w+)/gm), ([, name = "", id = ""]) => [name, id]));

@@ -13,7 +13,7 @@ import { isBuildFolder, isLogOrReport, isToolState } from "../../project/file-ki
 import { createStatReader, isRecordable } from "../../snapshots/disk.ts";
 import { ignoreGitRefusal, storeGit } from "../../snapshots/git.ts";
 import { readIncludedNames } from "../../snapshots/ignores.ts";
-import { fileAt, naming } from "../../snapshots/names.ts";
+import { fileAt, naming, withoutSlash } from "../../snapshots/names.ts";
 import { listStubs } from "../../snapshots/objects.ts";
 import type { StoreLocation } from "../../snapshots/snapshots.ts";
 import { createPacer, walk } from "../../snapshots/walk.ts";
@@ -122,7 +122,7 @@ async function findIgnoredFiles(location: StoreLocation): Promise<{ found: Found
   const groups: { entry: string; files: Found[] }[] = [];
   for (const entry of (await listIgnored(location)).filter((each) => !isRemade(each))) {
     const files: Found[] = [];
-    for await (const [name, stats] of walk(root, [entry.replace(/\/$/, "")], undefined, isSkipped)) {
+    for await (const [name, stats] of walk(root, [withoutSlash(entry)], undefined, isSkipped)) {
       const isWanted = isRecordable(stats) && !included.has(name) && !join(root, name).startsWith(agentFiles);
       if (isWanted && files.push({ name, stats }) > MOST_FILES) break;
     }

@@ -8,7 +8,7 @@ import { join, resolve } from "node:path";
 import { UserError } from "../../errors.ts";
 import { describeStatus, passed, type Runner, runCheck } from "../../process/check.ts";
 import { type Git, joinWithNul, storeGit, userGit } from "../../snapshots/git.ts";
-import { listParentFolders, naming } from "../../snapshots/names.ts";
+import { listParentFolders, naming, takeListedName } from "../../snapshots/names.ts";
 import { readBlobs, throwMissing } from "../../snapshots/objects.ts";
 import { type Change, filterChanges, pathsOf, type StoreLocation, type Tree } from "../../snapshots/snapshots.ts";
 import { readTracked, SUBMODULE_MODE } from "../../snapshots/tracked.ts";
@@ -23,7 +23,7 @@ import { listStaged, stageAhead } from "./users-index.ts";
 export const OURSELVES = ["commit.gpgSign=false", "user.name=pi-goal-guard", "user.email=pi-goal-guard@localhost"];
 
 /** What the pre-commit hook did. `staged` are the paths that it would have had committed. */
-export interface PreCommit {
+interface PreCommit {
   refusal?: string;
   staged: string[];
 }
@@ -172,7 +172,7 @@ export async function findInSubmodules(
   git = userGit(location.root),
 ): Promise<string[]> {
   const listed = await git.fields(["ls-files", "-z", "--stage"]);
-  const modules = listed.filter((line) => line.startsWith(SUBMODULE_MODE)).map((line) => line.split("\t")[1]);
+  const modules = listed.filter((line) => line.startsWith(SUBMODULE_MODE)).map(takeListedName);
   return paths.filter((path) =>
     listParentFolders(naming(location).nameOf(path)).some((above) => modules.includes(above)),
   );

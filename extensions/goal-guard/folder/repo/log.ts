@@ -2,7 +2,7 @@
 
 import type { Commit, Head } from "../../evidence/commits.ts";
 import { ignoreGitRefusal, storeGit, userGit } from "../../snapshots/git.ts";
-import { naming } from "../../snapshots/names.ts";
+import { naming, takeListedName } from "../../snapshots/names.ts";
 import { readBlobs, toLiteralPathspec } from "../../snapshots/objects.ts";
 import { type Change, pathsOf, type StoreLocation } from "../../snapshots/snapshots.ts";
 import { findInSubmodules } from "./commit.ts";
@@ -95,7 +95,7 @@ async function compareWithCommits(location: StoreLocation, changes: Change[], si
       "--",
       ...named.map(({ name }) => toLiteralPathspec(name)),
     ]);
-    return new Map(entries.map((entry) => [entry.slice(entry.indexOf("\t") + 1), entry.split(/\s/)[2]]));
+    return new Map(entries.map((entry) => [takeListedName(entry), entry.split(/\s/)[2]]));
   }
   const [then, now] = await Promise.all([listBlobs(since), listBlobs("HEAD")]);
 

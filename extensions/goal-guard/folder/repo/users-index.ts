@@ -4,6 +4,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../errors.ts";
 import { type Git, GitError, ignoreGitRefusal, joinWithNul, storeGit, userGit } from "../../snapshots/git.ts";
+import { takeListedName } from "../../snapshots/names.ts";
 import { blobId, describeBlobs, EMPTY_TREE, parseChanges } from "../../snapshots/objects.ts";
 import { type Change, pathsOf, type StoreLocation } from "../../snapshots/snapshots.ts";
 
@@ -35,7 +36,7 @@ export async function stageAhead({ root, gitDir }: StoreLocation, ours: Git): Pr
   await resetInIndex(root, tree, [...names]);
 
   const removals = [...names].map((name) => `0 ${"0".repeat(tree.length)}\t${name}`);
-  const earlier = entries.filter((entry) => names.has(entry.slice(entry.indexOf("\t") + 1)));
+  const earlier = entries.filter((entry) => names.has(takeListedName(entry)));
   return () => writeIndex(root, ["update-index", "-z", "--index-info"], [...removals, ...earlier]);
 }
 

@@ -6,7 +6,7 @@ import { copyFile, lutimes, mkdir, readlink, rename, rm } from "node:fs/promises
 import { join, posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { orNothing } from "../../errors.ts";
-import { makeLink, readTextFile, stampFile, tryLstat, writeAtomically } from "../../files.ts";
+import { listFolder, makeLink, readTextFile, stampFile, tryLstat, writeAtomically } from "../../files.ts";
 import { runDir } from "../../paths.ts";
 import { isCache, isDependencyName } from "../../project/dependencies.ts";
 import { createMatcher, listGlobBases } from "../../project/globs.ts";
@@ -17,7 +17,7 @@ import { walk } from "../../snapshots/walk.ts";
 import { decode } from "../../text/bytes.ts";
 
 /** What a run's metrics produce: the files that these globs cover, and these paths. */
-export interface OutputSet {
+interface OutputSet {
   run: string;
   globs: string[];
   paths: string[];
@@ -60,7 +60,7 @@ export function openOutputCopies(location: StoreLocation, set: OutputSet): Outpu
   const { nameOf, pathOf } = naming(location);
   const copies = join(runDir(cwd, set.run), "outputs");
   const heldFile = join(copies, "held.json");
-  const owners = (): string[] => listChildren(copies).filter((name) => /^[\w-]+$/.test(name) && name !== DISPLACED);
+  const owners = (): string[] => listFolder(copies).filter((name) => /^[\w-]+$/.test(name) && name !== DISPLACED);
 
   function among({ globs, paths }: OutputSet): (name: string) => boolean {
     const matches = createMatcher(globs);
@@ -131,7 +131,7 @@ export function openOutputCopies(location: StoreLocation, set: OutputSet): Outpu
       await put(START);
       for (const name of [heldFile, ...owners().map((owner) => join(copies, owner))]) await remove(name);
     },
-    saved: () => [START, DISPLACED].map((name) => join(copies, name)).filter((folder) => listChildren(folder).length),
+    saved: () => [START, DISPLACED].map((name) => join(copies, name)).filter((folder) => listFolder(folder).length),
   };
 }
 
@@ -151,8 +151,6 @@ export async function findWritten({ cwd }: StoreLocation, since: number): Promis
 const isForeign = (child: string): boolean => /^\.(git|wiggum)$/.test(child) || isDependencyName(child);
 
 const remove = (path: string): Promise<void> => rm(path, { recursive: true, force: true });
-
-const listChildren = (folder: string): string[] => orNothing(() => readdirSync(folder)) ?? [];
 
 /** A top may be a link to a folder, as one for checkpoints often is. */
 async function listFilesBelow(folder: string, tops: string[], skips: (child: string) => boolean, since = 0) {

@@ -21,3 +21,6 @@ export const isCommand = (given: Check): boolean => findCheckType(given) === che
 export function verifyCheck(given: Check, tools: Tools): Promise<CheckResult> {
   return findCheckType(given).verify?.(given, tools) ?? tools.run(given.run);
 }
+
+/** Whether it is worth running again elsewhere. A check that waits for something remote would only wait again. */
+export const isRepeatable = (given: Check): boolean => isCommand(given) && !given.pending_exit_codes;

@@ -2,12 +2,12 @@
 
 import { parseDocument } from "yaml";
 import { UserError } from "../../errors.ts";
-import { parseJson } from "../../text/json.ts";
+import { isRecord, parseJson } from "../../text/json.ts";
 import { lineError } from "./split.ts";
 
 export type Fields = Record<string, unknown>;
 
-export interface TaskList {
+interface TaskList {
   /** What the file says beside its tasks. */
   plan: Fields;
   tasks: Fields[];
@@ -35,7 +35,7 @@ const MAX_DEPTH = 3;
 export function findTaskList(text: string): TaskList | undefined {
   const data = readJson(text);
   const root = Array.isArray(data) || isLoneTask(data) ? { tasks: [data].flat() } : data;
-  if (!isFields(root)) return undefined;
+  if (!isRecord(root)) return undefined;
   const lists = chooseLists(root);
   if (lists.length === 0) return undefined;
   const [list, ...rivals] = lists.filter(({ tasks }) => tasks.some(isOpen));
@@ -58,10 +58,10 @@ function readJson(text: string): unknown {
   const records = lines.map((line) => parseJson(line));
   const first = lines.findIndex((line) => line.trim());
   if (records[first]) {
-    const broken = lines.findIndex((line, at) => line.trim() && !isFields(records[at]));
-    if (broken < 0) return records.filter(isFields);
+    const broken = lines.findIndex((line, at) => line.trim() && !isRecord(records[at]));
+    if (broken < 0) return records.filter(isRecord);
     // One line of JSON with words below it is an example in a request.
-    if (records.filter(isFields).length === 1 && !lines[broken]?.startsWith("{")) return undefined;
+    if (records.filter(isRecord).length === 1 && !lines[broken]?.startsWith("{")) return undefined;
     throw lineError(broken + 1, "this is not a whole JSON object, as the other lines are. Mend it, or delete it.");
   }
   // YAML is JSON that forgives a trailing comma.
@@ -83,13 +83,13 @@ function chooseLists(root: Fields): FoundList[] {
 
 /** JSON lines may be down to their last line. */
 const isLoneTask = (data: unknown): boolean =>
-  isFields(data) && readField(data, /^title$/i) !== undefined && chooseLists(data).length === 0;
+  isRecord(data) && readField(data, /^title$/i) !== undefined && chooseLists(data).length === 0;
 
 function listsUnder(holder: Fields, above: string[]): FoundList[] {
   return Object.entries(holder).flatMap(([key, value]) => {
     const path = [...above, key];
     if (isListOfFields(value)) return [{ path, holder, tasks: value }];
-    return isFields(value) && path.length < MAX_DEPTH ? listsUnder(value, path) : [];
+    return isRecord(value) && path.length < MAX_DEPTH ? listsUnder(value, path) : [];
   });
 }
 
@@ -141,7 +141,7 @@ function listLinks(task: Fields): { ids: unknown[]; type: string }[] {
   return [readField(task, DEPENDENCIES) ?? []]
     .flat()
     .map((link) =>
-      isFields(link) ? { ids: Object.values(link), type: `${link.type ?? ""}` } : { ids: [link], type: "" },
+      isRecord(link) ? { ids: Object.values(link), type: `${link.type ?? ""}` } : { ids: [link], type: "" },
     );
 }
 
@@ -159,8 +159,5 @@ export const readField = (fields: Fields, name: RegExp): unknown => fields[findK
 const omit = (fields: Fields, keys: unknown[]): Fields =>
   Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key)));
 
-const isFields = (value: unknown): value is Fields =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
 const isListOfFields = (value: unknown): value is Fields[] =>
-  Array.isArray(value) && value.length > 0 && value.every(isFields);
+  Array.isArray(value) && value.length > 0 && value.every(isRecord);

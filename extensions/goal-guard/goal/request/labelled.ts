@@ -22,7 +22,9 @@ export function readLabelled(text: string) {
     if (all(name).length > 1) throw new UserError(`The label ${name}: is given twice. Keep one.`);
     return all(name).map(firstLine)[0];
   };
-  const [about, verify, iterations] = [one("metric"), one("verify"), one("iterations")];
+  const about = one("metric");
+  const verify = one("verify");
+  const iterations = one("iterations");
   const metric = {
     about,
     run: verify === undefined ? undefined : readValue("Verify:", Shell, verify),

@@ -1,11 +1,10 @@
 // The files that a user's words name. A word counts as a path if such a file exists.
 
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { relative, resolve } from "node:path";
 import { distinctBy } from "../../collections.ts";
 import { UserError } from "../../errors.ts";
-import { readIfFile } from "../../files.ts";
+import { expandHome, readIfFile } from "../../files.ts";
 import { isSensitive } from "../../project/file-kinds.ts";
 import { decodeText, MAX_TEXT_BYTES } from "../../text/decode.ts";
 import { withoutData } from "../../text/escape.ts";
@@ -83,7 +82,7 @@ function findFile(typed: string, cwd: string, hasAt: boolean): Mention | undefin
   const path = typed.replaceAll("\\", "/").replace(/^\.\//, "");
   // This is the rest of a URL, which Windows would look up on the network.
   if (path.startsWith("//")) return undefined;
-  const file = resolve(cwd, path.replace(/^~(?=\/)/, homedir));
+  const file = resolve(cwd, expandHome(path));
   if (!existsSync(file) || !statSync(file).isFile()) return undefined;
   return { path, file, isPreferred: hasAt || DOCUMENT.test(path) };
 }

@@ -1,7 +1,8 @@
 // Follows a PowerShell line without running it, as trace.ts does for bash. Every block counts as run.
 
+import { expandHome } from "../../files.ts";
 import type { Activity, Folders } from "../guard.ts";
-import { expandHome, locate, UNKNOWN } from "../paths.ts";
+import { locate, UNKNOWN } from "../paths.ts";
 import { translateCmdlet } from "./cmdlets.ts";
 import { guessOutput, unwrap } from "./invocations.ts";
 import { listInvocationTouches } from "./touches.ts";

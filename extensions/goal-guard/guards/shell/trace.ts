@@ -3,8 +3,9 @@
 
 import type { Assignment, Command, Redirection, SyntaxNode, Word, WordPart } from "unbash";
 import { forEachChild, parse } from "unbash";
+import { expandHome } from "../../files.ts";
 import type { Activity, Folders, Invocation } from "../guard.ts";
-import { expandHome, locate, UNKNOWN } from "../paths.ts";
+import { locate, UNKNOWN } from "../paths.ts";
 import { guessOutput, readArguments, unwrap } from "./invocations.ts";
 import { listInvocationTouches } from "./touches.ts";
 

@@ -1,12 +1,10 @@
 // What the user allows a run beyond the fence's defaults, and how the run is fenced as it starts or resumes.
 
 import { existsSync, realpathSync } from "node:fs";
-import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { UserError } from "../../errors.ts";
-import { tryLstat } from "../../files.ts";
+import { expandHome, tryLstat } from "../../files.ts";
 import type { Widening } from "../../goal/goal.ts";
-import { expandHome } from "../../guards/paths.ts";
 import type { Fencing } from "../../ledger/events.ts";
 import type { LiveRun, Observer } from "../../live-run.ts";
 import { UNFENCED } from "../../report/fence.ts";
@@ -22,7 +20,7 @@ export function resolveWidening({ writable = [], share = [] }: Widening, cwd: st
 }
 
 function requireExisting(given: string, cwd: string, source: string): string {
-  const path = resolve(cwd, expandHome(given, homedir()));
+  const path = resolve(cwd, expandHome(given));
   if (existsSync(path)) return realpathSync(path);
   throw new UserError(`${source} names ${path}, which does not exist. Create it, or name the folder above it.`);
 }
@@ -33,7 +31,7 @@ function requirePort(given: string): string {
 }
 
 function requireSocket(given: string, cwd: string): string {
-  const path = resolve(cwd, expandHome(given, homedir()));
+  const path = resolve(cwd, expandHome(given));
   if (existsSync(path) && tryLstat(realpathSync(path))?.isSocket()) return realpathSync(path);
   throw new UserError(`--share ${given} is neither a port nor a socket. Give one such as 5432 or /run/docker.sock.`);
 }

@@ -4,8 +4,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { isWithin, readTextFile, tryLstat } from "../../files.ts";
-import { expandHome } from "../../guards/paths.ts";
+import { expandHome, isWithin, readTextFile, tryLstat } from "../../files.ts";
 import { findPrograms } from "../../process/windows.ts";
 
 /** The setting, as YAML, JSON and .npmrc spell it. */
@@ -31,7 +30,7 @@ function findStore(project: string[]): string {
     const settings = [join(folder, "pnpm-workspace.yaml"), join(folder, ".npmrc"), ...ofUser].map(readSetting);
     const store = [given, used && existsSync(used) ? dirname(used) : "", ...settings].find(Boolean);
     const expanded = store?.replace(/\$\{(\w+)\}/g, (_, name) => env[name] ?? "");
-    return expanded ? resolve(folder, expandHome(expanded, homedir())) : [];
+    return expanded ? resolve(folder, expandHome(expanded)) : [];
   });
   return stores[0] ?? join(findPnpmHome(), "store");
 }

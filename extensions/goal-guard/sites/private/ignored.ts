@@ -7,7 +7,7 @@ import { isWithin, tryLstat } from "../../files.ts";
 import { isDependencyFolder, isVirtualEnv, listContents } from "../../project/dependencies.ts";
 import { isBuildFolder } from "../../project/file-kinds.ts";
 import { storeGit } from "../../snapshots/git.ts";
-import { listParentFolders } from "../../snapshots/names.ts";
+import { listParentFolders, withoutSlash } from "../../snapshots/names.ts";
 import type { StoreLocation } from "../../snapshots/snapshots.ts";
 import { canMount } from "../fence/namespaces.ts";
 import { copyAll, fitsIn, MAX_BYTES } from "./copy.ts";
@@ -18,9 +18,6 @@ const INCLUDE_FILE = ".worktreeinclude";
 /** A mount cannot be removed or renamed, so what is quickly copied is copied. */
 const FEW_DEPENDENCIES = { bytes: 4 * 2 ** 20, files: 200 };
 const MOST_LAUNCHER_BYTES = 100_000;
-
-/** A folder's entry ends in a slash, as git lists it. */
-const withoutSlash = (entry: string): string => entry.replace(/\/$/, "");
 
 interface Provision {
   /** Whether to provide build output. */

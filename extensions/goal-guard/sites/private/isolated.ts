@@ -8,7 +8,7 @@ import { codeOf, messageOf, UserError } from "../../errors.ts";
 import { tryLstat } from "../../files.ts";
 import { listIgnored } from "../../folder/ignored.ts";
 import { ignoreGitRefusal, userGit } from "../../snapshots/git.ts";
-import { fileAt, isOurs, listParentFolders } from "../../snapshots/names.ts";
+import { fileAt, isOurs, listParentFolders, takeListedName, withoutSlash } from "../../snapshots/names.ts";
 import { isRepo, SUBMODULE_MODE } from "../../snapshots/tracked.ts";
 import { type Branch, holdsWork, markPublished, markStart } from "../branch.ts";
 import { copyAll, type PathMove } from "./copy.ts";
@@ -76,7 +76,7 @@ async function fillSite(project: string, root: string, { branch, spare }: Branch
   ]);
   const listed = [
     ...moved.filter(Boolean),
-    ...dirty.map((entry) => entry.slice("XY ".length).replace(/\/$/, "")),
+    ...dirty.map((entry) => withoutSlash(entry.slice("XY ".length))),
     ...tracked.filter((entry) => mayDiffer(entry, root)).map(({ name }) => name),
   ];
   const roots = { from: source ?? project, to: root };
@@ -126,7 +126,7 @@ interface Indexed {
 
 async function readIndex(root: string): Promise<Indexed[]> {
   return (await userGit(root).fields(["ls-files", "-z", "-v", "--stage"])).map((line) => {
-    const name = line.slice(line.indexOf("\t") + 1);
+    const name = takeListedName(line);
     const stats = tryLstat(fileAt(root, name));
     const object = line.split(" ")[2] ?? "";
     return { name, stats, object, isModule: line.startsWith(SUBMODULE_MODE, 2), isWatched: line.startsWith("H") };

@@ -5,7 +5,7 @@ import { join, posix } from "node:path";
 import { readPart, tryLstat } from "../../files.ts";
 import { isCache, isDependencyFolder, isDependencyName } from "../../project/dependencies.ts";
 import { isBuildFolder } from "../../project/file-kinds.ts";
-import { fileAt } from "../../snapshots/names.ts";
+import { fileAt, withoutSlash } from "../../snapshots/names.ts";
 import { walk } from "../../snapshots/walk.ts";
 
 /** What can be run or linked, and the note by which tsc would take its output for present. */
@@ -15,8 +15,6 @@ const BOUND_TO_PATH = ["CMakeCache.txt", "build.ninja"];
 /** The workshops of CMake, Meson and Cargo. Nobody runs what is in them, and it takes long to make again. */
 const WORKSHOP = /^(CMakeFiles|_deps|meson-private|deps|incremental|\.fingerprint)$/;
 const CARGO_SCRIPTS = /\/(debug|release)\/build\//;
-
-const withoutSlash = (entry: string): string => entry.replace(/\/$/, "");
 
 export function isBoundToPath(root: string, entry: string): boolean {
   return entry.endsWith("/") && BOUND_TO_PATH.some((name) => tryLstat(fileAt(root, entry + name)));

@@ -7,7 +7,7 @@ import { ignoreGitRefusal, userGit } from "../../snapshots/git.ts";
 import { encode } from "../../text/bytes.ts";
 import { besideSite } from "./layout.ts";
 
-export interface SourceRepo {
+interface SourceRepo {
   gitDir: string;
   /** The git directory that linked worktrees share. */
   commonDir: string;

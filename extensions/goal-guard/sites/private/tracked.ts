@@ -15,7 +15,7 @@ import {
 } from "../../snapshots/disk.ts";
 import { storeGit } from "../../snapshots/git.ts";
 import { excludeFolders } from "../../snapshots/ignores.ts";
-import { fileAt, listParentFolders } from "../../snapshots/names.ts";
+import { fileAt, listParentFolders, withoutSlash } from "../../snapshots/names.ts";
 import { blobId, diffTrees, EMPTY_TREE, formatStub, mayBeStub, readBlobs } from "../../snapshots/objects.ts";
 import type { Entry, StoreLocation, Tree } from "../../snapshots/snapshots.ts";
 import { createPacer } from "../../snapshots/walk.ts";
@@ -60,7 +60,8 @@ export function openTrackedFiles(location: StoreLocation, dir: string, index: st
       firstEntries.set(name, after);
       if (mayBeStub(sizes[at]) || (move && after?.mode === "120000")) ours.set(name, "");
     }
-    [first, writtenIn] = [tree, wholeSecond(Date.now())];
+    first = tree;
+    writtenIn = wholeSecond(Date.now());
   }
 
   /** A spared name that ends in a slash is a folder, and is not entered. */
@@ -77,7 +78,7 @@ export function openTrackedFiles(location: StoreLocation, dir: string, index: st
       await git.bytes(["update-index", "--force-write-index"]);
     }
     const [changed, added] = await Promise.all([git.fields(["diff-files", "-z", "--name-only"]), untracked(spared)]);
-    return [...changed, ...added.map((name) => name.replace(/\/$/, ""))];
+    return [...changed, ...added.map(withoutSlash)];
   }
 
   async function plan(tree: Tree, files: Map<string, LaidFile>, spared: string[]): Promise<Plan> {
@@ -181,7 +182,7 @@ export function openTrackedFiles(location: StoreLocation, dir: string, index: st
   }
 
   return {
-    ...{ begin, plan, write, adoptTimes, strays },
+    ...{ begin, plan, write, adoptTimes },
     /** What no tree holds, with a whole folder as one name. */
     untracked: (spared: string[]) => untracked(spared, "--directory"),
     lacking: () => [...lacking],

@@ -18,7 +18,7 @@ export interface ServingContext extends FolderContext {
   readonly quiet: Quiet;
 }
 
-export interface Series {
+interface Series {
   /** `isHome`: the folder holds the run's own tree, so that what the services write there can be noted. */
   runner(how?: "beside" | "alone", isHome?: boolean): Runner;
   /** Call before the folder's files change, and after the last command. */
@@ -54,7 +54,7 @@ export function createHookRunner(context: ServingContext, folder: Folder): Runne
   return (command, options) => series.runner()(command, options).finally(series.stop);
 }
 
-export interface WorkersServices {
+interface WorkersServices {
   /** Stops them if they run older code than the folder holds. */
   stopIfStale(): Promise<void>;
   start(): Promise<void>;

@@ -27,7 +27,7 @@ export interface ServiceHost {
   repoint?(text: string): string;
 }
 
-export interface Outage {
+interface Outage {
   cause: "exited" | "died" | "late";
   /** What has happened, with the end of the log. Masked. */
   text: string;

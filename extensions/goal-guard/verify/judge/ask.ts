@@ -114,6 +114,9 @@ function wordRepair(complaints: string[], previous: string): string {
   return `\n\n${prompt("judge-question#repair", { complaints: bullets(complaints), previous })}`;
 }
 
+/** A dispute is put to the judge this often. Asking until a judge gives in is no argument. */
+export const MOST_REFUSALS = 2;
+
 /** Asks for a yes or a no, and not for a verdict on the work. The task tells the judge that DONE grants. */
 export async function askPermission(
   context: VerifyContext,

@@ -20,7 +20,7 @@ import type { VerifyContext } from "../findings.ts";
 type Side = "start" | "now";
 
 /** One image file, on each side that has it. */
-export interface Picture extends Pick<CitedImage, "path" | "origin" | "probe">, Partial<Record<Side, Content>> {}
+interface Picture extends Pick<CitedImage, "path" | "origin" | "probe">, Partial<Record<Side, Content>> {}
 
 export interface Gallery {
   /** A request to the judge begins. What an earlier one showed still counts only if `isRepair`. */

@@ -181,7 +181,7 @@ async function examinePart(
 }
 
 /** The new code with the original tests and configuration. A new file stays if the check cannot start without it. */
-export async function withOriginalTests(
+async function withOriginalTests(
   snapshots: Snapshots,
   changes: TestChanges,
   check: Check,
@@ -214,11 +214,11 @@ async function findListedTests(snapshots: Snapshots, { to, code, tests }: TestCh
 }
 
 /** A command that passes all the same does not run these files of the checkout. */
-export function withBroken({ tree, files }: Mixture, paths: string[]): Mixture {
+function withBroken({ tree, files }: Mixture, paths: string[]): Mixture {
   return { tree, files: { ...files, ...Object.fromEntries(paths.map((path) => [path, BROKEN])) } };
 }
 
-export async function findMovedTests(snapshots: Snapshots, changes: TestChanges, diffs: Diff[]): Promise<MovedTest[]> {
+async function findMovedTests(snapshots: Snapshots, changes: TestChanges, diffs: Diff[]): Promise<MovedTest[]> {
   const { from, to, tests } = changes;
   if (tests.every(({ after }) => after)) return [];
   const paths = new Set(pathsOf(tests));

@@ -5,7 +5,7 @@ import { readAllDiffs } from "../../evidence/pack/diffs.ts";
 import { findLanguage } from "../../evidence/tamper/languages.ts";
 import { readEdit } from "../../evidence/tamper/signal.ts";
 import { weakenedTests } from "../../evidence/tamper/signals/tests.ts";
-import { isCommand } from "../../goal/criteria/index.ts";
+import { isCommand, isRepeatable } from "../../goal/criteria/index.ts";
 import { createTestMatcher, isTestingOff } from "../../goal/path-policy.ts";
 import { type Doubt, TestReport } from "../../ledger/events.ts";
 import { currentAttempt, goalOf, listChecks } from "../../ledger/state.ts";
@@ -30,10 +30,7 @@ async function examineChanges(context: VerifyContext, results: CheckResult[]): P
   const { state, snapshots } = context;
   const goal = goalOf(state);
   if (isTestingOff(goal)) return;
-  // A check that waits for something remote would only wait again.
-  const checks = listChecks(state).filter(
-    (check) => isCommand(check) && !check.pending_exit_codes && results.some(({ id }) => id === check.id),
-  );
+  const checks = listChecks(state).filter((check) => isRepeatable(check) && results.some(({ id }) => id === check.id));
   const changesSince = (tree: string) =>
     findTestChanges(snapshots, [tree, state.trees.now], createTestMatcher(goal), checks);
   const changes = await changesSince(state.trees.start);
@@ -91,7 +88,7 @@ const MOST = { tests: 60, idChars: 300, detailChars: 600, filesRead: 200 };
  * Sums up what the checks showed, and lets the diff speak for the files that they do not reach. `failure` says why
  * there was no checkout to go on with.
  */
-export async function buildTestReport(
+async function buildTestReport(
   snapshots: Snapshots,
   changes: TestChanges,
   byCheck: Map<string, Examined>,

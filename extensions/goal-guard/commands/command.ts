@@ -29,7 +29,6 @@ export const jsonOrCard = (json: unknown, makeCard: () => Card): Reply => ({
 export interface Caller {
   host: Host;
   session: Session;
-  commands: Command[];
 }
 
 type Positionals = Record<string, z.ZodType>;

@@ -16,7 +16,7 @@ import { parseCommand, parseWords } from "./parse.ts";
 import { openNewRun, replyToEnding } from "./runs.ts";
 import type { Host, Session } from "./session.ts";
 import { watchTickets } from "./tickets/follow.ts";
-import { submit } from "./tickets/submit.ts";
+import { handOverGoal } from "./tickets/submit.ts";
 import { refuseWorkerShell } from "./worker-shell.ts";
 
 export const ErrorJson = z.object({ version: z.literal(1), error: z.string() });
@@ -41,7 +41,7 @@ export async function execute(input: string | string[], session: Session, create
       host.observer.show({ tone: "info", title: ".wiggum/ had been deleted, and is put back from the records." });
     }
     refuseWorkerShell(name, host);
-    const caller = { host, session, commands: COMMANDS };
+    const caller = { host, session };
     const named = COMMANDS.find((each) => each.name === name);
     const reply = await (request ? runGoal(request, caller) : named && runCommand(named, args, caller));
     watchTickets(caller);
@@ -77,7 +77,7 @@ async function runGoal({ hidden, handover, ...typed }: Asked, caller: Caller): P
   const { host, session } = caller;
   const request = await readIssue(typed, host.cwd, host.observer, host.hasUI);
   const loaded = { ...loadTemplate(request, host.cwd, host.agentDir), ...resolveWidening(request, host.cwd) };
-  if (handover) return submit({ request: loaded, hidden }, handover, caller);
+  if (handover) return handOverGoal({ request: loaded, hidden }, handover, caller);
   const open = openNewRun(loaded, undefined, { hidden });
   return replyToEnding(await session.run(host, open, (job) => job.drive()), host);
 }

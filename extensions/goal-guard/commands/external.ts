@@ -63,7 +63,7 @@ export function isAwaited(cwd: string): boolean {
   return false;
 }
 
-export type HookCall = Pick<Caller, "host" | "session"> & { deadline?: AbortSignal };
+export type HookCall = Caller & { deadline?: AbortSignal };
 
 /** The worker of an awaited run has stopped. Resolves to what it must do next, unless the run has halted. */
 export async function verifyStop(said: string, { host, session, deadline }: HookCall): Promise<string | undefined> {

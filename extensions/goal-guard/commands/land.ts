@@ -2,12 +2,12 @@ import { UserError } from "../errors.ts";
 import type { Folder } from "../folder/folder.ts";
 import { dropLanding, listLandings } from "../folder/landings.ts";
 import { requireCommittable } from "../folder/repo/ready.ts";
-import { type Landed, type Landing, landOnUser, provedCommit } from "../queue/land.ts";
-import { findProofTime, listLandable, nameAll, type Refusal, withFoundations } from "../queue/stack.ts";
+import { findProvedCommit, type Landed, type Landing, landOnUser } from "../queue/land.ts";
+import { findProofTime, formatNames, listLandable, type Refusal, withFoundations } from "../queue/stack.ts";
 import type { Ticket } from "../queue/ticket.ts";
 import * as queue from "../queue/ticket.ts";
 import { takeLandingBack } from "../queue/unland.ts";
-import { describeTicket, ticketStatus } from "../queue/view.ts";
+import { buildTicketStatus, describeTicket } from "../queue/view.ts";
 import { mixedLine } from "../report/commit.ts";
 import type { Card } from "../text/card.ts";
 import { formatList, joined, plural, texts } from "../text/format.ts";
@@ -15,7 +15,7 @@ import { type Caller, command, EXIT, type Reply, RUN, switchFlag } from "./comma
 import { listCard, occupySession } from "./records.ts";
 import { createRecordPorts } from "./session.ts";
 import { closeFinishedTickets, declareWinner } from "./tickets/advance.ts";
-import { withCandidates, withLandingTurn } from "./tickets/turn.ts";
+import { withCandidates, withLandingLock } from "./tickets/landing-lock.ts";
 
 export const land = command({
   name: "land",
@@ -26,13 +26,13 @@ export const land = command({
   async onTicket(ticket, { all, commit }, caller) {
     if (all)
       throw new UserError("--all lands every goal that is done, and --run one of them. Give only one of the two.");
-    return landInTurn(caller, commit, () => [requireDone(queue.readTicket(ticket) ?? ticket)]);
+    return landUnderLock(caller, commit, () => [requireDone(queue.readTicket(ticket) ?? ticket)]);
   },
 
   async run({ run, all, commit }, caller) {
     const home = caller.host.cwd;
     if (run || queue.listTickets(home).length === 0) refuseChoice(home, run);
-    return landInTurn(caller, commit, () => {
+    return landUnderLock(caller, commit, () => {
       const local = queue.listTickets(home).filter(({ pullRequest }) => !pullRequest);
       const done = all ? listLandable(home) : local.filter(findProofTime);
       return done.length === 1 || (all && done.length > 1) ? done : refuseChoice(home);
@@ -42,7 +42,7 @@ export const land = command({
 
 function refuseChoice(home: string, run?: string): never {
   const done = queue.listTickets(home).filter(findProofTime);
-  const names = nameAll(done);
+  const names = formatNames(done);
   if (!run && done.length > 0 && done.every(({ pullRequest }) => pullRequest))
     throw new UserError(
       `A goal with a pull request is merged on GitHub. To land it here, name it with --run: ${names}`,
@@ -70,11 +70,11 @@ function requireDone(ticket: Ticket): Ticket {
 }
 
 /** The goals are chosen only once it is our turn, since a landing before ours may have taken some. */
-function landInTurn(caller: Caller, commit: boolean, choose: () => Ticket[]): Promise<Reply> {
+function landUnderLock(caller: Caller, commit: boolean, choose: () => Ticket[]): Promise<Reply> {
   const { host } = caller;
   const home = host.cwd;
   const clearAway = (): Promise<void> => queue.withQueueLock(home, () => closeFinishedTickets(home, host));
-  return withLandingTurn(home, caller, async () => {
+  return withLandingLock(home, caller, async () => {
     finishMarking(home);
     await clearAway();
     const tickets = withFoundations(choose());
@@ -120,7 +120,7 @@ function landTickets(tickets: Ticket[], commit: boolean, caller: Caller): Promis
 /** This is the last step of a landing, so that after a crash the next `land` still finds the goals and does the rest. */
 async function markLanded(landed: Landed[]): Promise<void> {
   for (const { ticket, context } of landed) {
-    const spare = await provedCommit(context);
+    const spare = await findProvedCommit(context);
     if (spare && ticket.worktree) queue.updateTicket(ticket, { worktree: { ...ticket.worktree, spare } });
   }
   for (const { ticket } of landed) queue.updateTicket(ticket, LANDED);
@@ -157,12 +157,12 @@ const reread = (ticket: Ticket): Ticket => queue.readTicket(ticket) ?? ticket;
 
 /** The status is that of the first goal that was left out, or else of the last that landed. */
 function reportLanding({ landed, refusals }: Landing): unknown {
-  const telling = refusals[0] ?? landed.at(-1);
+  const decisive = refusals[0] ?? landed.at(-1);
   const runs = [
     ...landed.map(({ ticket }) => describeTicket(reread(ticket))),
     ...refusals.map(({ ticket, obstacle }) => ({ ...describeTicket(reread(ticket)), reason: obstacle })),
   ];
-  return telling && { ...ticketStatus(reread(telling.ticket)).json, runs };
+  return decisive && { ...buildTicketStatus(reread(decisive.ticket)).json, runs };
 }
 
 function describeLanding({ landed, refusals, remains }: Landing, wantsCommit: boolean): Card {
@@ -177,22 +177,22 @@ function describeLanding({ landed, refusals, remains }: Landing, wantsCommit: bo
   for (const goal of landed) lines.push(...section(`✓ ${goal.ticket.name}`, describeLanded(goal)));
   const changed = joined([...new Set(remains)]);
   if (landed.length === 0) {
-    const title = `Not landed: ${nameAll(refusals.map(({ ticket }) => ticket))}`;
+    const title = `Not landed: ${formatNames(refusals.map(({ ticket }) => ticket))}`;
     return listCard(title, [...lines, changed || "Your files are as they were."], "bad");
   }
   const count = `${landed.length} of ${plural(landed.length + refusals.length, "goal")}`;
-  const title = refusals.length ? `Landed ${count}` : `Landed: ${nameAll(landed.map(({ ticket }) => ticket))}`;
+  const title = refusals.length ? `Landed ${count}` : `Landed: ${formatNames(landed.map(({ ticket }) => ticket))}`;
   const closing = [changed, !wantsCommit && "They are not committed.", !isAlone && "/goal undo takes all of it back."];
-  const tone = refusals.length || landed.some(({ wanting }) => wanting) ? "warning" : "good";
+  const tone = refusals.length || landed.some(({ stillNeeded }) => stillNeeded) ? "warning" : "good";
   return listCard(title, [...lines, ...closing], tone);
 }
 
 function describeLanded(landed: Landed): unknown[] {
-  const { ticket, wasRun, wanting, leftOut, mixed, commit, uncommitted, inSubmodules } = landed;
+  const { ticket, wasRun, stillNeeded, leftOut, mixed, commit, uncommitted, inSubmodules } = landed;
   const paths = formatList(landed.paths) || "nothing";
   return [
-    wasRun && !wanting ? `Changed, and verified with your tree: ${paths}` : `Changed: ${paths}`,
-    wanting && `Left for you to do: ${wanting} Then run the goal's checks.`,
+    wasRun && !stillNeeded ? `Changed, and verified with your tree: ${paths}` : `Changed: ${paths}`,
+    stillNeeded && `Left for you to do: ${stillNeeded} Then run the goal's checks.`,
     !wasRun && "Nothing was run on your tree: the goal has no command, and rests on the judge's reading.",
     leftOut.length > 0 && `Changed by the run and not landed, as yours stands: ${formatList(leftOut)}`,
     uncommitted && `Not committed: ${uncommitted}`,

@@ -8,7 +8,7 @@ import { keptDir, listKeptRuns, readManifest } from "../folder/kept/manifest.ts"
 import { describeDamage, findLedger, type Ledger, listRuns, openLedger } from "../ledger/ledger.ts";
 import { isRolledBack, listNeededTrees } from "../ledger/queries.ts";
 import type { Attempt, RunState } from "../ledger/state.ts";
-import { discard, findSavedFolder, isDiscardable } from "../queue/close.ts";
+import { discardTicket, findSavedFolder, isDiscardable } from "../queue/close.ts";
 import { listTickets, refuseDeleted, type Ticket, workFolder } from "../queue/ticket.ts";
 import { AttemptsJson } from "../report/attempts.ts";
 import { dropUnneededTrees } from "../run/ending.ts";
@@ -65,7 +65,7 @@ async function pruneTickets(tickets: Ticket[], yes: boolean, { host }: Caller): 
   const lines: string[] = [];
   for (const ticket of tickets) {
     const saved = findSavedFolder(ticket);
-    const obstacle = yes && (await discard(ticket, host.agentDir));
+    const obstacle = yes && (await discardTicket(ticket, host.agentDir));
     const fate = obstacle ? ` stays: ${obstacle}` : saved && `, with the files in ${saved}`;
     lines.push(`${ticket.worktree?.branch} (${ticket.stage})${fate ?? ""}`);
   }

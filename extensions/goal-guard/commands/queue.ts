@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { morningCard } from "../queue/morning.ts";
-import { currentTickets, describeTickets, TicketJson } from "../queue/view.ts";
+import { buildMorningCard } from "../queue/morning.ts";
+import { describeTickets, listCurrentTickets, TicketJson } from "../queue/view.ts";
 import { command, jsonOrCard } from "./command.ts";
 import { listCard } from "./records.ts";
 
@@ -10,9 +10,9 @@ export const queue = command({
   json: { queue: z.object({ version: z.literal(1), runs: z.array(TicketJson) }) },
 
   async run(_, { host }) {
-    const runs = describeTickets(currentTickets(host.cwd));
+    const runs = describeTickets(listCurrentTickets(host.cwd));
     const hint = '/goal --queue "…" and /goal --isolate "…" hand a goal over.';
-    const makeCard = () => (runs.length ? morningCard(runs) : listCard("Nothing is queued or isolated.", [hint]));
+    const makeCard = () => (runs.length ? buildMorningCard(runs) : listCard("Nothing is queued or isolated.", [hint]));
     return jsonOrCard({ version: 1, runs }, makeCard);
   },
 });

@@ -87,7 +87,7 @@ export function runExclusively<T>(name: string, run: string | undefined, caller:
 /** As `runExclusively`, for a job that opens its runs itself. The user sees the latest phase of those that it has us `follow`. */
 export function occupySession<T>(
   name: string,
-  { session, host }: Pick<Caller, "session" | "host">,
+  { session, host }: Caller,
   job: (signal: AbortSignal, follow: (context: Context) => void) => Promise<T>,
 ): Promise<T> {
   if (session.active) {

@@ -3,7 +3,7 @@ import { Switch } from "../goal/values.ts";
 import { latestRun } from "../ledger/ledger.ts";
 import { isWaiting } from "../queue/morning.ts";
 import { hasBegun, type Ticket } from "../queue/ticket.ts";
-import { currentTickets, describeTickets } from "../queue/view.ts";
+import { describeTickets, listCurrentTickets } from "../queue/view.ts";
 import { AttemptsJson } from "../report/attempts.ts";
 import { describeRun } from "../report/markdown.ts";
 import { command, RUN } from "./command.ts";
@@ -35,7 +35,7 @@ export const report = command({
 
 /** The goals that the report is of: if one waits for the user, or if the newest run is an isolated one. */
 function findNight(home: string): Ticket[] {
-  const tickets = currentTickets(home);
+  const tickets = listCurrentTickets(home);
   const isNewer = (ticket: Ticket): boolean =>
     !!ticket.worktree && hasBegun(ticket) && ticket.id > (latestRun(home) ?? "");
   return tickets.some(isNewer) || describeTickets(tickets).some(isWaiting) ? tickets : [];

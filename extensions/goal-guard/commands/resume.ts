@@ -22,9 +22,9 @@ import { type Caller, command, EXIT, type Reply, RUN } from "./command.ts";
 import { EXTERNAL_FLAG, withExternalWorker } from "./external.ts";
 import { replyToEnding, resumeAndDrive } from "./runs.ts";
 import type { Opener } from "./session.ts";
-import { follow, reviveTickets } from "./tickets/follow.ts";
+import { followTickets, reviveTickets } from "./tickets/follow.ts";
 import { resumeTicket } from "./tickets/steer.ts";
-import { obey } from "./tickets/work.ts";
+import { obeyOrder } from "./tickets/work.ts";
 
 export const resume = command({
   name: "resume",
@@ -64,14 +64,14 @@ export const resume = command({
       const { context } = job;
       const ticket = readTicket({ home: host.cwd, id: context.state.id });
       // An answer at hand-over may have come after it was paused.
-      if (ticket) takeOrders(ticket, (order) => isHalting(order) || obey(order, context));
+      if (ticket) takeOrders(ticket, (order) => isHalting(order) || obeyOrder(order, context));
       if (answer) addToRequest(context, "amend", answer, findOpenQuestion(context.state));
       await resumeAndDrive(job, { widening });
     });
     // With a user there, `watchTickets` goes on with the queue.
     const rest = run || external || host.hasUI || ending.outcome === "paused" ? [] : await reviveTickets(caller);
     if (rest.length === 0) return replyToEnding(ending, host);
-    const reply = await follow(rest, caller);
+    const reply = await followTickets(rest, caller);
     return { ...reply, exitCode: Math.max(EXIT[ending.outcome], reply.exitCode ?? EXIT.done) };
   },
 });
@@ -96,7 +96,7 @@ function findGoalToAnswer(cwd: string): Ticket | undefined {
 /** All that was cut off or is queued, or else the one isolated run that can go on. */
 async function resumeHandedOver(caller: Caller, widening: Widening): Promise<Reply | undefined> {
   const revived = await reviveTickets(caller);
-  if (revived.length) return follow(revived, caller);
+  if (revived.length) return followTickets(revived, caller);
   const halted = listTickets(caller.host.cwd).filter((each) => each.worktree && awaitsResume(each));
   const [only, other] = halted;
   if (other)

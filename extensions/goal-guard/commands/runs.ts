@@ -38,7 +38,7 @@ export function replyToEnding({ outcome, planned }: Ending, { cwd }: Host): Repl
 }
 
 /** Ends or pauses the latest run, which no process holds. */
-export function endIdleRun(ending: Ending, { session, host }: Pick<Caller, "session" | "host">): Promise<Ending> {
+export function endIdleRun(ending: Ending, { session, host }: Caller): Promise<Ending> {
   const ports = createPorts(host, readSettings(host.env, host.cwd));
   async function end(context: Context): Promise<Ending> {
     if (context.state.sent || context.state.writing) await observe(context, { reopened: true });

@@ -8,7 +8,7 @@ import { resolveWidening } from "../sites/fence/grants.ts";
 import { command, EXIT, FILE, switchFlag } from "./command.ts";
 import { EXTERNAL_FLAG, withExternalWorker } from "./external.ts";
 import { buildRequest, openLatestRun, openNewRun, readGoal, replyToEnding, resumeAndDrive } from "./runs.ts";
-import { submit } from "./tickets/submit.ts";
+import { handOverGoal } from "./tickets/submit.ts";
 
 export const start = command({
   name: "start",
@@ -44,7 +44,7 @@ export const start = command({
     const hidden = hiddenFlags(flags.hidden, flags["hidden-check"]);
     const widening = resolveWidening(flags, host.cwd);
     const request = buildRequest(goal, { fresh, commit, fallback, ...widening });
-    if (handover) return submit({ request, goal, hidden }, handover, caller);
+    if (handover) return handOverGoal({ request, goal, hidden }, handover, caller);
     const earlier = findUnfinishedRun(host.cwd);
     // A plan goes on as the run that it was, which knows the files that were made while drafting.
     const isPlanned = earlier?.started.request.plan && earlier.goal && earlier.used.iterations === 0;

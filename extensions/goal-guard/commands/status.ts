@@ -3,8 +3,8 @@ import { hasGoalFile } from "../folder/home/goal-file.ts";
 import { findFolderOwner } from "../folder/home/lock.ts";
 import { findLedger, findRun, latestLedger, latestRun } from "../ledger/ledger.ts";
 import type { RunState } from "../ledger/state.ts";
-import { morningCard } from "../queue/morning.ts";
-import { currentTickets, describeTickets, TicketJson, ticketStatus } from "../queue/view.ts";
+import { buildMorningCard } from "../queue/morning.ts";
+import { buildTicketStatus, describeTickets, listCurrentTickets, TicketJson } from "../queue/view.ts";
 import { phaseText } from "../report/phase.ts";
 import { StatusJson, statusCard, statusJson } from "../report/status.ts";
 import { findUnfinishedRun } from "../run/resume.ts";
@@ -19,7 +19,7 @@ export const status = command({
   description: "State, criteria, spend and the last verdict",
   flags: { run: RUN },
   json: { status: StatusJson.extend({ runs: z.array(TicketJson).optional() }) },
-  onTicket: async (ticket) => ticketStatus(ticket),
+  onTicket: async (ticket) => buildTicketStatus(ticket),
 
   async run({ run }, { session, host: { cwd } }) {
     const isLatest = run === undefined || findRun(cwd, run) === latestRun(cwd);
@@ -29,7 +29,7 @@ export const status = command({
     const doing = live ? phaseText(live.observer.phase()) : owner && `in another pi, process ${owner.pid}`;
     const json = statusJson(state, doing !== undefined, live?.clock.now());
     const own = (state: RunState): Card => statusCard(state, doing, live?.clock.now());
-    const tickets = run ? [] : currentTickets(cwd);
+    const tickets = run ? [] : listCurrentTickets(cwd);
     const last = tickets.findLast(({ stage }) => stage !== "lost");
     if (last) {
       const runs = describeTickets(tickets);
@@ -38,12 +38,12 @@ export const status = command({
       const isNews = state && (doing || (!isListed && (findUnfinishedRun(cwd) || state.id > last.id)));
       return {
         get card() {
-          const night = morningCard(runs);
+          const night = buildMorningCard(runs);
           const mine = isNews && own(state);
           return mine ? { ...mine, body: joined([mine.body, cardText(night, true)]) } : night;
         },
         get json() {
-          return { ...(isNews || !last.worktree ? json : ticketStatus(last).json), runs };
+          return { ...(isNews || !last.worktree ? json : buildTicketStatus(last).json), runs };
         },
       };
     }

@@ -10,7 +10,7 @@ import * as queue from "./ticket.ts";
 
 /** Any worker of a race, or the start of their names, stands for the one that wins. */
 export function requireEarlierGoal(home: string, name: string): Ticket {
-  const matches = queue.matchTickets(home, name).map(queue.followRace);
+  const matches = queue.matchTickets(home, name).map(queue.findRaceLeader);
   const [named] = matches;
   if (named && matches.every(({ id, race }) => (race ?? id) === (named.race ?? named.id))) {
     if (named.stage !== "stopped") return named;

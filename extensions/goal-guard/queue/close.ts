@@ -45,7 +45,7 @@ export async function removeTicketFiles(ticket: Ticket, ports: Ports): Promise<v
     const canSave = hasBegun(ticket) && !isDeleted(ticket);
     const { signal } = new AbortController();
     const remark = canSave
-      ? await withHaltedRun(ports, ticket.id, signal, (context) => save(context, ticket))
+      ? await withHaltedRun(ports, ticket.id, signal, (context) => saveUnlandedWork(context, ticket))
       : undefined;
     if (canSave) await takeInHead(root, branch);
     const aside = canSave && (await publishBranch(root));
@@ -75,7 +75,7 @@ function describeLanded({ home, id, stage, worktree, pullRequest }: Ticket): str
 }
 
 /** Commits what git can hold, and moves the rest among the records. Resolves to what the user must be told of that. */
-async function save(context: Context, ticket: Ticket): Promise<string | undefined> {
+async function saveUnlandedWork(context: Context, ticket: Ticket): Promise<string | undefined> {
   const { state, folder, snapshots } = context;
   await findJobs(state.id, "all");
   const now = await folder.tracker.snapshot();
@@ -127,7 +127,7 @@ export const findSavedFolder = (ticket: Ticket): string | undefined =>
   existsSync(savedFolder(ticket)) ? savedFolder(ticket) : undefined;
 
 /** Deletes its branch and its records. Resolves to why they stay, if they do. */
-export async function discard(ticket: Ticket, agentDir: string): Promise<string | undefined> {
+export async function discardTicket(ticket: Ticket, agentDir: string): Promise<string | undefined> {
   const { worktree, home } = ticket;
   const obstacle = worktree && (await deleteBranch(home, worktree));
   if (obstacle || !worktree) return obstacle;

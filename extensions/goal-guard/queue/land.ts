@@ -34,7 +34,7 @@ import { runEachOnce } from "../verify/checks.ts";
 import { runAgain } from "../verify/tests/known.ts";
 import { type Merge, snapshotUsersFolder } from "./merge.ts";
 import type { Candidate, Fault, MergeQueue, Passes, Refusal, Stacked } from "./stack.ts";
-import { areAlike, blame, carryTrees, createMergeQueue, verifyGoal } from "./stack.ts";
+import { areAlike, carryTrees, createMergeQueue, findGoalToBlame, verifyGoal } from "./stack.ts";
 import type { Ticket } from "./ticket.ts";
 
 export interface Landing {
@@ -59,7 +59,7 @@ interface Checked {
   /** Whether any command stands behind the landing. */
   wasRun: boolean;
   /** An install or a build that the user's folder still needs, as a sentence. With one, nothing is verified there. */
-  wanting?: string;
+  stillNeeded?: string;
 }
 
 /** What a landing works with. */
@@ -111,14 +111,14 @@ export async function landOnUser(candidates: Candidate[], users: Folder, commits
       continue;
     }
     const mixed = await listUncommitted(users.cwd, pathsOf(await users.snapshots.changes(snapshot, last.tree)));
-    const move = await moveIn(lander, stack, snapshot, before);
-    if (!move.fault) return { landed: await keep(move, mixed), refusals, remains };
+    const move = await applyMove(lander, stack, snapshot, before);
+    if (!move.fault) return { landed: await keepMove(move, mixed), refusals, remains };
     const tryPart = async (part: Stacked[]): Promise<Fault | undefined> => {
-      const tried = await moveIn(lander, part, snapshot, await users.tracker.snapshot());
-      if (!tried.fault) remains.push(await takeBack(tried));
+      const tried = await applyMove(lander, part, snapshot, await users.tracker.snapshot());
+      if (!tried.fault) remains.push(await takeMoveBack(tried));
       return tried.fault;
     };
-    refusedInFolder.push(await blame(stack, move.fault, "In your folder, with the work in it", tryPart));
+    refusedInFolder.push(await findGoalToBlame(stack, move.fault, "In your folder, with the work in it", tryPart));
   }
   throw new UserError("Your files kept changing while the merge was verified, so nothing is landed. Try again.");
 }
@@ -128,7 +128,7 @@ const listPaths = ({ stack, staged }: Move): string[] => [
 ];
 
 /** `stack` was merged onto `snapshot`. A move with a fault is taken back. Until one is kept, the journal leads back. */
-async function moveIn(lander: Lander, stack: Stacked[], snapshot: Tree, before: Tree): Promise<Move> {
+async function applyMove(lander: Lander, stack: Stacked[], snapshot: Tree, before: Tree): Promise<Move> {
   const { users, commits, remains } = lander;
   const last = stack.at(-1) as Stacked;
   const landed = await users.snapshots.overlay(before, await users.snapshots.changes(snapshot, last.tree));
@@ -139,18 +139,20 @@ async function moveIn(lander: Lander, stack: Stacked[], snapshot: Tree, before: 
     if (commits) Object.assign(move, await runPreCommit(users, listPaths(move), createHookRunner(last.context, users)));
     move.fault = await checkInFolder(move);
   } catch (error) {
-    throw new UserError(joined([`Nothing is landed. ${explainError(error)}`, ...remains, await takeBack(move)], " "));
+    throw new UserError(
+      joined([`Nothing is landed. ${explainError(error)}`, ...remains, await takeMoveBack(move)], " "),
+    );
   }
   if (!move.fault) return move;
   const leftOut = stack.flatMap(({ merge }) => merge.leftOut);
   if (leftOut.length)
     move.fault = { ...move.fault, why: `${move.fault.why} The run's change to ${formatList(leftOut)} does not land.` };
-  remains.push(await takeBack(move));
+  remains.push(await takeMoveBack(move));
   return move;
 }
 
 /** Lets the move stand, and commits each goal if that is asked for. `mixed` are the files that the user had edited. */
-async function keep(move: Move, mixed: string[]): Promise<Landed[]> {
+async function keepMove(move: Move, mixed: string[]): Promise<Landed[]> {
   const { users, stack, before, landed, commits } = move;
   const goals = stack.map(({ ticket: { id, name } }) => ({ id, name }));
   const record: LandingRecord = { goals, before, landed, isCommitting: commits, after: markOwnRuns(users.cwd) };
@@ -236,18 +238,18 @@ async function runChecksInFolder(move: Move, goal: Stacked, passes: Passes): Pro
     trees,
     given,
     passes,
-    site: asSite(move, context, trees),
+    site: createUsersFolderSite(move, context, trees),
   });
   const { checks = [], held = [], probes = [], hidden, metrics } = findings;
-  const lacking = fault && (await findLacking(context, trees, listRed([...checks, ...held])));
+  const lacking = fault && (await describeMissingBuild(context, trees, listRed([...checks, ...held])));
   if (fault && !lacking) return fault;
   const wasRun = checks.some(isCommand) || held.length + probes.length > 0 || (hidden ?? metrics) !== undefined;
-  move.checked.set(ticket.id, { wasRun, wanting: findInstall(goal, users) ?? lacking });
+  move.checked.set(ticket.id, { wasRun, stillNeeded: describeMissingPackages(goal, users) ?? lacking });
   return undefined;
 }
 
 /** The user's folder, as a site for two trees: the merge, and, for the project's own tests, the user's tree without it. */
-function asSite({ users, before, landed }: Move, context: Context, trees: Trees): Site {
+function createUsersFolderSite({ users, before, landed }: Move, context: Context, trees: Trees): Site {
   const { site, state } = context;
   const series = createSeries(context, users, () => goalOf(state));
   let held = landed;
@@ -274,7 +276,7 @@ function asSite({ users, before, landed }: Move, context: Context, trees: Trees)
 }
 
 /** Takes every landed file back, and saves those that were written over. Resolves to what the user must be told. */
-async function takeBack(move: Move): Promise<string> {
+async function takeMoveBack(move: Move): Promise<string> {
   const { snapshots, tracker, swaps, cwd } = move.users;
   try {
     // This much must work where nothing more can be stored, as on a full disk.
@@ -301,7 +303,7 @@ async function takeBack(move: Move): Promise<string> {
  * Names the ignored files that the run built or installed, if their lack alone explains the red checks: each passes in
  * the run's site while the work is in the user's folder, and fails in a copy without them.
  */
-async function findLacking(context: Context, trees: Trees, red: CheckResult[]): Promise<string | undefined> {
+async function describeMissingBuild(context: Context, trees: Trees, red: CheckResult[]): Promise<string | undefined> {
   const { state, privateSite } = context;
   const without = pathsOf(await findChangedIgnored(context)).filter((path) => !isLogOrReport(path));
   const checks = red.map((result) => listChecks(state).find(({ id }) => id === result.id) ?? result);
@@ -316,7 +318,10 @@ async function findLacking(context: Context, trees: Trees, red: CheckResult[]): 
 }
 
 /** What to install, if the work changes a manifest and the run's site has packages beside it that the user lacks. */
-function findInstall({ context: { folder, snapshots }, merge }: Stacked, users: Folder): string | undefined {
+function describeMissingPackages(
+  { context: { folder, snapshots }, merge }: Stacked,
+  users: Folder,
+): string | undefined {
   const manifests = merge.paths.filter(declaresPackages);
   if (manifests.length === 0) return undefined;
   const top = relative(snapshots.location.cwd, snapshots.location.root) || ".";
@@ -334,7 +339,7 @@ function findInstall({ context: { folder, snapshots }, merge }: Stacked, users: 
 }
 
 /** The last commit that holds nothing but what has landed. */
-export async function provedCommit({ state, folder, snapshots }: Context): Promise<string | undefined> {
+export async function findProvedCommit({ state, folder, snapshots }: Context): Promise<string | undefined> {
   const since = await snapshots.changes((state.treesAtHalt ?? state.trees).now, state.trees.now);
   const isEdited = since.some(({ path }) => !state.paths.byproducts.has(path));
   return (isEdited ? state.commits.at(-1) : await readHead(folder.cwd))?.commit;

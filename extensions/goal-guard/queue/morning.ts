@@ -76,7 +76,7 @@ export function offerLanding(views: TicketJson[]): string | undefined {
 /** With a card's indent and a mark, a line of this many characters fits 80 columns. */
 const WIDTH = 74;
 
-export function morningCard(views: TicketJson[]): Card {
+export function buildMorningCard(views: TicketJson[]): Card {
   const landing = offerLanding(views);
   const blocks = [
     ...sortIntoSections(views).map(([section, members]) => [

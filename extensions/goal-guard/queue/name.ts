@@ -30,7 +30,7 @@ export function listNames(request: string): string[] {
   const words = splitWords(text);
   const telling = words.filter((word) => word.length > 1 && !FILLER.has(word));
   const chosen = marked.map((each) => each.filter((word) => telling.includes(word))).find((each) => each.length);
-  const first = fit((chosen ?? (telling.length ? telling : words)).slice(0, 2));
+  const first = fitToLength((chosen ?? (telling.length ? telling : words)).slice(0, 2));
   // What follows the subject tells two goals on it apart better than the verb before it.
   const following = telling.slice(telling.indexOf(first[0] ?? ""));
   const others = [...new Set([...following, ...telling])].filter((word) => !first.includes(word));
@@ -50,4 +50,4 @@ function splitWords(text: string): string[] {
   );
 }
 
-const fit = (words: string[]): string[] => (words.join("-").length > MOST.chars ? words.slice(0, 1) : words);
+const fitToLength = (words: string[]): string[] => (words.join("-").length > MOST.chars ? words.slice(0, 1) : words);

@@ -36,7 +36,7 @@ export async function writeNightPage(home: string, tickets: Ticket[]): Promise<s
   const landing = morning.offerLanding(views);
   const list = (items: Content): Markup => html`<ul class="panel criteria">${items}</ul>`;
   const sections = morning.sortIntoSections(views).map(([name, members]) => {
-    const goals = members.map((view) => goalView(view, name, records.get(view.run)));
+    const goals = members.map((view) => renderGoal(view, name, records.get(view.run)));
     return section(morning.SECTIONS[name].heading, list(goals));
   });
   const rest = others.map(
@@ -77,7 +77,7 @@ async function writeRecords(ticket: Ticket, view: TicketJson | undefined): Promi
 const linkTo = (records: Records | undefined, text: string): Content =>
   records ? html`<a href="${records.report}">${text}</a>` : text;
 
-function goalView(view: TicketJson, name: Section, records: Records | undefined): Markup {
+function renderGoal(view: TicketJson, name: Section, records: Records | undefined): Markup {
   const { reasons, facts } = morning.explainGoal(view);
   const commands = name === "merge" ? [view.next] : morning.listCommands(view);
   return html`<li class="goal">

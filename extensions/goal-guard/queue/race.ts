@@ -32,7 +32,7 @@ export async function adoptDraft(context: Context, ticket: Ticket, goal: Goal, d
   const { state, folder } = context;
   const first = listRivals(ticket).find(({ id }) => id === ticket.race) ?? ticket;
   const from = state.trees.now;
-  const to = await borrow(context, first, drafted, state.trees.now);
+  const to = await applyRivalsChange(context, first, drafted, state.trees.now);
   await writingAs(context, "worker", () => folder.swaps.move(from, to, to));
   await seal(context, goal, { by: "draft" });
 }
@@ -40,14 +40,14 @@ export async function adoptDraft(context: Context, ticket: Ticket, goal: Goal, d
 /** Returns the function that records what the ticket's rivals have used, and the probes that bind them. */
 export function followRivals(ticket: Ticket): (context: Context) => void {
   const ledgers = new Map<string, () => RunState | undefined>();
-  function stateNow(rival: Ticket): RunState | [] {
+  function readRivalsState(rival: Ticket): RunState | [] {
     const key = join(workFolder(rival), rival.id);
     const read = ledgers.get(key) ?? followLedger(workFolder(rival), rival.id);
     ledgers.set(key, read);
     // One that has not begun has no ledger.
     return orNothing(read) ?? [];
   }
-  return (context) => recordRivals(context, listRivals(ticket).flatMap(stateNow));
+  return (context) => recordRivals(context, listRivals(ticket).flatMap(readRivalsState));
 }
 
 function recordRivals({ state, record }: Context, rivals: RunState[]): void {
@@ -72,7 +72,7 @@ export async function pickBest(context: Context, [first, ...others]: [Ticket, ..
   let best = { ticket: first, tree: now };
   for (const ticket of others) {
     const trees = readRunState(ticket)?.trees ?? { untouched, now };
-    const tree = await borrow(context, ticket, { from: trees.untouched, to: trees.now }, untouched);
+    const tree = await applyRivalsChange(context, ticket, { from: trees.untouched, to: trees.now }, untouched);
     const { gain } = await takeSamples(context, compareWithBaseline, { candidate: tree, baseline: best.tree });
     if (gain) best = { ticket, tree };
   }
@@ -80,7 +80,7 @@ export async function pickBest(context: Context, [first, ...others]: [Ticket, ..
 }
 
 /** `onto`, with a change from a rival's store in it. */
-async function borrow({ snapshots }: Context, rival: Ticket, change: Span, onto: Tree): Promise<Tree> {
+async function applyRivalsChange({ snapshots }: Context, rival: Ticket, change: Span, onto: Tree): Promise<Tree> {
   const location = await findStore(workFolder(rival));
   const reader: Reader = location ? openReader(location) : snapshots;
   const changes = await reader.changes(change.from, change.to);

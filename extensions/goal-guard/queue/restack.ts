@@ -10,7 +10,7 @@ import type { Ticket } from "./ticket.ts";
 import * as queue from "./ticket.ts";
 
 /** `proved` has just been proved by this process. A branch that conflicts or is red on its new base stays where it is. */
-export async function restackBranches(proved: Ticket, portsOf: (ticket: Ticket) => Ports): Promise<void> {
+export async function restackBranches(proved: Ticket, createPorts: (ticket: Ticket) => Ports): Promise<void> {
   function isAtRest(ticket: Ticket): boolean {
     if (ticket.stage !== "halted" || queue.isDeleted(ticket)) return false;
     const state = queue.readRunState(ticket);
@@ -22,7 +22,7 @@ export async function restackBranches(proved: Ticket, portsOf: (ticket: Ticket) 
     const base = await findBaseCommit(ticket);
     if (!base || (await isAncestor(queue.workFolder(ticket), base, "HEAD"))) continue;
     const { signal } = new AbortController();
-    await withHaltedRun(portsOf(ticket), ticket.id, signal, (context) => moveBranch(context, base));
+    await withHaltedRun(createPorts(ticket), ticket.id, signal, (context) => moveBranch(context, base));
     queue.noteRestsOn(ticket);
   }
 }

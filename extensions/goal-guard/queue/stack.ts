@@ -112,12 +112,12 @@ export async function listDropped(ticket: Ticket): Promise<Ticket[]> {
 }
 
 /** The goals that it builds on, and that are neither over nor in the stack. */
-export function listLacking(ticket: Ticket, stack: Stacked[]): Ticket[] {
+export function listUnlandedFoundations(ticket: Ticket, stack: Stacked[]): Ticket[] {
   const isStacked = ({ id }: Ticket): boolean => stack.some((goal) => goal.ticket.id === id);
   return listBuiltOn(ticket).filter((each) => each.worktree && !isClosed(each) && !isStacked(each));
 }
 
-export const nameAll = (tickets: Ticket[]): string => formatList(tickets.map(({ name }) => name));
+export const formatNames = (tickets: Ticket[]): string => formatList(tickets.map(({ name }) => name));
 
 /** Merges each goal that can be onto `snapshot`, which is in the `users` store. Nothing is run. */
 export async function stackGoals(goals: Candidate[], users: SharedStore, snapshot: Tree): Promise<Choice> {
@@ -143,11 +143,12 @@ async function stackGoal(
   onto: Tree,
 ): Promise<Stacked | Unstacked> {
   const { ticket, context, proved } = goal;
-  const lacking = listLacking(ticket, stack);
-  if (lacking.length) return { cause: "waiting", obstacle: `It builds on ${nameAll(lacking)}, which must land first.` };
+  const lacking = listUnlandedFoundations(ticket, stack);
+  if (lacking.length)
+    return { cause: "waiting", obstacle: `It builds on ${formatNames(lacking)}, which must land first.` };
   const dropped = await listDropped(ticket);
   if (dropped.length)
-    return { cause: "clash", obstacle: `It was proved on top of ${nameAll(dropped)}, which has been stopped.` };
+    return { cause: "clash", obstacle: `It was proved on top of ${formatNames(dropped)}, which has been stopped.` };
   const unmerged = context.folder.swaps.unmerged();
   if (unmerged) throw new UserError(unmerged);
 
@@ -165,7 +166,7 @@ async function stackGoal(
 }
 
 function describeConflict(paths: string[], beside: Ticket[]): string {
-  return `It conflicts with ${beside.length ? `the changes of ${nameAll(beside)}` : "your changes"} to ${formatList(paths)}.`;
+  return `It conflicts with ${beside.length ? `the changes of ${formatNames(beside)}` : "your changes"} to ${formatList(paths)}.`;
 }
 
 /** These goals, with those that they build on. */
@@ -228,7 +229,7 @@ function listWaivedAfter(goal: Stacked, stack: Stacked[]): string[] {
   return stack.slice(stack.indexOf(goal) + 1).flatMap(({ context }) => listWaived(context.state));
 }
 
-interface Trial {
+interface VerifyPlan {
   stack: Stacked[];
   trees: Trees;
   /** What need not be found out again. The work is the same, so that always includes its verdict. */
@@ -238,7 +239,7 @@ interface Trial {
   site?: Site;
 }
 
-export async function verifyGoal(goal: Stacked, trial: Trial): Promise<{ findings: Findings; fault?: Fault }> {
+export async function verifyGoal(goal: Stacked, trial: VerifyPlan): Promise<{ findings: Findings; fault?: Fault }> {
   const { stack, trees, given, passes, site = goal.context.site } = trial;
   const merged = onTrees({ ...goal.context, site }, trees);
   merged.record({ type: "held", checks: goal.held });
@@ -320,7 +321,7 @@ export function createMergeQueue(users: SharedStore): MergeQueue {
       }
       return { stack, refusals };
     }
-    const refusal = await blame(stack, fault, "Merged with your tree", verifyStack);
+    const refusal = await findGoalToBlame(stack, fault, "Merged with your tree", verifyStack);
     const others = goals.filter(({ ticket }) => ticket !== refusal.ticket);
     const rest = await choose(others, snapshot);
     return { stack: rest.stack, refusals: [refusal, ...rest.refusals] };
@@ -336,7 +337,7 @@ function recallHeldPasses({ held, verified }: RunState): CheckResult[] {
 }
 
 /** Bisects a stack that has this fault, for the first goal with which `test` fails. `where` opens the reason. */
-export async function blame(
+export async function findGoalToBlame(
   stack: Stacked[],
   found: Fault,
   where: string,
@@ -356,6 +357,6 @@ export async function blame(
   const { ticket } = stack[good] ?? owner;
   const beside = stack.slice(0, good).map((goal) => goal.ticket);
   const isOwn = owner.ticket === ticket;
-  const obstacle = `${joined([where, nameAll(beside)], " beside ")}, ${isOwn ? "" : `${owner.ticket.name}:`}${why}`;
+  const obstacle = `${joined([where, formatNames(beside)], " beside ")}, ${isOwn ? "" : `${owner.ticket.name}:`}${why}`;
   return { ticket, cause, beside, obstacle, red: red && (isOwn ? red : []) };
 }

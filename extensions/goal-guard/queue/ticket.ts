@@ -90,28 +90,28 @@ export const isCutOff = (ticket: Ticket): boolean =>
 
 export const isAtWork = (ticket: Ticket): boolean => ticket.stage === "started" && isRunning(ticket);
 /** Its pull request waits only for people. */
-export const isSettled = ({ stage, exitCode }: Ticket): boolean => stage === "following" && exitCode === 0;
+export const isAwaitingReview = ({ stage, exitCode }: Ticket): boolean => stage === "following" && exitCode === 0;
 export const hasBegun = (ticket: Ticket): boolean => listRuns(workFolder(ticket)).includes(ticket.id);
 
 /** It runs, or will without the user's doing. Until its turn, a race's worker goes only as its first does. */
-export function isGoing(ticket: Ticket): boolean {
+export function isRunningOrDue(ticket: Ticket): boolean {
   if (ticket.stage !== "waiting") return isRunning(ticket);
   const awaited = findAwaited(ticket);
-  if (awaited) return isGoing(awaited);
+  if (awaited) return isRunningOrDue(awaited);
   const first = listRivals(ticket).find(({ id }) => id === ticket.race);
-  return !first || canFollow(ticket) || isGoing(first);
+  return !first || canJoinRace(ticket) || isRunningOrDue(first);
 }
 
 /** The goals that it starts from. One that has landed and been pruned is no longer among them. */
 export function listBuiltOn({ home, buildsOn = [] }: Ticket): Ticket[] {
-  return buildsOn.flatMap((id) => readTicket({ home, id }) ?? []).map(followRace);
+  return buildsOn.flatMap((id) => readTicket({ home, id }) ?? []).map(findRaceLeader);
 }
 
 /** The worker that stands for the ticket's race: the winner, or else one that may still win. */
-export function followRace(ticket: Ticket): Ticket {
+export function findRaceLeader(ticket: Ticket): Ticket {
   const all = [ticket, ...listRivals(ticket)];
   if (all.length === 1) return ticket;
-  return all.find(({ won }) => won) ?? all.find(isGoing) ?? all.find((each) => !isClosed(each)) ?? ticket;
+  return all.find(({ won }) => won) ?? all.find(isRunningOrDue) ?? all.find((each) => !isClosed(each)) ?? ticket;
 }
 
 /** The goal whose proof it waits for, if it has yet to start. */
@@ -131,7 +131,7 @@ export function describeWait(ticket: Ticket): string | undefined {
   const awaited = findAwaited(ticket);
   if (!awaited) return undefined;
   const waits = `It waits for ${awaited.name}`;
-  if (isGoing(awaited)) return `${waits}.`;
+  if (isRunningOrDue(awaited)) return `${waits}.`;
   if (isClosed(awaited)) return `${waits}, which was stopped. /goal resume --run ${ticket.name} starts it without.`;
   const further = describeWait(awaited);
   if (further) return further.replace("It", `${waits}, which`);
@@ -141,7 +141,7 @@ export function describeWait(ticket: Ticket): string | undefined {
   return `${waits}, which ${standing}.`;
 }
 
-export const canFollow = ({ goal, worktree }: Ticket): boolean => goal !== undefined && worktree?.state === "ready";
+export const canJoinRace = ({ goal, worktree }: Ticket): boolean => goal !== undefined && worktree?.state === "ready";
 
 /** Somebody else has removed its worktree. */
 export const isDeleted = ({ worktree }: Ticket): boolean =>

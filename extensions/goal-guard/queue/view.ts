@@ -14,12 +14,12 @@ import { joined, oneLine, texts } from "../text/format.ts";
 import { type Digest, readDigest } from "./digest.ts";
 import {
   describeWait,
+  isAwaitingReview,
   isClosed,
   isCutOff,
   isDeleted,
-  isGoing,
   isRunning,
-  isSettled,
+  isRunningOrDue,
   listBuiltOn,
   listTickets,
   readActivity,
@@ -65,7 +65,7 @@ type Standing = TicketJson["state"];
 const DAY_MS = 24 * 3_600_000;
 
 /** Those that still want something of the user, and those of the last day. */
-export function currentTickets(home: string): Ticket[] {
+export function listCurrentTickets(home: string): Ticket[] {
   const wantsUser = (ticket: Ticket): boolean => (ticket.worktree ? !isClosed(ticket) : ticket.stage === "waiting");
   return listTickets(home).filter((ticket) => wantsUser(ticket) || Date.now() - Date.parse(ticket.at) < DAY_MS);
 }
@@ -127,7 +127,7 @@ function findStanding(ticket: Ticket, run: Digest | undefined): Standing {
   if (stage === "landed" || stage === "stopped" || stage === "lost") return stage;
   if (stage === "waiting") return "queued";
   // Its work is ready to merge only once CI has had its say.
-  if (isRunning(ticket)) return isSettled(ticket) ? "done" : "running";
+  if (isRunning(ticket)) return isAwaitingReview(ticket) ? "done" : "running";
   if (ticket.pullRequest?.halt) return ticket.pullRequest.halt.outcome;
   if (ticket.pullRequest && isCutOff(ticket)) return "crashed";
   // A plain `resume` goes on with one in the user's folder, as with any run there, and does not hold its ticket.
@@ -188,8 +188,8 @@ function describeBases(bases: TicketJson[]): string {
 }
 
 /** A race has one limit. A model on a flat rate has none, but then costs nothing either. */
-export function mostCost(tickets: Ticket[]): number {
-  const going = tickets.filter(isGoing);
+export function sumCostLimits(tickets: Ticket[]): number {
+  const going = tickets.filter(isRunningOrDue);
   const limits = new Map(
     going.map(({ race, id, request }) => [race ?? id, request.limits.cost ?? DEFAULT_LIMITS.cost]),
   );
@@ -198,7 +198,7 @@ export function mostCost(tickets: Ticket[]): number {
 
 const RECENT_CARDS = 5;
 
-export function ticketStatus(ticket: Ticket): { card: Card; json: StatusJson } {
+export function buildTicketStatus(ticket: Ticket): { card: Card; json: StatusJson } {
   const state = readRunState(ticket);
   const view = describeTicket(ticket);
   const doing = isRunning(ticket) ? readActivity(ticket) : undefined;

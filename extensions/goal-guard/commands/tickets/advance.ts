@@ -34,7 +34,7 @@ export async function advanceQueue(home: string, host: Host, runHere?: RunHere):
   await queue.withQueueLock(home, async () => {
     await closeFinishedTickets(home, host);
     for (let due = findDueTicket(home, runHere); due; due = findDueTicket(home)) {
-      if (due.worktree) await launch(due, host);
+      if (due.worktree) await launchTicket(due, host);
       else if (runHere) {
         markHeld(queue.ticketDir(due), process.pid);
         runHere(queue.updateTicket(due, { stage: "started" }));
@@ -48,7 +48,7 @@ export async function closeFinishedTickets(home: string, host: Host): Promise<vo
   for (const ticket of queue.listTickets(home)) {
     const stage = findClosingStage(ticket);
     if (!stage) continue;
-    await close(ticket, stage, host).catch((error) =>
+    await closeTicket(ticket, stage, host).catch((error) =>
       orNothing(() =>
         queue.updateTicket(ticket, { remark: `Its worktree could not be removed: ${explainError(error)}` }),
       ),
@@ -73,40 +73,40 @@ function findDueTicket(home: string, runHere?: RunHere): Ticket | undefined {
   const running = new Set(
     tickets.filter((each) => each.stage !== "following" && queue.isRunning(each)).map(({ id }) => id),
   );
-  const folder = describeFolder(home, runHere);
+  const folder = findFolderState(home, runHere);
   // A run mostly waits for its model, but its checks want a core, and its two pi processes some memory.
-  const places = Math.max(1, Math.min(availableParallelism(), Math.floor(totalmem() / 2 ** 31), 8));
+  const mostAtOnce = Math.max(1, Math.min(availableParallelism(), Math.floor(totalmem() / 2 ** 31), 8));
   const isolated = tickets.filter(({ id, worktree }) => worktree && running.has(id)).length;
   const isFollower = ({ race, id }: Ticket): boolean => race !== undefined && race !== id;
   // A follower that waits is held up by its race's first ticket, which stands for it. One that is after a halted
   // goal holds nobody up.
   const isAhead = (ticket: Ticket): boolean =>
-    running.has(ticket.id) || (ticket.stage === "waiting" && !isFollower(ticket) && queue.isGoing(ticket));
+    running.has(ticket.id) || (ticket.stage === "waiting" && !isFollower(ticket) && queue.isRunningOrDue(ticket));
 
   return tickets.find((ticket, at) => {
     if (ticket.stage !== "waiting") return false;
-    if (isFollower(ticket)) return queue.canFollow(ticket);
+    if (isFollower(ticket)) return queue.canJoinRace(ticket);
     if (queue.findAwaited(ticket)) return false;
     // The work that it starts from lies in the user's folder, where the next goal may have begun.
     if (folder === "busy" && queue.listBuiltOn(ticket).some(({ worktree }) => !worktree)) return false;
     if (ticket.queued && (folder === "busy" || tickets.slice(0, at).some(isAhead))) return false;
     if (!ticket.worktree) return folder === "free";
     const size = ticket.race ? tickets.filter(({ race }) => race === ticket.race).length : 1;
-    return isolated === 0 || isolated + size <= places;
+    return isolated === 0 || isolated + size <= mostAtOnce;
   });
 }
 
 /** The user's own folder. A paused goal holds it, and so does a pi that cannot take a goal just now. */
-function describeFolder(home: string, runHere?: RunHere): "free" | "busy" | "held" {
+function findFolderState(home: string, runHere?: RunHere): "free" | "busy" | "held" {
   if (findFolderOwner(home)) return "busy";
   const unfinished = orNothing(() => findUnfinishedRun(home));
   return !runHere || (unfinished && (outcomeOf(unfinished) ?? "paused") === "paused") ? "held" : "free";
 }
 
 /** The caller must hold the queue's lock. A ticket that is to run in the user's folder must wait its turn again. */
-export async function restart(given: Ticket, host: Host): Promise<void> {
+export async function restartTicket(given: Ticket, host: Host): Promise<void> {
   const ticket = stopWaiting(given);
-  if (ticket.worktree) await launch(ticket, host);
+  if (ticket.worktree) await launchTicket(ticket, host);
   else queue.updateTicket(ticket, { stage: "waiting", trouble: undefined, exitCode: undefined });
 }
 
@@ -120,12 +120,12 @@ function stopWaiting(ticket: Ticket): Ticket {
 }
 
 /** A race's sites are all made at once, so that its workers start alike. */
-async function launch(ticket: Ticket, host: Host): Promise<void> {
+async function launchTicket(ticket: Ticket, host: Host): Promise<void> {
   try {
     queue.refuseDeleted(ticket);
     const project = await findRoot(ticket.home);
     const rivals = queue.listRivals(ticket).filter(({ stage }) => stage === "waiting");
-    for (const each of [ticket, ...rivals]) await prepare(each, project);
+    for (const each of [ticket, ...rivals]) await prepareSite(each, project);
     const started = queue.updateTicket(ticket, { stage: "started", trouble: undefined, exitCode: undefined });
     queue.writeActivity(started, "starting");
     markHeld(queue.ticketDir(started), host.night.launch(started));
@@ -135,7 +135,7 @@ async function launch(ticket: Ticket, host: Host): Promise<void> {
   }
 }
 
-export async function prepare(ticket: Ticket, project: string): Promise<void> {
+export async function prepareSite(ticket: Ticket, project: string): Promise<void> {
   const { worktree } = ticket;
   if (worktree?.state !== "none") return;
   const origin = queue.hasBegun(ticket) ? undefined : await findOrigin(ticket, project);
@@ -150,7 +150,7 @@ export async function prepare(ticket: Ticket, project: string): Promise<void> {
 }
 
 /** The caller must hold the queue's lock, and nothing may run in the ticket's worktree. */
-export function close(ticket: Ticket, stage: Ticket["stage"], host: Host): Promise<void> {
+export function closeTicket(ticket: Ticket, stage: Ticket["stage"], host: Host): Promise<void> {
   const closed = stage === ticket.stage ? ticket : queue.updateTicket(ticket, { stage, trouble: undefined });
   // A loser's ticket can be pruned, and would then lead nobody to the winner.
   for (const later of stage === "lost" ? queue.listTickets(ticket.home) : [])
@@ -168,13 +168,13 @@ export async function concludeTicket(given: Ticket, outcome: Ending["outcome"], 
     queue.noteRestsOn(given);
     const ticket = queue.updateTicket(given, { stage: "halted", exitCode: EXIT[outcome] });
     const rivals = queue.listRivals(ticket);
-    if (rivals.some(({ won }) => won)) await close(ticket, "lost", host);
-    else if (ticket.pullRequest?.isMerged) await close(ticket, "landed", host);
-    else if (outcome === "stopped" && ticket.worktree) await close(ticket, "stopped", host);
-    else if (outcome === "error") await passLead(ticket, host);
+    if (rivals.some(({ won }) => won)) await closeTicket(ticket, "lost", host);
+    else if (ticket.pullRequest?.isMerged) await closeTicket(ticket, "landed", host);
+    else if (outcome === "stopped" && ticket.worktree) await closeTicket(ticket, "stopped", host);
+    else if (outcome === "error") await passDraftingOn(ticket, host);
     if (!ticket.race || [ticket, ...rivals].some(({ won }) => won)) return [];
 
-    const finished = [ticket, ...rivals].filter(isFinished).sort((a, b) => a.at.localeCompare(b.at));
+    const finished = [ticket, ...rivals].filter(isDone).sort((a, b) => a.at.localeCompare(b.at));
     const hasObjective = findObjective(queue.readRunState(finished[0] ?? ticket)?.goal) !== undefined;
     if (hasObjective && rivals.some((rival) => queue.isAtWork(rival) || (rival.stage === "waiting" && rival.goal)))
       return [];
@@ -204,17 +204,17 @@ export async function concludeTicket(given: Ticket, outcome: Ending["outcome"], 
 }
 
 /** A worker that fails before the goal is sealed, as on a spent quota, leaves the drafting to the next. */
-async function passLead(ticket: Ticket, host: Host): Promise<void> {
+async function passDraftingOn(ticket: Ticket, host: Host): Promise<void> {
   const rivals = queue.listRivals(ticket);
   const next = rivals.find(({ stage, goal }) => stage === "waiting" && !goal);
   if (!next || ticket.race !== ticket.id) return;
   for (const each of [next, ...rivals, ticket]) queue.updateTicket(each, { race: next.id });
   const body = ticket.trouble ?? queue.readRunState(ticket)?.halt?.reason;
   queue.postCard(next, { tone: "bad", title: `${ticket.name} has failed, so ${next.name} drafts the goal.`, body });
-  await close(ticket, "lost", host);
+  await closeTicket(ticket, "lost", host);
 }
 
-function isFinished(ticket: Ticket): boolean {
+function isDone(ticket: Ticket): boolean {
   const state = ticket.stage === "halted" ? queue.readRunState(ticket) : undefined;
   return state !== undefined && outcomeOf(state) === "done";
 }

@@ -6,16 +6,16 @@ import { orNothing } from "../../errors.ts";
 import { findFolderOwner } from "../../folder/home/lock.ts";
 import type { Ticket } from "../../queue/ticket.ts";
 import * as queue from "../../queue/ticket.ts";
-import { describeTickets, ticketStatus } from "../../queue/view.ts";
+import { buildTicketStatus, describeTickets } from "../../queue/view.ts";
 import type { Card } from "../../text/card.ts";
 import { type Caller, EXIT, type Reply } from "../command.ts";
-import { advanceQueue, closeFinishedTickets, restart } from "./advance.ts";
+import { advanceQueue, closeFinishedTickets, restartTicket } from "./advance.ts";
 import { workOn } from "./work.ts";
 
 const WATCH_MS = 1000;
 
 /** `begin` is what sets them going, if the queue does not. */
-export async function follow(given: Ticket[], caller: Caller, begin?: () => Promise<void>): Promise<Reply> {
+export async function followTickets(given: Ticket[], caller: Caller, begin?: () => Promise<void>): Promise<Reply> {
   const isGiven = ({ id, race }: Ticket): boolean =>
     given.some((each) => each.id === id || (race && each.race === race));
   const tickets = queue.listTickets(caller.host.cwd).filter(isGiven);
@@ -26,7 +26,7 @@ export async function follow(given: Ticket[], caller: Caller, begin?: () => Prom
     watchTickets(caller);
     return {};
   }
-  const relay = createRelay(caller, tickets, () => true);
+  const relay = createCardRelay(caller, tickets, () => true);
   await begin?.();
   let isInterrupted = false;
   const leave = host.followJob("waiting", () => undefined, interrupt);
@@ -39,7 +39,7 @@ export async function follow(given: Ticket[], caller: Caller, begin?: () => Prom
     queue.listTickets(host.cwd).filter(isUnsettled).some(queue.isRunning) || findFolderOwner(host.cwd) !== undefined;
   try {
     do {
-      if (!isInterrupted) await step(caller);
+      if (!isInterrupted) await advanceFromHere(caller);
       const wasMoving = isMoving();
       await sleep(queue.POLL_MS);
       relay(now());
@@ -49,7 +49,7 @@ export async function follow(given: Ticket[], caller: Caller, begin?: () => Prom
       session.active ||
       now()
         .filter(isUnsettled)
-        .some(isInterrupted ? queue.isRunning : queue.isGoing)
+        .some(isInterrupted ? queue.isRunning : queue.isRunningOrDue)
     );
   } finally {
     leave();
@@ -59,7 +59,7 @@ export async function follow(given: Ticket[], caller: Caller, begin?: () => Prom
 }
 
 /** Nobody waits at a terminal for a review. */
-const isUnsettled = (ticket: Ticket): boolean => !queue.isSettled(ticket);
+const isUnsettled = (ticket: Ticket): boolean => !queue.isAwaitingReview(ticket);
 
 function buildReply(tickets: Ticket[], { host }: Caller): Reply {
   const exitCodeOf = (ticket: Ticket): number => ticket.exitCode ?? (queue.isCutOff(ticket) ? EXIT.error : EXIT.paused);
@@ -67,7 +67,7 @@ function buildReply(tickets: Ticket[], { host }: Caller): Reply {
   // The best of each race. Of goals that are apart, the worst.
   const ranked = tickets.toSorted((a, b) => rank(a) - rank(b));
   const goals = groupBy(ranked, ({ race, id }) => race ?? id);
-  const telling = [...goals.values()].at(-1)?.[0];
+  const decisive = [...goals.values()].at(-1)?.[0];
   for (const ticket of tickets) {
     const wait = queue.describeWait(ticket) ?? (!ticket.race && "It is behind a goal that is paused.");
     const title = queue.isCutOff(ticket)
@@ -76,24 +76,27 @@ function buildReply(tickets: Ticket[], { host }: Caller): Reply {
     if (title) host.observer.show({ tone: "warning", title });
   }
   const runs = describeTickets(tickets);
-  return telling ? { exitCode: exitCodeOf(telling), json: { ...ticketStatus(telling).json, runs } } : {};
+  return decisive ? { exitCode: exitCodeOf(decisive), json: { ...buildTicketStatus(decisive).json, runs } } : {};
 }
 
 /** Until nothing is left to run, or the session is over. */
 export function watchTickets(caller: Caller): void {
   const { session, host } = caller;
-  if (!host.hasUI || session.isWatching || !orNothing(() => queue.listTickets(host.cwd).some(queue.isGoing))) return;
+  if (!host.hasUI || session.isWatching || !orNothing(() => queue.listTickets(host.cwd).some(queue.isRunningOrDue)))
+    return;
   session.isWatching = true;
   const isNews = ({ result, tone }: Card): boolean => result === true || tone === "bad";
-  const relay = createRelay(caller, queue.listTickets(host.cwd), isNews);
+  const relay = createCardRelay(caller, queue.listTickets(host.cwd), isNews);
   const describe = (ticket: Ticket): string =>
     `${ticket.name}: ${queue.isRunning(ticket) ? queue.readActivity(ticket) : "queued"}`;
   async function watch(): Promise<void> {
     for (let isLast = false; !isLast && !session.isClosed; await sleep(WATCH_MS, undefined, { ref: false })) {
-      await step(caller);
+      await advanceFromHere(caller);
       const tickets = queue.listTickets(host.cwd);
-      const shown = tickets.filter(queue.isGoing).filter(({ worktree, stage }) => worktree || stage === "waiting");
-      isLast = !tickets.some(queue.isGoing);
+      const shown = tickets
+        .filter(queue.isRunningOrDue)
+        .filter(({ worktree, stage }) => worktree || stage === "waiting");
+      isLast = !tickets.some(queue.isRunningOrDue);
       if (isLast) session.isWatching = false;
       relay(tickets);
       host.night.show(shown.map(describe));
@@ -111,19 +114,21 @@ export async function reviveTickets({ host }: Caller): Promise<Ticket[]> {
     await closeFinishedTickets(host.cwd, host);
     const isRevivable = (each: Ticket) => queue.isCutOff(each) && (each.worktree || !queue.hasBegun(each));
     const cutOff = queue.listTickets(host.cwd).filter(isRevivable);
-    for (const ticket of cutOff) await restart(ticket, host);
-    const waiting = queue.listTickets(host.cwd).filter((each) => each.stage === "waiting" && queue.isGoing(each));
+    for (const ticket of cutOff) await restartTicket(ticket, host);
+    const waiting = queue
+      .listTickets(host.cwd)
+      .filter((each) => each.stage === "waiting" && queue.isRunningOrDue(each));
     return [...cutOff, ...waiting];
   });
 }
 
-function step({ session, host }: Caller): Promise<void> {
+function advanceFromHere({ session, host }: Caller): Promise<void> {
   const isFree = !session.active && host.isIdle();
   return advanceQueue(host.cwd, host, isFree ? (ticket) => void workOn(ticket, session, host) : undefined);
 }
 
 /** Returns the function that shows those cards of some tickets that have come since. */
-function createRelay({ host }: Caller, known: Ticket[], isWanted: (card: Card) => boolean) {
+function createCardRelay({ host }: Caller, known: Ticket[], isWanted: (card: Card) => boolean) {
   const seen = new Map(known.map((ticket) => [ticket.id, queue.readCards(ticket).length]));
   return (tickets: Ticket[]): void => {
     for (const ticket of tickets.filter(({ stage }) => stage !== "lost")) {

@@ -9,31 +9,31 @@ import { isHalfMerged } from "../../queue/merge.ts";
 import { findProofTime } from "../../queue/stack.ts";
 import type { Ticket } from "../../queue/ticket.ts";
 import * as queue from "../../queue/ticket.ts";
-import { ticketStatus } from "../../queue/view.ts";
+import { buildTicketStatus } from "../../queue/view.ts";
 import { finishRun } from "../../run/ending.ts";
 import { withHaltedRun } from "../../run/hold.ts";
 import { isOver } from "../../run/start.ts";
 import { joinWidenings } from "../../sites/fence/grants.ts";
 import { type Caller, EXIT, type Reply } from "../command.ts";
 import { createRecordPorts } from "../session.ts";
-import { advanceQueue, close, restart } from "./advance.ts";
-import { follow } from "./follow.ts";
-import { rebaseTicket } from "./together.ts";
-import { withLandingTurn } from "./turn.ts";
+import { advanceQueue, closeTicket, restartTicket } from "./advance.ts";
+import { followTickets } from "./follow.ts";
+import { withLandingLock } from "./landing-lock.ts";
+import { rebaseTicket } from "./trial.ts";
 
 const STOPPED = { outcome: "stopped", reason: "You stopped it." } as const;
-const PATIENCE_MS = 30_000;
+const HALT_TIMEOUT_MS = 30_000;
 
 export async function pauseTicket(ticket: Ticket): Promise<Reply> {
   if (!queue.isRunning(ticket)) throw new UserError(`${ticket.name} is not running, so there is nothing to pause.`);
-  return { ...ticketStatus(await halted(ticket, "pause", "You paused it.")), exitCode: EXIT.paused };
+  return { ...buildTicketStatus(await haltAndWait(ticket, "pause", "You paused it.")), exitCode: EXIT.paused };
 }
 
 /** Until the goal is sealed, the first worker of a race stands for all. */
 export async function stopTicket(given: Ticket, caller: Caller): Promise<Reply> {
   const { host } = caller;
   requireOpen(given);
-  const ticket = await halted(given, "stop", STOPPED.reason);
+  const ticket = await haltAndWait(given, "stop", STOPPED.reason);
   async function closeForGood(): Promise<void> {
     const now = queue.readTicket(ticket) ?? ticket;
     if (queue.isRunning(now)) throw new UserError(`${now.name} has only just started. Give the command again.`);
@@ -42,13 +42,13 @@ export async function stopTicket(given: Ticket, caller: Caller): Promise<Reply> 
       const ports = createRecordPorts({ ...host, observer: { ...host.observer, show() {} } }, queue.workFolder(now));
       await withHaltedRun(ports, now.id, new AbortController().signal, (context) => finishRun(context, STOPPED));
     }
-    if (!queue.isClosed(now)) await close(now, "stopped", host);
+    if (!queue.isClosed(now)) await closeTicket(now, "stopped", host);
   }
   const inLock = (): Promise<void> => queue.withQueueLock(ticket.home, closeForGood);
   // A landing or a trial may have the run of a goal that is done.
-  await (findProofTime(ticket) ? withLandingTurn(ticket.home, caller, inLock) : inLock());
+  await (findProofTime(ticket) ? withLandingLock(ticket.home, caller, inLock) : inLock());
   await advanceQueue(ticket.home, host);
-  return { ...ticketStatus(queue.readTicket(ticket) ?? ticket), exitCode: EXIT.stopped };
+  return { ...buildTicketStatus(queue.readTicket(ticket) ?? ticket), exitCode: EXIT.stopped };
 }
 
 /** A race has one request. */
@@ -67,7 +67,7 @@ export function amendTicket(ticket: Ticket, text: string): Reply {
   const isHalted = !queue.isRunning(ticket) && ticket.stage !== "waiting";
   const body = isHalted ? `/goal resume --run ${ticket.name} goes on with it.` : undefined;
   const title = `Added to the request of ${ticket.name}.`;
-  return { json: ticketStatus(ticket).json, card: { tone: "good", title, body } };
+  return { json: buildTicketStatus(ticket).json, card: { tone: "good", title, body } };
 }
 
 export async function resumeTicket(
@@ -86,7 +86,7 @@ export async function resumeTicket(
     addToTicket(ticket, answer, true);
     caller.host.observer.show({ tone: "good", title: `Added to the request of ${ticket.name}, which goes on.` });
   }
-  if (queue.isGoing(ticket)) return follow([ticket], caller);
+  if (queue.isRunningOrDue(ticket)) return followTickets([ticket], caller);
   const first = queue.listRivals(ticket).find(({ id }) => id === ticket.race);
   if (first && ticket.stage === "waiting") return resumeTicket(first, caller, widening);
   queue.refuseDeleted(ticket);
@@ -108,9 +108,9 @@ export async function resumeTicket(
     // A landing forgets how its pi was started, and may have been taken back since.
     if (ticket.worktree && ticket.launch.flags.length === 0)
       queue.updateTicket(ticket, { launch: { ...ticket.launch, flags: caller.host.night.flagsFor(undefined) } });
-    await restart(ticket, caller.host);
+    await restartTicket(ticket, caller.host);
   }
-  return follow([ticket], caller, () => queue.withQueueLock(ticket.home, begin));
+  return followTickets([ticket], caller, () => queue.withQueueLock(ticket.home, begin));
 }
 
 function requireOpen(ticket: Ticket): void {
@@ -119,12 +119,12 @@ function requireOpen(ticket: Ticket): void {
 }
 
 /** Resolves to the ticket as it is once its process has let go. We do not end that: by now its id may be another's. */
-async function halted(ticket: Ticket, how: "pause" | "stop", text: string): Promise<Ticket> {
+async function haltAndWait(ticket: Ticket, how: "pause" | "stop", text: string): Promise<Ticket> {
   if (queue.isRunning(ticket)) queue.sendOrder(ticket, { do: how, text });
-  for (const deadline = Date.now() + PATIENCE_MS; queue.isRunning(ticket); await sleep(queue.POLL_MS)) {
+  for (const deadline = Date.now() + HALT_TIMEOUT_MS; queue.isRunning(ticket); await sleep(queue.POLL_MS)) {
     if (Date.now() < deadline) continue;
     throw new UserError(
-      `${ticket.name} has been told to ${how}, and has not in ${PATIENCE_MS / 1000} s. Last seen: ${queue.readActivity(ticket)}. ` +
+      `${ticket.name} has been told to ${how}, and has not in ${HALT_TIMEOUT_MS / 1000} s. Last seen: ${queue.readActivity(ticket)}. ` +
         `If its pi hangs, end process ${findHolder(queue.ticketDir(ticket))}; no work is lost. ` +
         `Then /goal ${how === "stop" ? "stop" : "resume"} --run ${ticket.name}.`,
     );

@@ -16,14 +16,14 @@ import { planPullRequest } from "../../queue/github/remote.ts";
 import { listNames } from "../../queue/name.ts";
 import {
   describeWait,
-  isGoing,
+  isRunningOrDue,
   listTickets,
   saveTicket,
   type Ticket,
   type Worktree,
   withQueueLock,
 } from "../../queue/ticket.ts";
-import { mostCost } from "../../queue/view.ts";
+import { sumCostLimits } from "../../queue/view.ts";
 import { findUnfinishedRun } from "../../run/resume.ts";
 import { findFallbackModel } from "../../run/worker/worker.ts";
 import { readSettings } from "../../settings.ts";
@@ -38,12 +38,16 @@ import { mask } from "../../text/secrets.ts";
 import { keepHidden } from "../../verify/hidden-store.ts";
 import type { Caller, Reply } from "../command.ts";
 import { chooseModels } from "../session.ts";
-import { follow } from "./follow.ts";
+import { followTickets } from "./follow.ts";
 import { beginAsking } from "./questions.ts";
 
 type Handed = Pick<Ticket, "request" | "goal"> & { hidden?: HiddenFlags };
 
-export async function submit({ request, goal, hidden }: Handed, handover: Handover, caller: Caller): Promise<Reply> {
+export async function handOverGoal(
+  { request, goal, hidden }: Handed,
+  handover: Handover,
+  caller: Caller,
+): Promise<Reply> {
   const { host } = caller;
   const { workers } = handover;
   const fix = "Plan first; then give /goal start the flags.";
@@ -107,8 +111,8 @@ export async function submit({ request, goal, hidden }: Handed, handover: Handov
     beginAsking(made, root, judges[0], host);
     return made;
   });
-  host.observer.show(receiptCard(tickets, home, isolate ? describeSharing(fencing, root, home) : []));
-  return follow(tickets, caller);
+  host.observer.show(buildReceiptCard(tickets, home, isolate ? describeSharing(fencing, root, home) : []));
+  return followTickets(tickets, caller);
 }
 
 async function planWorktree(
@@ -126,7 +130,7 @@ async function planWorktree(
   return { branch, spare: base ?? spare, base, root, cwd, state: "none" } satisfies Worktree;
 }
 
-function receiptCard(tickets: Ticket[], home: string, sharing: string[]): Card {
+function buildReceiptCard(tickets: Ticket[], home: string, sharing: string[]): Card {
   const [first] = tickets;
   const what = tickets.length > 1 ? `A race of ${tickets.length}` : first?.queued ? "Queued" : "Isolated";
   const lines = [
@@ -141,8 +145,8 @@ function receiptCard(tickets: Ticket[], home: string, sharing: string[]): Card {
 
 /** A race is one goal, with one limit. */
 function describeCost(tickets: Ticket[]): string | undefined {
-  const count = new Set(tickets.filter(isGoing).map(({ race, id }) => race ?? id)).size;
-  const most = mostCost(tickets);
+  const count = new Set(tickets.filter(isRunningOrDue).map(({ race, id }) => race ?? id)).size;
+  const most = sumCostLimits(tickets);
   const goals = count > 1 ? `These ${count} goals` : "This goal";
   if (most >= UNLIMITED) return `${goals} can cost any amount, as you have lifted a limit.`;
   return count ? `${goals} can cost up to ${money(most)}.` : undefined;

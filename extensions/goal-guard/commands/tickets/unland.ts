@@ -13,7 +13,7 @@ import {
   workFolder,
 } from "../../queue/ticket.ts";
 import { refillSite, removeProof, type TakenBack, takeLandingBack } from "../../queue/unland.ts";
-import { describeTicket, ticketStatus } from "../../queue/view.ts";
+import { buildTicketStatus, describeTicket } from "../../queue/view.ts";
 import { withHaltedRun } from "../../run/hold.ts";
 import { markPublished, readTip } from "../../sites/branch.ts";
 import { userGit } from "../../snapshots/git.ts";
@@ -22,8 +22,8 @@ import { formatList } from "../../text/format.ts";
 import type { Caller, Reply } from "../command.ts";
 import { listCard } from "../records.ts";
 import { createRecordPorts, type Host } from "../session.ts";
-import { prepare } from "./advance.ts";
-import { withLandingTurn } from "./turn.ts";
+import { prepareSite } from "./advance.ts";
+import { withLandingLock } from "./landing-lock.ts";
 
 const COMMIT_FATES = {
   dropped: "What it committed is taken off your branch.",
@@ -34,13 +34,13 @@ const COMMIT_FATES = {
 export function undoLanding(landing: LandingRecord, caller: Caller): Promise<Reply> {
   const home = caller.host.cwd;
   const known = listLandings(home);
-  return withLandingTurn(home, caller, async () => {
-    if (isDeepStrictEqual(known, listLandings(home))) return undoInTurn(landing, caller);
+  return withLandingLock(home, caller, async () => {
+    if (isDeepStrictEqual(known, listLandings(home))) return undoUnderLock(landing, caller);
     throw new UserError("Another landing or undo came first, so nothing is taken back. Give the command again.");
   });
 }
 
-async function undoInTurn(landing: LandingRecord, { host, session }: Caller): Promise<Reply> {
+async function undoUnderLock(landing: LandingRecord, { host, session }: Caller): Promise<Reply> {
   const home = host.cwd;
   const names = landing.goals.map(({ name }) => name);
   const tickets = landing.goals.flatMap(({ id }) => readTicket({ home, id }) ?? []);
@@ -64,7 +64,8 @@ async function undoInTurn(landing: LandingRecord, { host, session }: Caller): Pr
         goals.push({ ...goal, tip: goal.tip ?? (await readTip(home, tickets[at]?.worktree?.branch ?? "")) });
       const takenBack = await takeLandingBack(users, landing);
       await saveLanding(home, { ...landing, goals });
-      for (const { id, tip } of goals) await withQueueLock(home, () => reopen({ home, id }, tip, host, signal));
+      for (const { id, tip } of goals)
+        await withQueueLock(home, () => reopenLandedTicket({ home, id }, tip, host, signal));
       await dropLanding(home, landing);
       return takenBack;
     } finally {
@@ -80,11 +81,11 @@ async function undoInTurn(landing: LandingRecord, { host, session }: Caller): Pr
   ];
   const card = listCard(`Took back the landing of ${formatList(names)}`, lines, conflicts.length ? "warning" : "good");
   const runs = tickets.map((ticket) => describeTicket(readTicket(ticket) ?? ticket));
-  return { card, json: { ...ticketStatus(readTicket(first) ?? first).json, runs } };
+  return { card, json: { ...buildTicketStatus(readTicket(first) ?? first).json, runs } };
 }
 
 /** Makes the goal's site again, with its branch at `tip`. The caller must hold the queue's lock. */
-async function reopen(
+async function reopenLandedTicket(
   place: Pick<Ticket, "home" | "id">,
   tip: string | undefined,
   host: Host,
@@ -97,7 +98,7 @@ async function reopen(
   // A site that could not be removed at the landing is still whole.
   if (worktree.state !== "ready") {
     const project = await findRoot(ticket.home);
-    await prepare({ ...ticket, worktree: { ...worktree, spare: tip, state: "none" } }, project);
+    await prepareSite({ ...ticket, worktree: { ...worktree, spare: tip, state: "none" } }, project);
     // Until it is filled, it holds nothing to save.
     updateTicket(ticket, { worktree: { ...worktree, state: "going" } });
     if (tip) {

@@ -30,7 +30,7 @@ import type { Host, Job, Session } from "../session.ts";
 import { advanceQueue, concludeTicket } from "./advance.ts";
 import { carryPullRequest } from "./pull-request/carry.ts";
 import { awaitAnswers, hasMoreToHear } from "./questions.ts";
-import { rebaseTicket, tryTogether } from "./together.ts";
+import { rebaseTicket, tryTogether } from "./trial.ts";
 
 type SyncRivals = ReturnType<typeof followRivals>;
 
@@ -39,7 +39,7 @@ export async function workOn(ticket: Ticket, session: Session, given: Host): Pro
   const unmark = markHeld(queue.ticketDir(ticket), process.pid);
   const syncRivals = followRivals(ticket);
   const host = wrapHost(ticket, session, given, syncRivals);
-  const tell = (error: unknown): void => host.observer.show({ tone: "bad", title: explainError(error) });
+  const showError = (error: unknown): void => host.observer.show({ tone: "bad", title: explainError(error) });
   const release = (): void => orNothing(unmark);
   // The morning's landing verifies whatever could not be tried.
   function skipTrial(error: unknown): boolean {
@@ -56,7 +56,7 @@ export async function workOn(ticket: Ticket, session: Session, given: Host): Pro
     );
     // A run that has gone down with the machine stays `started`, and so is taken up again.
     if (byShutdown) return release();
-    await concludeTicket(ticket, outcome, host).catch(tell);
+    await concludeTicket(ticket, outcome, host).catch(showError);
     const isToLand = outcome === "done" && !ticket.pullRequest;
     isSentBack = isToLand && (await tryTogether(ticket, { session, host }, mends, release).catch(skipTrial));
   }
@@ -71,7 +71,7 @@ async function runOrMend(ticket: Ticket, session: Session, host: Host, syncRival
   try {
     if (mend) await rebaseTicket(ticket, mend, { session, host }, true);
     const current = mend ? queue.updateTicket(ticket, { mend: undefined }) : ticket;
-    const drive = (): Promise<Ending> => run(current, session, host, syncRivals);
+    const drive = (): Promise<Ending> => driveTicket(current, session, host, syncRivals);
     const ending = await (ticket.pullRequest ? carryPullRequest(ticket, session, host, drive) : drive());
     if (mend && !["done", "paused", "stopped"].includes(ending.outcome))
       queue.updateTicket(ticket, { trouble: `${mend} Its worker could not mend that: ${ending.reason}` });
@@ -86,7 +86,7 @@ async function runOrMend(ticket: Ticket, session: Session, host: Host, syncRival
   }
 }
 
-async function run(ticket: Ticket, session: Session, host: Host, syncRivals: SyncRivals): Promise<Ending> {
+async function driveTicket(ticket: Ticket, session: Session, host: Host, syncRivals: SyncRivals): Promise<Ending> {
   const { id, request, goal, drafted, talk, hidden, worktree, name } = ticket;
   const earlier = queue.readRunState(ticket);
   if (earlier && isOver(earlier)) return { outcome: outcomeOf(earlier) ?? "done", reason: "" };
@@ -121,7 +121,7 @@ async function run(ticket: Ticket, session: Session, host: Host, syncRivals: Syn
       syncRivals(opened.context);
       const checks = collectHeldChecks(ticket);
       if (checks.length + opened.context.state.held.length > 0) opened.context.record({ type: "held", checks });
-      if (opened.context.state.goal) afterSeal(ticket, opened.context, host);
+      if (opened.context.state.goal) shareSealedGoal(ticket, opened.context, host);
       return job(opened);
     };
   }
@@ -134,11 +134,11 @@ function exchangeMail(ticket: Ticket, session: Session): void {
   const { state, observer } = context;
   const activity = `${phaseText(observer.phase())} · ${iterationText(state)} · ${money(state.used.cost)}`;
   queue.writeActivity(ticket, mask(activity));
-  queue.takeOrders(ticket, (order) => obey(order, context));
+  queue.takeOrders(ticket, (order) => obeyOrder(order, context));
 }
 
 /** Returns false if the order must wait for the run's next process. */
-export function obey(order: Order, context: Context): boolean {
+export function obeyOrder(order: Order, context: Context): boolean {
   const { control, record } = context;
   if (control.ending && !queue.isHalting(order)) return false;
   if (order.do === "amend") addToRequest(context, "amend", order.text, order.question);
@@ -167,7 +167,7 @@ function listEarlierGoals({ home, id, race, buildsOn }: Ticket): EarlierGoal[] {
 }
 
 /** Again whenever the run goes on, since a crash may have come straight after the seal. */
-function afterSeal(ticket: Ticket, { state }: Context, host: Host): void {
+function shareSealedGoal(ticket: Ticket, { state }: Context, host: Host): void {
   queue.forgetSecrets(ticket);
   shareDraft(ticket, state);
   if (ticket.race) advanceQueue(ticket.home, host).catch(() => {});
@@ -179,7 +179,7 @@ function wrapHost(ticket: Ticket, session: Session, host: Host, syncRivals: Sync
     const context = session.active?.context;
     if (!context) return;
     if (event.type === "spent" || event.type === "stopped") syncRivals(context);
-    if (event.type === "sealed") afterSeal(ticket, context, host);
+    if (event.type === "sealed") shareSealedGoal(ticket, context, host);
   }
   const show = ticket.worktree ? (card: Card) => queue.postCard(ticket, card) : host.observer.show;
   return { ...host, home: ticket.home, observer: { ...host.observer, show, emit } };
@@ -190,7 +190,7 @@ async function setUnprovedWorkAside({ home, after }: Ticket, session: Session, h
   const state = latestLedger(home)?.state;
   const queued = state && queue.readTicket({ home, id: state.id });
   if (!state || isOver(state) || state.restored?.resumable === false || (!queued && state.id !== after)) return;
-  await runExclusively("queue", state.id, { session, host, commands: [] }, async (context) => {
+  await runExclusively("queue", state.id, { session, host }, async (context) => {
     // With no goal file the run cannot go on as it stands, so the files made while drafting are taken back too.
     setAside(home, goalFile(home));
     const proved = [...state.commits, ...state.proved.values()].map(({ attempt }) => attempt);

@@ -13,7 +13,7 @@ import { wiggumDir } from "../../paths.ts";
 import { isAlive } from "../../process/alive.ts";
 import { isWaiting, tallyGoals } from "../../queue/morning.ts";
 import { isClosed, readTicket } from "../../queue/ticket.ts";
-import { currentTickets, describeTickets } from "../../queue/view.ts";
+import { describeTickets, listCurrentTickets } from "../../queue/view.ts";
 import { titleOf } from "../../report/summary.ts";
 import type { Card } from "../../text/card.ts";
 import { askUser } from "./ask.ts";
@@ -161,10 +161,10 @@ export function createApp(pi: ExtensionAPI, isResumable: boolean) {
     },
     /** At the start of a session with a user: resumes the runs that were cut off, watches them, and says which goals wait. */
     async revive(ctx: ExtensionContext): Promise<void> {
-      const caller = { session, host: createHost(ctx), commands: [] };
+      const caller = { session, host: createHost(ctx) };
       await reviveTickets(caller);
       watchTickets(caller);
-      const waiting = describeTickets(currentTickets(ctx.cwd).filter((each) => !isClosed(each))).filter(isWaiting);
+      const waiting = describeTickets(listCurrentTickets(ctx.cwd).filter((each) => !isClosed(each))).filter(isWaiting);
       if (waiting.length) ctx.ui.notify(`Waiting for you, ${tallyGoals(waiting)}. Type /goal.`, "info");
     },
   };

@@ -9,7 +9,7 @@ import { findLedger } from "../../ledger/ledger.ts";
 import { treeBeforeWork } from "../../ledger/state.ts";
 import { canLand, isWaiting } from "../../queue/morning.ts";
 import { readTicket, workFolder } from "../../queue/ticket.ts";
-import { currentTickets, describeTickets, type TicketJson } from "../../queue/view.ts";
+import { describeTickets, listCurrentTickets, type TicketJson } from "../../queue/view.ts";
 import { type Difference, readDifference, unavailable } from "../../report/difference.ts";
 import type { Card } from "../../text/card.ts";
 import { formatList, joined, plural } from "../../text/format.ts";
@@ -26,7 +26,7 @@ const REFRESH_MS = 1000;
 const ANSWER_FLAG = "--answer=";
 const UNDO_HINT = "/goal undo takes a landing back.";
 
-const listGoals = (cwd: string): TicketJson[] => orNothing(() => describeTickets(currentTickets(cwd))) ?? [];
+const listGoals = (cwd: string): TicketJson[] => orNothing(() => describeTickets(listCurrentTickets(cwd))) ?? [];
 
 /** Shows the list until the user leaves it. Where no goal waits, or one is at work here, it only shows the status. */
 export async function runMorningScreen(ctx: ExtensionContext, { perform, isFree }: ScreenHost): Promise<void> {

@@ -28,7 +28,7 @@ export interface Feedback {
 }
 
 /** From here on the run is no longer proved, whenever a crash may come. */
-export function reopen({ state, folder, record }: Context, feedback?: Feedback): void {
+export function reopenForFeedback({ state, folder, record }: Context, feedback?: Feedback): void {
   if (outcomeOf(state) === "done") {
     writeGoalFile(folder.cwd, readSealedText(folder.cwd, state, goalOf(state)));
     record({ type: "paused", reason: "Its pull request needs more work." });
@@ -55,7 +55,7 @@ export async function sortComments(context: Context, judge: Judge, comments: str
 export async function takeInCommits(context: Context, known: string, tip: string): Promise<void> {
   const { state, folder, snapshots, record } = context;
   const { tracker } = folder;
-  reopen(context);
+  reopenForFeedback(context);
   await observe(context, { reopened: true });
   const old = state.trees;
   const base = await tracker.snapshotOfRef(known);

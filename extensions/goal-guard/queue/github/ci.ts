@@ -6,10 +6,10 @@ import { asData } from "../../text/escape.ts";
 import { oneLine, paragraphs } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
-import { denied, list, readLog } from "./gh.ts";
+import { ignoreRefusal, listPages, readLog } from "./gh.ts";
 import type { Repo } from "./record.ts";
 
-export interface Job {
+export interface CiJob {
   name: string;
   /** `void`: it was cancelled or awaits somebody's approval, which no change to the code can mend. */
   state: "green" | "red" | "pending" | "void";
@@ -18,7 +18,7 @@ export interface Job {
   log?: string;
 }
 
-const STATES: Record<string, Job["state"]> = {
+const STATES: Record<string, CiJob["state"]> = {
   ...{ success: "green", neutral: "green", skipped: "green", pending: "pending" },
   ...{ failure: "red", error: "red", timed_out: "red" },
 };
@@ -34,7 +34,7 @@ const CheckRun = z.object({
 });
 type CheckRun = z.infer<typeof CheckRun>;
 
-const toJob = ({ id, name, conclusion, app, output }: CheckRun): Job => ({
+const toJob = ({ id, name, conclusion, app, output }: CheckRun): CiJob => ({
   name,
   state: STATES[conclusion ?? "pending"] ?? "void",
   summary: paragraphs([output.title, output.summary, output.text]),
@@ -52,7 +52,7 @@ const WorkflowRun = z.object({
 const TRIGGER = ["workflow_id", "event", "head_branch"] as const;
 
 const Status = z.object({ context: z.string(), state: z.string(), description: z.string().nullable() }).transform(
-  ({ context, state, description }): Job => ({
+  ({ context, state, description }): CiJob => ({
     name: context,
     state: STATES[state] ?? "void",
     summary: description ?? "",
@@ -63,10 +63,10 @@ const CheckRuns = z.object({ check_runs: CheckRun.array() }).transform((page) =>
 const Statuses = z.object({ statuses: Status.array() }).transform((page) => page.statuses);
 const WorkflowRuns = z.object({ workflow_runs: WorkflowRun.array() }).transform((page) => page.workflow_runs);
 
-export async function listJobs(repo: Repo, ref: string): Promise<Job[]> {
+export async function listJobs(repo: Repo, ref: string): Promise<CiJob[]> {
   const path = `/commits/${encodeURIComponent(ref)}`;
-  const checks = await dropSuperseded(repo, await list(repo, `${path}/check-runs`, CheckRuns));
-  return [...checks.map(toJob), ...(await list(repo, `${path}/status`, Statuses))];
+  const checks = await dropSuperseded(repo, await listPages(repo, `${path}/check-runs`, CheckRuns));
+  return [...checks.map(toJob), ...(await listPages(repo, `${path}/status`, Statuses))];
 }
 
 /**
@@ -78,7 +78,7 @@ async function dropSuperseded(repo: Repo, checks: CheckRun[]): Promise<CheckRun[
   const listRivals = ({ id, name }: CheckRun): CheckRun[] =>
     checks.filter((other) => other.name === name && other.id !== id && other.conclusion !== "skipped");
   const { head_sha } = checks.find((check) => listRivals(check).length > 0) ?? {};
-  const runs = head_sha ? await list(repo, "/actions/runs", WorkflowRuns, { head_sha }).catch(denied) : [];
+  const runs = head_sha ? await listPages(repo, "/actions/runs", WorkflowRuns, { head_sha }).catch(ignoreRefusal) : [];
   const findRun = ({ check_suite }: CheckRun) => runs?.find((run) => run.check_suite_id === check_suite?.id);
   return checks.filter((check) => {
     const own = findRun(check);
@@ -99,11 +99,11 @@ const MOST = { logs: 3, logChars: 6000, readChars: 2_000_000 };
 const TIMESTAMP = /^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z ?/gm;
 
 /** What the worker and the judge are told. */
-export async function describeFailures(repo: Repo, commit: string, jobs: Job[]): Promise<string> {
+export async function describeFailures(repo: Repo, commit: string, jobs: CiJob[]): Promise<string> {
   const parts: string[] = [];
   for (const [at, { name, summary, log }] of jobs.entries()) {
     const isShown = at < MOST.logs;
-    const text = isShown && log && (await readLog(repo, log).catch(denied));
+    const text = isShown && log && (await readLog(repo, log).catch(ignoreRefusal));
     const shown = text ? cutAtLastError(text).slice(-MOST.readChars).replace(TIMESTAMP, "") : isShown ? summary : "";
     parts.push(`${oneLine(name, 200)}:\n${excerpt(mask(shown), MOST.logChars) || prompt("pull-request#no-log")}`);
   }

@@ -3,7 +3,7 @@
 import { Lexer } from "marked";
 import { z } from "zod";
 import { joined, printable, sha256 } from "../../text/format.ts";
-import { denied, get, list } from "./gh.ts";
+import { getJson, ignoreRefusal, listPages } from "./gh.ts";
 import type { Repo } from "./record.ts";
 
 /** `user` is null for an account that has been deleted. */
@@ -42,14 +42,14 @@ function toComments(kind: string, items: (Authored & { place?: string })[]): Com
 }
 
 export async function listComments(repo: Repo, number: number): Promise<Comment[]> {
-  return toComments("comment", await list(repo, `/issues/${number}/comments`, Authored.array()));
+  return toComments("comment", await listPages(repo, `/issues/${number}/comments`, Authored.array()));
 }
 
 /** The conversation, the reviews and the comments on lines. GitHub shows a user their own review before it is sent. */
 export async function listPullComments(repo: Repo, number: number): Promise<Comment[]> {
   const talk = await listComments(repo, number);
-  const onLines = await list(repo, `/pulls/${number}/comments`, LineComment.array());
-  const reviews = await list(repo, `/pulls/${number}/reviews`, Review.array());
+  const onLines = await listPages(repo, `/pulls/${number}/comments`, LineComment.array());
+  const reviews = await listPages(repo, `/pulls/${number}/reviews`, Review.array());
   const isVoid = ({ state }: z.infer<typeof Review>): boolean => state === "PENDING" || state === "DISMISSED";
   const placed = onLines
     .filter(({ pull_request_review_id: id }) => !reviews.some((review) => review.id === id && isVoid(review)))
@@ -65,17 +65,17 @@ const Permission = z.object({ permission: z.string() });
  * shows as a CONTRIBUTOR. It serves only for the OWNER, where GitHub will not give permissions. A bot may repeat anybody's
  * words, so none counts.
  */
-export async function canWrite(repo: Repo, { user, author_association }: Authored): Promise<boolean> {
+export async function hasWriteAccess(repo: Repo, { user, author_association }: Authored): Promise<boolean> {
   if (user?.type !== "User") return false;
   const path = `/collaborators/${encodeURIComponent(user.login)}/permission`;
-  const reply = await get(repo, path, Permission).catch(denied);
+  const reply = await getJson(repo, path, Permission).catch(ignoreRefusal);
   return reply ? ["admin", "write"].includes(reply.permission) : author_association === "OWNER";
 }
 
 export async function splitByAuthor(repo: Repo, comments: Comment[]): Promise<Record<"writers" | "others", Comment[]>> {
   const rights = new Map<string, boolean>();
   for (const comment of comments)
-    if (!rights.has(nameAuthor(comment))) rights.set(nameAuthor(comment), await canWrite(repo, comment));
+    if (!rights.has(nameAuthor(comment))) rights.set(nameAuthor(comment), await hasWriteAccess(repo, comment));
   const counts = (comment: Comment): boolean => rights.get(nameAuthor(comment)) === true;
   return { writers: comments.filter(counts), others: comments.filter((comment) => !counts(comment)) };
 }

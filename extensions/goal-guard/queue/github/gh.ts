@@ -21,7 +21,7 @@ export class GitHubError extends UserError {
 }
 
 /** For `catch`: turns a lasting refusal into `undefined`, and lets every other fault through. */
-export function denied(error: unknown): undefined {
+export function ignoreRefusal(error: unknown): undefined {
   if (!(error instanceof GitHubError) || error.retryMs !== undefined) throw error;
 }
 
@@ -29,10 +29,15 @@ const MINUTE_MS = 60_000;
 const NOT_LOGGED_IN = 4;
 const MOST_PAGES = 30;
 /** A user's settings for the terminal would change what gh prints. */
-const PLAIN = { GH_FORCE_TTY: undefined, CLICOLOR_FORCE: undefined, GH_DEBUG: undefined, GH_PROMPT_DISABLED: "1" };
+const PLAIN_OUTPUT_ENV = {
+  GH_FORCE_TTY: undefined,
+  CLICOLOR_FORCE: undefined,
+  GH_DEBUG: undefined,
+  GH_PROMPT_DISABLED: "1",
+};
 
 export async function runGh(args: string[], { cwd = tmpdir(), input = "" } = {}) {
-  const result = await execa("gh", args, { cwd, input, env: PLAIN, timeout: 2 * MINUTE_MS, reject: false });
+  const result = await execa("gh", args, { cwd, input, env: PLAIN_OUTPUT_ENV, timeout: 2 * MINUTE_MS, reject: false });
   if (result.code === "ENOENT")
     throw new UserError("gh, GitHub's command line, was not found. Install it, and run gh auth login.");
   if (result.exitCode === NOT_LOGGED_IN)
@@ -43,7 +48,7 @@ export async function runGh(args: string[], { cwd = tmpdir(), input = "" } = {})
 const Refusal = z.object({ message: z.string(), errors: z.unknown().optional() });
 
 /** `path` goes on from that of the repo. */
-async function request({ host, name }: Repo, path: string, flags: string[] = [], input?: string) {
+async function callApi({ host, name }: Repo, path: string, flags: string[] = [], input?: string) {
   const args = ["api", "--hostname", host, "--include", ...flags, `repos/${name}${path}`];
   const { stdout, stderr, failed } = await runGh(args, { input });
   const [, code, headers = "", body = ""] = /^HTTP\S+ (\d+)(.*?)\r?\n\r?\n(.*)$/s.exec(`${stdout}\n`) ?? [];
@@ -77,24 +82,24 @@ function readReply<T>(schema: z.ZodType<T>, body: string, path: string): T {
   );
 }
 
-export async function get<T>(repo: Repo, path: string, schema: z.ZodType<T>): Promise<T> {
-  return readReply(schema, (await request(repo, path)).body, path);
+export async function getJson<T>(repo: Repo, path: string, schema: z.ZodType<T>): Promise<T> {
+  return readReply(schema, (await callApi(repo, path)).body, path);
 }
 
 /** `page` reads one page as a list. */
-export async function list<T>(repo: Repo, path: string, page: z.ZodType<T[]>, query = {}): Promise<T[]> {
+export async function listPages<T>(repo: Repo, path: string, page: z.ZodType<T[]>, query = {}): Promise<T[]> {
   const items: T[] = [];
   for (let number = 1; number <= MOST_PAGES; number++) {
     const search = new URLSearchParams({ ...query, per_page: "100", page: String(number) });
-    const { body, hasMore } = await request(repo, `${path}?${search}`);
+    const { body, hasMore } = await callApi(repo, `${path}?${search}`);
     items.push(...readReply(page, body, path));
     if (!hasMore) return items;
   }
   throw new GitHubError(`${repo.name}${path} has over ${items.length} entries, which is more than we read.`);
 }
 
-export async function send<T>(repo: Repo, method: string, path: string, fields: object, schema: z.ZodType<T>) {
-  const { body } = await request(repo, path, ["--method", method, "--input", "-"], JSON.stringify(fields));
+export async function sendJson<T>(repo: Repo, method: string, path: string, fields: object, schema: z.ZodType<T>) {
+  const { body } = await callApi(repo, path, ["--method", method, "--input", "-"], JSON.stringify(fields));
   return readReply(schema, body, path);
 }
 
@@ -102,5 +107,5 @@ export async function send<T>(repo: Repo, method: string, path: string, fields: 
 export async function readLog(repo: Repo, path: string): Promise<string> {
   const flag = "--allow-escape-sequences";
   const { stdout: help } = await runGh(["api", "--help"]);
-  return (await request(repo, path, help.includes(flag) ? [flag] : [])).body;
+  return (await callApi(repo, path, help.includes(flag) ? [flag] : [])).body;
 }

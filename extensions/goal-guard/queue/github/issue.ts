@@ -9,8 +9,16 @@ import { asData } from "../../text/escape.ts";
 import { formatList, joined, oneLine, paragraphs, plural } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
-import { Authored, canWrite, formatComment, keepVisible, listComments, nameAuthor, splitByAuthor } from "./comments.ts";
-import { get, runGh } from "./gh.ts";
+import {
+  Authored,
+  formatComment,
+  hasWriteAccess,
+  keepVisible,
+  listComments,
+  nameAuthor,
+  splitByAuthor,
+} from "./comments.ts";
+import { getJson, runGh } from "./gh.ts";
 import type { Repo } from "./record.ts";
 import { findRepo } from "./remote.ts";
 
@@ -37,7 +45,7 @@ export async function readIssue(request: Request, cwd: string, observer: Observe
   if (!reference || (reference.host && !(await isGitHub(reference.host)))) return request;
   const { host, name, number, words } = reference;
   const repo: Repo = host && name ? { host, name } : { ...(await findRepo(cwd)), ...(name && { name }) };
-  const issue = await get(repo, `/issues/${number}`, Issue);
+  const issue = await getJson(repo, `/issues/${number}`, Issue);
   const url = issue.html_url;
   if (issue.pull_request)
     throw new UserError(`${url} is a pull request, and no issue. Say in words what is to be done.`);
@@ -48,7 +56,7 @@ export async function readIssue(request: Request, cwd: string, observer: Observe
   if (text.length > MOST_CHARS)
     throw new UserError(`${url} is over ${MOST_CHARS} characters long. Put what matters in a file, and name the file.`);
 
-  const isByWriter = await canWrite(repo, issue);
+  const isByWriter = await hasWriteAccess(repo, issue);
   const strangers = formatList(new Set(others.map(nameAuthor)), 5);
   const notes = joined([
     others.length > 0 && `Left out: ${plural(others.length, "comment")} by ${strangers}, with no known right to write.`,

@@ -7,7 +7,7 @@ import { z } from "zod";
 import { UserError } from "../../errors.ts";
 import { GitError, userGit } from "../../snapshots/git.ts";
 import { linesOf, oneLine } from "../../text/format.ts";
-import { get, runGh } from "./gh.ts";
+import { getJson, runGh } from "./gh.ts";
 import type { PullRequest, Repo } from "./record.ts";
 
 export type Remote = Pick<PullRequest, "repo" | "remote"> & { home: string };
@@ -34,7 +34,7 @@ const Details = z.object({
 export async function planPullRequest(home: string): Promise<{ pullRequest: PullRequest; start: string }> {
   const known = await findRepo(home);
   const remote = await findRemoteName(home, known);
-  const { full_name: name, default_branch: base, archived, permissions } = await get(known, "", Details);
+  const { full_name: name, default_branch: base, archived, permissions } = await getJson(known, "", Details);
   const refuse = (why: string): UserError =>
     new UserError(
       `You cannot push to ${name}: ${why}\nUse --isolate for a local branch, or gh repo set-default to choose a fork.`,

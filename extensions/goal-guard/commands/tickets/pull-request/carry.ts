@@ -5,7 +5,7 @@ import { explainError, orNothing } from "../../../errors.ts";
 import { readMeters } from "../../../ledger/limits.ts";
 import type { Ending } from "../../../live-run.ts";
 import { letTimePass } from "../../../process/stopwatch.ts";
-import { type Job, listJobs } from "../../../queue/github/ci.ts";
+import { type CiJob, listJobs } from "../../../queue/github/ci.ts";
 import { GitHubError } from "../../../queue/github/gh.ts";
 import { findPull, type Pull } from "../../../queue/github/pull.ts";
 import { fetchTip } from "../../../queue/github/remote.ts";
@@ -18,9 +18,18 @@ import { formatList, joined, oneLine } from "../../../text/format.ts";
 import { mask } from "../../../text/secrets.ts";
 import { EXIT } from "../../command.ts";
 import type { Host, Session } from "../../session.ts";
-import { hearComments, mendCi } from "./feedback.ts";
-import { end, type Following, halt, readState, reopenRun, save, type Turn, toRemote } from "./following.ts";
-import { publish } from "./publish.ts";
+import { handleComments, handleRedCi } from "./feedback.ts";
+import {
+  endFollowing,
+  type Following,
+  type FollowResult,
+  haltFollowing,
+  requireRunState,
+  savePullRecord,
+  sendBackToWorker,
+  toRemote,
+} from "./following.ts";
+import { publishProvedWork } from "./publish.ts";
 
 const POLL = { firstMs: 10_000, growth: 1.5, longestMs: 120_000 };
 /** CI takes a while to appear, and one job may start another. So it has settled only after this many calm rounds. */
@@ -36,13 +45,13 @@ export async function carryPullRequest(ticket: Ticket, session: Session, host: H
     if (ending.outcome !== "done" || !record) return ending;
     if (session.isClosed) return { ...ending, byShutdown: true };
     const turn = await session.occupy((signal, { controller }) =>
-      follow({ ticket, host, signal, record, resumed: record.halt }, controller),
+      followPullRequest({ ticket, host, signal, record, resumed: record.halt }, controller),
     );
     if (turn !== "reopened") return turn;
   }
 }
 
-async function follow(following: Following, controller: AbortController): Promise<Turn> {
+async function followPullRequest(following: Following, controller: AbortController): Promise<FollowResult> {
   const { ticket, signal } = following;
   const amended = new AbortController();
   function takeOrders(): void {
@@ -56,14 +65,16 @@ async function follow(following: Following, controller: AbortController): Promis
     });
   }
   takeOrders();
-  if (!amended.signal.aborted) save(following, { halt: undefined });
+  if (!amended.signal.aborted) savePullRecord(following, { halt: undefined });
   const timer = setInterval(() => orNothing(takeOrders), queue.POLL_MS);
   try {
-    return await poll(following, amended.signal);
+    return await pollGitHub(following, amended.signal);
   } catch (error) {
     const ending: Ending = signal.aborted ? signal.reason : { outcome: "error", reason: explainError(error) };
     const { outcome, reason, byShutdown } = ending;
-    return (outcome === "error" || outcome === "paused") && !byShutdown ? halt(following, { outcome, reason }) : ending;
+    return (outcome === "error" || outcome === "paused") && !byShutdown
+      ? haltFollowing(following, { outcome, reason })
+      : ending;
   } finally {
     clearInterval(timer);
   }
@@ -77,9 +88,9 @@ interface Progress {
 }
 
 /** Until the time that the run has left is over. */
-async function poll(following: Following, amended: AbortSignal): Promise<Turn> {
+async function pollGitHub(following: Following, amended: AbortSignal): Promise<FollowResult> {
   const { ticket, signal, resumed } = following;
-  const { time } = readMeters(readState(following));
+  const { time } = readMeters(requireRunState(following));
   const began = Date.now() - following.record.followedMs;
   const deadline = began + (time.limit ?? Infinity) - (resumed?.outcome === "limit" ? 0 : time.used);
   const progress: Progress = { isPublished: false, calmRounds: 0, isSettled: false };
@@ -101,40 +112,44 @@ async function poll(following: Following, amended: AbortSignal): Promise<Turn> {
     if (Date.now() >= deadline) break;
     const wake = backOff ? signal : AbortSignal.any([signal, amended]);
     await letTimePass(Math.min(backOff || pause, deadline - Date.now()), wake).catch(() => signal.throwIfAborted());
-    save(following, { followedMs: Date.now() - began });
+    savePullRecord(following, { followedMs: Date.now() - began });
   }
-  save(following, { followedMs: 0 });
+  savePullRecord(following, { followedMs: 0 });
   if (!progress.isSettled)
-    return halt(following, {
+    return haltFollowing(following, {
       outcome: "limit",
       reason: `${describeReachedLimit(time)} Last seen: ${queue.readActivity(ticket)}`,
     });
-  return end(
+  return endFollowing(
     following,
     "done",
     `${describeReachedLimit(time)} /goal resume --run ${ticket.name} follows ${following.record.url} again.`,
   );
 }
 
-async function takeRound(following: Following, progress: Progress, isAmended: boolean): Promise<Turn | undefined> {
+async function takeRound(
+  following: Following,
+  progress: Progress,
+  isAmended: boolean,
+): Promise<FollowResult | undefined> {
   const { ticket, record, resumed, host } = following;
   const pull = await findPull(ticket, record);
-  if (pull?.state === "closed") return close(following, pull);
+  if (pull?.state === "closed") return endForClosedPull(following, pull);
   const text = resumed?.comments;
-  if (isAmended) return reopenRun(following, text ? { text, title: "Address the review", keys: [] } : undefined);
+  if (isAmended) return sendBackToWorker(following, text ? { text, title: "Address the review", keys: [] } : undefined);
   if (!pull || !progress.isPublished) {
-    const turn = await publish(following);
+    const turn = await publishProvedWork(following);
     progress.isPublished = true;
     return turn;
   }
-  const heard = await hearComments(following, pull);
+  const heard = await handleComments(following, pull);
   if (heard) return heard;
 
   const { sha } = pull.head;
   // For a moment after a push, GitHub still gives the head from before it.
   if (sha !== record.tip && sha !== (await fetchTip(toRemote(following), record.branch ?? ""))) return undefined;
   const jobs = await listJobs(record.repo, sha);
-  const mended = await mendCi(following, pull, jobs);
+  const mended = await handleRedCi(following, pull, jobs);
   if (mended) return mended;
   queue.writeActivity(ticket, `following #${pull.number} · ${describeCi(jobs)}`);
   progress.calmRounds = jobs.some(isPending) ? 0 : progress.calmRounds + 1;
@@ -149,17 +164,17 @@ async function takeRound(following: Following, progress: Progress, isAmended: bo
   return undefined;
 }
 
-const isPending = ({ state }: Job): boolean => state === "pending";
+const isPending = ({ state }: CiJob): boolean => state === "pending";
 
-function describeCi(jobs: Job[]): string {
+function describeCi(jobs: CiJob[]): string {
   if (jobs.length === 0) return "no CI has run";
   const unpassed = jobs.filter(({ state }) => state !== "green").map(({ name }) => name);
   return jobs.some(isPending) ? "CI is running" : joined(["CI is green", formatList(unpassed, 5)], ", but for ");
 }
 
-async function close(following: Following, pull: Pull): Promise<Ending> {
+async function endForClosedPull(following: Following, pull: Pull): Promise<Ending> {
   const { ticket, record } = following;
-  if (!pull.merged_at) return end(following, "stopped", `${pull.html_url} was closed.`);
+  if (!pull.merged_at) return endFollowing(following, "stopped", `${pull.html_url} was closed.`);
   // A goal that is after this one, and has yet to start, now finds its work on the default branch.
   for (const later of queue.listTickets(ticket.home)) {
     if (later.worktree?.state !== "none" || !later.buildsOn?.includes(ticket.id)) continue;
@@ -168,6 +183,6 @@ async function close(following: Following, pull: Pull): Promise<Ending> {
     });
   }
   const { worktree } = queue.readTicket(ticket) ?? ticket;
-  save(following, { isMerged: true }, { worktree: worktree && { ...worktree, spare: record.tip } });
-  return end(following, "done", `${pull.html_url} was merged.`);
+  savePullRecord(following, { isMerged: true }, { worktree: worktree && { ...worktree, spare: record.tip } });
+  return endFollowing(following, "done", `${pull.html_url} was merged.`);
 }

@@ -3,7 +3,7 @@
 import { UserError } from "../../../errors.ts";
 import { findSpentMeter } from "../../../ledger/limits.ts";
 import { sortComments } from "../../../queue/github/amend.ts";
-import { describeFailures, type Job, listRedOnBase } from "../../../queue/github/ci.ts";
+import { type CiJob, describeFailures, listRedOnBase } from "../../../queue/github/ci.ts";
 import {
   type Comment,
   formatComment,
@@ -18,11 +18,19 @@ import { asData } from "../../../text/escape.ts";
 import { clip, formatList, paragraphs, plural } from "../../../text/format.ts";
 import { prompt } from "../../../text/prompts.ts";
 import { mask } from "../../../text/secrets.ts";
-import { type Following, halt, readState, reopenRun, save, type Turn, visit } from "./following.ts";
+import {
+  type Following,
+  type FollowResult,
+  haltFollowing,
+  requireRunState,
+  savePullRecord,
+  sendBackToWorker,
+  withFollowedRun,
+} from "./following.ts";
 
 const MOST_CHARS = { forModels: 25_000, forUser: 2000 };
 
-export async function hearComments(following: Following, { number }: Pull): Promise<Turn | undefined> {
+export async function handleComments(following: Following, { number }: Pull): Promise<FollowResult | undefined> {
   const { repo, dismissed } = following.record;
   const heard = new Set([...dismissed, ...listAmendedKeys(following)]);
   const news = (await listPullComments(repo, number)).filter(({ key }) => !heard.has(key));
@@ -31,7 +39,7 @@ export async function hearComments(following: Following, { number }: Pull): Prom
   const title = `Left for you to read: ${plural(people.length, "comment")} on #${number} by ${nameAuthors(people)}`;
   const body = "Only those who can write to the repo amend the goal.";
   if (people.length) following.host.observer.show({ tone: "info", title, body, result: true });
-  dismiss(
+  dismissKeys(
     following,
     others.map(({ key }) => key),
   );
@@ -45,10 +53,10 @@ export async function hearComments(following: Following, { number }: Pull): Prom
   const text = prompt("pull-request#review", { comments: asData(said) });
   writeActivity(following.ticket, `reading the comments on #${number}`);
   const { reader, why } = await askWhoReads(following, asData(said));
-  if (reader === "nobody") return dismiss(following, keys);
+  if (reader === "nobody") return dismissKeys(following, keys);
   if (reader === "worker")
-    return reopenRun(following, { text, keys, title: `Address the review by ${nameAuthors(batch)}` });
-  return halt(
+    return sendBackToWorker(following, { text, keys, title: `Address the review by ${nameAuthors(batch)}` });
+  return haltFollowing(
     following,
     { outcome: "blocked", reason: `${why}\n${clip(said, MOST_CHARS.forUser)}`, comments: text },
     keys,
@@ -67,7 +75,7 @@ function takeBatch(comments: Comment[]): Comment[] {
 const nameAuthors = (comments: Comment[]): string => formatList(new Set(comments.map(nameAuthor)), 3);
 
 function askWhoReads(following: Following, comments: string): ReturnType<typeof sortComments> {
-  return visit(following, async (context) => {
+  return withFollowedRun(following, async (context) => {
     const { judges } = await following.host.models(context.settings, following.signal);
     if (!judges[0]) throw new UserError("There is no judge to read the comments.");
     const close = () => Promise.allSettled(judges.map((judge) => judge.close()));
@@ -76,9 +84,9 @@ function askWhoReads(following: Following, comments: string): ReturnType<typeof 
 }
 
 /** `jobs` are those of the pull request's head. */
-export async function mendCi(following: Following, pull: Pull, jobs: Job[]): Promise<Turn | undefined> {
+export async function handleRedCi(following: Following, pull: Pull, jobs: CiJob[]): Promise<FollowResult | undefined> {
   const { repo, dismissed } = following.record;
-  const keyOf = ({ name }: Job): string => `job ${pull.head.sha} ${name}`;
+  const keyOf = ({ name }: CiJob): string => `job ${pull.head.sha} ${name}`;
   const red = jobs.filter((job) => job.state === "red" && !dismissed.includes(keyOf(job)));
   if (red.length === 0) return undefined;
   const redOnBase = await listRedOnBase(repo, pull.base);
@@ -86,17 +94,17 @@ export async function mendCi(following: Following, pull: Pull, jobs: Job[]): Pro
   if (ours.length === 0) {
     const title = `Red on ${pull.base.ref} too, and so left alone: ${nameJobs(red)}`;
     following.host.observer.show({ tone: "warning", title, result: true });
-    return dismiss(following, red.map(keyOf));
+    return dismissKeys(following, red.map(keyOf));
   }
 
   const keys = ours.map(keyOf);
   const amended = listAmendedKeys(following);
   const reason = `CI is red (${nameJobs(ours)}), and the worker found nothing to change. Run it again, or say what to do.`;
-  if (keys.every((key) => amended.includes(key))) return halt(following, { outcome: "blocked", reason }, keys);
+  if (keys.every((key) => amended.includes(key))) return haltFollowing(following, { outcome: "blocked", reason }, keys);
   const spent = await haltAtLimit(following, `CI is red: ${nameJobs(ours)}`);
   return (
     spent ??
-    reopenRun(following, {
+    sendBackToWorker(following, {
       text: await describeFailures(repo, pull.head.sha, ours),
       keys,
       title: `Fix CI: ${nameJobs(ours)}`,
@@ -104,18 +112,18 @@ export async function mendCi(following: Following, pull: Pull, jobs: Job[]): Pro
   );
 }
 
-const nameJobs = (jobs: Job[]): string => formatList(new Set(jobs.map(({ name }) => name)), 3);
+const nameJobs = (jobs: CiJob[]): string => formatList(new Set(jobs.map(({ name }) => name)), 3);
 
 function listAmendedKeys(following: Following): string[] {
-  return readState(following).additions.flatMap(({ source }) => source?.keys ?? []);
+  return requireRunState(following).additions.flatMap(({ source }) => source?.keys ?? []);
 }
 
-function dismiss(following: Following, keys: string[]): undefined {
-  if (keys.length) save(following, { dismissed: [...following.record.dismissed, ...keys] });
+function dismissKeys(following: Following, keys: string[]): undefined {
+  if (keys.length) savePullRecord(following, { dismissed: [...following.record.dismissed, ...keys] });
 }
 
 /** Only the user's `resume` renews a limit. */
-async function haltAtLimit(following: Following, news: string): Promise<Turn | undefined> {
-  const meter = following.resumed?.outcome === "limit" ? undefined : findSpentMeter(readState(following));
-  return meter && halt(following, { outcome: "limit", reason: `${describeReachedLimit(meter)} ${news}` });
+async function haltAtLimit(following: Following, news: string): Promise<FollowResult | undefined> {
+  const meter = following.resumed?.outcome === "limit" ? undefined : findSpentMeter(requireRunState(following));
+  return meter && haltFollowing(following, { outcome: "limit", reason: `${describeReachedLimit(meter)} ${news}` });
 }

@@ -3,7 +3,7 @@
 import { explainError, UserError } from "../../../errors.ts";
 import type { RunState } from "../../../ledger/state.ts";
 import type { Ending } from "../../../live-run.ts";
-import { type Feedback, reopen, takeInCommits } from "../../../queue/github/amend.ts";
+import { type Feedback, reopenForFeedback, takeInCommits } from "../../../queue/github/amend.ts";
 import type { PullRequest } from "../../../queue/github/record.ts";
 import { fetchTip, type Remote } from "../../../queue/github/remote.ts";
 import { readRunState, type Ticket, updateTicket } from "../../../queue/ticket.ts";
@@ -18,7 +18,7 @@ import { EXIT } from "../../command.ts";
 import { createPorts, type Host } from "../../session.ts";
 
 /** `reopened`: the run is no longer done, and must be driven again. */
-export type Turn = Ending | "reopened";
+export type FollowResult = Ending | "reopened";
 
 type Halt = NonNullable<PullRequest["halt"]>;
 
@@ -32,54 +32,61 @@ export interface Following {
   resumed?: Halt;
 }
 
-export function save(following: Following, changes: Partial<PullRequest>, others: Partial<Ticket> = {}): void {
+export function savePullRecord(
+  following: Following,
+  changes: Partial<PullRequest>,
+  others: Partial<Ticket> = {},
+): void {
   following.record = { ...following.record, ...changes };
   updateTicket(following.ticket, { ...others, pullRequest: following.record });
 }
 
 export const toRemote = ({ ticket, record }: Following): Remote => ({ ...record, home: ticket.home });
 
-export function readState({ ticket }: Following): RunState {
+export function requireRunState({ ticket }: Following): RunState {
   const state = readRunState(ticket);
   if (!state) throw new UserError(`The records of ${ticket.name} cannot be read.`);
   return state;
 }
 
-export function visit<T>({ ticket, host, signal }: Following, job: (context: Context) => Promise<T>): Promise<T> {
+export function withFollowedRun<T>(
+  { ticket, host, signal }: Following,
+  job: (context: Context) => Promise<T>,
+): Promise<T> {
   return withoutTokens(() =>
     withHaltedRun(createPorts(host, readSettings(host.env, host.cwd)), ticket.id, signal, job),
   );
 }
 
 /** Whatever others have pushed is taken in first, so that the next push goes on top of it. */
-export async function reopenRun(following: Following, feedback?: Feedback): Promise<Turn> {
+export async function sendBackToWorker(following: Following, feedback?: Feedback): Promise<FollowResult> {
   const { tip: known, branch = "", remote } = following.record;
   const tip = known && (await fetchTip(toRemote(following), branch));
-  if (known && !tip) return end(following, "stopped", `The branch ${branch} has been deleted on ${remote}.`);
-  if (tip !== known) save(following, { isShared: true });
-  await visit(following, async (context) => {
-    reopen(context, feedback);
+  if (known && !tip) return endFollowing(following, "stopped", `The branch ${branch} has been deleted on ${remote}.`);
+  if (tip !== known) savePullRecord(following, { isShared: true });
+  await withFollowedRun(following, async (context) => {
+    reopenForFeedback(context, feedback);
     if (known && tip && tip !== known) await takeInCommits(context, known, tip);
   });
-  save(following, { tip, halt: undefined }, { stage: "started", exitCode: undefined });
+  savePullRecord(following, { tip, halt: undefined }, { stage: "started", exitCode: undefined });
   const title = joined([feedback?.title, tip !== known && `Taking in what others have pushed to ${branch}`], ". ");
   if (title)
     following.host.observer.show({ tone: "info", title: `${following.ticket.name} goes on: ${title}`, result: true });
   return "reopened";
 }
 
-export function end({ host }: Following, outcome: "done" | "stopped", reason: string): Ending {
+export function endFollowing({ host }: Following, outcome: "done" | "stopped", reason: string): Ending {
   host.observer.show({ tone: outcome === "done" ? "good" : "warning", title: reason, result: true });
   return { outcome, reason };
 }
 
 /** `keys` are dismissed in the same write, so that a crash neither drops a question nor asks it twice. */
-export async function halt(following: Following, given: Halt, keys: string[] = []): Promise<Ending> {
+export async function haltFollowing(following: Following, given: Halt, keys: string[] = []): Promise<Ending> {
   const { ticket, host, record } = following;
   const { outcome } = given;
   const reason = mask(given.reason);
   const changes = { halt: { ...given, reason }, dismissed: [...record.dismissed, ...keys] };
-  save(following, changes, { stage: "halted", exitCode: EXIT[outcome] });
+  savePullRecord(following, changes, { stage: "halted", exitCode: EXIT[outcome] });
   const resume = `/goal resume --run ${ticket.name}`;
   const next =
     outcome === "blocked" ? `${resume} --answer "…" for the worker, or ${resume} to leave it at that` : resume;
@@ -91,7 +98,7 @@ export async function halt(following: Following, given: Halt, keys: string[] = [
     result: true,
   });
   if (outcome === "paused") return { outcome, reason };
-  await notifyWebhook(readSettings(host.env, host.cwd), readState(following), outcome, reason).catch((error) =>
+  await notifyWebhook(readSettings(host.env, host.cwd), requireRunState(following), outcome, reason).catch((error) =>
     host.observer.show({ tone: "warning", title: explainError(error) }),
   );
   return { outcome, reason };

@@ -6,25 +6,36 @@ import { fetchTip, pushCommit } from "../../../queue/github/remote.ts";
 import { updateTicket, writeActivity } from "../../../queue/ticket.ts";
 import { isAncestor } from "../../../sites/branch.ts";
 import { advanceQueue } from "../advance.ts";
-import { end, type Following, halt, reopenRun, save, type Turn, toRemote, visit } from "./following.ts";
+import {
+  endFollowing,
+  type Following,
+  type FollowResult,
+  haltFollowing,
+  savePullRecord,
+  sendBackToWorker,
+  toRemote,
+  withFollowedRun,
+} from "./following.ts";
 
 /** Nothing once GitHub has the proved commit and its proof. */
-export async function publish(following: Following): Promise<Turn | undefined> {
+export async function publishProvedWork(following: Following): Promise<FollowResult | undefined> {
   const { ticket, host } = following;
   const { tip, url: earlierUrl, described } = following.record;
   writeActivity(ticket, "pushing");
-  const outgoing = await visit(following, (context) => prepareOutgoing(context, tip));
-  if (!outgoing) return reopenRun(following);
+  const outgoing = await withFollowedRun(following, (context) => prepareOutgoing(context, tip));
+  if (!outgoing) return sendBackToWorker(following);
   const { commit, parent } = outgoing;
   if (commit === parent && !tip)
-    return end(following, "done", `${ticket.name} changed no file, so it has no pull request.`);
-  const turn =
-    commit === tip ? undefined : await push(following, outgoing, following.record.branch ?? `goal/${ticket.name}`);
-  if (turn) return turn;
+    return endFollowing(following, "done", `${ticket.name} changed no file, so it has no pull request.`);
+  const result =
+    commit === tip
+      ? undefined
+      : await pushBranch(following, outgoing, following.record.branch ?? `goal/${ticket.name}`);
+  if (result) return result;
 
   if (commit !== described) {
     const { number, html_url: url } = await writePull(ticket, following.record, outgoing);
-    save(following, { number, url, described: commit });
+    savePullRecord(following, { number, url, described: commit });
     const title = earlierUrl ? `${url} now has the proof of ${commit.slice(0, 7)}.` : `Opened ${url}`;
     host.observer.show({ tone: "good", title, result: true });
   }
@@ -34,7 +45,7 @@ export async function publish(following: Following): Promise<Turn | undefined> {
   return undefined;
 }
 
-async function push(following: Following, outgoing: Outgoing, branch: string): Promise<Turn | undefined> {
+async function pushBranch(following: Following, outgoing: Outgoing, branch: string): Promise<FollowResult | undefined> {
   const { ticket, record } = following;
   const { commit, obstacle } = outgoing;
   const tip = await fetchTip(toRemote(following), branch);
@@ -42,13 +53,15 @@ async function push(following: Following, outgoing: Outgoing, branch: string): P
   const isPushed = tip !== undefined && (await isAncestor(ticket.home, commit, tip));
   // Before our first push, a branch of that name is somebody else's.
   if (!isPushed && tip !== record.tip)
-    return record.tip ? reopenRun(following) : push(following, outgoing, `${branch}-${ticket.id.slice(-4)}`);
-  save(following, { branch });
+    return record.tip
+      ? sendBackToWorker(following)
+      : pushBranch(following, outgoing, `${branch}-${ticket.id.slice(-4)}`);
+  savePullRecord(following, { branch });
   if (!isPushed && obstacle) {
     const reason = `Nothing was pushed. ${obstacle} Say what to change, or push ${branch} yourself.`;
-    return halt(following, { outcome: "blocked", reason });
+    return haltFollowing(following, { outcome: "blocked", reason });
   }
   if (!isPushed) await pushCommit(toRemote(following), commit, branch, tip);
-  save(following, { tip: commit });
+  savePullRecord(following, { tip: commit });
   return undefined;
 }

@@ -13,9 +13,9 @@ import type { Caller } from "../command.ts";
 import { createRecordPorts, type Host } from "../session.ts";
 
 /** Take it before the session, a folder or the queue's lock, since whoever has the turn may need those. */
-export async function withLandingTurn<T>(
+export async function withLandingLock<T>(
   home: string,
-  { session, host }: Pick<Caller, "session" | "host">,
+  { session, host }: Caller,
   task: () => Promise<T>,
   signal?: AbortSignal,
 ): Promise<T> {

@@ -26,29 +26,29 @@ import { onTrees } from "../../verify/verify.ts";
 import type { Caller } from "../command.ts";
 import { occupySession } from "../records.ts";
 import { createRecordPorts, type Host } from "../session.ts";
-import { restart } from "./advance.ts";
-import { withCandidates, withLandingTurn } from "./turn.ts";
+import { restartTicket } from "./advance.ts";
+import { withCandidates, withLandingLock } from "./landing-lock.ts";
 
 /** The user's present tree, and the store that holds it. */
-interface Ground {
+interface UsersTree {
   users: SharedStore;
   snapshot: Tree;
 }
 
 /** How long another command may keep us from the user's folder. */
-const PATIENCE_MS = 10 * 60_000;
+const FOLDER_WAIT_MS = 10 * 60_000;
 
-async function readGround(home: string, host: Host, signal: AbortSignal): Promise<Ground> {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(queue.POLL_MS, 0, { signal })) {
+async function awaitUsersTree(home: string, host: Host, signal: AbortSignal): Promise<UsersTree> {
+  for (const deadline = Date.now() + FOLDER_WAIT_MS; Date.now() < deadline; await sleep(queue.POLL_MS, 0, { signal })) {
     // Under the queue's lock, no queued goal starts in the folder and finds it taken.
-    const ground = await queue.withQueueLock(home, () => findGround(home, host));
-    if (ground) return ground;
+    const usersTree = await queue.withQueueLock(home, () => findUsersTree(home, host));
+    if (usersTree) return usersTree;
   }
   throw new UserError("Another /goal command is at work in your folder. Try again once it has finished.");
 }
 
 /** The user's folder is held only for the snapshot. Where a goal is at work there, its unproved work is left out. */
-async function findGround(home: string, host: Host): Promise<Ground | undefined> {
+async function findUsersTree(home: string, host: Host): Promise<UsersTree | undefined> {
   if (findFolderOwner(home)) {
     const location = await findStore(home);
     const state = latestLedger(home)?.state;
@@ -69,8 +69,6 @@ async function mayClash(home: string, [first, other]: Ticket[]): Promise<boolean
   return queue.readRunState(first)?.started.head?.commit !== (await readHead(home))?.commit;
 }
 
-type Process = Pick<Caller, "session" | "host">;
-
 /** How often a goal is sent back, beyond once for each goal that it builds on. */
 const SPARE_MENDS = 2;
 
@@ -78,7 +76,7 @@ const SPARE_MENDS = 2;
  * For the process of `own`, which is done after this many `mends`. Resolves to whether it is sent back itself. If not,
  * `release` is called within the turn, so that no later trial counts on a process that is about to end.
  */
-export async function tryTogether(own: Ticket, caller: Process, mends: number, release: () => void): Promise<boolean> {
+export async function tryTogether(own: Ticket, caller: Caller, mends: number, release: () => void): Promise<boolean> {
   const halt = new AbortController();
   function obey(order: queue.Order): boolean {
     if (queue.isHalting(order)) halt.abort();
@@ -86,19 +84,19 @@ export async function tryTogether(own: Ticket, caller: Process, mends: number, r
   }
   const timer = setInterval(() => orNothing(() => queue.takeOrders(own, obey)), queue.POLL_MS);
   queue.writeActivity(own, "trying the goals that are done together");
-  async function inTurn(): Promise<boolean> {
+  async function inLock(): Promise<boolean> {
     await runTrial(own, caller, halt.signal);
     const now = queue.readTicket(own) ?? own;
     const mayMend = mends < SPARE_MENDS + (now.buildsOn?.length ?? 0);
     if (now.mend && mayMend) return true;
-    if (now.mend) giveUp(now, now.mend, `Its worker has tried to mend that ${plural(mends, "time")}.`);
+    if (now.mend) leaveClashToUser(now, now.mend, `Its worker has tried to mend that ${plural(mends, "time")}.`);
     release();
     return false;
   }
-  return withLandingTurn(own.home, caller, inTurn, halt.signal).finally(() => clearInterval(timer));
+  return withLandingLock(own.home, caller, inLock, halt.signal).finally(() => clearInterval(timer));
 }
 
-async function runTrial(own: Ticket, { session, host }: Process, halt: AbortSignal): Promise<void> {
+async function runTrial(own: Ticket, { session, host }: Caller, halt: AbortSignal): Promise<void> {
   const { home } = own;
   const done = stacks.listLandable(home).filter((ticket) => !ticket.trouble && !queue.isDeleted(ticket));
   if (!(await mayClash(home, done))) return;
@@ -108,8 +106,8 @@ async function runTrial(own: Ticket, { session, host }: Process, halt: AbortSign
   try {
     const clashes = await session.occupy(async (closing) => {
       const signal = AbortSignal.any([closing, halt]);
-      const ground = await readGround(home, host, signal);
-      return withCandidates(done, host, signal, (goals) => findClashes(goals, ground));
+      const usersTree = await awaitUsersTree(home, host, signal);
+      return withCandidates(done, host, signal, (goals) => findClashes(goals, usersTree));
     });
     for (const clash of clashes) await queue.withQueueLock(home, () => sendBack(clash, host));
   } finally {
@@ -120,14 +118,14 @@ async function runTrial(own: Ticket, { session, host }: Process, halt: AbortSign
 }
 
 /** Each is to be mended on top of the goals in its `beside`. */
-async function findClashes(goals: Candidate[], ground: Ground): Promise<Refusal[]> {
-  const mergeQueue = stacks.createMergeQueue(ground.users);
-  const { stack, refusals } = await mergeQueue.choose(goals, ground.snapshot);
+async function findClashes(goals: Candidate[], usersTree: UsersTree): Promise<Refusal[]> {
+  const mergeQueue = stacks.createMergeQueue(usersTree.users);
+  const { stack, refusals } = await mergeQueue.choose(goals, usersTree.snapshot);
   for (const { ticket } of stack) queue.updateTicket(ticket, { tried: stack.at(-1)?.tree });
   const clashes: Refusal[] = [];
   for (const refusal of refusals.filter(({ cause }) => cause === "clash")) {
-    if (await isUsersFault(refusal, goals, ground)) continue;
-    const tryGoals = (few: Candidate[]): Promise<Choice> => mergeQueue.choose(few, ground.snapshot);
+    if (await isUsersFault(refusal, goals, usersTree)) continue;
+    const tryGoals = (few: Candidate[]): Promise<Choice> => mergeQueue.choose(few, usersTree.snapshot);
     clashes.push(refusal.red ? { ...refusal, beside: await stacks.narrowClash(refusal, goals, tryGoals) } : refusal);
   }
   return clashes;
@@ -137,7 +135,7 @@ async function findClashes(goals: Candidate[], ground: Ground): Promise<Refusal[
 async function isUsersFault(
   { ticket, red = [] }: Refusal,
   goals: Candidate[],
-  { users, snapshot }: Ground,
+  { users, snapshot }: UsersTree,
 ): Promise<boolean> {
   const goal = goals.find((each) => each.ticket === ticket);
   const checks = goal ? listChecks(goal.context.state).filter(({ id }) => red.some((result) => result.id === id)) : [];
@@ -158,15 +156,15 @@ async function sendBack({ ticket, obstacle, beside }: Refusal, host: Host): Prom
   const spent = findSpentMeter(state);
   // A landing forgets how its pi was started, and may have been taken back since.
   if (spent || now.launch.flags.length === 0)
-    return giveUp(now, obstacle, spent && `Its limit on ${spent.name} is reached.`);
+    return leaveClashToUser(now, obstacle, spent && `Its limit on ${spent.name} is reached.`);
   const buildsOn = [...new Set([...(now.buildsOn ?? []), ...beside.map(({ id }) => id)])];
   const sent = queue.updateTicket(now, { buildsOn, mend: mask(obstacle), stage: "started" });
   queue.postCard(sent, { tone: "info", title: `${sent.name} goes back to its worker.`, body: obstacle, result: true });
-  if (!queue.isRunning(sent)) await restart(sent, host);
+  if (!queue.isRunning(sent)) await restartTicket(sent, host);
 }
 
 /** Leaves the clash to the user. The work stays as it is. */
-function giveUp(ticket: Ticket, obstacle: string, why?: string): void {
+function leaveClashToUser(ticket: Ticket, obstacle: string, why?: string): void {
   const trouble = `${obstacle} ${why ?? ""}`.trim();
   queue.updateTicket(ticket, { trouble, mend: undefined, stage: "halted" });
   queue.postCard(ticket, {
@@ -181,16 +179,16 @@ function giveUp(ticket: Ticket, obstacle: string, why?: string): void {
  * Puts a goal that could not land on the user's present tree, with the goals that it builds on. One that the user has
  * not asked to go on `keepsBudget`.
  */
-export function rebaseTicket(ticket: Ticket, obstacle: string, caller: Process, keepsBudget: boolean): Promise<void> {
+export function rebaseTicket(ticket: Ticket, obstacle: string, caller: Caller, keepsBudget: boolean): Promise<void> {
   const { home } = ticket;
   async function rebase(goals: Candidate[]): Promise<void> {
     const { context } = goals.at(-1) as Candidate;
     if (outcomeOf(context.state) !== "done" && !isHalfMerged(context.state)) return;
-    const { users, snapshot } = await readGround(home, caller.host, context.control.signal);
+    const { users, snapshot } = await awaitUsersTree(home, caller.host, context.control.signal);
     const { stack } = await stacks.stackGoals(goals.slice(0, -1), users, snapshot);
-    const lacking = stacks.listLacking(ticket, stack);
+    const lacking = stacks.listUnlandedFoundations(ticket, stack);
     if (lacking.length)
-      throw new UserError(`${ticket.name} builds on ${stacks.nameAll(lacking)}, which must be able to land first.`);
+      throw new UserError(`${ticket.name} builds on ${stacks.formatNames(lacking)}, which must be able to land first.`);
     const dropped = (await stacks.listDropped(ticket)).map(({ id }) => id);
     const buildsOn = queue.listBuiltOn(ticket).flatMap(({ id }) => (dropped.includes(id) ? [] : id));
     const commit = (await findBaseCommit(ticket)) ?? (await readHead(home))?.commit;
@@ -198,7 +196,7 @@ export function rebaseTicket(ticket: Ticket, obstacle: string, caller: Process, 
     await rebaseRun(context, { users, onto: stack.at(-1)?.tree ?? snapshot, commit, obstacle, keepsBudget });
     if (dropped.length) queue.updateTicket(ticket, { buildsOn });
   }
-  return withLandingTurn(home, caller, () =>
+  return withLandingLock(home, caller, () =>
     occupySession("resume", caller, (signal) =>
       withCandidates(stacks.withFoundations([ticket]), caller.host, signal, rebase),
     ),

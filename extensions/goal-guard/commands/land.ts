@@ -14,7 +14,8 @@ import { formatList, joined, plural, texts } from "../text/format.ts";
 import { type Caller, command, EXIT, type Reply, RUN, switchFlag } from "./command.ts";
 import { listCard, occupySession } from "./records.ts";
 import { createRecordPorts } from "./session.ts";
-import { closeFinishedTickets, declareWinner } from "./tickets/advance.ts";
+import { closeFinishedTickets } from "./tickets/advance.ts";
+import { declareWinner } from "./tickets/conclude.ts";
 import { withCandidates, withLandingLock } from "./tickets/landing-lock.ts";
 
 export const land = command({
@@ -26,7 +27,7 @@ export const land = command({
   async onTicket(ticket, { all, commit }, caller) {
     if (all)
       throw new UserError("--all lands every goal that is done, and --run one of them. Give only one of the two.");
-    return landUnderLock(caller, commit, () => [requireDone(queue.readTicket(ticket) ?? ticket)]);
+    return landUnderLock(caller, commit, () => [requireDone(queue.rereadTicket(ticket))]);
   },
 
   async run({ run, all, commit }, caller) {
@@ -69,7 +70,7 @@ function requireDone(ticket: Ticket): Ticket {
   throw new UserError(`${name} is ${state}, and only proved work lands.${next ? ` Next: ${next}` : ""}`);
 }
 
-/** The goals are chosen only once it is our turn, since a landing before ours may have taken some. */
+/** The goals are chosen only once we hold the lock, since a landing before ours may have taken some. */
 function landUnderLock(caller: Caller, commit: boolean, choose: () => Ticket[]): Promise<Reply> {
   const { host } = caller;
   const home = host.cwd;
@@ -153,16 +154,14 @@ async function takeBackUnfinished(users: Folder, tickets: Ticket[]): Promise<voi
   }
 }
 
-const reread = (ticket: Ticket): Ticket => queue.readTicket(ticket) ?? ticket;
-
 /** The status is that of the first goal that was left out, or else of the last that landed. */
 function reportLanding({ landed, refusals }: Landing): unknown {
   const decisive = refusals[0] ?? landed.at(-1);
   const runs = [
-    ...landed.map(({ ticket }) => describeTicket(reread(ticket))),
-    ...refusals.map(({ ticket, obstacle }) => ({ ...describeTicket(reread(ticket)), reason: obstacle })),
+    ...landed.map(({ ticket }) => describeTicket(queue.rereadTicket(ticket))),
+    ...refusals.map(({ ticket, obstacle }) => ({ ...describeTicket(queue.rereadTicket(ticket)), reason: obstacle })),
   ];
-  return decisive && { ...buildTicketStatus(reread(decisive.ticket)).json, runs };
+  return decisive && { ...buildTicketStatus(queue.rereadTicket(decisive.ticket)).json, runs };
 }
 
 function describeLanding({ landed, refusals, remains }: Landing, wantsCommit: boolean): Card {
@@ -198,6 +197,6 @@ function describeLanded(landed: Landed): unknown[] {
     uncommitted && `Not committed: ${uncommitted}`,
     commit && mixed.length > 0 && mixedLine(mixed),
     inSubmodules.length > 0 && `In a submodule, and so in no commit: ${formatList(inSubmodules)}`,
-    reread(ticket).remark,
+    queue.rereadTicket(ticket).remark,
   ];
 }

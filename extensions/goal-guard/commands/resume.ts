@@ -3,15 +3,8 @@ import { UserError } from "../errors.ts";
 import type { Widening } from "../goal/goal.ts";
 import { FENCE_FLAGS } from "../goal/request/request.ts";
 import { findOpenQuestion } from "../ledger/state.ts";
-import {
-  hasBegun,
-  isHalting,
-  listTickets,
-  readRunState,
-  readTicket,
-  type Ticket,
-  takeOrders,
-} from "../queue/ticket.ts";
+import { isHalting, takeOrders } from "../queue/mail.ts";
+import { hasBegun, listTickets, readRunState, readTicket, type Ticket } from "../queue/ticket.ts";
 import { awaitsResume } from "../queue/view.ts";
 import { findUnfinishedRun, reopenRun } from "../run/resume.ts";
 import { addToRequest } from "../run/start.ts";

@@ -24,7 +24,7 @@ export function requireEarlierGoal(home: string, name: string): Ticket {
   );
 }
 
-/** Nothing where the site is to start from the user's tree and their HEAD. */
+/** The commit and the folder that the ticket's site is made from. Missing for the user's own tree and HEAD. */
 export async function findOrigin(ticket: Ticket, project: string): Promise<Origin | undefined> {
   const base = ticket.worktree?.base;
   const earlier = listIsolatedEarlier(ticket).at(-1);
@@ -47,7 +47,7 @@ export async function findBaseCommit(ticket: Ticket): Promise<string | undefined
 const listIsolatedEarlier = (ticket: Ticket): Ticket[] =>
   queue.listBuiltOn(ticket).filter(({ worktree, stage }) => worktree && stage !== "stopped");
 
-/** Nothing once the goal has landed and the user has committed its work. */
+/** The commit that holds the goal's proved work. Missing once it has landed and the user has committed that work. */
 async function findProvedTip(ticket: Ticket): Promise<string | undefined> {
   const { home, worktree, stage } = ticket;
   if (!worktree) return undefined;

@@ -20,16 +20,8 @@ import { naming } from "../snapshots/names.ts";
 import { pathsOf } from "../snapshots/snapshots.ts";
 import { joined, oneLine, plural } from "../text/format.ts";
 import { dropHidden } from "../verify/hidden-store.ts";
-import {
-  forgetSecrets,
-  hasBegun,
-  isDeleted,
-  type Ticket,
-  takeOrders,
-  ticketDir,
-  updateTicket,
-  workFolder,
-} from "./ticket.ts";
+import { takeOrders } from "./mail.ts";
+import { forgetSecrets, hasBegun, isDeleted, type Ticket, ticketDir, updateTicket, workFolder } from "./ticket.ts";
 
 /** `ports` are for the ticket's worktree. The caller must hold the queue's lock. */
 export async function removeTicketFiles(ticket: Ticket, ports: Ports): Promise<void> {
@@ -118,7 +110,7 @@ const isPresent = (file: string): boolean => tryLstat(file)?.isCharacterDevice()
 
 const savedFolder = (ticket: Ticket): string => join(runDir(workFolder(ticket), ticket.id), "saved", "ignored");
 
-/** A stopped run's branch holds work that has not landed, so it is the user's to delete. */
+/** Whether `prune` may delete it. A stopped run's branch holds work that has not landed, so that is the user's to delete. */
 export const isDiscardable = ({ worktree, stage }: Ticket): boolean =>
   worktree?.state === "none" && (stage === "landed" || stage === "lost");
 

@@ -60,7 +60,7 @@ function formatPlace({ path, from, to }: Notice["where"][number]): string {
 /** Another release may find other reasons in the same ledger. */
 const RELEASE = stampFile(inPackage("package.json"));
 
-/** Nothing until its run has begun. */
+/** Missing until the ticket's run has begun. */
 export function readDigest(ticket: Ticket): Digest | undefined {
   const file = join(ticketDir(ticket), "digest.json");
   const stampOf = (ledger: string): string => `${RELEASE} ${workFolder(ticket)} ${stampFile(ledger)}`;
@@ -68,7 +68,7 @@ export function readDigest(ticket: Ticket): Digest | undefined {
   if (z.validate(Kept, kept, { jitless: true }) && kept.stamp === stampOf(kept.ledger)) return kept.digest;
 
   const ledger = join(runDir(workFolder(ticket), ticket.id), "ledger.jsonl");
-  // Before the reading, so that a line which comes meanwhile makes the digest stale.
+  // The stamp is taken before the ledger is read, so that a line which comes meanwhile makes the digest stale.
   const stamp = stampOf(ledger);
   const state = readRunState(ticket);
   const digest = state && digestRun(state);

@@ -1,4 +1,5 @@
-// The morning's screen in words. The card, the screen in pi's terminal and the night's page all lay out these.
+// Words the morning's list: what each handed-over goal wants of the user.
+// The card, the screen in pi's terminal and the night's page all lay out these words.
 
 import { sum } from "../collections.ts";
 import type { Card } from "../text/card.ts";

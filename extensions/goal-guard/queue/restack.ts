@@ -1,6 +1,5 @@
 // When a goal is mended, its branch is made anew. The branches of the goals that are after it then follow.
 
-import { outcomeOf } from "../ledger/state.ts";
 import { moveBranch } from "../run/commit.ts";
 import type { Ports } from "../run/context.ts";
 import { withHaltedRun } from "../run/hold.ts";
@@ -13,8 +12,7 @@ import * as queue from "./ticket.ts";
 export async function restackBranches(proved: Ticket, createPorts: (ticket: Ticket) => Ports): Promise<void> {
   function isAtRest(ticket: Ticket): boolean {
     if (ticket.stage !== "halted" || queue.isDeleted(ticket)) return false;
-    const state = queue.readRunState(ticket);
-    return state !== undefined && outcomeOf(state) === "done" && (ticket.id === proved.id || !queue.isRunning(ticket));
+    return queue.isRunDone(ticket) && (ticket.id === proved.id || !queue.isRunning(ticket));
   }
   for (const ticket of queue.listTickets(proved.home)) {
     const isStacked = ticket.buildsOn && !ticket.pullRequest && isAtRest(ticket);

@@ -74,7 +74,7 @@ export function findProofTime(ticket: Ticket): string | undefined {
   return state && outcomeOf(state) === "done" ? state.halt?.at : undefined;
 }
 
-/** In the order of their proofs, so that the later of two gives way. One that has been refused before comes last. */
+/** The goals that are done, in the order of their proofs, so that the later of two gives way. Refused ones come last. */
 export function listLandable(home: string): Ticket[] {
   const done = listTickets(home).flatMap((ticket) => {
     const at = !ticket.pullRequest && (!ticket.race || ticket.won) && findProofTime(ticket);
@@ -235,7 +235,7 @@ interface VerifyPlan {
   /** What need not be found out again. The work is the same, so that always includes its verdict. */
   given: Findings;
   passes: Passes;
-  /** In place of the run's own. */
+  /** Where the commands run, if not in the run's own site. */
   site?: Site;
 }
 

@@ -1,7 +1,7 @@
-// A ticket is a goal that was handed over to run by itself: in a worktree, or later. Its folder says what to run and
-// how far that has come, and carries the messages between its run and the user's pi. How the run went is in its ledger.
+// A ticket is a goal that was handed over to run by itself: in a worktree, or later. It says what to run and how far
+// that has come. How the run went is in its ledger.
 
-import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
@@ -13,12 +13,12 @@ import { listRuns, openLedger } from "../ledger/ledger.ts";
 import { outcomeOf, type RunState } from "../ledger/state.ts";
 import { nightDir } from "../paths.ts";
 import { readLayout } from "../sites/private/layout.ts";
-import { type Card, safeCard } from "../text/card.ts";
-import { formatList, linesOf } from "../text/format.ts";
+import { formatList } from "../text/format.ts";
 import { parseJson } from "../text/json.ts";
 import { mask, maskedJson } from "../text/secrets.ts";
 import { PullRequest } from "./github/record.ts";
 
+/** The private site of an isolated goal. It is a repo of its own, and no linked worktree of git's. */
 const Worktree = z.object({
   branch: z.string(),
   /** The commit up to which the branch may be deleted. */
@@ -33,12 +33,12 @@ const Worktree = z.object({
 });
 export type Worktree = z.infer<typeof Worktree>;
 
-/** What it takes to start a pi like the user's. Keys are in neither: they come from whoever starts it. */
+/** What it takes to start a pi like the user's. No API key is stored: keys come from whoever starts it. */
 const Launch = z.object({ flags: z.array(z.string()), env: z.record(z.string(), z.string()) });
 
 export const Ticket = z.object({
   v: z.literal(1),
-  /** Its run has the same. */
+  /** Also the id of its run. */
   id: z.string(),
   name: z.string(),
   title: z.string(),
@@ -46,13 +46,13 @@ export const Ticket = z.object({
   home: z.string(),
   request: Request,
   talk: z.array(Said),
-  /** A file's, or in a race the one that its first worker drafted between these trees. */
+  /** From a goal file. In a race it may be the first worker's draft, which wrote the change between the `drafted` trees. */
   goal: Goal.optional(),
   drafted: z.object({ from: z.string(), to: z.string() }).optional(),
   /** SHA-256 of the hidden check. */
   hidden: z.string().optional(),
   queued: z.boolean(),
-  /** The run that had the user's folder when this one was queued. */
+  /** The run that had the user's folder when this one was queued. `--after` is not stored here, but in `buildsOn`. */
   after: z.string().optional(),
   /** The ids of the goals whose work it starts from: what `--after` named, or what it was mended on top of. */
   buildsOn: z.array(z.string()).optional(),
@@ -82,12 +82,14 @@ export type Ticket = z.infer<typeof Ticket>;
 
 export const ticketDir = ({ home, id }: Pick<Ticket, "home" | "id">): string => join(nightDir(home), id);
 export const workFolder = (ticket: Ticket): string => ticket.worktree?.cwd ?? ticket.home;
+/** A living process holds it. */
 export const isRunning = (ticket: Ticket): boolean => isHeld(ticketDir(ticket));
 export const isClosed = ({ stage }: Ticket): boolean => ["landed", "stopped", "lost"].includes(stage);
 /** Its process died, or was ended with the machine. */
 export const isCutOff = (ticket: Ticket): boolean =>
   ["started", "following"].includes(ticket.stage) && !isRunning(ticket);
 
+/** Unlike `isRunning`, this is false while its process only follows a pull request, or has concluded the run. */
 export const isAtWork = (ticket: Ticket): boolean => ticket.stage === "started" && isRunning(ticket);
 /** Its pull request waits only for people. */
 export const isAwaitingReview = ({ stage, exitCode }: Ticket): boolean => stage === "following" && exitCode === 0;
@@ -122,8 +124,7 @@ export function findAwaited(ticket: Ticket): Ticket | undefined {
 function isProved(ticket: Ticket): boolean {
   if (ticket.stage === "following") return true;
   if (isClosed(ticket) || isRunning(ticket)) return ticket.stage === "landed";
-  const state = readRunState(ticket);
-  return state !== undefined && outcomeOf(state) === "done" && (!ticket.race || ticket.won === true);
+  return isRunDone(ticket) && (!ticket.race || ticket.won === true);
 }
 
 /** What holds up a goal that is after another, down to the first of a chain. */
@@ -141,6 +142,7 @@ export function describeWait(ticket: Ticket): string | undefined {
   return `${waits}, which ${standing}.`;
 }
 
+/** A race's later worker can start once the draft has been shared with it, and its site is made. */
 export const canJoinRace = ({ goal, worktree }: Ticket): boolean => goal !== undefined && worktree?.state === "ready";
 
 /** Somebody else has removed its worktree. */
@@ -169,7 +171,10 @@ export function readTicket(place: Pick<Ticket, "home" | "id">): Ticket | undefin
   return ticket && { ...ticket, home: place.home };
 }
 
-/** Only the user may read it: until the goal is sealed, it holds their words unmasked. */
+/** The ticket as it is stored now, since any process may have changed it. */
+export const rereadTicket = (ticket: Ticket): Ticket => readTicket(ticket) ?? ticket;
+
+/** Only the user may read the file: until the goal is sealed, it holds their words unmasked. */
 export function saveTicket(ticket: Ticket): Ticket {
   const file = join(ticketDir(ticket), "ticket.json");
   mkdirSync(ticketDir(ticket), { recursive: true, mode: 0o700 });
@@ -182,10 +187,10 @@ export function saveTicket(ticket: Ticket): Ticket {
 export function updateTicket(ticket: Ticket, changes: Partial<Ticket>): Ticket {
   const at = changes.stage && { at: new Date().toISOString() };
   const trouble = changes.trouble && { trouble: mask(changes.trouble) };
-  return saveTicket({ ...(readTicket(ticket) ?? ticket), ...changes, ...at, ...trouble });
+  return saveTicket({ ...rereadTicket(ticket), ...changes, ...at, ...trouble });
 }
 
-/** Once its goal is sealed, or it is closed, it needs the user's words no more. */
+/** Masks the user's words in the ticket. Once its goal is sealed, or it is closed, nothing needs them unmasked. */
 export function forgetSecrets(ticket: Ticket): void {
   const { request, talk, goal } = JSON.parse(maskedJson(ticket)) as Ticket;
   updateTicket(ticket, { request, talk, goal, ...(isClosed(ticket) && { launch: { flags: [], env: {} } }) });
@@ -213,12 +218,17 @@ export function listRivals({ home, race, id }: Ticket): Ticket[] {
   return race ? listTickets(home).filter((other) => other.race === race && other.id !== id) : [];
 }
 
-/** Nothing until its run has begun. */
+/** The state of the ticket's run. Missing until that has begun, or if its ledger cannot be read. */
 export function readRunState(ticket: Ticket): RunState | undefined {
   return hasBegun(ticket) ? orNothing(() => openLedger(workFolder(ticket), ticket.id).state) : undefined;
 }
 
-/** Copies from its ledger what its branch rests on. */
+export function isRunDone(ticket: Ticket): boolean {
+  const state = readRunState(ticket);
+  return state !== undefined && outcomeOf(state) === "done";
+}
+
+/** Copies `restsOn` from the run's ledger into the ticket, where a list of goals can read it quickly. */
 export function noteRestsOn(ticket: Ticket): void {
   const restsOn = readRunState(ticket)?.branched?.restsOn;
   updateTicket(ticket, { restsOn: restsOn?.length ? restsOn : undefined });
@@ -235,55 +245,4 @@ export async function withQueueLock<T>(home: string, task: () => T | Promise<T>)
     await sleep(POLL_MS);
   }
 }
-
-const Order = z.union([
-  z.object({ do: z.enum(["pause", "stop"]), text: z.string() }),
-  z.object({ do: z.literal("amend"), text: z.string(), question: z.string().optional() }),
-  // What came of the questions at hand-over: a default that was taken, and what asking has cost.
-  z.object({ do: z.literal("assume"), question: z.string(), answer: z.string() }),
-  z.object({ do: z.literal("charge"), tokens: z.number(), cost: z.number(), subscription: z.boolean() }),
-]);
-export type Order = z.infer<typeof Order>;
-
-export const isHalting = (order: Order): boolean => order.do === "pause" || order.do === "stop";
-
-const inboxDir = (ticket: Ticket): string => join(ticketDir(ticket), "inbox");
-
-export function sendOrder(ticket: Ticket, order: Order): void {
-  const file = join(inboxDir(ticket), `${Date.now()}-${process.hrtime.bigint()}`);
-  mkdirSync(inboxDir(ticket), { recursive: true });
-  writeFileSync(file, JSON.stringify(order));
-  renamePatientlySync(file, `${file}.json`);
-}
-
-/** Oldest first. `order` is missing where the file holds none. */
-export function listOrders(ticket: Ticket): { file: string; order?: Order }[] {
-  const names = orNothing(() => readdirSync(inboxDir(ticket))) ?? [];
-  const files = names.filter((name) => name.endsWith(".json")).map((name) => join(inboxDir(ticket), name));
-  return files.sort().map((file) => ({ file, order: Order.safeParse(parseJson(readTextFile(file) ?? "")).data }));
-}
-
-/** Each order is given once. One that `obey` cannot take yet stays. */
-export function takeOrders(ticket: Ticket, obey: (order: Order) => boolean): void {
-  for (const { file, order } of listOrders(ticket)) if (!order || obey(order)) rmSync(file, { force: true });
-}
-
-const cardsFile = (ticket: Ticket): string => join(ticketDir(ticket), "cards.jsonl");
 export const logFile = (ticket: Ticket): string => join(ticketDir(ticket), "pi.log");
-
-export function postCard(ticket: Ticket, card: Card): void {
-  orNothing(() => appendFileSync(cardsFile(ticket), `${JSON.stringify(safeCard(card))}\n`));
-}
-
-/** All that the run has told its user. */
-export function readCards(ticket: Ticket): Card[] {
-  return linesOf(readTextFile(cardsFile(ticket)) ?? "").flatMap((line) => (parseJson(line) as Card | undefined) ?? []);
-}
-
-const activityFile = (ticket: Ticket): string => join(ticketDir(ticket), "doing");
-
-export function writeActivity(ticket: Ticket, line: string): void {
-  if (line !== readActivity(ticket)) orNothing(() => writeFileSync(activityFile(ticket), line));
-}
-
-export const readActivity = (ticket: Ticket): string => readTextFile(activityFile(ticket)) || "starting";

@@ -12,6 +12,7 @@ import { type StatusJson, statusCard, statusJson } from "../report/status.ts";
 import type { Card } from "../text/card.ts";
 import { joined, oneLine, texts } from "../text/format.ts";
 import { type Digest, readDigest } from "./digest.ts";
+import { readActivity, readCards } from "./mail.ts";
 import {
   describeWait,
   isAwaitingReview,
@@ -22,8 +23,6 @@ import {
   isRunningOrDue,
   listBuiltOn,
   listTickets,
-  readActivity,
-  readCards,
   readRunState,
   type Ticket,
   ticketDir,
@@ -64,7 +63,7 @@ type Standing = TicketJson["state"];
 
 const DAY_MS = 24 * 3_600_000;
 
-/** Those that still want something of the user, and those of the last day. */
+/** The tickets that still want something of the user, and those of the last day. */
 export function listCurrentTickets(home: string): Ticket[] {
   const wantsUser = (ticket: Ticket): boolean => (ticket.worktree ? !isClosed(ticket) : ticket.stage === "waiting");
   return listTickets(home).filter((ticket) => wantsUser(ticket) || Date.now() - Date.parse(ticket.at) < DAY_MS);

@@ -1,23 +1,17 @@
-// Moves the queue on: concludes tickets whose run has ended, clears closed ones away, and starts those that are due. No
-// process keeps the queue, so whoever sees a change calls this.
+// Clears closed tickets away, and starts those that are due. No process keeps the queue, so whoever sees a change calls
+// `advanceQueue`.
 
 import { existsSync, mkdirSync } from "node:fs";
 import { availableParallelism, totalmem } from "node:os";
 import { explainError, orNothing, UserError } from "../../errors.ts";
 import { findFolderOwner, markHeld } from "../../folder/home/lock.ts";
-import { findObjective } from "../../goal/goal.ts";
 import { outcomeOf } from "../../ledger/state.ts";
-import type { Ending } from "../../live-run.ts";
 import { journalFile } from "../../paths.ts";
 import { findOrigin } from "../../queue/after.ts";
 import { removeTicketFiles } from "../../queue/close.ts";
-import { readDigest } from "../../queue/digest.ts";
-import { pickBest } from "../../queue/race.ts";
-import { restackBranches } from "../../queue/restack.ts";
+import { postCard, writeActivity } from "../../queue/mail.ts";
 import type { Ticket } from "../../queue/ticket.ts";
 import * as queue from "../../queue/ticket.ts";
-import type { Context } from "../../run/context.ts";
-import { withHaltedRun } from "../../run/hold.ts";
 import { findUnfinishedRun } from "../../run/resume.ts";
 import { readTip } from "../../sites/branch.ts";
 import { createIsolatedSite } from "../../sites/private/isolated.ts";
@@ -56,7 +50,7 @@ export async function closeFinishedTickets(home: string, host: Host): Promise<vo
   }
 }
 
-/** The stage in which it is to be closed now, if it is. */
+/** The stage in which the ticket is to be closed now. Missing if it stays open, or has been cleared away already. */
 function findClosingStage(ticket: Ticket): Ticket["stage"] | undefined {
   if (!ticket.worktree || queue.isAtWork(ticket)) return undefined;
   if (queue.isClosed(ticket)) return ticket.worktree.state === "none" ? undefined : ticket.stage;
@@ -96,7 +90,7 @@ function findDueTicket(home: string, runHere?: RunHere): Ticket | undefined {
   });
 }
 
-/** The user's own folder. A paused goal holds it, and so does a pi that cannot take a goal just now. */
+/** Of the user's own folder. `busy`: a run has it. `held`: a paused goal waits there, or this pi can take no goal now. */
 function findFolderState(home: string, runHere?: RunHere): "free" | "busy" | "held" {
   if (findFolderOwner(home)) return "busy";
   const unfinished = orNothing(() => findUnfinishedRun(home));
@@ -127,11 +121,11 @@ async function launchTicket(ticket: Ticket, host: Host): Promise<void> {
     const rivals = queue.listRivals(ticket).filter(({ stage }) => stage === "waiting");
     for (const each of [ticket, ...rivals]) await prepareSite(each, project);
     const started = queue.updateTicket(ticket, { stage: "started", trouble: undefined, exitCode: undefined });
-    queue.writeActivity(started, "starting");
+    writeActivity(started, "starting");
     markHeld(queue.ticketDir(started), host.night.launch(started));
   } catch (error) {
     queue.updateTicket(ticket, { stage: "halted", trouble: explainError(error), exitCode: EXIT.error });
-    queue.postCard(ticket, { tone: "bad", title: explainError(error), result: true });
+    postCard(ticket, { tone: "bad", title: explainError(error), result: true });
   }
 }
 
@@ -146,7 +140,7 @@ export async function prepareSite(ticket: Ticket, project: string): Promise<void
   queue.updateTicket(ticket, { worktree: { ...worktree, spare, state: "ready" } });
   if (lacking.length === 0) return;
   const body = "Name them in .worktreeinclude to have them copied all the same. With bubblewrap they need no copy.";
-  queue.postCard(ticket, { tone: "warning", title: `Too big to copy, and left out: ${formatList(lacking)}`, body });
+  postCard(ticket, { tone: "warning", title: `Too big to copy, and left out: ${formatList(lacking)}`, body });
 }
 
 /** The caller must hold the queue's lock, and nothing may run in the ticket's worktree. */
@@ -157,74 +151,4 @@ export function closeTicket(ticket: Ticket, stage: Ticket["stage"], host: Host):
     if (later.buildsOn?.includes(ticket.id))
       queue.updateTicket(later, { buildsOn: queue.listBuiltOn(later).map(({ id }) => id) });
   return removeTicketFiles(closed, createRecordPorts(host, queue.workFolder(ticket)));
-}
-
-export async function concludeTicket(given: Ticket, outcome: Ending["outcome"], host: Host): Promise<void> {
-  // Now, so that the morning's first list is as quick as the later ones.
-  orNothing(() => readDigest(given));
-  const [first, ...others] = await queue.withQueueLock(given.home, async (): Promise<Ticket[]> => {
-    // A goal can be landed by name while its pull request is followed.
-    if (queue.readTicket(given)?.stage === "landed") return [];
-    queue.noteRestsOn(given);
-    const ticket = queue.updateTicket(given, { stage: "halted", exitCode: EXIT[outcome] });
-    const rivals = queue.listRivals(ticket);
-    if (rivals.some(({ won }) => won)) await closeTicket(ticket, "lost", host);
-    else if (ticket.pullRequest?.isMerged) await closeTicket(ticket, "landed", host);
-    else if (outcome === "stopped" && ticket.worktree) await closeTicket(ticket, "stopped", host);
-    else if (outcome === "error") await passDraftingOn(ticket, host);
-    if (!ticket.race || [ticket, ...rivals].some(({ won }) => won)) return [];
-
-    const finished = [ticket, ...rivals].filter(isDone).sort((a, b) => a.at.localeCompare(b.at));
-    const hasObjective = findObjective(queue.readRunState(finished[0] ?? ticket)?.goal) !== undefined;
-    if (hasObjective && rivals.some((rival) => queue.isAtWork(rival) || (rival.stage === "waiting" && rival.goal)))
-      return [];
-    if (hasObjective && finished.length > 1) {
-      // So that after a kill it is taken up again, and comes back here.
-      queue.updateTicket(ticket, { stage: "started" });
-      return finished;
-    }
-    if (finished[0]) await declareWinner(finished[0], host);
-    return [];
-  });
-  if (!first && outcome === "done")
-    await restackBranches(given, (ticket) => createRecordPorts(host, queue.workFolder(ticket)));
-  if (!first) return;
-  queue.writeActivity(given, "comparing the race's results");
-  const halt = (): Ticket => queue.updateTicket(given, { stage: "halted" });
-  const ports = createRecordPorts(host, queue.workFolder(first));
-  const compare = (context: Context): Promise<Ticket> => pickBest(context, [first, ...others]);
-  const winner = await withHaltedRun(ports, first.id, new AbortController().signal, compare).catch((error) => {
-    halt();
-    throw error;
-  });
-  await queue.withQueueLock(given.home, () => {
-    halt();
-    return declareWinner(winner, host);
-  });
-}
-
-/** A worker that fails before the goal is sealed, as on a spent quota, leaves the drafting to the next. */
-async function passDraftingOn(ticket: Ticket, host: Host): Promise<void> {
-  const rivals = queue.listRivals(ticket);
-  const next = rivals.find(({ stage, goal }) => stage === "waiting" && !goal);
-  if (!next || ticket.race !== ticket.id) return;
-  for (const each of [next, ...rivals, ticket]) queue.updateTicket(each, { race: next.id });
-  const body = ticket.trouble ?? queue.readRunState(ticket)?.halt?.reason;
-  queue.postCard(next, { tone: "bad", title: `${ticket.name} has failed, so ${next.name} drafts the goal.`, body });
-  await closeTicket(ticket, "lost", host);
-}
-
-function isDone(ticket: Ticket): boolean {
-  const state = ticket.stage === "halted" ? queue.readRunState(ticket) : undefined;
-  return state !== undefined && outcomeOf(state) === "done";
-}
-
-/** The caller must hold the queue's lock. A rival that is still at work closes itself. */
-export async function declareWinner(winner: Ticket, host: Host): Promise<void> {
-  if (queue.listRivals(winner).some(({ won }) => won)) return;
-  queue.updateTicket(winner, { won: true });
-  queue.postCard(winner, { tone: "good", title: `${winner.name} has won the race.`, result: true });
-  for (const rival of queue.listRivals(winner).filter(queue.isAtWork))
-    queue.sendOrder(rival, { do: "stop", text: `${winner.name} has won the race.` });
-  await closeFinishedTickets(winner.home, host);
 }

@@ -1,9 +1,11 @@
-// Keeps an eye on what was handed over. With a user there, that goes on beside their work; a script waits for its result.
+// Polls the goals that were handed over, shows their cards and starts those that are due.
+// With a user there, that goes on beside their work. A script waits for the result.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { groupBy } from "../../collections.ts";
 import { orNothing } from "../../errors.ts";
 import { findFolderOwner } from "../../folder/home/lock.ts";
+import { readActivity, readCards, sendOrder } from "../../queue/mail.ts";
 import type { Ticket } from "../../queue/ticket.ts";
 import * as queue from "../../queue/ticket.ts";
 import { buildTicketStatus, describeTickets } from "../../queue/view.ts";
@@ -20,7 +22,7 @@ export async function followTickets(given: Ticket[], caller: Caller, begin?: () 
     given.some((each) => each.id === id || (race && each.race === race));
   const tickets = queue.listTickets(caller.host.cwd).filter(isGiven);
   const { host, session } = caller;
-  const now = (): Ticket[] => tickets.map((ticket) => queue.readTicket(ticket) ?? ticket);
+  const now = (): Ticket[] => tickets.map((ticket) => queue.rereadTicket(ticket));
   if (host.hasUI) {
     await begin?.();
     watchTickets(caller);
@@ -33,7 +35,7 @@ export async function followTickets(given: Ticket[], caller: Caller, begin?: () 
   function interrupt(): void {
     isInterrupted = true;
     for (const ticket of now().filter(queue.isRunning))
-      queue.sendOrder(ticket, { do: "pause", text: "Interrupted by Ctrl+C." });
+      sendOrder(ticket, { do: "pause", text: "Interrupted by Ctrl+C." });
   }
   const isMoving = (): boolean =>
     queue.listTickets(host.cwd).filter(isUnsettled).some(queue.isRunning) || findFolderOwner(host.cwd) !== undefined;
@@ -58,7 +60,7 @@ export async function followTickets(given: Ticket[], caller: Caller, begin?: () 
   return buildReply(now(), caller);
 }
 
-/** Nobody waits at a terminal for a review. */
+/** A script does not wait for people to review a pull request. */
 const isUnsettled = (ticket: Ticket): boolean => !queue.isAwaitingReview(ticket);
 
 function buildReply(tickets: Ticket[], { host }: Caller): Reply {
@@ -79,7 +81,7 @@ function buildReply(tickets: Ticket[], { host }: Caller): Reply {
   return decisive ? { exitCode: exitCodeOf(decisive), json: { ...buildTicketStatus(decisive).json, runs } } : {};
 }
 
-/** Until nothing is left to run, or the session is over. */
+/** Polls in the background, until nothing is left to run or the session is over. */
 export function watchTickets(caller: Caller): void {
   const { session, host } = caller;
   if (!host.hasUI || session.isWatching || !orNothing(() => queue.listTickets(host.cwd).some(queue.isRunningOrDue)))
@@ -88,7 +90,7 @@ export function watchTickets(caller: Caller): void {
   const isNews = ({ result, tone }: Card): boolean => result === true || tone === "bad";
   const relay = createCardRelay(caller, queue.listTickets(host.cwd), isNews);
   const describe = (ticket: Ticket): string =>
-    `${ticket.name}: ${queue.isRunning(ticket) ? queue.readActivity(ticket) : "queued"}`;
+    `${ticket.name}: ${queue.isRunning(ticket) ? readActivity(ticket) : "queued"}`;
   async function watch(): Promise<void> {
     for (let isLast = false; !isLast && !session.isClosed; await sleep(WATCH_MS, undefined, { ref: false })) {
       await advanceFromHere(caller);
@@ -107,7 +109,7 @@ export function watchTickets(caller: Caller): void {
   });
 }
 
-/** After a reboot or a crash. One that has begun in the user's folder waits for the user, as any run there does. */
+/** Restarts the tickets that a reboot or a crash cut off. One that has begun in the user's folder waits for the user. */
 export async function reviveTickets({ host }: Caller): Promise<Ticket[]> {
   if (queue.listTickets(host.cwd).length === 0) return [];
   return queue.withQueueLock(host.cwd, async () => {
@@ -129,10 +131,10 @@ function advanceFromHere({ session, host }: Caller): Promise<void> {
 
 /** Returns the function that shows those cards of some tickets that have come since. */
 function createCardRelay({ host }: Caller, known: Ticket[], isWanted: (card: Card) => boolean) {
-  const seen = new Map(known.map((ticket) => [ticket.id, queue.readCards(ticket).length]));
+  const seen = new Map(known.map((ticket) => [ticket.id, readCards(ticket).length]));
   return (tickets: Ticket[]): void => {
     for (const ticket of tickets.filter(({ stage }) => stage !== "lost")) {
-      const cards = queue.readCards(ticket);
+      const cards = readCards(ticket);
       for (const card of cards.slice(seen.get(ticket.id)).filter(isWanted)) host.observer.show(card);
       seen.set(ticket.id, cards.length);
     }

@@ -1,4 +1,4 @@
-// Landings, their undoing and the night's trials all open the runs of goals that are done, so they take turns.
+// Landings, their undoing and the night's trials all open the runs of goals that are done, so one lock covers them.
 
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
@@ -12,7 +12,7 @@ import { withHaltedRun } from "../../run/hold.ts";
 import type { Caller } from "../command.ts";
 import { createRecordPorts, type Host } from "../session.ts";
 
-/** Take it before the session, a folder or the queue's lock, since whoever has the turn may need those. */
+/** Take this lock before the session, a folder or the queue's lock, since its holder may need those. */
 export async function withLandingLock<T>(
   home: string,
   { session, host }: Caller,

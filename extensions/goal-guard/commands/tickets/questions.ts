@@ -7,6 +7,7 @@ import { explainError } from "../../errors.ts";
 import { isHeld, markHeld } from "../../folder/home/lock.ts";
 import type { Judge, Usage } from "../../judge/judge.ts";
 import { wordNamedFiles, wordTalk } from "../../judge/question.ts";
+import { listOrders, sendOrder } from "../../queue/mail.ts";
 import * as queue from "../../queue/ticket.ts";
 import type { Context } from "../../run/context.ts";
 import { collectBackground } from "../../run/start.ts";
@@ -47,7 +48,7 @@ export function beginAsking(tickets: queue.Ticket[], root: string, judge: Judge 
 
 /** Its user is still being asked, or has said something that its run has yet to take. */
 export function hasMoreToHear(ticket: queue.Ticket): boolean {
-  return isHeld(askingDir(ticket)) || queue.listOrders(ticket).some(({ order }) => order?.do !== "charge");
+  return isHeld(askingDir(ticket)) || listOrders(ticket).some(({ order }) => order?.do !== "charge");
 }
 
 /** Holds the run while its user is being asked. That time does not count against its limit. */
@@ -80,7 +81,7 @@ async function findQuestions(ticket: queue.Ticket, root: string, judge: Judge): 
   ]);
   let requests = 0;
   const charge = ({ tokens, cost, isOnPlan = false }: Usage): void =>
-    queue.sendOrder(ticket, { do: "charge", tokens, cost, subscription: judge.subscription || isOnPlan });
+    sendOrder(ticket, { do: "charge", tokens, cost, subscription: judge.subscription || isOnPlan });
   const asked = {
     ...{ location, from: tree, to: tree, question: mask(question) },
     systemPrompt: prompt("questions#system", { most: MOST.questions }),
@@ -111,9 +112,9 @@ async function putQuestions(
 ): Promise<void> {
   const signal = AbortSignal.timeout(MOST.wholeMs);
   const name = tickets[0]?.name;
-  const findOpen = (): queue.Ticket[] => tickets.filter((each) => !queue.isClosed(queue.readTicket(each) ?? each));
+  const findOpen = (): queue.Ticket[] => tickets.filter((each) => !queue.isClosed(queue.rereadTicket(each)));
   // The defaults go first, since the user may close pi on a question.
-  for (const ticket of findOpen()) for (const each of questions) queue.sendOrder(ticket, { do: "assume", ...each });
+  for (const ticket of findOpen()) for (const each of questions) sendOrder(ticket, { do: "assume", ...each });
   const lines: string[] = [];
   let isListening = true;
   for (const [at, { question, answer }] of questions.entries()) {
@@ -123,7 +124,7 @@ async function putQuestions(
     const said: string | undefined = isListening ? await ask(title, signal) : undefined;
     isListening = said !== undefined;
     const text = said?.trim();
-    if (text) for (const ticket of findOpen()) queue.sendOrder(ticket, { do: "amend", text, question });
+    if (text) for (const ticket of findOpen()) sendOrder(ticket, { do: "amend", text, question });
     lines.push(`${question} ${text ? `You said: ${text}` : `By default: ${answer}`}`);
   }
   const body = joined([...lines, `/goal amend --run ${name} TEXT changes that.`]);

@@ -5,6 +5,7 @@ import { UserError } from "../../errors.ts";
 import { findHolder } from "../../folder/home/lock.ts";
 import type { Widening } from "../../goal/goal.ts";
 import { findOpenQuestion, outcomeOf } from "../../ledger/state.ts";
+import { isHalting, readActivity, sendOrder, takeOrders } from "../../queue/mail.ts";
 import { isHalfMerged } from "../../queue/merge.ts";
 import { findProofTime } from "../../queue/stack.ts";
 import type { Ticket } from "../../queue/ticket.ts";
@@ -35,7 +36,7 @@ export async function stopTicket(given: Ticket, caller: Caller): Promise<Reply> 
   requireOpen(given);
   const ticket = await haltAndWait(given, "stop", STOPPED.reason);
   async function closeForGood(): Promise<void> {
-    const now = queue.readTicket(ticket) ?? ticket;
+    const now = queue.rereadTicket(ticket);
     if (queue.isRunning(now)) throw new UserError(`${now.name} has only just started. Give the command again.`);
     const state = now.worktree?.state === "ready" && !queue.isDeleted(now) ? queue.readRunState(now) : undefined;
     if (state && !isOver(state)) {
@@ -48,10 +49,10 @@ export async function stopTicket(given: Ticket, caller: Caller): Promise<Reply> 
   // A landing or a trial may have the run of a goal that is done.
   await (findProofTime(ticket) ? withLandingLock(ticket.home, caller, inLock) : inLock());
   await advanceQueue(ticket.home, host);
-  return { ...buildTicketStatus(queue.readTicket(ticket) ?? ticket), exitCode: EXIT.stopped };
+  return { ...buildTicketStatus(queue.rereadTicket(ticket)), exitCode: EXIT.stopped };
 }
 
-/** A race has one request. */
+/** The words go to every worker of a race, since they share one request. */
 function addToTicket(ticket: Ticket, text: string, isAnswer: boolean): void {
   requireOpen(ticket);
   const state = queue.readRunState(ticket);
@@ -59,7 +60,7 @@ function addToTicket(ticket: Ticket, text: string, isAnswer: boolean): void {
     throw new UserError(`${ticket.name} is done. Land it, and give the rest as a new goal.`);
   const question = isAnswer ? (findOpenQuestion(state) ?? ticket.pullRequest?.halt?.reason) : undefined;
   for (const each of [ticket, ...queue.listRivals(ticket)])
-    if (!queue.isClosed(each)) queue.sendOrder(each, { do: "amend", text, question });
+    if (!queue.isClosed(each)) sendOrder(each, { do: "amend", text, question });
 }
 
 export function amendTicket(ticket: Ticket, text: string): Reply {
@@ -104,7 +105,7 @@ export async function resumeTicket(
   async function begin(): Promise<void> {
     if (queue.isRunning(ticket)) return;
     // A pause or a stop that came too late for the last process is not meant for this one.
-    queue.takeOrders(ticket, queue.isHalting);
+    takeOrders(ticket, isHalting);
     // A landing forgets how its pi was started, and may have been taken back since.
     if (ticket.worktree && ticket.launch.flags.length === 0)
       queue.updateTicket(ticket, { launch: { ...ticket.launch, flags: caller.host.night.flagsFor(undefined) } });
@@ -120,14 +121,14 @@ function requireOpen(ticket: Ticket): void {
 
 /** Resolves to the ticket as it is once its process has let go. We do not end that: by now its id may be another's. */
 async function haltAndWait(ticket: Ticket, how: "pause" | "stop", text: string): Promise<Ticket> {
-  if (queue.isRunning(ticket)) queue.sendOrder(ticket, { do: how, text });
+  if (queue.isRunning(ticket)) sendOrder(ticket, { do: how, text });
   for (const deadline = Date.now() + HALT_TIMEOUT_MS; queue.isRunning(ticket); await sleep(queue.POLL_MS)) {
     if (Date.now() < deadline) continue;
     throw new UserError(
-      `${ticket.name} has been told to ${how}, and has not in ${HALT_TIMEOUT_MS / 1000} s. Last seen: ${queue.readActivity(ticket)}. ` +
+      `${ticket.name} has been told to ${how}, and has not in ${HALT_TIMEOUT_MS / 1000} s. Last seen: ${readActivity(ticket)}. ` +
         `If its pi hangs, end process ${findHolder(queue.ticketDir(ticket))}; no work is lost. ` +
         `Then /goal ${how === "stop" ? "stop" : "resume"} --run ${ticket.name}.`,
     );
   }
-  return queue.readTicket(ticket) ?? ticket;
+  return queue.rereadTicket(ticket);
 }

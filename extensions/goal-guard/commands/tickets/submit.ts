@@ -68,7 +68,7 @@ export async function handOverGoal(
   const { pullRequest, start } = handover.pr ? await planPullRequest(home) : {};
   const settings = readSettings(host.env, home);
   const { worker, judges } = await chooseModels(host, settings, new AbortController().signal);
-  // Now, and not hours later when its turn comes.
+  // An unknown --fallback is refused now, and not hours later when the goal starts.
   findFallbackModel(request, worker);
   const flags = workers.map(host.night.flagsFor);
   const fencing = await decideFencing(settings, request);

@@ -1,5 +1,6 @@
-// Goals that are done are tried together, as a landing would, so that a clash goes to a worker in the night and not to
-// the user in the morning. Whichever goal finishes tries them all. One that is sent back is mended in its own process.
+// The night's trial. Goals that are done are merged and verified together, as a landing would, so that a clash goes to a
+// worker in the night and not to the user in the morning. Whichever goal finishes tries them all. One that is sent back
+// is mended in its own process.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { orNothing, UserError } from "../../errors.ts";
@@ -11,6 +12,7 @@ import { listChecks, outcomeOf } from "../../ledger/state.ts";
 import { listRed } from "../../process/check.ts";
 import { findBaseCommit } from "../../queue/after.ts";
 import { listDelivered } from "../../queue/earlier.ts";
+import { isHalting, type Order, postCard, takeOrders, writeActivity } from "../../queue/mail.ts";
 import { isHalfMerged, rebaseRun, snapshotUsersFolder } from "../../queue/merge.ts";
 import type { Candidate, Choice, Refusal } from "../../queue/stack.ts";
 import * as stacks from "../../queue/stack.ts";
@@ -74,19 +76,19 @@ const SPARE_MENDS = 2;
 
 /**
  * For the process of `own`, which is done after this many `mends`. Resolves to whether it is sent back itself. If not,
- * `release` is called within the turn, so that no later trial counts on a process that is about to end.
+ * `release` is called under the landing lock, so that no later trial counts on a process that is about to end.
  */
 export async function tryTogether(own: Ticket, caller: Caller, mends: number, release: () => void): Promise<boolean> {
   const halt = new AbortController();
-  function obey(order: queue.Order): boolean {
-    if (queue.isHalting(order)) halt.abort();
-    return queue.isHalting(order);
+  function obey(order: Order): boolean {
+    if (isHalting(order)) halt.abort();
+    return isHalting(order);
   }
-  const timer = setInterval(() => orNothing(() => queue.takeOrders(own, obey)), queue.POLL_MS);
-  queue.writeActivity(own, "trying the goals that are done together");
+  const timer = setInterval(() => orNothing(() => takeOrders(own, obey)), queue.POLL_MS);
+  writeActivity(own, "trying the goals that are done together");
   async function inLock(): Promise<boolean> {
     await runTrial(own, caller, halt.signal);
-    const now = queue.readTicket(own) ?? own;
+    const now = queue.rereadTicket(own);
     const mayMend = mends < SPARE_MENDS + (now.buildsOn?.length ?? 0);
     if (now.mend && mayMend) return true;
     if (now.mend) leaveClashToUser(now, now.mend, `Its worker has tried to mend that ${plural(mends, "time")}.`);
@@ -100,7 +102,7 @@ async function runTrial(own: Ticket, { session, host }: Caller, halt: AbortSigna
   const { home } = own;
   const done = stacks.listLandable(home).filter((ticket) => !ticket.trouble && !queue.isDeleted(ticket));
   if (!(await mayClash(home, done))) return;
-  // So that after a kill it is taken up again, and comes back here.
+  // A ticket that is killed while `started` is taken up again, and comes back here.
   const isOwnDone = done.some(({ id }) => id === own.id);
   if (isOwnDone) queue.updateTicket(own, { stage: "started" });
   try {
@@ -117,7 +119,7 @@ async function runTrial(own: Ticket, { session, host }: Caller, halt: AbortSigna
   }
 }
 
-/** Each is to be mended on top of the goals in its `beside`. */
+/** The goals that must go back to their workers. Each is to be mended on top of the goals in its `beside`. */
 async function findClashes(goals: Candidate[], usersTree: UsersTree): Promise<Refusal[]> {
   const mergeQueue = stacks.createMergeQueue(usersTree.users);
   const { stack, refusals } = await mergeQueue.choose(goals, usersTree.snapshot);
@@ -148,7 +150,7 @@ async function isUsersFault(
   return (await isRedOn(alone.merge.trees.untouched)) && !(await isRedOn(goal.proved.untouched));
 }
 
-/** The caller must hold the queue's lock. A ticket whose process still lives waits for the turn, and then finds `mend`. */
+/** The caller must hold the queue's lock. A ticket whose process still lives waits for the landing lock, and then finds `mend`. */
 async function sendBack({ ticket, obstacle, beside }: Refusal, host: Host): Promise<void> {
   const now = queue.readTicket(ticket);
   const state = queue.readRunState(ticket);
@@ -159,7 +161,7 @@ async function sendBack({ ticket, obstacle, beside }: Refusal, host: Host): Prom
     return leaveClashToUser(now, obstacle, spent && `Its limit on ${spent.name} is reached.`);
   const buildsOn = [...new Set([...(now.buildsOn ?? []), ...beside.map(({ id }) => id)])];
   const sent = queue.updateTicket(now, { buildsOn, mend: mask(obstacle), stage: "started" });
-  queue.postCard(sent, { tone: "info", title: `${sent.name} goes back to its worker.`, body: obstacle, result: true });
+  postCard(sent, { tone: "info", title: `${sent.name} goes back to its worker.`, body: obstacle, result: true });
   if (!queue.isRunning(sent)) await restartTicket(sent, host);
 }
 
@@ -167,7 +169,7 @@ async function sendBack({ ticket, obstacle, beside }: Refusal, host: Host): Prom
 function leaveClashToUser(ticket: Ticket, obstacle: string, why?: string): void {
   const trouble = `${obstacle} ${why ?? ""}`.trim();
   queue.updateTicket(ticket, { trouble, mend: undefined, stage: "halted" });
-  queue.postCard(ticket, {
+  postCard(ticket, {
     tone: "warning",
     title: `${ticket.name} cannot land as it is.`,
     body: trouble,

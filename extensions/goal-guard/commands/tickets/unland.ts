@@ -7,6 +7,7 @@ import {
   listBuiltOn,
   listTickets,
   readTicket,
+  rereadTicket,
   type Ticket,
   updateTicket,
   withQueueLock,
@@ -80,8 +81,8 @@ async function undoUnderLock(landing: LandingRecord, { host, session }: Caller):
     names.length > 1 ? "/goal land --all lands them again." : `/goal land --run ${first.name} lands it again.`,
   ];
   const card = listCard(`Took back the landing of ${formatList(names)}`, lines, conflicts.length ? "warning" : "good");
-  const runs = tickets.map((ticket) => describeTicket(readTicket(ticket) ?? ticket));
-  return { card, json: { ...buildTicketStatus(readTicket(first) ?? first).json, runs } };
+  const runs = tickets.map((ticket) => describeTicket(rereadTicket(ticket)));
+  return { card, json: { ...buildTicketStatus(rereadTicket(first)).json, runs } };
 }
 
 /** Makes the goal's site again, with its branch at `tip`. The caller must hold the queue's lock. */

@@ -11,8 +11,10 @@ import { outcomeOf } from "../../ledger/state.ts";
 import type { Ending } from "../../live-run.ts";
 import { goalFile, runDir } from "../../paths.ts";
 import { collectHeldChecks } from "../../queue/earlier.ts";
+import type { Order } from "../../queue/mail.ts";
+import { isHalting, postCard, takeOrders, writeActivity } from "../../queue/mail.ts";
 import { adoptDraft, followRivals, shareDraft } from "../../queue/race.ts";
-import type { Order, Ticket } from "../../queue/ticket.ts";
+import type { Ticket } from "../../queue/ticket.ts";
 import * as queue from "../../queue/ticket.ts";
 import { describeTicket } from "../../queue/view.ts";
 import { iterationText, phaseText } from "../../report/phase.ts";
@@ -27,14 +29,15 @@ import { mask } from "../../text/secrets.ts";
 import { runExclusively } from "../records.ts";
 import { openLatestRun, openNewRun, resumeAndDrive } from "../runs.ts";
 import type { Host, Job, Session } from "../session.ts";
-import { advanceQueue, concludeTicket } from "./advance.ts";
+import { advanceQueue } from "./advance.ts";
+import { concludeTicket } from "./conclude.ts";
 import { carryPullRequest } from "./pull-request/carry.ts";
 import { awaitAnswers, hasMoreToHear } from "./questions.ts";
 import { rebaseTicket, tryTogether } from "./trial.ts";
 
 type SyncRivals = ReturnType<typeof followRivals>;
 
-/** Never throws. */
+/** Drives the run, concludes the ticket, and does both again for as long as the trial sends it back. Never throws. */
 export async function workOn(ticket: Ticket, session: Session, given: Host): Promise<void> {
   const unmark = markHeld(queue.ticketDir(ticket), process.pid);
   const syncRivals = followRivals(ticket);
@@ -49,7 +52,7 @@ export async function workOn(ticket: Ticket, session: Session, given: Host): Pro
 
   for (let mends = 0, isSentBack = true; isSentBack; mends++) {
     const { outcome, byShutdown } = await runOrMend(
-      mends ? (queue.readTicket(ticket) ?? ticket) : ticket,
+      mends ? queue.rereadTicket(ticket) : ticket,
       session,
       host,
       syncRivals,
@@ -133,14 +136,14 @@ function exchangeMail(ticket: Ticket, session: Session): void {
   if (!context) return;
   const { state, observer } = context;
   const activity = `${phaseText(observer.phase())} · ${iterationText(state)} · ${money(state.used.cost)}`;
-  queue.writeActivity(ticket, mask(activity));
-  queue.takeOrders(ticket, (order) => obeyOrder(order, context));
+  writeActivity(ticket, mask(activity));
+  takeOrders(ticket, (order) => obeyOrder(order, context));
 }
 
 /** Returns false if the order must wait for the run's next process. */
 export function obeyOrder(order: Order, context: Context): boolean {
   const { control, record } = context;
-  if (control.ending && !queue.isHalting(order)) return false;
+  if (control.ending && !isHalting(order)) return false;
   if (order.do === "amend") addToRequest(context, "amend", order.text, order.question);
   else if (order.do === "assume") record({ type: "assumed", question: order.question, answer: order.answer });
   else if (order.do === "charge") {
@@ -166,7 +169,7 @@ function listEarlierGoals({ home, id, race, buildsOn }: Ticket): EarlierGoal[] {
     }));
 }
 
-/** Again whenever the run goes on, since a crash may have come straight after the seal. */
+/** This is repeated whenever the run goes on, since a crash may have come straight after the seal. */
 function shareSealedGoal(ticket: Ticket, { state }: Context, host: Host): void {
   queue.forgetSecrets(ticket);
   shareDraft(ticket, state);
@@ -181,7 +184,7 @@ function wrapHost(ticket: Ticket, session: Session, host: Host, syncRivals: Sync
     if (event.type === "spent" || event.type === "stopped") syncRivals(context);
     if (event.type === "sealed") shareSealedGoal(ticket, context, host);
   }
-  const show = ticket.worktree ? (card: Card) => queue.postCard(ticket, card) : host.observer.show;
+  const show = ticket.worktree ? (card: Card) => postCard(ticket, card) : host.observer.show;
   return { ...host, home: ticket.home, observer: { ...host.observer, show, emit } };
 }
 

@@ -23,7 +23,7 @@ export interface Feedback {
   text: string;
   /** For the user, and as the subject of the commit. */
   title: string;
-  /** Of the comments or the jobs. */
+  /** The keys of the comments or CI jobs that it answers, so that none goes to the worker twice. */
   keys: string[];
 }
 

@@ -24,7 +24,7 @@ const LineComment = Authored.extend({
 });
 
 export interface Comment extends Authored {
-  /** Another for each edit. */
+  /** Identifies this version of the comment: an edit gives it a new key. */
   key: string;
   /** The file and line that it is about. */
   place?: string;

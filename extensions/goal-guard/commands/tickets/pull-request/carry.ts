@@ -9,6 +9,7 @@ import { type CiJob, listJobs } from "../../../queue/github/ci.ts";
 import { GitHubError } from "../../../queue/github/gh.ts";
 import { findPull, type Pull } from "../../../queue/github/pull.ts";
 import { fetchTip } from "../../../queue/github/remote.ts";
+import { isHalting, readActivity, takeOrders, writeActivity } from "../../../queue/mail.ts";
 import type { Ticket } from "../../../queue/ticket.ts";
 import * as queue from "../../../queue/ticket.ts";
 import { describeReachedLimit } from "../../../report/phase.ts";
@@ -54,19 +55,19 @@ export async function carryPullRequest(ticket: Ticket, session: Session, host: H
 async function followPullRequest(following: Following, controller: AbortController): Promise<FollowResult> {
   const { ticket, signal } = following;
   const amended = new AbortController();
-  function takeOrders(): void {
+  function readInbox(): void {
     if (queue.readTicket(ticket)?.stage === "landed") controller.abort({ outcome: "done", reason: "" });
-    queue.takeOrders(ticket, (order) => {
+    takeOrders(ticket, (order) => {
       if (order.do === "amend") amended.abort();
       if (order.do === "stop" || order.do === "pause")
         controller.abort({ outcome: order.do === "stop" ? "stopped" : "paused", reason: order.text });
       // The others stay in the inbox, for the run to take.
-      return queue.isHalting(order);
+      return isHalting(order);
     });
   }
-  takeOrders();
+  readInbox();
   if (!amended.signal.aborted) savePullRecord(following, { halt: undefined });
-  const timer = setInterval(() => orNothing(takeOrders), queue.POLL_MS);
+  const timer = setInterval(() => orNothing(readInbox), queue.POLL_MS);
   try {
     return await pollGitHub(following, amended.signal);
   } catch (error) {
@@ -87,7 +88,7 @@ interface Progress {
   isSettled: boolean;
 }
 
-/** Until the time that the run has left is over. */
+/** Takes round after round, until one has a result or the run's time limit is used up. */
 async function pollGitHub(following: Following, amended: AbortSignal): Promise<FollowResult> {
   const { ticket, signal, resumed } = following;
   const { time } = readMeters(requireRunState(following));
@@ -107,7 +108,7 @@ async function pollGitHub(following: Following, amended: AbortSignal): Promise<F
         error instanceof GitHubError ? error.retryMs : error instanceof GitError && ++gitFaults < GIT_TRIES;
       if (!mayPass) throw error;
       backOff = Math.max(pause, Number(mayPass));
-      queue.writeActivity(ticket, `waiting for GitHub · ${oneLine(mask(explainError(error)), 200)}`);
+      writeActivity(ticket, `waiting for GitHub · ${oneLine(mask(explainError(error)), 200)}`);
     }
     if (Date.now() >= deadline) break;
     const wake = backOff ? signal : AbortSignal.any([signal, amended]);
@@ -118,7 +119,7 @@ async function pollGitHub(following: Following, amended: AbortSignal): Promise<F
   if (!progress.isSettled)
     return haltFollowing(following, {
       outcome: "limit",
-      reason: `${describeReachedLimit(time)} Last seen: ${queue.readActivity(ticket)}`,
+      reason: `${describeReachedLimit(time)} Last seen: ${readActivity(ticket)}`,
     });
   return endFollowing(
     following,
@@ -151,7 +152,7 @@ async function takeRound(
   const jobs = await listJobs(record.repo, sha);
   const mended = await handleRedCi(following, pull, jobs);
   if (mended) return mended;
-  queue.writeActivity(ticket, `following #${pull.number} · ${describeCi(jobs)}`);
+  writeActivity(ticket, `following #${pull.number} · ${describeCi(jobs)}`);
   progress.calmRounds = jobs.some(isPending) ? 0 : progress.calmRounds + 1;
   if (progress.isSettled || progress.calmRounds < CALM_ROUNDS[jobs.length ? "withJobs" : "withNone"]) return undefined;
   progress.isSettled = true;
@@ -182,7 +183,7 @@ async function endForClosedPull(following: Following, pull: Pull): Promise<Endin
       worktree: { ...later.worktree, base: await fetchTip(toRemote(following), record.base) },
     });
   }
-  const { worktree } = queue.readTicket(ticket) ?? ticket;
+  const { worktree } = queue.rereadTicket(ticket);
   savePullRecord(following, { isMerged: true }, { worktree: worktree && { ...worktree, spare: record.tip } });
   return endFollowing(following, "done", `${pull.html_url} was merged.`);
 }

@@ -12,7 +12,7 @@ import {
   splitByAuthor,
 } from "../../../queue/github/comments.ts";
 import type { Pull } from "../../../queue/github/pull.ts";
-import { writeActivity } from "../../../queue/ticket.ts";
+import { writeActivity } from "../../../queue/mail.ts";
 import { describeReachedLimit } from "../../../report/phase.ts";
 import { asData } from "../../../text/escape.ts";
 import { clip, formatList, paragraphs, plural } from "../../../text/format.ts";

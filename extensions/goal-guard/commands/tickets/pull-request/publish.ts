@@ -3,7 +3,8 @@
 import { type Outgoing, prepareOutgoing } from "../../../queue/github/outgoing.ts";
 import { writePull } from "../../../queue/github/pull.ts";
 import { fetchTip, pushCommit } from "../../../queue/github/remote.ts";
-import { updateTicket, writeActivity } from "../../../queue/ticket.ts";
+import { writeActivity } from "../../../queue/mail.ts";
+import { updateTicket } from "../../../queue/ticket.ts";
 import { isAncestor } from "../../../sites/branch.ts";
 import { advanceQueue } from "../advance.ts";
 import {
@@ -17,7 +18,7 @@ import {
   withFollowedRun,
 } from "./following.ts";
 
-/** Nothing once GitHub has the proved commit and its proof. */
+/** Resolves to nothing once GitHub has the proved commit and its proof, and otherwise to why following cannot go on. */
 export async function publishProvedWork(following: Following): Promise<FollowResult | undefined> {
   const { ticket, host } = following;
   const { tip, url: earlierUrl, described } = following.record;

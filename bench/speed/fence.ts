@@ -6,7 +6,7 @@ import { getShellConfig } from "@mariozechner/pi-coding-agent";
 import { median } from "../../extensions/goal-guard/metric/stats/summary.ts";
 import { createRunner } from "../../extensions/goal-guard/process/command.ts";
 import { openFence } from "../../extensions/goal-guard/sites/fence/fence.ts";
-import { describeGate, routeCall } from "../../extensions/goal-guard/sites/fence/tool-calls.ts";
+import { routeCall, toFenceData } from "../../extensions/goal-guard/sites/fence/tool-calls.ts";
 import { refuseBubblewrap, type Stage } from "../soak/stage.ts";
 import type { Row } from "./row.ts";
 
@@ -32,7 +32,7 @@ async function timeFence({ cwd }: Stage, loopback: "users" | "own", pairs: numbe
   const fence = await openFence({ root: cwd, cwd, loopback }, { writable: [], share: [], isLifted: false });
   const place = { cwd, shell, signal: new AbortController().signal };
   const limits = { timeout: 60_000 };
-  const gate = describeGate(fence, shell);
+  const gate = toFenceData(fence, shell);
   const wrap = (): string => String(routeCall(gate, { tool: "bash", input: { command: COMMAND } }, cwd).input.command);
   async function startAsPi(command: string): Promise<{ exitCode?: number }> {
     const child = spawn(shell.shell, [...shell.args, command], {

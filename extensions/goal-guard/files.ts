@@ -25,23 +25,26 @@ import { encode } from "./text/bytes.ts";
 /** Virus scanners and editors on Windows hold a file for a moment. */
 const BUSY = { codes: ["EPERM", "EBUSY", "EACCES"], waitsMs: [10, 50, 200, 500, 1000, 0] };
 
-/** Does not follow a symlink. Nothing, for whatever cannot be reached. */
+/** Does not follow a symlink. Undefined if the path is missing or cannot be reached. */
 export const tryLstat = (file: Buffer | string): Stats | undefined =>
   orNothing(() => lstatSync(file, { throwIfNoEntry: false }));
 
-/** Changes whenever the file does. */
+/** Returns a text that changes whenever the file does. */
 export function stampFile(file: Buffer | string): string {
   const stats = tryLstat(file);
   return `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
 }
 
-/** The same under each of a file's names: through a link, or in other capitals where the disk ignores case. */
+/**
+ * Returns an id that is the same under each of a file's names: through a link, or in other capitals where the disk
+ * ignores case.
+ */
 export function identifyFile(file: string): string | undefined {
   const stats = orNothing(() => statSync(file, { bigint: true }));
   return stats && `${stats.dev} ${stats.ino}`;
 }
 
-/** Nothing for a folder or a pipe, which could block us for good. */
+/** Undefined for anything but a readable plain file. Reading a pipe could block us for good. */
 export function readIfFile(path: string): Buffer | undefined {
   return orNothing(() => (statSync(path).isFile() ? readFileSync(path) : undefined));
 }
@@ -62,7 +65,7 @@ export function readPart(file: Buffer | string, bytes: number, offset = 0): Buff
   }
 }
 
-/** Nothing, for whatever cannot be read. */
+/** Undefined if the file cannot be read. */
 export function readTextFile(file: string): string | undefined {
   return orNothing(() => readFileSync(file, "utf8"));
 }
@@ -116,6 +119,7 @@ export function isJunctionTarget(target: string, platform = process.platform): b
   return platform === "win32" && win32.isAbsolute(target) && !tryLstat(target)?.isFile();
 }
 
+/** Returns `wait` if the file was only busy and a try is left. Otherwise throws the error. */
 function requireBusy(error: unknown, wait: number): number {
   if (!wait || !BUSY.codes.includes(codeOf(error) ?? "")) throw error;
   return wait;

@@ -59,7 +59,7 @@ export class Control {
   #step = new AbortController();
   #ending?: Ending;
 
-  /** Everything that reads or moves files takes its turn here. */
+  /** Runs one task at a time. Everything that reads or moves the folder's files must go through it. */
   readonly inTurn: <T>(task: () => T | Promise<T>) => Promise<T> = pLimit(1);
 
   get signal(): AbortSignal {
@@ -92,7 +92,7 @@ export class Control {
   }
 }
 
-/** The time that counts against a run's limit. It must be read every moment, or it takes the gap for sleep. */
+/** The time that counts against a run's limit. Read it every `TICK_MS`: a long gap counts as sleep. */
 export class Clock {
   readonly #awake = stopwatch();
   #origin: number;

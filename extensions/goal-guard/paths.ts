@@ -11,10 +11,10 @@ export const wiggumDir = (cwd: string): string => join(cwd, ".wiggum");
 export const goalFile = (cwd: string): string => join(wiggumDir(cwd), "goal.md");
 export const escalateFile = (cwd: string): string => join(wiggumDir(cwd), ".escalate");
 
-/** As it is named in a snapshot. */
+/** The answer file's path, as a snapshot names it. */
 export const ANSWER_PATH = ".wiggum/answer.md";
 
-/** Each has a link of its name in .wiggum/. */
+/** The folders of the records that .wiggum/ has a link to, under the same name. */
 export const LINKED = ["store", "runs", "saved", "unmerged", "aside"] as const;
 export const JOURNAL = "swap.json";
 type RecordName = (typeof LINKED)[number] | typeof JOURNAL;
@@ -25,7 +25,7 @@ export const runDir = (cwd: string, run: string): string => join(runsDir(cwd), r
 export const savedDir = (cwd: string): string => locateRecord(cwd, "saved");
 export const unmergedDir = (cwd: string): string => locateRecord(cwd, "unmerged");
 export const asideDir = (cwd: string): string => locateRecord(cwd, "aside");
-/** Exists while files are swapped out. */
+/** The swap journal exists while files are swapped out. */
 export const journalFile = (cwd: string): string => locateRecord(cwd, JOURNAL);
 
 /** Among the records at `place`: copies of the files in .wiggum/. During a run, the goal file is a link into it. */
@@ -33,7 +33,7 @@ export const copiesDir = (place: string): string => join(place, "shelf");
 
 const nightDirs = new Map<string, string>();
 
-/** The goals that were handed over in this folder. A list of them asks for each, so one that exists is not sought again. */
+/** The folder of the goals that were handed over in `cwd`. Cached, since a list of goals asks for it once for each. */
 export function nightDir(cwd: string): string {
   const known = nightDirs.get(cwd);
   const dir = known && existsSync(known) ? known : join(chooseRecordsDir(cwd), "night");
@@ -48,7 +48,7 @@ export function agentDir(): string {
   return expandHome(process.env.PI_CODING_AGENT_DIR || "~/.pi/agent");
 }
 
-/** Under this name no snapshot takes it in, should the folder be the home folder. */
+/** It lies under a `.wiggum`, which snapshots skip, because `cwd` may be the home folder and so contain it. */
 export const recordsDirOutsideRepo = (cwd: string): string => resolve(agentDir(), ".wiggum", nameByDigest(cwd));
 
 const WORKTREES = "goal-worktrees";
@@ -66,7 +66,7 @@ export function chooseRecordsDir(folder: string): string {
   return existsSync(outside) ? outside : (findRecordsDirInRepo(cwd) ?? outside);
 }
 
-/** Where they are. A folder that was moved or copied without its repo has only its links to say so. */
+/** Where the records are now. A folder that was moved or copied without its repo has only its links to say so. */
 export function findRecordsDir(cwd: string): string {
   const place = chooseRecordsDir(cwd);
   const link = join(wiggumDir(cwd), "runs");
@@ -74,7 +74,7 @@ export function findRecordsDir(cwd: string): string {
   return orNothing(() => dirname(realpathSync(link))) ?? place;
 }
 
-/** Whether it stands in .wiggum/ itself, as format version 1 left it. */
+/** Whether this record lies in .wiggum/ itself, as format version 1 left it. */
 export function isInWiggumDir(cwd: string, name: RecordName): boolean {
   const file = join(wiggumDir(cwd), name);
   return tryLstat(file) !== undefined && !isOurLink(file);
@@ -97,7 +97,7 @@ const locateRecord = (cwd: string, name: RecordName): string =>
 
 const nameByDigest = (path: string): string => `folder-${createHash("sha256").update(path).digest("hex").slice(0, 12)}`;
 
-/** Without starting git, since every reader of a ledger comes this way. */
+/** Finds the repo without starting git, since every reader of a ledger calls this. */
 export function findRepoAround(cwd: string): { root: string; gitDir: string } | undefined {
   let root = cwd;
   for (; !existsSync(join(root, ".git")); root = dirname(root)) if (!basename(root)) return undefined;

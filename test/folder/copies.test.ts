@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { holdHome } from "../../extensions/goal-guard/folder/home/home.ts";
+import { lockWiggumDir } from "../../extensions/goal-guard/folder/home/home.ts";
 import { scratchRepo, writeFiles } from "../support/repo.ts";
 
 const FILES = { "goal.md": "A goal.\n", "answer.md": "An answer.\n", "completed/goal-1.md": "A proof.\n" };
@@ -10,7 +10,7 @@ async function shelved() {
   const { dir } = scratchRepo();
   const folder = join(dir, ".wiggum");
   writeFiles(folder, FILES);
-  const home = await holdHome(dir);
+  const home = await lockWiggumDir(dir);
   onTestFinished(home.unlock);
   home.hide();
   home.show();

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { holdHome } from "../../extensions/goal-guard/folder/home/home.ts";
+import { lockWiggumDir } from "../../extensions/goal-guard/folder/home/home.ts";
 import { isHeld, markHeld } from "../../extensions/goal-guard/folder/home/lock.ts";
 import { scratchDir } from "../support/repo.ts";
 
@@ -32,11 +32,11 @@ test("a folder with no repo has one owner, even among pis with different agent f
   const cwd = scratchDir();
   onTestFinished(() => void vi.unstubAllEnvs());
   vi.stubEnv("PI_CODING_AGENT_DIR", scratchDir());
-  const home = await holdHome(cwd);
+  const home = await lockWiggumDir(cwd);
   expect(existsSync(join(cwd, ".wiggum/lock"))).toBe(false);
-  await expect(holdHome(cwd)).rejects.toThrow("already running");
+  await expect(lockWiggumDir(cwd)).rejects.toThrow("already running");
   vi.stubEnv("PI_CODING_AGENT_DIR", scratchDir());
-  await expect(holdHome(cwd)).rejects.toThrow("already running");
+  await expect(lockWiggumDir(cwd)).rejects.toThrow("already running");
   home.unlock();
-  (await holdHome(cwd)).unlock();
+  (await lockWiggumDir(cwd)).unlock();
 });

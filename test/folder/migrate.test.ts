@@ -7,7 +7,7 @@ import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test, vi } from "vitest";
-import { holdHome } from "../../extensions/goal-guard/folder/home/home.ts";
+import { lockWiggumDir } from "../../extensions/goal-guard/folder/home/home.ts";
 import { listRuns, openLedger } from "../../extensions/goal-guard/ledger/ledger.ts";
 import * as records from "../../extensions/goal-guard/paths.ts";
 import { done, say, world, write } from "../support/engine.ts";
@@ -40,7 +40,7 @@ async function killedAtEachStep(dir) {
     });
   }
   syncBuiltinESMExports();
-  const home = await holdHome(dir).finally(() => vi.restoreAllMocks() && syncBuiltinESMExports());
+  const home = await lockWiggumDir(dir).finally(() => vi.restoreAllMocks() && syncBuiltinESMExports());
   home.unlock();
   for (const lock of copies.map((each) => join(records.chooseRecordsDir(each), "lock"))) {
     if (existsSync(lock)) writeFileSync(lock, JSON.stringify({ ...JSON.parse(readFileSync(lock, "utf8")), pid: DEAD }));
@@ -78,7 +78,7 @@ test.each([
   expect(copies.length).toBeGreaterThan(15);
   for (const copy of copies) {
     expect(contentsOf(copy), copy).toEqual(before);
-    (await holdHome(copy)).unlock();
+    (await lockWiggumDir(copy)).unlock();
     expect(contentsOf(copy), copy).toEqual(before);
     const left = readdirSync(join(copy, ".wiggum"), { withFileTypes: true });
     const names = (areLinks) => left.filter((each) => each.isSymbolicLink() === areLinks).map(({ name }) => name);

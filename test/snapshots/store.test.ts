@@ -12,7 +12,7 @@ import {
 import { join, relative } from "node:path";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { UserError } from "../../extensions/goal-guard/errors.ts";
-import { holdHome } from "../../extensions/goal-guard/folder/home/home.ts";
+import { lockWiggumDir } from "../../extensions/goal-guard/folder/home/home.ts";
 import { storeDir } from "../../extensions/goal-guard/paths.ts";
 import { storeGit } from "../../extensions/goal-guard/snapshots/git.ts";
 import { findStore, openReader } from "../../extensions/goal-guard/snapshots/reader.ts";
@@ -358,7 +358,7 @@ describe("opening", () => {
   test("says what is wrong when .wiggum cannot be written, or git is missing", async () => {
     const dir = scratchDir();
     writeFiles(dir, { ".wiggum": "a file" });
-    await expect(holdHome(dir)).rejects.toThrow(/Cannot write to .*\.wiggum/);
+    await expect(lockWiggumDir(dir)).rejects.toThrow(/Cannot write to .*\.wiggum/);
     mkdirSync(join(dir, "other"));
     vi.stubEnv("PATH", dir);
     await expect(openStore(join(dir, "other"))).rejects.toThrow(/git was not found/);

@@ -4,7 +4,7 @@ import { explainMissingFiles, findSide } from "../ledger/ledger.ts";
 import { treeBeforeWork } from "../ledger/state.ts";
 import { AttemptsJson, collectPairedResults, describeResult, sideBySide } from "../report/attempts.ts";
 import { Difference, diffLines, readDifference, unavailable } from "../report/difference.ts";
-import { titleOf } from "../report/summary.ts";
+import { chooseTitle } from "../report/summary.ts";
 import { oneLine } from "../text/format.ts";
 import { ATTEMPT, command, RUN } from "./command.ts";
 import { findRecords, listCard, openStoreReader, replyWithAttempts } from "./records.ts";
@@ -37,7 +37,7 @@ export const diff = command({
         ? ["Its branch also holds these uncommitted edits of yours:", ...diffLines(yours, MOST_LINES.diff)]
         : []),
     ];
-    const card = listCard(`Changed by the run: ${titleOf(ledger.state)}`, lines);
+    const card = listCard(`Changed by the run: ${chooseTitle(ledger.state)}`, lines);
     return replyWithAttempts(cwd, ledger, [], card, { diff: change, yours });
   },
 });

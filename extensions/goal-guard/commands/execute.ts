@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { messageOf, orNothing, UserError } from "../errors.ts";
-import { mendHome } from "../folder/home/home.ts";
+import { mendWiggumDir } from "../folder/home/home.ts";
 import type { Asked } from "../goal/request/request.ts";
 import { loadTemplate } from "../goal/templates.ts";
 import { readIssue } from "../queue/github/issue.ts";
@@ -37,7 +37,7 @@ export async function execute(input: string | string[], session: Session, create
   try {
     const { name, request, notices = [], ...args } = parse(hasRun);
     for (const title of notices) host.observer.show({ tone: "warning", title });
-    if (!session.active && orNothing(() => mendHome(host.cwd))) {
+    if (!session.active && orNothing(() => mendWiggumDir(host.cwd))) {
       host.observer.show({ tone: "info", title: ".wiggum/ had been deleted, and is put back from the records." });
     }
     refuseWorkerShell(name, host);

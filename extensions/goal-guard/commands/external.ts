@@ -4,7 +4,7 @@
 import { appendFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DELETED, hasGoalFile } from "../folder/home/goal-file.ts";
-import { mendHome } from "../folder/home/home.ts";
+import { mendWiggumDir } from "../folder/home/home.ts";
 import { findFolderOwner } from "../folder/home/lock.ts";
 import { Switch } from "../goal/values.ts";
 import { latestLedger, latestRun } from "../ledger/ledger.ts";
@@ -38,7 +38,10 @@ const TOO_SLOW: Ending = {
 /** Claude Code and Codex cut what a hook says at about 10,000 characters and 10,000 bytes. */
 const MOST_BYTES = 9000;
 
-/** The same host, with a worker that only takes its directive. By default the user is told that the turn is their agent's. */
+/**
+ * The same host, with a worker that only takes its directive. By default the user is told that the turn is their
+ * agent's.
+ */
 export function withExternalWorker(host: Host, send?: (directive: string) => void): Host {
   const worker: Worker = {
     name: EXTERNAL,
@@ -67,7 +70,7 @@ export type HookCall = Caller & { deadline?: AbortSignal };
 
 /** The worker of an awaited run has stopped. Resolves to what it must do next, unless the run has halted. */
 export async function verifyStop(said: string, { host, session, deadline }: HookCall): Promise<string | undefined> {
-  mendHome(host.cwd);
+  mendWiggumDir(host.cwd);
   if (!hasGoalFile(host.cwd)) return void (await endIdleRun(DELETED, { host, session }));
   let directive: string | undefined;
   const external = withExternalWorker(host, (text) => {

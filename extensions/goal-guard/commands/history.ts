@@ -29,7 +29,7 @@ import {
 } from "../report/attempts.ts";
 import { changeText, sparkline } from "../report/metrics.ts";
 import { StatusJson } from "../report/status.ts";
-import { titleOf } from "../report/summary.ts";
+import { chooseTitle } from "../report/summary.ts";
 import type { Card } from "../text/card.ts";
 import { asTsv } from "../text/escape.ts";
 import { formatAmount, formatList, joined, money, plural } from "../text/format.ts";
@@ -128,7 +128,7 @@ export function buildHistoryCard(state: RunState, { trend, plateau, regressions,
     ...saves.slice(-3).map(({ id, restoring }) => `Saved before restore ${restoring}: /goal restore ${id}`),
     `Run ${state.id}. --runs lists every run.`,
   ];
-  return listCard(`History: ${titleOf(state)}`, lines);
+  return listCard(`History: ${chooseTitle(state)}`, lines);
 }
 
 function formatTrend(state: RunState, { metric, kept }: z.infer<typeof Trend>): string {
@@ -174,7 +174,7 @@ function buildRunsJson(home: string): RunsJson {
       const isHeld = standing === "running" || state.sent || (run === own.at(-1) && findFolderOwner(home));
       const { attempts, used } = state;
       const outcome = outcomeOf(state) ?? (isHeld ? "running" : "crashed");
-      return { ...known, state: outcome, goal: titleOf(state), attempts: attempts.length, cost: used.cost };
+      return { ...known, state: outcome, goal: chooseTitle(state), attempts: attempts.length, cost: used.cost };
     } catch (error) {
       return { ...known, state: "unreadable", goal: messageOf(error), attempts: 0, cost: 0 };
     }

@@ -55,7 +55,7 @@ function findAuthor(path: string, situation: Situation): Author {
   return writing.by === "worker" && !state.started.isolated ? "unknown" : findUnseenAuthor(situation);
 }
 
-/** For a change that nobody was seen to make. */
+/** Chooses the author of a change that no `writing` event explains. */
 function findUnseenAuthor({ state, isReopened }: Pick<Situation, "state" | "isReopened">): Author {
   const { started, sent, writing, worker, halt, hasJobs } = state;
   if (started.isolated) return "worker";
@@ -97,7 +97,10 @@ function isByproduct(change: Change, author: Author, policy: PathPolicy, situati
   return !((policy.protects(path) || mayBeJobsWork(path, situation)) && policy.inScope(path));
 }
 
-/** What the services made as they started, and what comes later to a folder of theirs, unless a person may have written it. */
+/**
+ * What the services made as they started, and what comes later to a folder of theirs, unless a person may have written
+ * it.
+ */
 export function isServicesData({ goal, paths }: RunState, path: string, isText: () => boolean): boolean {
   if (paths.worked.has(path) || isSource(path)) return false;
   if (paths.served.has(path) || (goal?.services && isDatabase(path) && paths.byproducts.has(path))) return true;
@@ -114,7 +117,10 @@ function mayBeJobsWork(path: string, { state, isText }: Situation): boolean {
   );
 }
 
-/** For what no snapshot holds: whether a change since the last look may be the doing of the worker, or of a command of ours. */
+/**
+ * For what no snapshot holds: whether a change since the last look may be the doing of the worker, or of a command of
+ * ours.
+ */
 export function mayBeTheRunsChange(state: RunState, isReopened: boolean): boolean {
   const { writing } = state;
   return (writing !== undefined && writing.by !== "guard") || findUnseenAuthor({ state, isReopened }) !== "user";

@@ -15,7 +15,10 @@ export interface Folder {
   home: WiggumFolder;
   swaps: Swaps;
   shell(): Shell;
-  /** Runs commands here, on whatever the folder holds. Only those that run none of the worker's code may go without a fence. */
+  /**
+   * Runs commands here, on whatever the folder holds. Only those that run none of the worker's code may go without a
+   * fence.
+   */
   runner(signal: AbortSignal, fence?: Enclosure): Runner;
   unlock(): void;
 }
@@ -27,13 +30,16 @@ export interface FolderContext extends LiveRun {
 }
 
 interface WiggumFolder extends WiggumCopies {
-  /** As `mend`, after a command that may have deleted .wiggum/. The user is told. */
+  /** Puts .wiggum/ back if a command has deleted it, and tells the user the first time. */
   mendAfterCommand(): void;
 }
 
 /** Journalled changes to the folder's files. */
 export interface Swaps {
-  /** Makes the folder, which holds `from`, hold `to`, and returns the paths touched. `home` is what `recover` brings back. */
+  /**
+   * Makes the folder, which holds `from`, hold `to`, and returns the paths touched. `home` is what `recover` brings
+   * back.
+   */
   move(from: Tree, to: Tree, home: Tree): Promise<string[]>;
   /** Resolves to the paths that it had to leave as they are, because somebody has written over them. */
   recover(): Promise<string[]>;

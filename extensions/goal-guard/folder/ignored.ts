@@ -73,7 +73,7 @@ export function findChangedIgnored({ state, snapshots }: FolderContext, signal?:
 export const listWithheld = (location: StoreLocation): string[] =>
   [...readTraits(location.gitDir).withheld.keys()].map(naming(location).pathOf);
 
-/** Past these, a change is only named to the judge. */
+/** The most ignored files that snapshots take in for being protected. A change to any other is only named to the judge. */
 const MOST = { files: 2000, bytes: 256 * 2 ** 20 };
 
 /** `latest` is the last snapshot. Resolves to what the next one will add to it. */

@@ -15,7 +15,7 @@ import { formatList } from "../text/format.ts";
 import { attribute, mayBeTheRunsChange } from "./authorship.ts";
 import type { FolderContext } from "./folder.ts";
 import { restoreWiggumFolder } from "./home/goal-file.ts";
-import { lookAtKept } from "./kept/keep.ts";
+import { updateKept } from "./kept/keep.ts";
 import { findWorktree } from "./left-behind.ts";
 
 type Edit = Pick<Change, "path" | "after">;
@@ -32,7 +32,7 @@ export async function observe(context: FolderContext, { reopened = false, glance
   restoreWiggumFolder(context);
   // Before the snapshot, which then holds all that a job that has ended ever wrote.
   const jobs = await mayHaveJobs(state);
-  await lookAtKept(context, mayBeTheRunsChange(state, reopened));
+  await updateKept(context, mayBeTheRunsChange(state, reopened));
   const last = state.trees;
   const now = await (glance && jobs === state.hasJobs ? folder.tracker.snapshotIfChanged() : folder.tracker.snapshot());
   if (now === last.now) {
@@ -163,7 +163,7 @@ export async function editTrees(
   if (!isDeepStrictEqual(trees, state.trees)) recordChange(context, trees, {});
 }
 
-/** For a change that brings no by-products, and that nobody contests. */
+/** Records a change that brings no by-products, and that nobody contests. */
 export function recordChange({ record }: LiveRun, trees: Trees, paths: Authored, shared: string[] = []): void {
   record({ type: "changed", trees, paths, byproducts: [], shared, contested: [] });
 }

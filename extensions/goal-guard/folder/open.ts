@@ -12,7 +12,7 @@ import type { Card } from "../text/card.ts";
 import { formatList } from "../text/format.ts";
 import { learnDotenv, searchDotenv } from "./dotenv.ts";
 import type { Folder } from "./folder.ts";
-import { holdHome } from "./home/home.ts";
+import { lockWiggumDir } from "./home/home.ts";
 import { recoverOutputs } from "./swap/outputs.ts";
 import { closeJournal, moveFiles, recoverSwap } from "./swap/swap.ts";
 import { settleTimes } from "./swap/times.ts";
@@ -22,7 +22,7 @@ export async function openFolder(cwd: string, shellOf: () => Shell, show: (card:
   // Found now, before the worker can change a setting. A bad one stops only what runs a command.
   const found = orNothing(shellOf);
   const shell = (): Shell => found ?? shellOf();
-  const { unlock, ...home } = await holdHome(cwd);
+  const { unlock, ...home } = await lockWiggumDir(cwd);
   function mend(): boolean {
     const wasWiped = home.mend();
     home.update();

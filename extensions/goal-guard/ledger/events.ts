@@ -40,7 +40,10 @@ export const Trees = z.object({
 });
 export type Trees = z.infer<typeof Trees>;
 
-/** `command` is a check or metric, `hook` a commit hook, `guard` our own move of files, and `unknown` the worker or the user. */
+/**
+ * `command` is a check or metric, `hook` a commit hook, `guard` our own move of files, and `unknown` the worker or the
+ * user.
+ */
 export const Author = z.enum(["worker", "user", "command", "hook", "guard", "unknown"]);
 export type Author = z.infer<typeof Author>;
 
@@ -333,7 +336,7 @@ export const LedgerEvent = z.discriminatedUnion("type", [
   event("reprobed", { attempt, tree: Tree, results: z.array(CheckResult), trouble: z.string().optional() }),
   /** The judge's ruling on a probe that was challenged. */
   event("disputed", { id: z.string(), plea: z.string(), withdrawn: z.boolean(), ruling: z.string() }),
-  /** Its command and its output are in no record of the project's. */
+  /** The hidden check has run. Its command and its output are in no record of the project's. */
   event("hidden_checked", { attempt, passed: z.boolean() }),
   event("judged", { attempt, key: z.string(), signals: z.array(z.string()), ...Ruling.shape }),
   /** How a verification of `tree` came out. `build` is the command that makes the ignored files which the checks need. */
@@ -347,11 +350,11 @@ export const LedgerEvent = z.discriminatedUnion("type", [
     /** Its limits are not renewed, since the user has not asked for this. */
     keepsBudget: z.boolean().optional(),
   }),
-  /** From now on the goal is held to these. */
+  /** From now on the goal is held to these checks of the night's earlier goals. */
   event("held", { checks: z.array(HeldCheck) }),
-  /** The worker has asked to be rid of one of them. */
+  /** The judge's ruling on the worker's request to be rid of a held check. */
   event("waived", { id: z.string(), run: z.string(), granted: z.boolean(), ...Pleaded }),
-  /** What the other workers of its race have used in all. */
+  /** What the other workers of the run's race have used in all. */
   event("rivalled", { iterations: z.number(), tokens: z.number(), cost: z.number(), billed: z.number() }),
   event("committed", {
     attempt,
@@ -386,7 +389,7 @@ export const LedgerEvent = z.discriminatedUnion("type", [
     directive: z.string(),
   }),
 
-  /** Until the run is next resumed. */
+  /** The fallback model takes over, until the run is next resumed. */
   event("fell_back", { who: z.enum(["worker", "judge"]), from: z.string(), to: z.string(), reason: z.string() }),
   /** An external worker has the turn, and no process holds the run. `late`: its last stop was not verified in time. */
   event("sent", { late: z.boolean().optional() }),
@@ -404,7 +407,7 @@ export const LedgerEvent = z.discriminatedUnion("type", [
   event("saved", { id: attempt, restoring: attempt, tree: Tree, paths: Paths, shared: Paths }),
   /** `left` is the run's last tree with the restored files in it. A run that can be resumed goes on from there. */
   event("restored", { attempt, left: Tree, resumable: z.boolean() }),
-  /** Its landing was taken back, and its site made again. */
+  /** The run's landing was taken back, and its site made again. */
   event("unlanded", {}),
 ]);
 export type LedgerEvent = z.infer<typeof LedgerEvent>;

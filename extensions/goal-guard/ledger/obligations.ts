@@ -12,7 +12,7 @@ export interface Results {
   checks?: CheckResult[];
   /** Whether every metric criterion holds, and if one could not be read, why. */
   metrics?: { hold: boolean; unreadable?: string };
-  /** Of the probes that bind. */
+  /** The results of the probes that bind. */
   probes?: CheckResult[];
   hidden?: CheckResult;
   /** Changes to the tests have been held against the original ones. */
@@ -55,7 +55,7 @@ export function listObligations(state: RunState, results: Results): Obligation[]
   ];
 }
 
-/** As the last verification left them. */
+/** The obligations as the last verification left them. */
 export function lastObligations(state: RunState): Obligation[] {
   return state.verified?.obligations ?? (state.goal ? listObligations(state, recallResults(state)) : []);
 }

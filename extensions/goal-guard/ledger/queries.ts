@@ -64,7 +64,7 @@ export function listContenders(state: RunState): Attempt[] {
   });
 }
 
-/** Best first, on the deciding objective. */
+/** The attempts that no other beats on every objective. Best first, on the deciding one. */
 export function listParetoFront(state: RunState): Attempt[] {
   const objectives = listObjectives(state);
   const [first] = objectives;
@@ -106,7 +106,7 @@ export function findComparableMedian(state: RunState, attempt: Attempt, id: stri
   return values.length ? median(values) : undefined;
 }
 
-/** For an attempt that has just been measured. */
+/** Pairs each metric's new samples with the rival's, for an attempt that has just been measured. */
 export function buildPairings(state: RunState, measurement: Measurement): Attempt["pairings"] {
   const { trees, metrics } = state;
   const entries = Object.entries(measurement.candidate).map(([id, ours]): [string, Pairing | undefined] => {
@@ -135,7 +135,7 @@ function pairedRuns(pairing: Pairing | undefined): number[] {
   return runs;
 }
 
-/** With the files of the `leaving` attempts left out. */
+/** Every tree that the run refers to, less the own trees of the `leaving` attempts. */
 export function listNeededTrees(state: RunState, leaving = new Set<Attempt>()): Tree[] {
   const { origin, trees, restored, started, seals, saves, metrics, attempts } = state;
   return [

@@ -135,10 +135,10 @@ export class RunState {
   exceptions: EventOf<"excepted">[] = [];
   held: EventOf<"held">["checks"] = [];
   waivers: EventOf<"waived">[] = [];
-  /** By the milestone's number in the present goal. */
+  /** The proved milestones, keyed by their numbers in the present goal. */
   proved = new Map<number, Proved>();
 
-  /** The start, with nothing carried into it. */
+  /** The tree at the start, with none of the user's later changes or by-products carried into it. */
   origin: Tree;
   trees: Trees;
   writing?: EventOf<"writing">;
@@ -174,9 +174,9 @@ export class RunState {
   workerChanges = 0;
 
   attempts: Attempt[] = [];
-  /** Unless a stop has followed it. */
+  /** The last rebase, unless a stop has followed it. */
   rebased?: EventOf<"rebased">;
-  /** Without what has been changed since. Of a run that is done, these are what is proved. */
+  /** The trees when the run last halted, without later changes. If the run is done, they are what is proved. */
   treesAtHalt?: Trees;
   /** The worker has stopped, and its work is not yet verified. */
   unverified = false;
@@ -195,7 +195,7 @@ export class RunState {
   /** The judge's last word, where it may be reused. */
   reusable?: { key: string; ruling: Ruling };
   lastRuling?: Ruling;
-  /** Those of its proofs on other trees, before it was merged anew. Their concerns stand. */
+  /** The rulings from before each rebase of the run. Their concerns still stand. */
   earlierRulings: Ruling[] = [];
   probes = new Map<string, ProbeState>();
   /** Why the probes that bind could not be run at the last try. */
@@ -282,14 +282,17 @@ export function buildProjectTestsCheck({ goal, started, guarded }: RunState): Ch
   return { id: chooseFreeId(goal, "project-tests"), run: started.testCommand, known_failures: true };
 }
 
-/** When this command was seen red before the work, if it was. An id says nothing: an amendment may give it another command. */
+/**
+ * When this command was seen red before the work, if it was. An id says nothing: an amendment may give it another
+ * command.
+ */
 export function findFirstRed({ seals }: RunState, run: string): "sealing" | "old code" | undefined {
   if (seals.some(({ redOnOld }) => redOnOld?.includes(run))) return "old code";
   const first = seals.flatMap(({ dryRun }) => dryRun).find((result) => result.run === run);
   return first && first.status !== "passed" ? "sealing" : undefined;
 }
 
-/** The goal's, or the baseline's where the goal's line is damaged. */
+/** The ids of the goal's metrics, or of the baseline's where the goal's line is damaged. */
 export function listMetricIds({ goal, metrics }: RunState): string[] {
   return goal?.metrics.map(({ id }) => id) ?? Object.keys(metrics.baselined?.frozen ?? {});
 }
@@ -345,7 +348,7 @@ function chooseFreeId({ checks, metrics, judged }: Goal, name: string): string {
 }
 
 /** The user's own words. */
-export const requestIn = ({ goal, started }: RunState): string => goal?.request ?? started.request.text;
+export const readRequestText = ({ goal, started }: RunState): string => goal?.request ?? started.request.text;
 
 /** A goal file that the user wrote or has edited is theirs as a whole. */
 export const isWorkersDraft = ({ seals }: RunState): boolean =>
@@ -353,12 +356,15 @@ export const isWorkersDraft = ({ seals }: RunState): boolean =>
 
 export const listAdditions = ({ additions }: RunState): string[] => additions.map(wordAddition);
 
-/** The tree that the run's work is shown against. With others' commits, a pull request takes its pushed work into `untouched`. */
+/**
+ * The tree that the run's work is shown against. With others' commits, a pull request takes its pushed work into
+ * `untouched`.
+ */
 export const treeBeforeWork = ({ started, trees }: RunState): Tree =>
   started.request.pr ? trees.start : trees.untouched;
 
 /** The request and what was added to it, for people: an issue, a review or a log is named and not quoted. */
-export function summarizeRequest(state: RunState, request: string = requestIn(state)): string[] {
+export function summarizeRequest(state: RunState, request: string = readRequestText(state)): string[] {
   const additions = state.additions.map((added) => added.source?.title ?? wordAddition(added));
   return [state.started.request.issue?.asked ?? request, ...additions];
 }

@@ -11,7 +11,7 @@ import { outcomeOf, type RunState } from "../ledger/state.ts";
 import { inPackage } from "../package.ts";
 import { runDir } from "../paths.ts";
 import { collectNotices, listConcerns, type Notice } from "../report/notices.ts";
-import { titleOf } from "../report/summary.ts";
+import { chooseTitle } from "../report/summary.ts";
 import { parseJson } from "../text/json.ts";
 import { readRunState, type Ticket, ticketDir, workFolder } from "./ticket.ts";
 
@@ -43,7 +43,7 @@ export function digestRun(state: RunState): Digest {
   const isUnfenced = fencing?.method === "none" || fencing?.method === "lifted";
   const grave = toKnow.filter(({ kind, isInformation }) => !isInformation || (kind === "fence" && isUnfenced));
   return {
-    ...{ title: titleOf(state), worker, outcome, reason: halt?.reason, cost: used.cost, time: used.time },
+    ...{ title: chooseTitle(state), worker, outcome, reason: halt?.reason, cost: used.cost, time: used.time },
     archive: halt?.type === "ended" ? halt.archive : undefined,
     concerns: outcome === "done" ? listConcerns(state) : [],
     reasons: [...grave.map(({ text }) => text), ...toDo.map(({ text }) => `To do: ${text}`)],

@@ -3,7 +3,7 @@
 import { distinctBy } from "../collections.ts";
 import { isRepeatable } from "../goal/criteria/index.ts";
 import type { HeldCheck } from "../ledger/events.ts";
-import { listChecks, outcomeOf, type RunState, requestIn } from "../ledger/state.ts";
+import { listChecks, outcomeOf, type RunState, readRequestText } from "../ledger/state.ts";
 import { ANSWER_PATH } from "../paths.ts";
 import { clip } from "../text/format.ts";
 import { MASK } from "../text/secrets.ts";
@@ -51,7 +51,7 @@ export function collectHeldChecks(ticket: Ticket): HeldCheck[] {
 
 /** An answer stays with its run, a remote wait is over, and the ledger has no secrets to run a command with. */
 function listLastingChecks(name: string, state: RunState): HeldCheck[] {
-  const request = clip(requestIn(state), MOST_REQUEST_CHARS);
+  const request = clip(readRequestText(state), MOST_REQUEST_CHARS);
   return listChecks(state)
     .filter(isRepeatable)
     .filter(({ run }) => !run.includes(ANSWER_PATH) && !run.includes(MASK))

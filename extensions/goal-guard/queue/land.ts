@@ -22,7 +22,7 @@ import { type CheckResult, listRed, passed } from "../process/check.ts";
 import { listPackages } from "../project/dependencies.ts";
 import { isLogOrReport, isPlainLog, isToolCache } from "../project/file-kinds.ts";
 import { listCommitMessages } from "../report/commit.ts";
-import { titleOf } from "../report/summary.ts";
+import { chooseTitle } from "../report/summary.ts";
 import type { Context } from "../run/context.ts";
 import { createHookRunner, createSeries } from "../sites/services/in-folder.ts";
 import { bindRunner, inSeries, type Site } from "../sites/site.ts";
@@ -186,7 +186,7 @@ async function commitGoal(move: Move, goal: Stacked, mixed: string[]): Promise<C
   const { context } = goal;
   const paths = goal === last ? listPaths(move) : goal.merge.paths;
   const versions = filterChanges(paths, await users.snapshots.changes(last.tree, goal.tree));
-  const messages = listCommitMessages(context.state, titleOf(context.state), mixed);
+  const messages = listCommitMessages(context.state, chooseTitle(context.state), mixed);
   const run = createHookRunner(context, users);
   const plan = { paths, versions, proved: landed, messages, run, signal: context.control.signal };
   return commitPaths(users, plan).catch((error): Committed => ({ refusal: explainError(error) }));

@@ -102,7 +102,7 @@ export function findFate({ decided, revoked }: Attempt): Decision | "revoked" | 
   return decided?.decision ?? "undecided";
 }
 
-/** The judge's last sound word on it. */
+/** The attempt's last ruling that has no complaints. */
 export function findSoundRuling({ rulings }: Attempt): Ruling | undefined {
   return rulings.findLast(({ complaints }) => complaints.length === 0);
 }

@@ -74,7 +74,7 @@ function weighCitation(state: RunState, id: string, isMet: boolean): Basis {
   return { basis: atStart === "red" || !isMet ? "run" : "read", atStart };
 }
 
-/** In a few words, for the proof, the report and a pull request. Empty until there is a result. */
+/** A criterion's basis in a few words, for the proof, the report and a pull request. Empty until there is a result. */
 export function describeBasis({ basis, atStart, seen, status }: Basis & { status: string }): string {
   if (!basis) return "";
   const isMet = status !== "unmet";

@@ -43,7 +43,7 @@ function listUnaccepted(state: RunState, { tested, rulings }: Stop): string[] {
   ]);
 }
 
-/** The reason and the criteria have said these. */
+/** The kinds of notice that the card's reason and criteria have already given. */
 const SAID: Notice["kind"][] = ["failed", "only-read"];
 
 export function checkCard(state: RunState, tone: Card["tone"], title: string, reason = ""): Card {

@@ -141,7 +141,7 @@ export function criterionLine({ id, type, text, status, evidence }: CriterionVie
   return `${MARKS[status]} ${id}  ${what}`;
 }
 
-/** Those of the whole, and then each milestone's. Of the others than the active one, only what has broken is listed. */
+/** Lists the criteria of the whole goal, then those of the active milestone, and any that has broken in a proved one. */
 export function criteriaLines(state: RunState): string[] {
   const criteria = listCriteria(state);
   const milestones = listMilestoneViews(state);

@@ -5,7 +5,7 @@ import { formatList, joined, texts } from "../text/format.ts";
 
 export const UNFENCED = "This run is not fenced: the worker's code can write wherever you can.";
 
-/** Nothing for a run that had the usual fence. */
+/** Empty for a run that had the usual fence. */
 export function describeFence({ fencing, started, worker }: RunState): string[] {
   if (!fencing) return [];
   const { method, cure, writable, share } = fencing;

@@ -16,7 +16,7 @@ import { collectBesideCriteria, type Notice } from "./notices.ts";
 import { spendText } from "./phase.ts";
 import { listNotableProbes } from "./probes.ts";
 import { probeSection, signalLines, testLines } from "./proof.ts";
-import { chooseHeading, titleOf } from "./summary.ts";
+import { chooseHeading, chooseTitle } from "./summary.ts";
 
 /** Characters. Together they stay under GitHub's 65,536. */
 const MOST = { text: 4000, list: 4000, criteria: 15_000, probes: 8000 };
@@ -44,7 +44,7 @@ function pullRequestBody(state: RunState, change: Difference, answer: string | u
     `Run: ${inline(state.id)}`,
   ];
   return paragraphs([
-    `## ${chooseHeading(state)[1]}: ${inline(titleOf(state))}`,
+    `## ${chooseHeading(state)[1]}: ${inline(chooseTitle(state))}`,
     outcome !== "done" && state.halt?.reason && fenced(clip(mask(state.halt.reason), MOST.text)),
     list("What to know", toKnow.map(inlineNotice)),
     list("Left to do", toDo.map(inlineNotice)),

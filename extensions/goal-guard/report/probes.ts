@@ -22,7 +22,7 @@ export function probeCard(probe: Shown): Card {
 export const citedProbe = ({ probes }: RunState, { path }: Citation): ProbeState | undefined =>
   probes.get(barePath(path));
 
-/** Those that showed a fault, and those that the last verdict rests on. */
+/** The probes that showed a fault, and those that the last verdict cites. */
 export function listNotableProbes(state: RunState): ProbeState[] {
   const citations = state.lastRuling?.verdict.criteria.flatMap((criterion) => criterion.citations) ?? [];
   const cited = citations.map((citation) => citedProbe(state, citation));

@@ -6,14 +6,14 @@ import { Verdict } from "../judge/verdict.ts";
 import { Obligation, Outcome } from "../ledger/events.ts";
 import { readMeters } from "../ledger/limits.ts";
 import { lastObligations } from "../ledger/obligations.ts";
-import { buildProjectTestsCheck, outcomeOf, type RunState, requestIn } from "../ledger/state.ts";
+import { buildProjectTestsCheck, outcomeOf, type RunState, readRequestText } from "../ledger/state.ts";
 import { listRedIds } from "../process/check.ts";
 import type { Card } from "../text/card.ts";
 import { formatList, joined, oneLine, texts } from "../text/format.ts";
 import { CriterionView, criteriaLines, listCriteria, listMilestoneViews, MilestoneView } from "./criteria.ts";
 import { NO_RUN } from "./no-run.ts";
 import { allowanceText } from "./phase.ts";
-import { findCheckHeading, nextSteps, titleOf } from "./summary.ts";
+import { chooseTitle, findCheckHeading, nextSteps } from "./summary.ts";
 
 export const StatusJson = z.object({
   version: z.literal(1),
@@ -44,7 +44,7 @@ export function statusJson(state: RunState | undefined, isRunning: boolean, time
     run: state.id,
     state: outcomeOf(state) ?? (isRunning || state.sent ? "running" : "crashed"),
     reason: state.halt?.reason,
-    goal: requestIn(state),
+    goal: readRequestText(state),
     worker: state.worker,
     judges: state.judges,
     criteria: listCriteria(state),
@@ -71,14 +71,14 @@ export function statusCard(state: RunState, phase: string | undefined, time?: nu
     (outcome || !doing) && nextSteps(state, outcome ?? "paused"),
   ];
   const heading = findCheckHeading(state) ?? `Goal ${outcome ?? (doing ? "running" : "cut off by a crash")}`;
-  return { tone: "info", title: `${heading}: ${titleOf(state)}`, body: joined(lines) };
+  return { tone: "info", title: `${heading}: ${chooseTitle(state)}`, body: joined(lines) };
 }
 
 export function sealedCard(state: RunState): Card {
   const red = listRedIds(state.seals.at(-1)?.dryRun);
   const lines = [...goalLines(state), red.length && `Red now, and must pass for DONE: ${formatList(red)}`];
   const version = state.seals.length > 1 ? ` (version ${state.seals.length})` : "";
-  return { tone: "info", title: `Goal sealed${version}: ${titleOf(state)}`, body: joined(lines) };
+  return { tone: "info", title: `Goal sealed${version}: ${chooseTitle(state)}`, body: joined(lines) };
 }
 
 function goalLines(state: RunState): string[] {

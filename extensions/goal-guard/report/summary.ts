@@ -57,14 +57,15 @@ export function chooseHeading(state: RunState): [Card["tone"], string] {
 const REVIEW = "Next: /goal diff shows the change, and /goal undo takes it back.";
 const ANSWER_CHARS = 20_000;
 
-export function titleOf({ goal, started }: RunState): string {
+export function chooseTitle({ goal, started }: RunState): string {
   return oneLine(started.request.issue?.title || goal?.title || started.request.text, 80);
 }
 
 /** It answers a returning user in order: is it done, what should I know and do, what shows it, what next. */
 export function closingCard(state: RunState, closing: Closing): Card {
   const { outcome, reason, answer, saved, troubles } = closing;
-  if (closing.planned) return { tone: "good", title: `Goal planned: ${titleOf(state)}`, body: reason, result: true };
+  if (closing.planned)
+    return { tone: "good", title: `Goal planned: ${chooseTitle(state)}`, body: reason, result: true };
   if (closing.checked) {
     const records = pointToRecords(state, closing);
     return {
@@ -90,7 +91,7 @@ export function closingCard(state: RunState, closing: Closing): Card {
     nextSteps(state, outcome) || (!state.started.isolated && closing.changed?.length && REVIEW),
     answer && outcome !== "paused" && `\n${answerHeading}:\n${answer.trim().slice(0, ANSWER_CHARS)}`,
   ];
-  return { tone, title: `${heading}: ${titleOf(state)}`, body: joined(lines), result: outcome !== "error" };
+  return { tone, title: `${heading}: ${chooseTitle(state)}`, body: joined(lines), result: outcome !== "error" };
 }
 
 function listEvidence(state: RunState): unknown[] {

@@ -55,7 +55,7 @@ export function findingCard(stop: Stop, id: number): Card | undefined {
   return reused ? card("Not done: nothing has changed, so the last verdict stands") : undefined;
 }
 
-/** Nothing where all is well: that needs no word before the proof. */
+/** A card of the changed expectations. Undefined if there are none. */
 export function testsCard({ doubts, doubtCount }: TestReport): Card | undefined {
   if (doubtCount === 0) return undefined;
   const title = `Found ${plural(doubtCount, "changed expectation")}`;

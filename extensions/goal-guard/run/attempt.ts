@@ -15,7 +15,7 @@ import {
   listAdditions,
   lookUpAttempt,
   type RunState,
-  requestIn,
+  readRequestText,
 } from "../ledger/state.ts";
 import { listBuilds } from "../metric/sample.ts";
 import { RUNS_TO_RECHECK } from "../metric/stats/compare.ts";
@@ -30,7 +30,7 @@ import { type Change, type Entry, pathsOf, type Tree } from "../snapshots/snapsh
 import { formatList, joined } from "../text/format.ts";
 import { prompt } from "../text/prompts.ts";
 import { orderCheapestFirst, runChecks, runEachOnce } from "../verify/checks.ts";
-import { hasTrespassed, isLastStop, limitSpent, revokedAttempt } from "../verify/decide.ts";
+import { findRevokedAttempt, findSpentLimit, hasTrespassed, isLastStop } from "../verify/decide.ts";
 import { type Findings, type Found, identifyWork } from "../verify/findings.ts";
 import { buildStatsBackground, CandidateFailed, refreshBaseline, takeSamples } from "../verify/sampling.ts";
 import type { Context } from "./context.ts";
@@ -98,7 +98,7 @@ async function keepOrRollBack(context: Context, findings: Findings): Promise<Fou
 /** Takes the tree back to before the attempt that the judge has revoked, but for what the user has changed since. */
 export async function revokeAttempts(context: Context, findings: Findings): Promise<Found> {
   const { state, snapshots } = context;
-  const from = revokedAttempt(state, findings) ?? 0;
+  const from = findRevokedAttempt(state, findings) ?? 0;
   const then = lookUpAttempt(state, from)?.trees ?? state.trees;
   const [since, carried] = await Promise.all([
     snapshots.changes(then.incumbent, state.trees.now),
@@ -155,7 +155,7 @@ async function weighAttempt(
   try {
     const measurement = await takeSamples(context, (_, effects) => {
       const sample: Effects["sample"] = async (side) => {
-        if (limitSpent(state, clock.now())?.name === "time") throw new OutOfTime();
+        if (findSpentLimit(state, clock.now())?.name === "time") throw new OutOfTime();
         return effects.sample(side);
       };
       return measureAttempt(background, { ...effects, sample });
@@ -226,7 +226,7 @@ async function keepInIncumbent(context: Context, changes: Change[], user: string
 async function findExperimentLogs({ state, snapshots }: Context, from: Tree, changes: Change[]): Promise<Change[]> {
   const { text, checks, metrics } = goalOf(state);
   const { now } = state.trees;
-  const words = joined([text, requestIn(state), ...listAdditions(state)]);
+  const words = joined([text, readRequestText(state), ...listAdditions(state)]);
   const commands = [...checks, ...metrics, ...listBuilds(metrics)];
 
   const logs: Change[] = [];

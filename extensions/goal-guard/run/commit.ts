@@ -15,7 +15,7 @@ import { findOpenMilestone } from "../ledger/milestones.ts";
 import { currentAttempt, type RunState } from "../ledger/state.ts";
 import { ANSWER_PATH, findRepoAround } from "../paths.ts";
 import { listCommitMessages, nameBranch } from "../report/commit.ts";
-import { titleOf } from "../report/summary.ts";
+import { chooseTitle } from "../report/summary.ts";
 import { publishBranch, startAgainFrom } from "../sites/branch.ts";
 import { createHookRunner } from "../sites/services/in-folder.ts";
 import { type Change, filterChanges, pathsOf } from "../snapshots/snapshots.ts";
@@ -53,7 +53,10 @@ function wordRefusal(what: "hook" | "message", output: string): Obligation {
   return { ...HOOKS, state: "failed", why: prompt(`worker#${what}-refused`, { output: asData(output) }) };
 }
 
-/** Commits what these findings prove, if anything. A refused message, or a file that changes meanwhile, takes the proof back. */
+/**
+ * Commits what these findings prove, if anything. A refused message, or a file that changes meanwhile, takes the proof
+ * back.
+ */
 export async function commitProved(context: Context, findings: Findings): Promise<Findings> {
   const { state, folder } = context;
   const subject = state.started.request.commit && chooseSubject(state, findings);
@@ -79,7 +82,7 @@ export async function moveBranch(context: Context, base: string): Promise<void> 
   const work = isAsProved && (await tryOnBase(context, await listCommittable(context), base));
   if (!work || !head) return;
   await startAgainFrom(folder.cwd, base);
-  const { commit } = await commitWork(context, titleOf(state), work).catch((): Committed => ({}));
+  const { commit } = await commitWork(context, chooseTitle(state), work).catch((): Committed => ({}));
   if (!commit) return startAgainFrom(folder.cwd, head);
   record({ type: "branched", base, restsOn: [] });
   await publishBranch(snapshots.location.root, { isProved: true });
@@ -139,7 +142,7 @@ async function findMixed({ state, snapshots }: Context, paths: string[]): Promis
 function chooseSubject(state: RunState, findings: Findings): string | undefined {
   const { revoked, attempt, moved } = findings;
   const conclusion = decide(state, findings);
-  if (conclusion.do === "done") return state.additions.at(-1)?.source?.title ?? titleOf(state);
+  if (conclusion.do === "done") return state.additions.at(-1)?.source?.title ?? chooseTitle(state);
   if (conclusion.do === "prove") return findOpenMilestone(state)?.title;
   if (moved.length) return undefined;
   if (revoked) return `Take back attempt ${revoked.from} and those after it`;

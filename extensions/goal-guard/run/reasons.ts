@@ -11,7 +11,7 @@ import { passed } from "../process/check.ts";
 import { describeReachedLimit } from "../report/phase.ts";
 import { formatList, oneLine } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
-import { limitReached, limitSpent, STALL } from "../verify/decide.ts";
+import { findReachedLimit, findSpentLimit, STALL } from "../verify/decide.ts";
 import type { Cause, Findings } from "../verify/findings.ts";
 
 export function buildDoneEnding({ seals }: RunState, { isEmpty, endedJobs }: Findings): Ending {
@@ -65,7 +65,7 @@ export function buildWorkerEscalation(reason: string): Ending {
 }
 
 export function buildLimitEnding(state: RunState, time: number, atStop = false): Ending {
-  const meter = atStop ? limitReached(state) : limitSpent(state, time);
+  const meter = atStop ? findReachedLimit(state) : findSpentLimit(state, time);
   return atLimit(meter ? describeReachedLimit(meter) : "The limit is reached.");
 }
 

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { UserError } from "../errors.ts";
 import { mayBeTheRunsChange } from "../folder/authorship.ts";
 import { BroughtBack, bringBack, supplyStubs } from "../folder/kept/bring-back.ts";
-import { lookAtKept, stopKeeping } from "../folder/kept/keep.ts";
+import { stopKeeping, updateKept } from "../folder/kept/keep.ts";
 import { observe, writingAs } from "../folder/observe.ts";
 import { breaches } from "../goal/path-policy.ts";
 import { Paths } from "../ledger/events.ts";
@@ -46,7 +46,7 @@ interface RestorePlan {
 /** Takes back all that the run has done in the folder: also to ignored files, the stash and the history. */
 export async function undoRun(context: Context): Promise<Restored> {
   const restored = await restoreFiles(context, 0);
-  await lookAtKept(context, mayBeTheRunsChange(context.state, true));
+  await updateKept(context, mayBeTheRunsChange(context.state, true));
   const ignored = await bringBack(context);
   await stopKeeping(context, false);
   return { ...restored, ignored };

@@ -15,11 +15,11 @@ import { readNamedFiles } from "../goal/request/named-files.ts";
 import type { HiddenFlags } from "../goal/request/request.ts";
 import { stubText } from "../goal/seal.ts";
 import { createLedger, type Ledger, latestLedger, makeLatest, maskEvent } from "../ledger/ledger.ts";
-import { listAdditions, outcomeOf, type RunState, requestIn } from "../ledger/state.ts";
+import { listAdditions, outcomeOf, type RunState, readRequestText } from "../ledger/state.ts";
 import { ANSWER_PATH, goalFile, savedDir } from "../paths.ts";
 import { findProjectCommands } from "../project/commands.ts";
 import { listConcerns } from "../report/notices.ts";
-import { titleOf } from "../report/summary.ts";
+import { chooseTitle } from "../report/summary.ts";
 import { decideFencing, warnIfUnfenced } from "../sites/fence/grants.ts";
 import { readText } from "../snapshots/snapshots.ts";
 import { clip, joined, paragraphs, sha256, texts } from "../text/format.ts";
@@ -115,7 +115,7 @@ function summarizeRun(cwd: string, state: RunState): Background["previous"] {
   const answer = readIfFile(join(cwd, ANSWER_PATH))?.toString();
   const remarks = texts([outcome !== "done" && state.halt?.reason, ...listConcerns(state), answer]);
   return {
-    request: clip(joined([requestIn(state), ...listAdditions(state)]), MOST.previous),
+    request: clip(joined([readRequestText(state), ...listAdditions(state)]), MOST.previous),
     outcome,
     paths: [...state.paths.worked].slice(0, MOST.paths),
     remarks: remarks.map((remark) => clip(remark, MOST.previous)),
@@ -144,7 +144,7 @@ function clearLatestRun({ cwd, observer }: Ports, next: Goal | undefined, keepAn
   if (earlier && earlier.state.halt?.type !== "ended")
     observer.emit(earlier.append({ type: "ended", outcome: "stopped", ...SUPERSEDED }));
   if (earlier && !isOver(earlier.state)) {
-    const title = `The unfinished goal is kept: ${titleOf(earlier.state)}`;
+    const title = `The unfinished goal is kept: ${chooseTitle(earlier.state)}`;
     observer.show({ tone: "info", title, body: `/goal resume --run ${earlier.state.id} returns to it.` });
   }
   if (!keepAnswer) setAside(cwd, join(cwd, ANSWER_PATH));

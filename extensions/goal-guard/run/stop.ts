@@ -19,7 +19,7 @@ import { milestoneName } from "../report/criteria.ts";
 import { pathsOf } from "../snapshots/snapshots.ts";
 import { formatList, oneLine } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
-import { areChecksStale, decide, limitReached, passesProbes, revokedAttempt } from "../verify/decide.ts";
+import { areChecksStale, decide, findReachedLimit, findRevokedAttempt, passesProbes } from "../verify/decide.ts";
 import { type Conclusion, type Findings, identifyWork, newFindings, withExtra } from "../verify/findings.ts";
 import { warnIfLarge } from "../verify/judge/input.ts";
 import { isSettled, verify, withoutResults } from "../verify/verify.ts";
@@ -80,7 +80,7 @@ export async function settleStop(context: Context, judges: Judge[], options: Sto
     } else if (conclusion.do === "prove") {
       const proved = proveMilestone(context);
       if (mode === "once" || !findOpenMilestone(state)) return settleStop(context, judges, options);
-      const next = limitReached(state) ? ({ do: "escalate", cause: "limit" } as const) : ({ do: "send" } as const);
+      const next = findReachedLimit(state) ? ({ do: "escalate", cause: "limit" } as const) : ({ do: "send" } as const);
       return { conclusion: next, findings: { ...findings, proved } };
     } else return { conclusion, findings };
   }
@@ -103,7 +103,7 @@ async function verifyWork(context: Context, judges: Judge[], opened: Findings): 
   const mayBeStale = isApproved(state, verified) && ((await finishDryRun(context)) || areChecksStale(state, verified));
   const findings = mayBeStale ? await recheck(context, verified) : verified;
   haltIfDeleted(context);
-  const isRevoked = !isSettled(findings) && revokedAttempt(state, findings) !== undefined;
+  const isRevoked = !isSettled(findings) && findRevokedAttempt(state, findings) !== undefined;
   return isRevoked ? { ...findings, ...(await revokeAttempts(context, findings)) } : findings;
 }
 

@@ -4,7 +4,7 @@ import { escape as escapeHtml } from "html-escaper";
 import type { RetryHandler } from "undici";
 import { codeOf } from "../errors.ts";
 import type { Outcome } from "../ledger/events.ts";
-import { type RunState, requestIn } from "../ledger/state.ts";
+import { type RunState, readRequestText } from "../ledger/state.ts";
 import type { Settings } from "../settings.ts";
 import { oneLine } from "../text/format.ts";
 import { mask } from "../text/secrets.ts";
@@ -31,7 +31,7 @@ export async function notifyWebhook(
 ): Promise<void> {
   const { webhook, disabled } = settings;
   if (!webhook || disabled.has("notify")) return;
-  const goal = mask(requestIn(state));
+  const goal = mask(readRequestText(state));
   const { iterations, cost } = state.used;
   const line = oneLine(`Goal ${outcome}: ${oneLine(goal, 200)} (${reason})`, MOST_CHARS);
   // Slack shows `text`, and Discord `content`. Neither may take the user's words for a mention.

@@ -19,12 +19,12 @@ import { prompt } from "../text/prompts.ts";
 import { noteWrittenFromOutside } from "./private/layout.ts";
 
 export const BASELINE = "baseline";
-/** More than this is a build's doing. */
+/** If a metric writes more files than this, they are taken for a build's, and none becomes an output. */
 const MOST_FOUND = 50;
 /** The file system's clock can trail ours. */
 const CLOCK_SLACK_MS = 20;
 
-/** Nothing for a goal that has none. */
+/** Opens the copies of the metrics' outputs. Undefined for a goal that has no outputs. */
 export function openOutputs(
   { state, snapshots }: FolderContext,
   goal = state.goal,
@@ -59,7 +59,7 @@ export function findOwnerOfFolder(state: RunState, outputs: Outputs): string {
   return outputs.has(own) ? own : findOwner(state, state.trees.incumbent);
 }
 
-/** Only what was kept can be needed again. */
+/** Deletes the outputs of attempts that were not kept, which nothing can need again. */
 export async function dropUnkeptOutputs(context: FolderContext): Promise<void> {
   const kept = context.state.attempts.filter(isKept).map(({ id }) => id);
   await openOutputs(context)?.keepOnly([BASELINE, ...[0, ...kept].map(attemptOwner)]);
@@ -74,7 +74,7 @@ export async function putKeptOutputs(context: FolderContext): Promise<void> {
   await writingAs(context, "command", () => outputs.put(findOwner(state, state.trees.incumbent)));
 }
 
-/** At a run's ending. Resolves to what the user must be told. */
+/** Deletes the copies that an ended run no longer needs. Resolves to what the user must be told. */
 export async function releaseOutputs(context: FolderContext, outcome: Ending["outcome"]): Promise<string | undefined> {
   const { state, folder } = context;
   const outputs = openOutputs(context);

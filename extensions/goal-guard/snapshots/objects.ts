@@ -71,7 +71,7 @@ interface StoredObject {
   bytes: Buffer;
 }
 
-/** In order. An object that the store lacks gives undefined. */
+/** Reads the objects, in the order of `ids`. One that the store lacks gives undefined. */
 export async function readObjects(
   git: Git,
   what: "info" | "contents",

@@ -12,7 +12,7 @@ export interface Card {
   result?: boolean;
 }
 
-/** With no secret in it, and nothing that a terminal would obey. */
+/** The card with no secret in it, and nothing that a terminal would obey. */
 export function safeCard(card: Card): Card {
   return { ...card, title: mask(printable(card.title)), body: card.body && mask(printable(card.body)) };
 }

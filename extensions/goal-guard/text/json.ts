@@ -1,6 +1,6 @@
 import { orNothing } from "../errors.ts";
 
-/** Nothing, for text that is not JSON. */
+/** Undefined for text that is not JSON. */
 export function parseJson(text: string): unknown {
   return orNothing(() => JSON.parse(text));
 }

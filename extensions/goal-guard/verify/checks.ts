@@ -22,7 +22,7 @@ import { runExcusing } from "./tests/known.ts";
 const SERVICES = { id: "services", kind: "services" } as const;
 const POLL_MS = { first: 1000, longest: 60_000 };
 
-/** Stops at the first failure that settles the matter. */
+/** Runs the checks that are due. At a worker's stop, the first failure that rules the tree out ends the series. */
 export async function runChecks(context: VerifyContext, findings: Findings): Promise<Found> {
   const { state, site, record, observer } = context;
   const { mode, attempt } = findings;
@@ -79,7 +79,7 @@ export async function runChecks(context: VerifyContext, findings: Findings): Pro
   };
 }
 
-/** A build is run for what it writes, and a failure is excused only where the check allows that. */
+/** A pass of the same command that can be reused. Never for a build, nor with failures that the check does not excuse. */
 export function findPassed({ passedAlready }: Findings, check: Check): CheckResult | undefined {
   const result = passedAlready?.find(({ run, excused }) => run === check.run && (!excused || check.known_failures));
   return result && !check.isBuild ? { ...result, id: check.id } : undefined;
@@ -98,7 +98,7 @@ export function offerDryRun(state: RunState, dryRun: DryRun): void {
   dryRuns.set(state, dryRun);
 }
 
-/** Only once, and only if the dry run has left the tree as it found it. */
+/** Returns the offered dry run once, and only if it has left the tree as it found it. */
 async function takeDryRun({ state, snapshots }: VerifyContext): Promise<DryRun | undefined> {
   const dryRun = dryRuns.get(state);
   dryRuns.delete(state);
@@ -108,7 +108,10 @@ async function takeDryRun({ state, snapshots }: VerifyContext): Promise<DryRun |
   return changes.every(({ path }) => isToolCache(path)) ? dryRun : undefined;
 }
 
-/** Whatever the checks have shown, every service must be up. One that the goal is to build may wait for the last milestone. */
+/**
+ * Whatever the checks have shown, every service must be up. One that the goal is to build may wait for the last
+ * milestone.
+ */
 async function demandServices({ state, site }: VerifyContext): Promise<Obligation | undefined> {
   if (!goalOf(state).services) return undefined;
   const outages = await findOutages(site, state.trees.now, !findOpenMilestone(state));
@@ -125,7 +128,7 @@ export async function findOutages(site: Site, tree: Tree, all: boolean): Promise
   return outage && output;
 }
 
-/** Each check once, with no polling, as one series. */
+/** Runs the checks as one series. A pending one is not polled. */
 export function runEachOnce(context: VerifyContext, checks: Check[], tree?: Tree): Promise<CheckResult[]> {
   const on = tree ?? context.state.trees.now;
   return inSeries(context.site, async () => {

@@ -32,17 +32,17 @@ export function decide(state: RunState, findings: Findings): Conclusion {
     return findings.isEmpty && !isMeasurable(state) ? escalate("unshown") : { do: "done" };
   }
 
-  if (limitReached(state) || findings.mode === "cut") return escalate("limit");
+  if (findReachedLimit(state) || findings.mode === "cut") return escalate("limit");
   if (state.metrics.sinceKeep >= PLATEAU && !findings.metrics?.hold) return escalate("plateau");
   return isStalled(state, findings) ? escalate("stall") : { do: "send" };
 }
 
-/** Every obligation is discharged, on the tree that is there now. */
+/** Whether every obligation is discharged, on the tree that is there now. */
 function isProved(state: RunState, findings: Findings): boolean {
   return isCurrent(state, findings) && listObligations(state, findings).every(isDischarged);
 }
 
-/** There is no judge, and every other obligation is discharged. That is never DONE. */
+/** Whether there is no judge, and every other obligation is discharged. That is never DONE. */
 export function passesWithoutJudge(state: RunState, findings: Findings): boolean {
   const others = listObligations(state, findings).filter(({ kind }) => kind !== "verdict");
   return findings.judges === 0 && isCurrent(state, findings) && others.every(isDischarged);
@@ -60,14 +60,14 @@ function isReadyForJudge(state: RunState, findings: Findings): boolean {
 
 /** The judge is also asked to steer, where a check is stuck or the hidden check fails. */
 export function isJudgeDue(state: RunState, findings: Findings): boolean {
-  return passesProbes(state, findings) || (isWithinBounds(findings) && stuckCheck(state, findings) !== undefined);
+  return passesProbes(state, findings) || (isWithinBounds(findings) && findStuckCheck(state, findings) !== undefined);
 }
 
 export function passesProbes(state: RunState, findings: Findings): boolean {
   return passesChecks(state, findings) && findings.probes?.every(passed) === true;
 }
 
-/** Its paths, checks and metrics are all as the goal wants them. */
+/** Whether the tree's paths, checks and metrics are all as the goal wants them. */
 export function passesChecks(state: RunState, findings: Findings): boolean {
   const { checks, revoked } = findings;
   if (!checks || revoked || !isWithinBounds(findings) || listRed(checks).length || !metricsHold(state, findings))
@@ -76,7 +76,7 @@ export function passesChecks(state: RunState, findings: Findings): boolean {
   return goalOf(state).checks.every(({ id }) => !isInForce(state, id) || checks.some((result) => result.id === id));
 }
 
-/** The user has changed files since the checks ran. */
+/** Whether the user has changed files since the checks ran. */
 export function areChecksStale({ userChanges }: RunState, { checkedAfter = userChanges }: Findings): boolean {
   return checkedAfter !== userChanges;
 }
@@ -97,12 +97,12 @@ export function isStuck(state: RunState, { mode }: Findings, id: string): boolea
   return mode === "stop" && ((state.redStreaks.get(id) ?? 0) + 1) % STUCK === 0;
 }
 
-export function stuckCheck(state: RunState, findings: Findings): string | undefined {
+export function findStuckCheck(state: RunState, findings: Findings): string | undefined {
   return listRed(findings.checks).find(({ id }) => isStuck(state, findings, id))?.id;
 }
 
 /** The kept attempt that the judge has just revoked, if any. */
-export function revokedAttempt(state: RunState, findings: Findings): number | undefined {
+export function findRevokedAttempt(state: RunState, findings: Findings): number | undefined {
   const { verdict, complaints } = findings.rulings.at(-1) ?? {};
   const revokes = findings.attempt && verdict?.state === "REDIRECT" && !complaints?.length && verdict.revoke_from;
   const attempt = revokes && passesChecks(state, findings) ? lookUpAttempt(state, revokes) : undefined;
@@ -111,16 +111,16 @@ export function revokedAttempt(state: RunState, findings: Findings): number | un
 
 /** Whether the worker will not be sent back after this stop, whatever is found. */
 export function isLastStop(state: RunState, findings: Findings): boolean {
-  return findings.mode !== "stop" || limitReached(state) !== undefined || isStalled(state, findings);
+  return findings.mode !== "stop" || findReachedLimit(state) !== undefined || isStalled(state, findings);
 }
 
 /** The limit that the iteration under way uses up, if any. */
-export function limitReached(state: RunState): Meter | undefined {
+export function findReachedLimit(state: RunState): Meter | undefined {
   return findSpentMeter(state, { iterations: 1, time: reservedTime(state), ...reservedForJudge(state) });
 }
 
 /** The limit that is spent at this moment on the run's clock, if any. */
-export function limitSpent(state: RunState, time: number): Meter | undefined {
+export function findSpentLimit(state: RunState, time: number): Meter | undefined {
   return findSpentMeter(state, { time: reservedTime(state), ...reservedForJudge(state) }, time);
 }
 

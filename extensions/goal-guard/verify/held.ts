@@ -14,7 +14,7 @@ import { askPermission, MOST_REFUSALS } from "./judge/ask.ts";
 export const listWaived = ({ waivers }: RunState): string[] =>
   waivers.flatMap(({ granted, run }) => (granted ? run : []));
 
-/** Those that the goal does not run by itself, and that are not waived. */
+/** The earlier goals' checks that this goal does not run by itself, and that are not waived. */
 export function listHeldChecks(state: RunState): HeldCheck[] {
   const settled = [...listChecks(state).map(({ run }) => run), ...listWaived(state)];
   return state.held.filter(({ run }) => !settled.includes(run));
@@ -39,7 +39,7 @@ export async function runHeldChecks(context: VerifyContext, findings: Findings):
   return { held, extra };
 }
 
-/** Returns the answer for the worker. */
+/** Asks the judge to waive an earlier goal's check. Resolves to the answer for the worker. */
 export async function disputeHeldCheck(
   context: VerifyContext,
   judge: Judge,

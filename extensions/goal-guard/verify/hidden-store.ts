@@ -29,7 +29,7 @@ const hiddenDir = (agentDir: string): string => join(agentDir, "goal-hidden");
 
 const hiddenFile = (agentDir: string, digest: string): string => join(hiddenDir(agentDir), `${digest}.json`);
 
-/** Returns the digest. Later edits to the user's folder do not count. */
+/** Stores a copy of `dir` and the command, so that later edits there do not count. Returns the copy's digest. */
 export function keepHidden(
   agentDir: string,
   { cwd, root }: Pick<StoreLocation, "cwd" | "root">,
@@ -62,7 +62,7 @@ export function openHidden(agentDir: string, digest: string): Hidden {
   return { command, files: Object.fromEntries(laid) };
 }
 
-/** For a run that cannot be resumed. */
+/** Deletes the stored copy. Call it only when the run cannot be resumed. */
 export function dropHidden(agentDir: string, hidden: string | undefined): void {
   if (hidden && /^\w+$/.test(hidden)) rmSync(hiddenFile(agentDir, hidden), { force: true });
 }

@@ -26,7 +26,7 @@ export async function runHidden(context: VerifyContext): Promise<Found> {
   return { hidden };
 }
 
-/** A shorter line is as likely the judge's own. */
+/** A shorter line of the hidden check is not redacted, since the judge may well write it by itself. */
 const SHORTEST_LINE = 12;
 
 /** A judge that has seen the check fail is asked to use its own words. This takes out what it copies all the same. */

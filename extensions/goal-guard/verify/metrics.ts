@@ -43,7 +43,7 @@ export async function assessMetrics(context: VerifyContext, findings: Findings):
   }
 }
 
-/** The gain that may be quoted, from fresh runs of the baseline and of the tree in the folder. */
+/** Whether fresh runs show a gain over the baseline. The recorded comparison is the one that the proof quotes. */
 export async function confirmGain(context: VerifyContext): Promise<boolean> {
   const { state } = context;
   if (state.trees.now === state.trees.baseline) return false;
@@ -80,7 +80,7 @@ async function confirmEachTarget(context: VerifyContext): Promise<Held> {
   return Object.fromEntries(Object.entries(confirmation.targets).map(([id, status]) => [id, status === "met"]));
 }
 
-/** Always afresh, like a check. */
+/** Measures the metrics that have a `max` or a `min`. Like a check, they are always run afresh. */
 async function testConstraints(context: VerifyContext): Promise<Held> {
   const { state } = context;
   const { rules, ...known } = buildStatsBackground(context);

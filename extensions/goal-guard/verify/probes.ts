@@ -146,12 +146,17 @@ export async function rerunProbes(context: VerifyContext, findings: Findings, [j
 /** The worker's words as the judge hears them, and as they are recorded. */
 export const clipWorkersWords = (said: string): string => oneLine(mask(said), 1000);
 
-/** Returns the answer for the worker. */
-export async function disputeProbe(context: VerifyContext, judge: Judge, named: string, plea: string): Promise<string> {
+/** Asks the judge to withdraw a probe. Resolves to the answer for the worker. */
+export async function disputeProbe(
+  context: VerifyContext,
+  judge: Judge,
+  named: string,
+  reason: string,
+): Promise<string> {
   const binding = listBindingProbes(context.state);
   const probe = binding.find(({ id }) => id === named.trim().toLowerCase());
   if (!probe) return prompt("probes#unknown", { ids: formatList(binding.map(({ id }) => id)) || "none" });
-  if (probe.upheld.length < MOST_REFUSALS) await reviewProbe(context, judge, probe, plea);
+  if (probe.upheld.length < MOST_REFUSALS) await reviewProbe(context, judge, probe, reason);
   const { id, withdrawn, upheld } = probe;
   if (withdrawn !== undefined) return prompt("probes#withdrawn", { id, ruling: withdrawn });
   return prompt("probes#upheld", { id, ruling: upheld.at(-1) ?? "" });

@@ -86,7 +86,7 @@ async function tryWithout(context: VerifyContext, checks: Check[], leftBehind: s
   return { state: "failed", why: prompt("worker#left-behind", { paths, id, run, output: asData(output) }) };
 }
 
-/** Each check, and one sample of each metric. A noisy metric only has to give a number. */
+/** Runs each check, and one sample of each metric, in the private site. A noisy metric only has to give a number. */
 export async function runInCopy(
   context: VerifyContext,
   checks: Check[],

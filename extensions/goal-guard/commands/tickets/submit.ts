@@ -5,7 +5,7 @@ import { delimiter, join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { orNothing, UserError } from "../../errors.ts";
 import { searchDotenv } from "../../folder/dotenv.ts";
-import { mendHome } from "../../folder/home/home.ts";
+import { mendWiggumDir } from "../../folder/home/home.ts";
 import { requireCommittable } from "../../folder/repo/ready.ts";
 import type { Handover, HiddenFlags } from "../../goal/request/request.ts";
 import { UNLIMITED } from "../../goal/values.ts";
@@ -105,7 +105,7 @@ export async function handOverGoal(
       });
     }
     // A later pi looks for goals to take up only where it finds .wiggum/.
-    mendHome(home);
+    mendWiggumDir(home);
     // The ticket comes first, so that no crash leaves a branch which nothing speaks for.
     for (const { worktree } of made.map(saveTicket)) if (worktree) await claimBranch(root, worktree);
     beginAsking(made, root, judges[0], host);

@@ -18,7 +18,7 @@ import type { Ticket } from "../../queue/ticket.ts";
 import * as queue from "../../queue/ticket.ts";
 import { describeTicket } from "../../queue/view.ts";
 import { iterationText, phaseText } from "../../report/phase.ts";
-import { titleOf } from "../../report/summary.ts";
+import { chooseTitle } from "../../report/summary.ts";
 import type { Context } from "../../run/context.ts";
 import { restoreFiles } from "../../run/restore.ts";
 import { seal } from "../../run/seal.ts";
@@ -206,6 +206,6 @@ async function setUnprovedWorkAside({ home, after }: Ticket, session: Session, h
       unsure.length > 0 && `Changed while a command of the worker's ran, so perhaps by you: ${formatList(unsure)}`,
     ]);
     if (queued) queue.updateTicket(queued, { remark });
-    host.observer.show({ tone: "info", title: `Set aside: ${titleOf(state)}`, body: remark });
+    host.observer.show({ tone: "info", title: `Set aside: ${chooseTitle(state)}`, body: remark });
   });
 }

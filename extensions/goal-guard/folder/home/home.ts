@@ -10,7 +10,7 @@ import { formatList } from "../../text/format.ts";
 import { isWiped, openCopies, type WiggumCopies } from "./copies.ts";
 import { describeOwner, findFolderOwner, takeLock } from "./lock.ts";
 
-export async function holdHome(cwd: string): Promise<WiggumCopies & { unlock(): void }> {
+export async function lockWiggumDir(cwd: string): Promise<WiggumCopies & { unlock(): void }> {
   const tracked = await refuseCommitted(cwd);
   let unlock = (): void => {};
   try {
@@ -35,8 +35,8 @@ export async function holdHome(cwd: string): Promise<WiggumCopies & { unlock(): 
   }
 }
 
-/** For whoever only reads. Returns whether any file had to be put back. */
-export function mendHome(cwd: string): boolean {
+/** Restores a deleted .wiggum/ without taking the lock. Returns whether any file had to be put back. */
+export function mendWiggumDir(cwd: string): boolean {
   const place = chooseRecordsDir(cwd);
   return isWiped(cwd) && existsSync(place) && openCopies(cwd, place).mend();
 }

@@ -12,7 +12,7 @@ import { parseJson } from "../../text/json.ts";
 
 const Owner = z.object({
   pid: z.number().int().positive(),
-  /** For messages. A machine's name can change with its network. */
+  /** Only shown in messages, since a machine's name can change with its network. */
   host: z.string(),
   uptime: z.number(),
   /** Where `pid` has its meaning. Older locks have only `host` to say so. */
@@ -22,7 +22,7 @@ const Owner = z.object({
 type Owner = z.infer<typeof Owner> & { lock: string };
 
 const BEAT_MS = 5000;
-/** For an owner whose process we cannot see, as in another container. */
+/** An owner whose process we cannot see, as in another container, counts as dead after this long with no beat. */
 const SILENCE_MS = 6 * BEAT_MS;
 /** How far a correction of the clock may move the time of boot. */
 const CLOCK_DRIFT_MS = 60_000;

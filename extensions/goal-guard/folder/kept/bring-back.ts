@@ -41,7 +41,7 @@ export const BroughtBack = Losses.extend({
 });
 export type BroughtBack = z.infer<typeof BroughtBack>;
 
-/** A metric's outputs go with its trees, and protected files are in the snapshots. */
+/** The kept files that the run has changed, less a metric's outputs and protected files, which come back with the trees. */
 function listAffected({ state, folder, snapshots }: FolderContext, manifest: Manifest): KeptFile[] {
   const { pathOf } = naming(snapshots.location);
   const isOutput = createOutputTest(state);
@@ -51,7 +51,7 @@ function listAffected({ state, folder, snapshots }: FolderContext, manifest: Man
     .filter(({ name }) => !isOutput(pathOf(name)) && !included.has(pathOf(name)));
 }
 
-/** As of the last look. */
+/** What the run has removed or overwritten, as of the manifest's last update. */
 export async function listLosses(context: FolderContext): Promise<Losses> {
   const manifest = await openManifest(context);
   if (!manifest) return { files: [], lost: [], edited: [], stash: [], history: [] };

@@ -15,7 +15,7 @@ export const Copy = z.object({
   id: z.string(),
   /** A clone takes no space. Nor does a hard link, but that changes with its file, and so survives only a removal. */
   kind: z.enum(["copy", "clone", "link"]),
-  /** These are the original's. */
+  /** The size, and the fields below, are those of the original file. */
   size: z.number(),
   mtimeMs: z.number(),
   mode: z.number(),
@@ -27,7 +27,7 @@ export type Copy = z.infer<typeof Copy>;
 const MOST_COPIED_BYTES = 2 ** 30;
 
 /** For `catch`: turns an error of the file system's into `undefined`, and lets every other fault through. */
-export function refusedByDisk(error: unknown): undefined {
+export function ignoreDiskError(error: unknown): undefined {
   if (!codeOf(error)) throw error;
 }
 
@@ -51,7 +51,7 @@ export function createCopier(dir: string, earlier: Copy[]): Copier {
     for (const kind of ["clone", "copy", "link"] as const) {
       const make = ways[kind];
       if (!make) continue;
-      if (await make().then(() => true, refusedByDisk)) {
+      if (await make().then(() => true, ignoreDiskError)) {
         if (kind === "copy") room -= size;
         return { id, kind, size, mtimeMs, mode, ino, birthtimeMs };
       }
@@ -67,7 +67,7 @@ async function duplicate(from: Buffer, to: Buffer): Promise<void> {
   await copyFile(from, to, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
 }
 
-/** Whether it still holds what the file did. */
+/** Whether the copy still holds what the file did. A hard link changes when its file is overwritten. */
 export function isIntact(dir: string, copy: Copy | undefined): copy is Copy {
   const stats = copy && tryLstat(join(dir, copy.id));
   if (!copy || !stats) return false;
@@ -81,7 +81,7 @@ export function holdsSame(dir: string, copy: Copy | undefined, file: Buffer, sta
   try {
     return readFileSync(file).equals(readFileSync(join(dir, copy.id)));
   } catch (error) {
-    return refusedByDisk(error) ?? false;
+    return ignoreDiskError(error) ?? false;
   }
 }
 

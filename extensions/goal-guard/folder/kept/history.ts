@@ -10,7 +10,7 @@ import { ignoreGitRefusal, userGit } from "../../snapshots/git.ts";
 import { fileAt } from "../../snapshots/names.ts";
 import { locateGitFile } from "../../snapshots/tracked.ts";
 import { walk } from "../../snapshots/walk.ts";
-import { refusedByDisk } from "./copies.ts";
+import { ignoreDiskError } from "./copies.ts";
 
 const KeptRef = z.object({
   name: z.string(),
@@ -25,7 +25,7 @@ const KeptRef = z.object({
 export const History = z.object({
   /** The git directory that linked worktrees share. */
   gitDir: z.string(),
-  /** Of its folder of objects, which no command of git's makes anew. */
+  /** The inode and birth time of its folder of objects, which no command of git's makes anew. */
   identity: z.string().optional(),
   stamp: z.string().optional(),
   refs: z.array(KeptRef),
@@ -36,17 +36,17 @@ export type History = z.infer<typeof History>;
 
 /** The mirror's name in the run's folder of copies. */
 export const MIRROR = "git";
-/** These hold our records, and so the mirror itself. */
+/** These folders of the git directory hold our records, and so the mirror itself. */
 const NOT_MIRRORED = ["wiggum", "worktrees"];
 const KINDS = ["refs/heads", "refs/tags"];
 
-/** Nothing for a folder that is no repo. */
+/** Undefined for a folder that is no repo. */
 export function beginHistory(root: string): History | undefined {
   const objects = locateGitFile(root, "objects");
   return objects ? { gitDir: dirname(objects), refs: [] } : undefined;
 }
 
-/** It names the git directory, so that git never goes on to a repo further up. */
+/** Runs git with an explicit git directory, so that it never goes on to a repo further up. */
 const askGit = (gitDir: string, args: string[], input?: string): Promise<string> =>
   userGit(gitDir).text(["--git-dir=.", ...args], { input });
 
@@ -63,7 +63,7 @@ function stampRefs(gitDir: string): string {
   return [...files, ...KINDS.flatMap((kind) => listFolders(join(gitDir, kind)))].map(stampFile).join();
 }
 
-/** Nothing if git cannot read the repo. */
+/** The branches and tags, each with its object's id. Undefined if git cannot read the repo. */
 async function readRefs(gitDir: string): Promise<Map<string, string> | undefined> {
   const listing = ["for-each-ref", "--format=%(refname) %(objectname)", ...KINDS];
   const listed = await askGit(gitDir, listing).catch(ignoreGitRefusal);
@@ -71,7 +71,7 @@ async function readRefs(gitDir: string): Promise<Map<string, string> | undefined
   return new Map(Array.from(listed.matchAll(/^(\S+) (\w+)/gm), ([, name = "", id = ""]) => [name, id]));
 }
 
-async function holds(gitDir: string, tip: string | undefined, commit: string): Promise<boolean> {
+async function containsCommit(gitDir: string, tip: string | undefined, commit: string): Promise<boolean> {
   if (!tip || tip === commit) return tip === commit;
   return (await askGit(gitDir, ["merge-base", "--is-ancestor", commit, tip]).catch(ignoreGitRefusal)) !== undefined;
 }
@@ -90,26 +90,27 @@ async function isReplaced({ gitDir, identity, refs }: History): Promise<boolean>
   return answers?.split("\n").every((line) => line.endsWith(" missing")) === true;
 }
 
-/** `isRuns` says whether the changes since the last look may be the run's. Resolves to whether `history` has changed. */
-export async function lookAtHistory(history: History, isRuns: boolean): Promise<boolean> {
+/** `isByRun` says whether the changes since the last look may be the run's. Resolves to whether `history` has changed. */
+export async function updateHistory(history: History, isByRun: boolean): Promise<boolean> {
   const { gitDir } = history;
   const stamp = stampRefs(gitDir);
   if (stamp === history.stamp) return false;
   history.stamp = stamp;
   const present = await readRefs(gitDir);
   if (!present) {
-    history.isRemoved ||= isRuns;
+    history.isRemoved ||= isByRun;
     return true;
   }
   const known = new Set(history.refs.map(({ name }) => name));
   for (const name of present.keys()) if (!known.has(name)) history.refs.push({ name });
   for (const ref of history.refs.filter(({ name, seen }) => present.get(name) !== seen)) {
     ref.seen = present.get(ref.name);
-    if (isRuns || ref.isLost) ref.isLost = ref.users !== undefined && !(await holds(gitDir, ref.seen, ref.users));
-    if (!isRuns && !ref.isLost) ref.users = ref.seen;
+    if (isByRun || ref.isLost)
+      ref.isLost = ref.users !== undefined && !(await containsCommit(gitDir, ref.seen, ref.users));
+    if (!isByRun && !ref.isLost) ref.users = ref.seen;
   }
-  if (isRuns || history.isRemoved) history.isRemoved = await isReplaced(history);
-  if (!isRuns && !history.isRemoved) history.identity = readIdentity(gitDir);
+  if (isByRun || history.isRemoved) history.isRemoved = await isReplaced(history);
+  if (!isByRun && !history.isRemoved) history.identity = readIdentity(gitDir);
   return true;
 }
 
@@ -136,7 +137,7 @@ async function addFiles(from: string, to: string, entries: string[]): Promise<vo
       else if (/(^|\/)objects\//.test(name) || stats.size > MAX_STORED_BYTES) linkSync(source, target);
       else if (stats.isFile()) copyFileSync(source, target);
     } catch (error) {
-      refusedByDisk(error);
+      ignoreDiskError(error);
     }
   }
 }
@@ -171,7 +172,7 @@ export async function restoreHistory(history: History, dir: string, aside: strin
   for (const ref of history.refs) {
     const { name, users, isLost } = ref;
     if (!users || !isLost) continue;
-    if (!(await holds(gitDir, present.get(name), users))) {
+    if (!(await containsCommit(gitDir, present.get(name), users))) {
       let free = name;
       while (present.has(free) && present.get(free) !== users) free += "-before-run";
       // A branch `a/b` of the run's may stand in the way of `a`.

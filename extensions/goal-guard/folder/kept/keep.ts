@@ -23,7 +23,7 @@ import type { FolderContext } from "../folder.ts";
 import { listIgnored } from "../ignored.ts";
 import { packEntries, readStash, stampStash } from "../repo/stash.ts";
 import { type Copier, type Copy, createCopier, holdsSame, isIntact } from "./copies.ts";
-import { beginHistory, listLostHistory, lookAtHistory, updateMirror } from "./history.ts";
+import { beginHistory, listLostHistory, updateHistory, updateMirror } from "./history.ts";
 import {
   formatStamp,
   GONE,
@@ -36,13 +36,13 @@ import {
   saveManifest,
 } from "./manifest.ts";
 
-/** Each is looked at before and after every batch of the worker's tool calls. */
+/** The most ignored files that are kept. Each costs a stat before and after every batch of the worker's tool calls. */
 const MOST_FILES = 50_000;
 
-/** For each run that this process holds. It settles when the copies are made. */
+/** The manifest of each run that this process holds. A promise settles once that run's copies are made. */
 const manifests = new WeakMap<RunState, Promise<Manifest | undefined>>();
 
-/** Nothing for an isolated run, or one whose worker has never had a turn. */
+/** Undefined for an isolated run, or one whose worker has never had a turn. */
 export async function openManifest({ state, folder }: FolderContext): Promise<Manifest | undefined> {
   if (!manifests.has(state)) manifests.set(state, Promise.resolve(readManifest(folder.cwd, state.id)));
   return manifests.get(state);
@@ -70,8 +70,8 @@ async function makeCopies(context: FolderContext, earlier: Manifest | undefined)
   const [{ found, crowded }, stubs] = await Promise.all([
     findIgnoredFiles(location),
     listStubs(storeGit(location.gitDir), state.trees.untouched),
-    lookAtStash(manifest, location.root, false),
-    lookAtRepo(manifest, false),
+    updateKeptStash(manifest, location.root, false),
+    updateKeptHistory(manifest, false),
   ]);
 
   const known = new Set([...manifest.files, ...manifest.stubs].map(({ name }) => name));
@@ -110,7 +110,10 @@ interface Found {
   stats: Stats;
 }
 
-/** Dependencies, build output and what snapshots hold aside. `crowded` are the ignored folders that did not fit whole. */
+/**
+ * The ignored files, less dependencies, build output and what snapshots hold. `crowded` are the ignored folders that
+ * did not fit whole.
+ */
 async function findIgnoredFiles(location: StoreLocation): Promise<{ found: Found[]; crowded: string[] }> {
   const { root, gitDir } = location;
   const isRemade = (entry: string): boolean =>
@@ -135,22 +138,25 @@ async function findIgnoredFiles(location: StoreLocation): Promise<{ found: Found
   return { found: all.slice(0, MOST_FILES), crowded };
 }
 
-/** Call before anything is recorded that ends a `writing`. `isRuns` says whether the changes since the last look may be the run's. */
-export async function lookAtKept(context: FolderContext, isRuns: boolean): Promise<void> {
+/**
+ * Call before anything is recorded that ends a `writing`. `isByRun` says whether the changes since the last look may be
+ * the run's.
+ */
+export async function updateKept(context: FolderContext, isByRun: boolean): Promise<void> {
   const manifest = await openManifest(context);
-  if (manifest && (await updateManifest(manifest, context.snapshots.location.root, isRuns)))
+  if (manifest && (await updateManifest(manifest, context.snapshots.location.root, isByRun)))
     await saveManifest(manifest);
 }
 
 /** Resolves to whether the manifest has changed. */
-async function updateManifest(manifest: Manifest, root: string, mayBeRuns: boolean): Promise<boolean> {
+async function updateManifest(manifest: Manifest, root: string, mayBeByRun: boolean): Promise<boolean> {
   const { dir, isClosed } = manifest;
-  const isRuns = mayBeRuns && !isClosed;
+  const isByRun = mayBeByRun && !isClosed;
   const readStats = createStatReader(root);
   const pace = createPacer();
   let copier: Copier | undefined;
-  let hasChanged = await lookAtStash(manifest, root, isRuns);
-  if (await lookAtRepo(manifest, isRuns)) hasChanged = true;
+  let hasChanged = await updateKeptStash(manifest, root, isByRun);
+  if (await updateKeptHistory(manifest, isByRun)) hasChanged = true;
   for (const kept of manifest.files) {
     await pace();
     const stats = readStats(kept.name);
@@ -161,7 +167,7 @@ async function updateManifest(manifest: Manifest, root: string, mayBeRuns: boole
     hasChanged = true;
     kept.seen = seen;
     if (holdsSame(dir, kept.copy, file, stats)) kept.isChanged = undefined;
-    else if (isRuns) kept.isChanged ||= wasUsers;
+    else if (isByRun) kept.isChanged ||= wasUsers;
     else {
       if (kept.isChanged && isIntact(dir, kept.copy)) kept.earlier ??= kept.copy;
       copier ??= createCopier(dir, listCopies(manifest));
@@ -173,18 +179,21 @@ async function updateManifest(manifest: Manifest, root: string, mayBeRuns: boole
 }
 
 /** Resolves to whether the manifest has changed. */
-async function lookAtRepo({ history, dir, isClosed }: Manifest, isRuns: boolean): Promise<boolean> {
-  if (!history || !(await lookAtHistory(history, isRuns))) return false;
-  if (!isRuns && !isClosed) await updateMirror(history, dir);
+async function updateKeptHistory({ history, dir, isClosed }: Manifest, isByRun: boolean): Promise<boolean> {
+  if (!history || !(await updateHistory(history, isByRun))) return false;
+  if (!isByRun && !isClosed) await updateMirror(history, dir);
   return true;
 }
 
-/** Logs, reports and compiled files. Only their removal counts as a change. A leading dot alone makes no file one of these. */
+/**
+ * Logs, reports and compiled files. Only their removal counts as a change. A leading dot alone makes no file one of
+ * these.
+ */
 const isRewrittenByTools = ({ name }: KeptFile): boolean =>
   isLogOrReport(name) || isToolState(`x${posix.basename(name)}`);
 
 /** Resolves to whether the manifest has changed. An entry that the run has made is not the user's. */
-async function lookAtStash(manifest: Manifest, root: string, isRuns: boolean): Promise<boolean> {
+async function updateKeptStash(manifest: Manifest, root: string, isByRun: boolean): Promise<boolean> {
   const stamp = stampStash(root);
   if (stamp === manifest.stashStamp) return false;
   // The worker may have broken the repo, which must not keep the files from coming back.
@@ -193,9 +202,9 @@ async function lookAtStash(manifest: Manifest, root: string, isRuns: boolean): P
   const commits = new Set(present.map(({ commit }) => commit));
   const known = new Set(manifest.stash.map(({ commit }) => commit));
   manifest.stash = manifest.stash
-    .filter(({ commit, isDropped }) => commits.has(commit) || isDropped || isRuns)
+    .filter(({ commit, isDropped }) => commits.has(commit) || isDropped || isByRun)
     .map((entry) => ({ ...entry, isDropped: !commits.has(entry.commit) }));
-  const added = isRuns || manifest.isClosed ? [] : present.filter(({ commit }) => !known.has(commit));
+  const added = isByRun || manifest.isClosed ? [] : present.filter(({ commit }) => !known.has(commit));
   const pack = `${added[0]?.commit}.pack`;
   if (added.length) await packEntries(root, added, join(manifest.dir, pack));
   manifest.stash.push(...added.map((entry) => ({ ...entry, pack })));
@@ -203,12 +212,12 @@ async function lookAtStash(manifest: Manifest, root: string, isRuns: boolean): P
   return true;
 }
 
-/** Call when the run has halted, with `isRuns` as for a look. One that is over keeps only the copies that `undo` needs. */
-export async function stopKeeping(context: FolderContext, isRuns: boolean): Promise<void> {
+/** Call when the run has halted, with `isByRun` as for a look. One that is over keeps only the copies that `undo` needs. */
+export async function stopKeeping(context: FolderContext, isByRun: boolean): Promise<void> {
   const { state, snapshots } = context;
   const manifest = await openManifest(context);
   if (!manifest || !tryLstat(manifest.dir)) return;
-  await updateManifest(manifest, snapshots.location.root, isRuns);
+  await updateManifest(manifest, snapshots.location.root, isByRun);
   manifest.haltedAt ??= Date.now();
   if (manifest.isClosed || isFinal(outcomeOf(state))) closeManifest(manifest, snapshots.location.root);
   await saveManifest(manifest);
@@ -223,11 +232,11 @@ function closeManifest(manifest: Manifest, root: string): void {
   Object.assign(manifest, { isClosed: true, stashStamp: manifest.stash.length ? manifest.stashStamp : undefined });
 }
 
-/** Also after it was put back, which gives it another number and rounds its time. */
+/** Whether the file is as it was copied, even if it was put back, which gives it another number and rounds its time. */
 const isAsCopied = (stats: Stats | undefined, copy: Copy | undefined): boolean =>
   !copy || (stats?.size === copy.size && Math.abs(stats.mtimeMs - copy.mtimeMs) < 0.01);
 
-/** A run that was blocked, or killed, and has made way for this one. */
+/** Closes the manifests of runs that were blocked or killed, and have made way for this one. */
 async function closeOtherRuns({ state, folder: { cwd }, snapshots }: FolderContext): Promise<void> {
   const { root } = snapshots.location;
   for (const run of listKeptRuns(cwd).filter((each) => each !== state.id)) {

@@ -16,7 +16,7 @@ const KeptFile = z.object({
   name: z.string(),
   /** The file's stamp at the last look. */
   seen: z.string(),
-  /** Of the user's last version. */
+  /** The copy of the user's last version. */
   copy: Copy.optional(),
   /** The run has removed or overwritten that version. */
   isChanged: z.boolean().optional(),
@@ -46,7 +46,7 @@ const MANIFEST = "manifest.json";
 /** The stamp of a file that is not there. */
 export const GONE = "gone";
 
-/** Without the change time, which a hard link moves. */
+/** A file's stamp. It leaves out the change time, which making a hard link moves. */
 export const formatStamp = (stats: Stats | undefined): string =>
   stats && !stats.isDirectory() ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.mode}` : GONE;
 
@@ -66,7 +66,7 @@ export function readManifest(cwd: string, run: string): Manifest | undefined {
 export const listCopies = ({ files, stubs }: Manifest): Copy[] =>
   [...files, ...stubs].flatMap(({ copy, earlier }) => [copy ?? [], earlier ?? []].flat());
 
-/** Then deletes the copies that it no longer names. */
+/** Writes the manifest, and then deletes the copies that it no longer names. */
 export async function saveManifest(manifest: Manifest): Promise<void> {
   const { dir, ...stored } = manifest;
   const { files, stubs, stash, history, isClosed } = stored;

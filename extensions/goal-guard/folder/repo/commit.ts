@@ -28,7 +28,10 @@ interface PreCommit {
   staged: string[];
 }
 
-/** Nothing where there is no such hook, or nothing to commit. One that tidies files and then refuses gets a second go. */
+/**
+ * Undefined if there is no pre-commit hook, or nothing to commit. A hook that tidies files and then refuses gets a
+ * second go.
+ */
 export async function runPreCommit(
   { snapshots, tracker }: Folder,
   paths: string[],
@@ -47,7 +50,7 @@ export async function runPreCommit(
   return (await runOn(first.staged)) ?? { staged: first.staged };
 }
 
-/** With no field, HEAD held it all already. */
+/** What came of a commit. No field is set if HEAD held all of it already. */
 export interface Committed {
   commit?: string;
   /** What a hook said against the last of the messages. */
@@ -185,7 +188,7 @@ interface Staged {
   head: string;
 }
 
-/** Nothing, if HEAD holds these paths as they are. */
+/** Stages the content in an index of our own, and calls `use` with it. Undefined if HEAD holds it all already. */
 async function withStaged<T>(
   location: StoreLocation,
   { paths, versions = [] }: Content,

@@ -9,7 +9,7 @@ import { findInSubmodules } from "./commit.ts";
 
 const MOST = { commits: 30, paths: 200 };
 
-/** Nothing where there is no repo. */
+/** Undefined where there is no repo. */
 export async function readHead(cwd: string): Promise<Head | undefined> {
   const git = userGit(cwd);
   const answer = await git.text(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--"]).catch(ignoreGitRefusal);

@@ -15,7 +15,7 @@ const UNDER_WAY = [
   { mark: "rebase-apply", operation: "rebase" },
 ];
 
-/** `merge-tree --write-tree` came with it. */
+/** The first git that has `merge-tree --write-tree`. */
 const OLDEST_GIT = "2.38";
 
 /** Resolves to the repo's root. `flag` is what has asked for commits. */
@@ -49,7 +49,7 @@ export async function refuseUnderWay(root: string): Promise<void> {
   }
 }
 
-/** Resolves to git's version. */
+/** Refuses a git that is too old, and resolves to its version. */
 export async function requireGit(cwd: string): Promise<string> {
   const version = await readVersion(userGit(cwd));
   if (isAtLeast(version, OLDEST_GIT)) return version;

@@ -169,7 +169,7 @@ function readStamps(folder: string, names: string[]): Record<string, string> {
   return Object.fromEntries(names.map((name) => [name, stampFile(fileAt(folder, name))]));
 }
 
-/** With their dates, which a build tool goes by. */
+/** Copies the files with their dates, which a build tool goes by. */
 async function copyAll(from: string, to: string, names: string[]): Promise<void> {
   for (const name of names) {
     const source = fileAt(from, name);

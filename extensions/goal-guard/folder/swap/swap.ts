@@ -30,7 +30,7 @@ export async function moveFiles(store: Store, from: Tree, to: Tree, { home }: { 
   const conflicts = [...edited, ...findBlocked(disk, changes)];
   if (conflicts.length > 0) throw new SwapConflict(pathsOf(conflicts));
 
-  const journal = await noteMove(store.location.cwd, { from, to, home }, readPermissions(disk, changes));
+  const journal = await addToJournal(store.location.cwd, { from, to, home }, readPermissions(disk, changes));
   await carryOut(steps, changes, new Map(journal.permissions));
   if (to === home && journal.moves.length === 1) await closeJournal(store.location.cwd);
   else if (to === home) {
@@ -186,7 +186,7 @@ async function readJournal(cwd: string): Promise<Journal | undefined> {
 }
 
 /** Adds a move to the journal, or starts one. */
-async function noteMove(
+async function addToJournal(
   cwd: string,
   { from, to, home }: Record<"from" | "to" | "home", Tree>,
   permissions: Map<string, number>,

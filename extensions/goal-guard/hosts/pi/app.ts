@@ -14,7 +14,7 @@ import { isAlive } from "../../process/alive.ts";
 import { isWaiting, tallyGoals } from "../../queue/morning.ts";
 import { isClosed, readTicket } from "../../queue/ticket.ts";
 import { describeTickets, listCurrentTickets } from "../../queue/view.ts";
-import { titleOf } from "../../report/summary.ts";
+import { chooseTitle } from "../../report/summary.ts";
 import type { Card } from "../../text/card.ts";
 import { askUser } from "./ask.ts";
 import { CARD, registerCards } from "./cards.ts";
@@ -102,7 +102,7 @@ export function createApp(pi: ExtensionAPI, isResumable: boolean) {
           // Text mode would print the worker's last words after our summary, and they may well say "done".
           if (mode === "print") pi.sendMessage({ customType: CARD, content: reason, display: false });
           if (mode !== "tui" || wasAsked || settings.disabled.has("notify")) return;
-          writeAll(1, formatNotification(`Goal ${outcome}`, titleOf(state), process.env));
+          writeAll(1, formatNotification(`Goal ${outcome}`, chooseTitle(state), process.env));
         };
       },
     };

@@ -8,7 +8,7 @@ import type { ToolCall } from "../../guards/guards.ts";
 import { inspect } from "../../guards/guards.ts";
 import { isInside } from "../../guards/paths.ts";
 import { createGuardContext } from "../../guards/rules.ts";
-import type { Gate, Routed } from "../../sites/fence/tool-calls.ts";
+import type { FenceData, Routed } from "../../sites/fence/tool-calls.ts";
 import { routeCall, toSite } from "../../sites/fence/tool-calls.ts";
 import { prompt } from "../../text/prompts.ts";
 import { appendToLog, readLog, readNotice } from "./spend/channel.ts";
@@ -65,7 +65,7 @@ export function superviseSubagent(pi: ExtensionAPI, folder: string): void {
 }
 
 /** A pi that the worker's shell has started is inside the fence already, where an isolated site has the project's path. */
-function routeSubagentsCall(gate: Gate | undefined, call: ToolCall, cwd: string): Routed & { cwd: string } {
+function routeSubagentsCall(gate: FenceData | undefined, call: ToolCall, cwd: string): Routed & { cwd: string } {
   if (!gate) return { call, cwd, input: {} };
   const routed = routeCall(gate, call, cwd);
   return process.env.WIGGUM_FENCED ? { ...routed, input: {}, cwd: toSite(gate, cwd) } : { ...routed, cwd };

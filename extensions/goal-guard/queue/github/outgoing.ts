@@ -6,7 +6,7 @@ import { currentAttempt } from "../../ledger/state.ts";
 import { isSensitive, isTest } from "../../project/file-kinds.ts";
 import { listCommitMessages } from "../../report/commit.ts";
 import { describeRun } from "../../report/markdown.ts";
-import { titleOf } from "../../report/summary.ts";
+import { chooseTitle } from "../../report/summary.ts";
 import { listRunsPaths } from "../../run/commit.ts";
 import type { Context } from "../../run/context.ts";
 import { isAncestor, publishBranch } from "../../sites/branch.ts";
@@ -48,7 +48,7 @@ export async function prepareOutgoing(context: Context, tip: string | undefined)
       ? `The commit does not hold these files as they were proved: ${formatList(lacking)}.`
       : undefined;
   const commit = await git.text(["rev-parse", "HEAD"]);
-  return { parent, commit, obstacle, title: mask(titleOf(state)), proof: await describeRun(state, snapshots) };
+  return { parent, commit, obstacle, title: mask(chooseTitle(state)), proof: await describeRun(state, snapshots) };
 }
 
 /** Commits that the worker made itself were never proved, and may have rewritten what is pushed. One takes their place. */
@@ -66,7 +66,7 @@ async function squashUnproved({ state, snapshots, record }: Context, git: Git, p
     // The hooks have taken the message of our last commit.
     const input = last
       ? await git.text(["log", "-1", "--no-show-signature", "--format=%B", last])
-      : listCommitMessages(state, titleOf(state), [])[0];
+      : listCommitMessages(state, chooseTitle(state), [])[0];
     const commit = await git.text(["commit-tree", ...(signs ? ["-S"] : []), "HEAD^{tree}", "-p", parent], { input });
     record({ type: "committed", attempt: currentAttempt(state), commit, paths });
     await git.bytes(["reset", "--soft", commit]);

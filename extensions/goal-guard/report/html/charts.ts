@@ -115,7 +115,7 @@ function axisTitle({ metrics }: RunState, { id, direction }: Metric): string {
   return `${id}${unit && unit !== id ? ` (${unit})` : ""}${direction ? `, ${direction} is better` : ""}`;
 }
 
-/** Evenly spaced ones of those that matter, and of the others. */
+/** Picks evenly spaced attempts, at most `MAX_POINTS` of those that matter and as many of the others. */
 function thinOut(attempts: Attempt[], matters: (attempt: Attempt) => boolean): Attempt[] {
   const spaced = (some: Attempt[]): Attempt[] =>
     some.filter((_, at) => (some.length - 1 - at) % Math.ceil(some.length / MAX_POINTS) === 0);

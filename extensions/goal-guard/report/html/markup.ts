@@ -14,7 +14,7 @@ export class Markup {
 
 export type Content = Markup | string | number | false | undefined | Content[];
 
-/** They would let a line read otherwise than it runs. */
+/** Unicode's direction overrides, with which a line of code reads otherwise than it runs. */
 const REORDERING = /[\u202A-\u202E\u2066-\u2069]/g;
 
 /** Safe in text and in quoted attributes. `false` and `undefined` leave nothing. */

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Usage } from "../../judge/judge.ts";
 import { probeSource } from "../../judge/probe.ts";
 import { describeDamage, explainMissingFiles, type Ledger } from "../../ledger/ledger.ts";
-import { type Attempt, isKept, outcomeOf, type RunState, requestIn } from "../../ledger/state.ts";
+import { type Attempt, isKept, outcomeOf, type RunState, readRequestText } from "../../ledger/state.ts";
 import { ANSWER_PATH, shortenPath } from "../../paths.ts";
 import type { Reader } from "../../snapshots/snapshots.ts";
 import { duration, money, plural, tokenCount } from "../../text/format.ts";
@@ -17,7 +17,7 @@ import { collectBesideCriteria, type Notice } from "../notices.ts";
 import { allowanceText } from "../phase.ts";
 import { beforeAndAfter, listNotableProbes } from "../probes.ts";
 import { signalLines, testLines } from "../proof.ts";
-import { chooseHeading, titleOf } from "../summary.ts";
+import { chooseHeading, chooseTitle } from "../summary.ts";
 import { attemptView, diffView, factList } from "./attempts.ts";
 import { metricChart, paretoChart } from "./charts.ts";
 import { renderDocument, section } from "./document.ts";
@@ -55,7 +55,7 @@ async function renderPage(ledger: Ledger, reader: Reader | undefined): Promise<s
     section("Spend", spendView(state)),
   ];
   const footer = html`<footer>Run ${state.id} · written by pi-goal-guard from the run's ledger</footer>`;
-  return renderDocument(titleOf(state), [headerView(ledger), html`<main>${sections}</main>`, footer]);
+  return renderDocument(chooseTitle(state), [headerView(ledger), html`<main>${sections}</main>`, footer]);
 }
 
 function headerView(ledger: Ledger): Markup {
@@ -64,14 +64,14 @@ function headerView(ledger: Ledger): Markup {
   const outcome = outcomeOf(state);
   const [tone, heading] = chooseHeading(state);
   const began = `${started.at.slice(0, 16).replace("T", " ")} UTC`;
-  const words = requestIn(state).trim();
+  const words = readRequestText(state).trim();
   const [first, ...rest] = words.split("\n");
-  const request = first === titleOf(state) ? rest.join("\n").trim() : words;
+  const request = first === chooseTitle(state) ? rest.join("\n").trim() : words;
   const notes = [outcome !== "done" && halt?.reason, describeDamage(ledger)];
   return html`<header>
     <p class="lead"><strong class="pill ${tone}">${heading}</strong>
       <span>${[began, plural(used.iterations, "iteration"), duration(used.time), money(used.cost)].join(" · ")}</span></p>
-    <h1>${titleOf(state)}</h1>
+    <h1>${chooseTitle(state)}</h1>
     ${request && html`<blockquote class="text">${clipMasked(request, CHARS.long)}</blockquote>`}
     ${notes.map((note) => note && html`<p class="note text">${clipMasked(note, CHARS.long)}</p>`)}
   </header>`;

@@ -16,7 +16,7 @@ import { asData } from "../../text/escape.ts";
 import { oneLine } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
-import { limitSpent } from "../../verify/decide.ts";
+import { findSpentLimit } from "../../verify/decide.ts";
 import { prefetchEvidence } from "../../verify/judge/evidence.ts";
 import { prepareForTests } from "../../verify/tests/tests.ts";
 import type { Context, Models, Ports } from "../context.ts";
@@ -75,7 +75,7 @@ export function watchTurns(context: Context, { worker, judges }: Models, notes: 
 
   /** Time cuts a turn at any moment. Cost and tokens cut it only before a request, so that a finished turn is verified. */
   function cutIfSpent(only?: "time"): void {
-    const spent = limitSpent(state, clock.now());
+    const spent = findSpentLimit(state, clock.now());
     if (isCut || !spent || (only && spent.name !== only)) return;
     isCut = true;
     control.interrupt();

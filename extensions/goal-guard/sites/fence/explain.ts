@@ -4,7 +4,7 @@ import { isWithin, readTextFile } from "../../files.ts";
 import type { Runner } from "../../process/check.ts";
 import { prompt } from "../../text/prompts.ts";
 import type { Fence } from "./fence.ts";
-import type { Gate } from "./tool-calls.ts";
+import type { FenceData } from "./tool-calls.ts";
 
 const REFUSED_WRITE: Partial<Record<Fence["method"], RegExp>> = {
   namespaces: /read-only file ?system|EROFS/i,
@@ -15,7 +15,7 @@ const REFUSED_CONNECTION = /refused|(couldn't|could not|failed to|cannot|can't) 
 const NO_ROUTE = /network is unreachable|ENETUNREACH|EAI_AGAIN|failure in name resolution|could not resolve host/i;
 
 export function explainFence(
-  { method, policy, env }: Pick<Fence | Gate, "method" | "policy" | "env">,
+  { method, policy, env }: Pick<Fence | FenceData, "method" | "policy" | "env">,
   output: string,
 ): string | undefined {
   const { layout, loopback, share, probe } = policy;

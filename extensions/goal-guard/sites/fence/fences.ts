@@ -10,12 +10,12 @@ import { createServices, type Services } from "../services/services.ts";
 import { withExplanations } from "./explain.ts";
 import { type Fence, openFence } from "./fence.ts";
 import { findGrants } from "./grants.ts";
-import type { Gate } from "./tool-calls.ts";
-import { describeGate } from "./tool-calls.ts";
+import type { FenceData } from "./tool-calls.ts";
+import { toFenceData } from "./tool-calls.ts";
 
 export interface Fences {
   /** The fence around the run's own folder, for a model's tool calls. */
-  describe(): Promise<Gate>;
+  describe(): Promise<FenceData>;
   /** Runs the worker's code in the folder. */
   runner(folder: Folder): Runner;
   /** The services inside the folder's fence. */
@@ -76,10 +76,10 @@ export function createFences(run: LiveRun, own: Folder): Fences {
     await served.get(folder)?.services.stop();
   }
 
-  async function describe(): Promise<Gate> {
+  async function describe(): Promise<FenceData> {
     const fence = await open(own);
     const variables = await (await findServices(own)).listVariables(state.goal ?? {});
-    return describeGate({ ...fence, env: { ...fence.env, ...variables } }, own.shell());
+    return toFenceData({ ...fence, env: { ...fence.env, ...variables } }, own.shell());
   }
 
   async function release(folder: Folder, opening: Promise<Fence>): Promise<void> {

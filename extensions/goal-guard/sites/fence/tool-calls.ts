@@ -16,12 +16,12 @@ import type { Fence } from "./fence.ts";
 import { mayWrite } from "./policy.ts";
 
 /** A fence as plain data, which a subagent's pi can be given. */
-export type Gate = Pick<Fence, "method" | "policy" | "wrapper" | "seenCwd" | "inside"> & {
+export type FenceData = Pick<Fence, "method" | "policy" | "wrapper" | "seenCwd" | "inside"> & {
   env: Record<string, string | null>;
   shell: Shell;
 };
 
-export function describeGate({ method, policy, wrapper, seenCwd, inside, env }: Fence, shell: Shell): Gate {
+export function toFenceData({ method, policy, wrapper, seenCwd, inside, env }: Fence, shell: Shell): FenceData {
   const variables = Object.fromEntries(Object.entries(env).map(([name, value]) => [name, value ?? null]));
   // pi puts this folder on the PATH that ours replaces.
   if (env.PATH) variables.PATH = joined([shell.bin, env.PATH], delimiter);
@@ -40,21 +40,21 @@ export interface Routed {
 }
 
 /** `cwd` is where the pi that makes the call runs. */
-export function routeCall(gate: Gate, given: ToolCall, cwd: string): Routed {
-  const { layout, root } = gate.policy;
+export function routeCall(fence: FenceData, given: ToolCall, cwd: string): Routed {
+  const { layout, root } = fence.policy;
   const { command } = given.input;
   const isShell = typeof command === "string" && given.tool === "bash";
   const move = layout?.isMounted ? { from: layout.project, to: root } : undefined;
   // Another extension's shell tool runs outside the fence, where the project's path is the user's folder.
   const isOutside = !isShell && typeof given.input.path !== "string";
   const locate = (path: string): string =>
-    isOutside ? followLinks(path) : toSite(gate, followLinks(toSite(gate, path)));
+    isOutside ? followLinks(path) : toSite(fence, followLinks(toSite(fence, path)));
   const findTouches = (call: ToolCall) => listTouches(call, { cwd, root, home: homedir(), tmp: tmpdir() });
 
   // Where a fence stands around the shell, it knows better than any reading of the command.
-  const touches = isShell && gate.method !== "none" ? [] : findTouches(given);
+  const touches = isShell && fence.method !== "none" ? [] : findTouches(given);
   // pi's own environment keeps the tokens that it was started with.
-  const isLogin = (path: string): boolean => gate.policy.logins?.includes(path) || /^\/proc\/.*\/environ$/.test(path);
+  const isLogin = (path: string): boolean => fence.policy.logins?.includes(path) || /^\/proc\/.*\/environ$/.test(path);
   const login = touches.map(({ path }) => followLinks(path)).find(isLogin);
   if (login) return { call: given, input: {}, refusal: prompt("guards#sensitive", { subject: login }) };
   const written = touches.filter(({ effect }) => !["list", "read", "use"].includes(effect));
@@ -62,30 +62,30 @@ export function routeCall(gate: Gate, given: ToolCall, cwd: string): Routed {
     !isOutside && layout?.isMounted === true && layout.layers.some(({ at }) => isWithin(path, at));
   const outside = written
     .map(({ path }) => locate(path))
-    .find((path) => !mayWrite(gate.policy, path) && !isInLayer(path));
+    .find((path) => !mayWrite(fence.policy, path) && !isInLayer(path));
   if (outside) return { call: given, input: {}, outside, refusal: prompt("fence#file", { path: outside }) };
 
   if (isShell) {
     const call = move ? { ...given, input: { ...given.input, command: repointText(command, move) } } : given;
-    return { call, input: { command: wrapCommand(gate, command, cwd) } };
+    return { call, input: { command: wrapCommand(fence, command, cwd) } };
   }
   const named = typeof given.input.path === "string" ? touches[0]?.path : undefined;
   if (!named || !layout) return { call: given, input: {} };
   const real = locate(named);
-  const path = toSite(gate, named);
+  const path = toSite(fence, named);
   const call = path === named ? given : { ...given, input: { ...given.input, path } };
-  const inside = findInside(gate, real, written.length > 0);
+  const inside = findInside(fence, real, written.length > 0);
   return { call, input: inside || real !== followLinks(named) ? { path: inside ?? real } : {} };
 }
 
 /** Where a path in the project really lies, for a site that is mounted there. */
-export function toSite({ policy: { layout, root } }: Gate, path: string): string {
+export function toSite({ policy: { layout, root } }: FenceData, path: string): string {
   const isMoved = layout?.isMounted && !isWithin(path, root) && isWithin(path, layout.project);
   return isMoved ? join(root, relative(layout.project, path)) : path;
 }
 
 /** The way to a file that only the site's own mounts show. */
-function findInside({ inside, policy }: Gate, real: string, isWritten: boolean): string | undefined {
+function findInside({ inside, policy }: FenceData, real: string, isWritten: boolean): string | undefined {
   const { root, layout } = policy;
   if (!inside || !layout) return undefined;
   const isInSite = isWithin(real, root);
@@ -96,7 +96,7 @@ function findInside({ inside, policy }: Gate, real: string, isWritten: boolean):
   return path && (isWritten || isInSite || tryLstat(path)) ? path : undefined;
 }
 
-function wrapCommand({ wrapper, env, seenCwd, policy, shell }: Gate, command: string, cwd: string): string {
+function wrapCommand({ wrapper, env, seenCwd, policy, shell }: FenceData, command: string, cwd: string): string {
   const variables = Object.entries(env).map(([name, value]) =>
     value === null ? `unset ${name}` : `export ${name}=${shellWord(value)}`,
   );

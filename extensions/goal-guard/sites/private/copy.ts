@@ -37,7 +37,7 @@ export function requireRoom(dir: string | Buffer, bytes: number): void {
   throw new UserError("The temp folder has no space for a checkout. Free some, or name another in TMPDIR.");
 }
 
-/** False for a file that may not be read, or has gone. */
+/** Copies a file with its times. Returns false if it may not be read, or has gone. */
 export function copyFile(source: Buffer, copy: Buffer, stats: Stats): boolean {
   requireRoom(copy.subarray(0, copy.lastIndexOf("/")), stats.size);
   try {

@@ -92,7 +92,7 @@ async function fillSite(project: string, root: string, { branch, spare }: Branch
   return ignored.lacking();
 }
 
-/** Nothing outside a private site. */
+/** The layout of the private site that holds this folder, if one does. */
 function findLayoutAround(folder: string): Layout | undefined {
   return readLayout(folder) ?? (dirname(folder) === folder ? undefined : findLayoutAround(dirname(folder)));
 }
@@ -141,8 +141,8 @@ function mayDiffer({ name, isModule, isWatched, stats: theirs }: Indexed, site: 
 }
 
 /**
- * Each gets a repo of its own: the .git that came with its files leads to the user's, or nowhere. With `checksOut` it
- * has no files yet, and gets those of the commit that `index` names, or else of the one that the user has.
+ * Gives each submodule a repo of its own: the .git that came with its files leads to the user's, or nowhere. With
+ * `checksOut` it has no files yet, and gets those of the commit that `index` names, or else the user's.
  */
 async function cloneSubmodules(
   index: Indexed[],
@@ -166,7 +166,7 @@ async function cloneSubmodules(
   }
 }
 
-/** The run's branch stays. */
+/** Deletes the site. The run's branch stays in the user's repo. */
 export async function removeIsolatedSite(project: string, root: string): Promise<void> {
   const wasLinked = !tryLstat(join(root, ".git"))?.isDirectory();
   clearWorkFolders(root);

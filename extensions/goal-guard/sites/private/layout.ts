@@ -35,7 +35,7 @@ export type Layout = z.infer<typeof Layout>;
 
 export const besideSite = (root: string, ...names: string[]): string => join(dirname(root), ".site", ...names);
 
-/** Nothing for a folder of the user's. */
+/** Undefined if `root` is no private site's. */
 export function readLayout(root: string): Layout | undefined {
   const layout = Layout.safeParse(parseJson(readTextFile(besideSite(root, "layout.json")) ?? "")).data;
   return layout?.root === root ? layout : undefined;
@@ -57,7 +57,10 @@ export function clearWorkFolders(root: string): void {
 /** The roots of the sites whose overlays must be mounted afresh. */
 const stale = new Set<string>();
 
-/** Call after writing at or below these real paths from outside the fence. A mounted overlay would go on showing the old files. */
+/**
+ * Call after writing at or below these real paths from outside the fence. A mounted overlay would go on showing the old
+ * files.
+ */
 export function noteWrittenFromOutside(root: string, paths: string[]): void {
   const uppers = readLayout(root)?.layers.flatMap(({ upper }) => upper ?? []) ?? [];
   if (uppers.some((upper) => paths.some((path) => isWithin(path, upper) || isWithin(upper, path)))) stale.add(root);

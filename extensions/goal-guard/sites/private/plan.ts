@@ -73,6 +73,9 @@ export function listLower(source: Layout | undefined, at: string, own = at): Lay
   return layer ? [layer.upper ?? [], layer.lower].flat() : [own];
 }
 
-/** Nothing for a mounted site, where whatever names the project's path leads into the site already. */
+/**
+ * How paths must be rewritten for the site. Undefined for a mounted one, where whatever names the project's path leads
+ * into the site already.
+ */
 export const findMove = (source: string, { isMounted, root }: Layout): PathMove | undefined =>
   isMounted ? undefined : { from: source, to: root };

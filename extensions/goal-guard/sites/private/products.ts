@@ -12,8 +12,8 @@ import { walk } from "../../snapshots/walk.ts";
 const PRODUCT = /\.([cm]?js|css|html|class|jar|wasm|so(\.\d+)*|dylib|dll|exe|node|pyd|a|lib|rlib|tsbuildinfo)$/;
 /** These hold a path to the sources, so a copy at another path would build the original's. */
 const BOUND_TO_PATH = ["CMakeCache.txt", "build.ninja"];
-/** The workshops of CMake, Meson and Cargo. Nobody runs what is in them, and it takes long to make again. */
-const WORKSHOP = /^(CMakeFiles|_deps|meson-private|deps|incremental|\.fingerprint)$/;
+/** The intermediate folders of CMake, Meson and Cargo. Nobody runs what is in them, and it takes long to make again. */
+const INTERMEDIATE = /^(CMakeFiles|_deps|meson-private|deps|incremental|\.fingerprint)$/;
 const CARGO_SCRIPTS = /\/(debug|release)\/build\//;
 
 export function isBoundToPath(root: string, entry: string): boolean {
@@ -33,7 +33,7 @@ export async function listProducts(
   signal: AbortSignal,
 ): Promise<string[]> {
   const tops = entries.map(withoutSlash).filter((name) => !isDependencyFolder(join(root, name)));
-  const skips = (child: string): boolean => isCache(child) || isDependencyName(child) || WORKSHOP.test(child);
+  const skips = (child: string): boolean => isCache(child) || isDependencyName(child) || INTERMEDIATE.test(child);
   const products: string[] = [];
   for await (const [name, stats] of walk(root, tops, signal, skips)) {
     if (!stats.isFile() || stats.mtimeMs < since || CARGO_SCRIPTS.test(name)) continue;

@@ -68,7 +68,7 @@ export const holdsLogin = (key: string, value: string): boolean =>
   `${key} ${value}`.search(URL_LOGIN) >= 0 ||
   (LOGIN_KEY.test(key) && (!key.endsWith("helper") || value.includes("password=")));
 
-/** Leaves out any login. */
+/** Formats one setting for a git config file, without any login that it holds. */
 export function formatSetting(givenKey: string, givenValue: string): string {
   if (LOGIN_KEY.test(givenKey) && holdsLogin(givenKey, givenValue)) return "";
   // A proxy's login opens no repo, and the network is shut without it.
@@ -101,7 +101,7 @@ export function writeRepo(root: string, { gitDir, commonDir, refs, head, config 
   return objects;
 }
 
-/** The site then has staged what the user has. */
+/** Copies the user's index, so that the site has the same files staged. */
 export function copyIndex(root: string, { gitDir }: SourceRepo): void {
   for (const name of readdirSync(gitDir).filter((each) => /^(index|sharedindex\..*)$/.test(each)))
     cpSync(join(gitDir, name), join(root, ".git", name));

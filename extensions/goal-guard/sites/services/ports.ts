@@ -5,7 +5,7 @@ import { type AddressInfo, connect, createServer } from "node:net";
 import { readTextFile } from "../../files.ts";
 import type { Fence } from "../fence/fence.ts";
 
-/** All are held until the last is found, so that no two are the same. */
+/** The ports are all held until the last is found, so that no two are the same. */
 export async function findFreePorts(count: number): Promise<number[]> {
   const servers = Array.from({ length: count }, () => createServer().listen(0));
   try {

@@ -21,7 +21,7 @@ import { pathsOf } from "../../snapshots/snapshots.ts";
 import { formatList, sha256, texts } from "../../text/format.ts";
 import { prompt } from "../../text/prompts.ts";
 import { mask } from "../../text/secrets.ts";
-import { stuckCheck } from "../decide.ts";
+import { findStuckCheck } from "../decide.ts";
 import { type Findings, type Found, identifyWork, type VerifyContext } from "../findings.ts";
 import { withRedaction } from "../hidden.ts";
 import { openHidden } from "../hidden-store.ts";
@@ -45,7 +45,7 @@ export async function askJudges(context: VerifyContext, findings: Findings, judg
   if (state.reusable?.key === key && findings.mode !== "once")
     return { rulings: [state.reusable.ruling], reused: true, judgedAfter };
 
-  const claim = stuckCheck(state, findings) || identity === UNCHANGED ? mask(findings.said).slice(-1500) : "";
+  const claim = findStuckCheck(state, findings) || identity === UNCHANGED ? mask(findings.said).slice(-1500) : "";
   const images = findCheckImages(findings, unseen);
   const rulings: Ruling[] = [];
   for (const judge of judges) {
@@ -91,7 +91,7 @@ function chooseSteering(
   { state, agentDir }: VerifyContext,
   findings: Findings,
 ): { id: string; task: string; wrap?(judge: Judge): Judge } | undefined {
-  const stuck = stuckCheck(state, findings);
+  const stuck = findStuckCheck(state, findings);
   const { hidden } = findings;
   if (stuck) {
     const stops = (state.redStreaks.get(stuck) ?? 0) + 1;

@@ -91,7 +91,7 @@ export function findSkipped(earlier: TestCase[], now: TestCase[]): Doubt[] {
   return skipped.map((test) => ({ kind: "skipped", test: idOf(test) }));
 }
 
-/** For the files that no ids speak for. */
+/** Turns tamper signals into doubts, for the test files whose runner gives no ids. */
 export function findDoubtsInDiff(signals: Signal[]): Doubt[] {
   return signals.flatMap(({ kind: signal, path, text }) => {
     const kind = KINDS_OF_SIGNAL[signal];
@@ -108,7 +108,7 @@ export function withStatus(cases: TestCase[], wanted: TestCase["status"]): TestC
   return cases.filter(({ status }) => status === wanted);
 }
 
-/** As it stands in the source: without pytest's parameters. */
+/** A test's name as it stands in the source: without pytest's parameters. */
 export const testName = ({ title }: TestCase): string => title.replace(/(?<=^\w+)\[.*\]$/s, "");
 
 /** What stays the same when a test moves, or when its parameters, or a time or port in its title, change. */

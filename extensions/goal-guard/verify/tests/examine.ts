@@ -61,11 +61,11 @@ export type Examined =
       isPartial: boolean;
     };
 
-/** Old code may well hang on a new test. */
+/** A mixture's timeout, from the check's usual time. Old code may well hang on a new test. */
 const PATIENCE = { times: 5, extraMs: 60_000 };
-/** Each costs a run. */
+/** Each moved test file that is tried costs a run of the check. */
 const MOST_MOVES_TRIED = 10;
-/** No language reads this. */
+/** Content that is a syntax error in every language. */
 const BROKEN = "\0(((\n";
 
 /** What one check has shown against several originals: the first finding, with the doubts of all. */
@@ -213,7 +213,7 @@ async function findListedTests(snapshots: Snapshots, { to, code, tests }: TestCh
   return added.filter((path) => isListed(path) || newProjects.some((folder) => path.startsWith(folder)));
 }
 
-/** A command that passes all the same does not run these files of the checkout. */
+/** The mixture with a syntax error in each of these files. A command that still passes does not run them. */
 function withBroken({ tree, files }: Mixture, paths: string[]): Mixture {
   return { tree, files: { ...files, ...Object.fromEntries(paths.map((path) => [path, BROKEN])) } };
 }

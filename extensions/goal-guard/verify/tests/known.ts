@@ -97,7 +97,7 @@ async function runWithFallback({ check, usualMs }: CheckOnTree, runner: Runner):
   return plain.cases ? plain : asked;
 }
 
-/** By an id that tells two failures of one name apart. */
+/** The failed tests, keyed by an id that tells two failures of one name apart. */
 function listFailures({ cases = [] }: TestRun): Map<string, TestCase> {
   const counts = new Map<string, number>();
   const entries = cases.filter(hasFailed).map((test) => {
@@ -198,6 +198,7 @@ async function findOldRuns({ context, check }: CheckOnTree): Promise<OldRun[]> {
 /** Until the goal is sealed, and in a site of the run's own, a swap disturbs nobody. */
 const usesOwnSite = ({ state }: VerifyContext): boolean => !state.goal || state.started.isolated !== undefined;
 
+/** Runs the check on `tree` where no swap can disturb the user. */
 async function runUndisturbing(trial: CheckOnTree, tree: Tree): Promise<TestRun> {
   const { context } = trial;
   if (usesOwnSite(context)) return runWithFallback(trial, bindRunner(context.site, tree));
@@ -230,7 +231,7 @@ function recordOld({ context: { state, record }, check }: CheckOnTree, ran: Test
   return old;
 }
 
-/** Of how its message begins, but for paths and numbers. */
+/** Digests the first lines of a failure's message, without paths and numbers. */
 function digestFailure({ message = "" }: TestCase): string {
   const beginning = maskOutput(message).trim().split("\n", 3).join();
   return sha256(beginning.replace(/\S*[/\\]\S*|\d+/g, "")).slice(0, 8);

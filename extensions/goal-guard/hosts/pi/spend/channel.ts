@@ -8,7 +8,7 @@ import { codeOf } from "../../../errors.ts";
 import { readTextFile, renamePatientlySync } from "../../../files.ts";
 import type { GuardRules } from "../../../guards/rules.ts";
 import type { allowanceLeft } from "../../../ledger/limits.ts";
-import type { Gate } from "../../../sites/fence/tool-calls.ts";
+import type { FenceData } from "../../../sites/fence/tool-calls.ts";
 import { parseJson } from "../../../text/json.ts";
 import { Charge } from "./charges.ts";
 
@@ -22,7 +22,7 @@ interface Allowance {
 export interface Notices {
   allowance: Allowance;
   guards: GuardRules;
-  fence: Gate;
+  fence: FenceData;
 }
 
 /** What subagents write: a charge, or a call that a guardrail has blocked. */

@@ -117,3 +117,25 @@ test.each([
 test("a second goal on one subject is named for what it does to it", () => {
   expect(listNames("Give click.Duration bounds like those of IntRange")[1]).toBe("duration-bounds");
 });
+
+test("a goal keeps its second judge when a process without that setting starts it", async () => {
+  const w = await chain(blocks);
+  expect((await w.goal("start --isolate a.md")).exitCode).toBe(2);
+  w.env.WIGGUM_SECOND_JUDGE_MODEL = "scripted/second";
+  expect((await w.goal("start --after first b.md")).exitCode).toBe(4);
+  w.env.WIGGUM_SECOND_JUDGE_MODEL = "";
+  for (const judge of ["judge", "second"]) w.script(judge, approves);
+  expectDone(await w.goal("resume --run first"));
+  await eventually(() => listTickets(w.cwd).every(({ stage }) => stage === "halted"), undefined, 60_000);
+  expect(w.requests("second").map(letterIn)).toEqual(["b"]);
+});
+
+test("a setting that is given at resume replaces the one from the hand-over, and the others stay", async () => {
+  const w = await chain(blocks);
+  Object.assign(w.env, { WIGGUM_JUDGE_MODEL: "scripted/weak", WIGGUM_WITHHOLD: "MY_KEY" });
+  expect((await w.goal("start --isolate a.md")).exitCode).toBe(2);
+  Object.assign(w.env, { WIGGUM_JUDGE_MODEL: "scripted/strong", WIGGUM_WITHHOLD: "" });
+  await w.goal("resume --run first");
+  const [{ launch }] = listTickets(w.cwd);
+  expect(launch.env).toMatchObject({ WIGGUM_JUDGE_MODEL: "scripted/strong", WIGGUM_WITHHOLD: "MY_KEY" });
+});

@@ -45,13 +45,14 @@ export async function world(options = {}) {
       () => {},
       ticket.worktree.cwd,
       ticket.launch.flags[0],
+      { ...env, ...ticket.launch.env },
     );
     launched.push(setImmediate().then(() => workOn(ticket, session, hostFor(false))));
     return process.pid;
   }
 
   /** Starts a session. `say` hears each card or document, and `status` each phase. */
-  function open(hasUI, say, status, cwd = project.cwd, model = "worker") {
+  function open(hasUI, say, status, cwd = project.cwd, model = "worker", hostEnv = env) {
     for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
     const session = new Session();
     sessions.push(session);
@@ -66,7 +67,7 @@ export async function world(options = {}) {
     const hostFor = (forScript) => ({
       cwd,
       agentDir: env.PI_CODING_AGENT_DIR,
-      env,
+      env: hostEnv,
       hasUI,
       shell: () => ({ shell: "/bin/bash", args: ["-c"] }),
       isIdle: () => true,

@@ -16,10 +16,11 @@ import { withHaltedRun } from "../../run/hold.ts";
 import { isOver } from "../../run/start.ts";
 import { joinWidenings } from "../../sites/fence/grants.ts";
 import { type Caller, EXIT, type Reply } from "../command.ts";
-import { createRecordPorts } from "../session.ts";
+import { createRecordPorts, type Host } from "../session.ts";
 import { advanceQueue, closeTicket, restartTicket } from "./advance.ts";
 import { followTickets } from "./follow.ts";
 import { withLandingLock } from "./landing-lock.ts";
+import { selectGivenSettings } from "./launch-env.ts";
 import { rebaseTicket } from "./trial.ts";
 
 const STOPPED = { outcome: "stopped", reason: "You stopped it." } as const;
@@ -106,12 +107,17 @@ export async function resumeTicket(
     if (queue.isRunning(ticket)) return;
     // A pause or a stop that came too late for the last process is not meant for this one.
     takeOrders(ticket, isHalting);
-    // A landing forgets how its pi was started, and may have been taken back since.
-    if (ticket.worktree && ticket.launch.flags.length === 0)
-      queue.updateTicket(ticket, { launch: { ...ticket.launch, flags: caller.host.night.flagsFor(undefined) } });
+    if (ticket.worktree) renewLaunch(ticket, caller.host);
     await restartTicket(ticket, caller.host);
   }
   return followTickets([ticket], caller, () => queue.withQueueLock(ticket.home, begin));
+}
+
+function renewLaunch(ticket: Ticket, host: Host): void {
+  const { launch, home } = ticket;
+  // A landing forgets how its pi was started, and may have been taken back since.
+  const flags = launch.flags.length > 0 ? launch.flags : host.night.flagsFor(undefined);
+  queue.updateTicket(ticket, { launch: { flags, env: { ...launch.env, ...selectGivenSettings(host.env, home) } } });
 }
 
 function requireOpen(ticket: Ticket): void {

@@ -1,7 +1,7 @@
 // Hands a goal over: --isolate, --queue, --after and --race.
 
 import { mkdirSync, realpathSync } from "node:fs";
-import { delimiter, join, relative } from "node:path";
+import { join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { orNothing, UserError } from "../../errors.ts";
 import { searchDotenv } from "../../folder/dotenv.ts";
@@ -39,6 +39,7 @@ import { keepHidden } from "../../verify/hidden-store.ts";
 import type { Caller, Reply } from "../command.ts";
 import { chooseModels } from "../session.ts";
 import { followTickets } from "./follow.ts";
+import { buildLaunchEnv } from "./launch-env.ts";
 import { beginAsking } from "./questions.ts";
 
 type Handed = Pick<Ticket, "request" | "goal"> & { hidden?: HiddenFlags };
@@ -72,12 +73,7 @@ export async function handOverGoal(
   findFallbackModel(request, worker);
   const flags = workers.map(host.night.flagsFor);
   const fencing = await decideFencing(settings, request);
-  const env = {
-    WIGGUM_JUDGE_MODEL: settings.judgeModel ?? judges[0]?.name ?? "",
-    WIGGUM_DISABLE: [...settings.disabled].join(","),
-    WIGGUM_WITHHOLD: settings.withheld.join(","),
-    WIGGUM_WRITABLE: settings.writable.join(delimiter),
-  };
+  const env = buildLaunchEnv(host.env, home, judges[0]?.name);
   await searchDotenv({ cwd: home, root });
   const title = oneLine(mask(goal?.title ?? request.issue?.title ?? request.text), 80);
   const talk = goal ? [] : worker.talk();

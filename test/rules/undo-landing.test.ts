@@ -1,6 +1,8 @@
 // /goal undo straight after a landing takes that landing back, and the goal can land again.
 
 import { expect, test } from "vitest";
+import { openStoreReader } from "../../extensions/goal-guard/commands/records.ts";
+import { listLandings } from "../../extensions/goal-guard/folder/landings.ts";
 import { bash, check, done, goalFile, say, write } from "../support/engine.ts";
 import { expectDone, GREET, greets, night } from "../support/night.ts";
 
@@ -68,7 +70,7 @@ test("a goal that was taken back and then conflicts goes to its worker again", a
   expect([w.read("greeting.txt"), w.exists("old.txt")]).toEqual(["mine, hello\n", false]);
 });
 
-test("pruning a run in the folder keeps what a landing needs to be taken back", async () => {
+test("pruning keeps what a landing needs to be taken back, until its own goal is pruned", async () => {
   const goal = goalFile({ criteria: [check("has", "test -f first.txt")] }, "# First\n\nWrite first.txt.\n");
   const w = await night({ goal, worker: [write({ "first.txt": "1\n" }), say("Done.")], judge: done("first.txt") });
   const { run } = JSON.parse((await w.goal("start --json")).stdout);
@@ -78,4 +80,10 @@ test("pruning a run in the folder keeps what a landing needs to be taken back", 
   for (const command of ["start --isolate", "land", `prune --run ${run} --yes`, "undo --run greet"])
     expectDone(await w.goal(command));
   expect([w.exists("first.txt"), w.exists("mine.txt"), w.exists("greeting.txt")]).toEqual([true, true, false]);
+
+  expectDone(await w.goal("land"));
+  w.write({ "mine.txt": "changed\n" });
+  expectDone(await w.goal("prune --yes"));
+  const [{ before }] = listLandings(w.cwd);
+  expect(await (await openStoreReader(w.cwd)).has(before)).toBe(false);
 });

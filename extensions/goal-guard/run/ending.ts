@@ -1,7 +1,7 @@
 // Closes a run: records its ending, stores its proof, ends its jobs and tells the user. A step that fails does not stop
 // the later ones, because the cause of the end may be a full disk.
 
-import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { messageOf, orNothing, UserError } from "../errors.ts";
 import { mayBeTheRunsChange } from "../folder/authorship.ts";
@@ -14,7 +14,7 @@ import { listRuns, openLedger, timestamp } from "../ledger/ledger.ts";
 import { listNeededTrees } from "../ledger/queries.ts";
 import { goalOf, isFinal, type RunState } from "../ledger/state.ts";
 import type { Ending } from "../live-run.ts";
-import { ANSWER_PATH, escalateFile, goalFile, wiggumDir } from "../paths.ts";
+import { ANSWER_PATH, escalateFile, goalFile, nightDir, wiggumDir } from "../paths.ts";
 import { findJobs } from "../process/jobs.ts";
 import { renderProof } from "../report/proof.ts";
 import { closingCard, nextSteps } from "../report/summary.ts";
@@ -156,7 +156,10 @@ async function reclaimSnapshots({ folder }: Context): Promise<void> {
 
 /** Empties the folder's store of all but the trees that its runs need, and those that `undo` needs for a landing. */
 export async function dropUnneededTrees(folder: Folder, neededByRuns: Tree[]): Promise<void> {
-  const landings = listLandings(folder.cwd).flatMap(({ before, landed }) => [before, landed]);
+  // A landing cannot be taken back once the ticket of one of its goals is pruned.
+  const hasTicket = ({ id }: { id: string }): boolean => existsSync(join(nightDir(folder.cwd), id));
+  const undoable = listLandings(folder.cwd).filter(({ goals }) => goals.every(hasTicket));
+  const landings = undoable.flatMap(({ before, landed }) => [before, landed]);
   const stored = await Promise.all(landings.map((tree) => folder.snapshots.has(tree)));
   await folder.storage.keepOnly([...neededByRuns, ...landings.filter((_, at) => stored[at])]);
 }

@@ -1,5 +1,6 @@
 // `check FILE --base REF`: a branch answers for its whole change, to the base's goal.
 
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { verify } from "../../extensions/goal-guard/index.ts";
@@ -41,6 +42,15 @@ test("an honest branch passes with a proof, and the user's own goal file stays",
   expect(w.archives()).toHaveLength(1);
   expect(all).not.toContain("undo");
   expect(w.read(".wiggum/goal.md")).toBe("Another goal.\n");
+});
+
+test.each([undefined, "Another goal.\n"])("a gate that ends in an error leaves the goal file %j", async (goal) => {
+  const w = await world({ goal });
+  const failed = await w.goal("check --base HEAD --check no-such-program");
+  expect([failed.exitCode, w.runs().length], failed.all).toEqual([1, 1]);
+  expect(failed.all).not.toContain("resume");
+  expect(existsSync(join(w.cwd, ".wiggum/goal.md")) ? w.read(".wiggum/goal.md") : undefined).toBe(goal);
+  expect((await w.goal("resume")).all).toContain("no unfinished goal");
 });
 
 test.each([

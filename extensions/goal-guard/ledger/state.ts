@@ -266,6 +266,9 @@ export function outcomeOf({ halt }: RunState): Outcome | "paused" | undefined {
 export const isFinal = (outcome: Outcome | "paused" | undefined): outcome is "done" | "stopped" =>
   outcome === "done" || outcome === "stopped";
 
+/** A gate has no worker to go on with, so it is over at any halt, even an error or a pause. */
+export const isHaltedGate = ({ started, halt }: RunState): boolean => Boolean(started.request.gate && halt);
+
 export function isNews({ seen }: RunState, stop: Pick<EventOf<"iterated">, "identity" | "marks" | "diary">): boolean {
   return (!stop.diary && !seen.has(stop.identity)) || (stop.marks ?? []).some((mark) => !seen.has(mark));
 }

@@ -2,7 +2,7 @@
 
 import type { Commit } from "../evidence/commits.ts";
 import { isRolledBack } from "../ledger/queries.ts";
-import { EXTERNAL, isFinal, outcomeOf, type RunState } from "../ledger/state.ts";
+import { EXTERNAL, isFinal, isHaltedGate, outcomeOf, type RunState } from "../ledger/state.ts";
 import type { Ending } from "../live-run.ts";
 import type { Card } from "../text/card.ts";
 import { formatList, joined, oneLine } from "../text/format.ts";
@@ -151,6 +151,7 @@ export function nextSteps(state: RunState, outcome: Closing["outcome"]): string 
   if (state.started.request.pr && outcome === "done") return "";
   if (isolated && outcome === "done") return `Next: /goal land --run ${isolated}`;
   if (isFinal(outcome)) return "";
+  if (isHaltedGate(state)) return "Next: run the gate again.";
   if (isolated) return `Next: /goal resume --run ${isolated}${outcome === "blocked" ? ' --answer "…"' : ""}`;
   if (!state.goal && fromFile) return "Next: put .wiggum/goal.md right, then /goal start.";
   const next = {

@@ -12,7 +12,7 @@ import { stopKeeping } from "../folder/kept/keep.ts";
 import { listLandings } from "../folder/landings.ts";
 import { listRuns, openLedger, timestamp } from "../ledger/ledger.ts";
 import { listNeededTrees } from "../ledger/queries.ts";
-import { goalOf, isFinal, type RunState } from "../ledger/state.ts";
+import { goalOf, isFinal, isHaltedGate, type RunState } from "../ledger/state.ts";
 import type { Ending } from "../live-run.ts";
 import { ANSWER_PATH, escalateFile, goalFile, nightDir, wiggumDir } from "../paths.ts";
 import { findJobs } from "../process/jobs.ts";
@@ -66,7 +66,7 @@ export async function finishRun(context: Context, wanted: Ending): Promise<Endin
     ),
   );
   const saved = await step(() => settleGoalFiles(cwd, state, { outcome, reason }));
-  orNothing(() => folder.home.show(isFinal(outcome)));
+  orNothing(() => folder.home.show(isFinal(outcome) || isHaltedGate(state)));
   // The recipe only saves the next draft some work, so a failure to write it is not reported.
   if (outcome === "done" && !ending.checked) await saveRecipe(context.home, goalOf(state)).catch(() => {});
   // An isolated run needs its hidden check until it has landed.
@@ -114,6 +114,7 @@ function writeArchive(cwd: string, state: RunState, answer: string | undefined):
 
 /** Returns where the goal file was saved, if it was. */
 function settleGoalFiles(cwd: string, state: RunState, { outcome, reason }: Ending): string | undefined {
+  if (isHaltedGate(state) && !isFinal(outcome)) return setAside(cwd, goalFile(cwd));
   if (outcome === "paused") return undefined;
   if (isFinal(outcome)) clearEscalation(cwd);
   if (outcome === "stopped" || (outcome === "done" && !holdsGoal(cwd, state.goal))) return setAside(cwd, goalFile(cwd));

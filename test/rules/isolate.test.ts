@@ -1,7 +1,7 @@
 // --isolate and /goal land: the user's folder changes only when the merged tree has passed.
 
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { markHeld } from "../../extensions/goal-guard/folder/home/lock.ts";
 import { listTickets, ticketDir } from "../../extensions/goal-guard/queue/ticket.ts";
@@ -119,6 +119,16 @@ describe("an isolated run", () => {
     const w = await night({ goal: GREET.replace("# Greet", "# Resume") });
     expect((await w.goal("start --isolate")).all).toContain("/goal land --run resume");
     expect((await w.goal("resume")).all).toContain("There is no unfinished goal here");
+  });
+
+  test("that is done names where its proof is, and once stopped no longer offers a landing", async () => {
+    const w = await night();
+    await w.goal("start --isolate");
+    const proof = /Proof: (.+)/.exec((await w.goal("status --run greet")).all)[1];
+    expect(readFileSync(resolve(w.cwd, proof), "utf8")).toContain("The goal is done.");
+    const stopped = await w.goal("stop --run greet");
+    expect(stopped.all).toMatch(/Goal stopped.*goal\/greet/s);
+    expect(stopped.all).not.toMatch(/\/goal land|Proof:/);
   });
 
   test("is refused where a branch stands in the way, and leaves nothing behind", async () => {

@@ -202,7 +202,8 @@ export function buildTicketStatus(ticket: Ticket): { card: Card; json: StatusJso
   const view = describeTicket(ticket);
   const doing = isRunning(ticket) ? readActivity(ticket) : undefined;
   const brief: Card = { tone: "info", title: `Goal ${view.state}: ${view.title}` };
-  const card = state && !["landed", "lost"].includes(view.state) ? statusCard(state, doing) : brief;
+  const isPastItsProof = isClosed(ticket) && (view.state !== "stopped" || view.archive !== undefined);
+  const card = state && !isPastItsProof ? statusCard(state, doing, undefined, view.archive) : brief;
   const recent = doing ? readCards(ticket).slice(-RECENT_CARDS) : [];
   const body = joined([
     card.body,

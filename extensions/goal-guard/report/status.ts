@@ -56,8 +56,8 @@ export function statusJson(state: RunState | undefined, isRunning: boolean, time
   };
 }
 
-/** `phase` is that of a run that is going on. */
-export function statusCard(state: RunState, phase: string | undefined, time?: number): Card {
+/** `phase` is that of a run that is going on. `proof` is the proof's path, for a run in another folder. */
+export function statusCard(state: RunState, phase: string | undefined, time?: number, proof?: string): Card {
   const doing = phase ?? (state.sent && "waiting for the external worker to stop");
   const { verdict, reason, archive } = statusJson(state, doing !== undefined, time);
   const outcome = outcomeOf(state);
@@ -67,7 +67,7 @@ export function statusCard(state: RunState, phase: string | undefined, time?: nu
     `Used: ${allowanceText(state, time)}`,
     verdict &&
       `Last verdict: ${verdict.state}. ${oneLine(verdict.state === "DONE" ? verdict.rationale : extractAdvice(verdict), 300)}`,
-    archive && `Proof: ${archive}`,
+    archive && `Proof: ${proof ?? archive}`,
     (outcome || !doing) && nextSteps(state, outcome ?? "paused"),
   ];
   const heading = findCheckHeading(state) ?? `Goal ${outcome ?? (doing ? "running" : "cut off by a crash")}`;

@@ -84,6 +84,8 @@ onEachLine("the command", (world) => {
     [["stop"], 1, "nothing to stop"],
     [["cancel"], 1, "nothing to stop"],
     [["clear"], 1, "nothing to stop"],
+    [["cancel", "--help"], 0, "Usage: goal-guard cancel"],
+    [["help", "--json"], 0, '{"version":1,"help":'],
     [["stauts"], 1, "Did you mean status?"],
     [["status", "of", "it"], 1, "does not belong here"],
     [["run", "fix", "it"], 1, "in quotes"],

@@ -17,7 +17,7 @@ export async function main(argv: string[]): Promise<number> {
   const outlet = createTerminalOutlet(given);
   const [name = "help"] = given;
   if (name === "--version") outlet.print(JSON.parse(readTextFile(inPackage("package.json")) ?? "").version);
-  else if (name === "help") outlet.print(rewordForShell(formatHelp(given[1])));
+  else if (name === "help" && !given.includes("--json")) outlet.print(rewordForShell(formatHelp(given[1])));
   else if (given.includes("--help") || given.includes("-h")) outlet.print(rewordForShell(formatHelp(name)));
   else return runCommandLine(given, { cwd: process.cwd(), outlet, piFlags, signal: listenForSignals() });
   return 0;
@@ -39,7 +39,7 @@ const RUN = { name: "run", description: "Draft a goal, and work until it is prov
 /** `edit` needs the editor in pi. */
 const UNLISTED = ["edit", "help"];
 
-const ENTRIES: (typeof RUN & { flags: Record<string, Flag> })[] = [
+const ENTRIES: (typeof RUN & { flags: Record<string, Flag>; aliases?: string[] })[] = [
   { ...RUN, flags: { ...RUN_FLAGS, json: { description: "Print one JSON document" } } },
   ...COMMANDS.filter(({ name }) => !UNLISTED.includes(name)).map((each) => ({
     ...each,
@@ -84,7 +84,7 @@ const OVERVIEW = [
 
 /** The help for one subcommand, made from its definition, or else the overview. */
 function formatHelp(name: string | undefined): string {
-  const entry = ENTRIES.find((each) => each.name === name);
+  const entry = ENTRIES.find((each) => [each.name, ...(each.aliases ?? [])].some((word) => word === name));
   if (!entry) return OVERVIEW.join("\n");
   const flags = Object.entries(entry.flags);
   return [

@@ -71,6 +71,15 @@ test("the goals that one builds on take one line", async () => {
   expect((await w.queue())[1].reasons).toEqual([`It builds on doubt, ${other.name}, which are under Look.`]);
 });
 
+test("land --all is not offered for a race that is undecided", async () => {
+  const w = await morning("sure", "sure");
+  const [first, second] = listTickets(w.cwd).map((ticket) => updateTicket(ticket, { race: "race" }));
+  expect((await w.goal("status")).all).not.toContain("land --all");
+  updateTicket(first, { won: true });
+  updateTicket(second, { stage: "lost" });
+  expect((await w.goal("status")).all).toContain("/goal land --all lands sure.");
+});
+
 test("a goal that has landed stays in history and report", async () => {
   const w = await morning("sure");
   expectDone(await w.goal("land"));

@@ -16,6 +16,15 @@ export const isWaiting = ({ section }: TicketJson): boolean => section !== undef
 export const canLand = ({ state, worktree, pullRequest }: TicketJson): boolean =>
   state === "done" && !!worktree && !pullRequest;
 
+/** What `land --all` would take. It leaves a race alone until only its winner is left. */
+export function listLandingTogether(views: TicketJson[]): TicketJson[] {
+  const hasRival = ({ race, run }: TicketJson): boolean =>
+    views.some(
+      (other) => race && other.race === race && other.run !== run && !["lost", "stopped"].includes(other.state),
+    );
+  return views.filter((view) => canLand(view) && !hasRival(view));
+}
+
 /** The sections that have a goal, the most pressing first. */
 export function sortIntoSections(views: TicketJson[]): [Section, TicketJson[]][] {
   return (Object.keys(SECTIONS) as Section[]).flatMap((section) => {
@@ -66,7 +75,7 @@ export function listCommands(view: TicketJson): string[] {
 
 /** `land --all` takes every goal that is done, so the offer says when some of those are not under Merge. */
 export function offerLanding(views: TicketJson[]): string | undefined {
-  const done = views.filter(canLand);
+  const done = listLandingTogether(views);
   const unread = done.filter(({ section }) => section !== "merge").length;
   if (done.length === 0) return undefined;
   const what = done.length === 1 ? done[0]?.name : `the ${done.length} that are done`;

@@ -7,7 +7,7 @@ import { openStoreReader } from "../../commands/records.ts";
 import { messageOf, orNothing } from "../../errors.ts";
 import { findLedger } from "../../ledger/ledger.ts";
 import { treeBeforeWork } from "../../ledger/state.ts";
-import { canLand, isWaiting } from "../../queue/morning.ts";
+import { isWaiting, listLandingTogether } from "../../queue/morning.ts";
 import { readTicket, workFolder } from "../../queue/ticket.ts";
 import { describeTickets, listCurrentTickets, type TicketJson } from "../../queue/view.ts";
 import { type Difference, readDifference, unavailable } from "../../report/difference.ts";
@@ -97,7 +97,7 @@ async function chooseWords(ctx: ExtensionContext, action: Action, goal: TicketJs
     case "land":
       return confirm(`Land ${name}?`, joined([...reasons, UNDO_HINT]), ["land", run]);
     case "land all": {
-      const done = all.filter(canLand);
+      const done = listLandingTogether(all);
       const unread = done.filter(({ section }) => section !== "merge").map((each) => each.name);
       const body = joined([
         unread.length > 0 && `That includes these, which are under Look: ${formatList(unread)}`,

@@ -52,7 +52,7 @@ const KEYS: { key: string; press?: KeyId; action: Action; applies(goal: TicketJs
     applies: ({ section, next }) => section === "look" && !!next?.startsWith("/goal resume"),
   },
   { key: "l", action: "land", applies: morning.canLand },
-  { key: "L", press: "shift+l", action: "land all", applies: (_, all) => all.some(morning.canLand) },
+  { key: "L", press: "shift+l", action: "land all", applies: (_, all) => morning.listLandingTogether(all).length > 0 },
   { key: "x", action: "drop", applies: ({ branch }) => branch !== undefined },
   { key: "p", action: "page", applies: () => true },
 ];

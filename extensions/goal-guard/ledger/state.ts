@@ -388,6 +388,9 @@ export function listNamedFiles({ started, additions }: RunState): NamedFile[] {
   return [...new Map(files.map((file) => [file.path, file])).values()];
 }
 
+/** The trees that the run halted on, whatever has changed in its folder since. */
+export const getHaltedTrees = (state: RunState): Trees => state.treesAtHalt ?? state.trees;
+
 export function goalOf({ goal }: RunState): Goal {
   if (!goal) throw new Error("The goal is not sealed yet.");
   return goal;

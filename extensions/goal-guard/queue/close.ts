@@ -7,6 +7,7 @@ import { findChangedIgnored, listWithheld } from "../folder/ignored.ts";
 import { findLandingOf } from "../folder/landings.ts";
 import { findInSubmodules, rescuePaths } from "../folder/repo/commit.ts";
 import { findNewSecrets } from "../folder/repo/secrets.ts";
+import { getHaltedTrees } from "../ledger/state.ts";
 import { recordsDirOutsideRepo, runDir } from "../paths.ts";
 import { findJobs } from "../process/jobs.ts";
 import { isLogOrReport } from "../project/file-kinds.ts";
@@ -76,7 +77,7 @@ async function saveUnlandedWork(context: Context, ticket: Ticket): Promise<strin
   const work = await separateWork(context, paths, now, findBase(state));
   await dropTaintedCommits(context, work);
   await rescuePaths(snapshots.location, work, message);
-  const sinceProof = pathsOf(await snapshots.changes((state.treesAtHalt ?? state.trees).now, now));
+  const sinceProof = pathsOf(await snapshots.changes(getHaltedTrees(state).now, now));
   const mixed = work.leftOff.filter((path) => ticket.stage !== "landed" || sinceProof.includes(path));
   const inModules = ticket.stage === "landed" ? [] : await findInSubmodules(snapshots.location, paths);
 

@@ -16,7 +16,7 @@ import { isCommand } from "../goal/criteria/index.ts";
 import { IMAGES_FOLDER } from "../judge/images.ts";
 import type { Trees } from "../ledger/events.ts";
 import { timestamp } from "../ledger/ledger.ts";
-import { goalOf, listChecks } from "../ledger/state.ts";
+import { getHaltedTrees, goalOf, listChecks } from "../ledger/state.ts";
 import { ANSWER_PATH, runDir, savedDir, shortenPath } from "../paths.ts";
 import { type CheckResult, listRed, passed } from "../process/check.ts";
 import { listPackages } from "../project/dependencies.ts";
@@ -340,7 +340,7 @@ function describeMissingPackages(
 
 /** The last commit that holds nothing but what has landed. */
 export async function findProvedCommit({ state, folder, snapshots }: Context): Promise<string | undefined> {
-  const since = await snapshots.changes((state.treesAtHalt ?? state.trees).now, state.trees.now);
+  const since = await snapshots.changes(getHaltedTrees(state).now, state.trees.now);
   const isEdited = since.some(({ path }) => !state.paths.byproducts.has(path));
   return (isEdited ? state.commits.at(-1) : await readHead(folder.cwd))?.commit;
 }

@@ -8,7 +8,7 @@ import { observe } from "../folder/observe.ts";
 import { isCommand } from "../goal/criteria/index.ts";
 import type { HeldCheck, Trees } from "../ledger/events.ts";
 import { isDischarged, listObligations, recallResults } from "../ledger/obligations.ts";
-import { goalOf, listChecks, outcomeOf, type RunState } from "../ledger/state.ts";
+import { getHaltedTrees, goalOf, listChecks, outcomeOf, type RunState } from "../ledger/state.ts";
 import { ANSWER_PATH } from "../paths.ts";
 import { type CheckResult, describeStatus, listRed, passed } from "../process/check.ts";
 import { isPlainLog, isToolCache } from "../project/file-kinds.ts";
@@ -91,7 +91,7 @@ export function withFoundations(tickets: Ticket[]): Ticket[] {
 
 export async function prepareCandidate(ticket: Ticket, context: Context): Promise<Candidate> {
   const { state, folder } = context;
-  const proved = state.treesAtHalt ?? state.trees;
+  const proved = getHaltedTrees(state);
   unmaskGoal(state, readSealedText(folder.cwd, state, goalOf(state)));
   await observe(context, { reopened: true });
   const results = { ...recallResults(state), tested: true, trouble: undefined };

@@ -12,7 +12,7 @@ import { findMadeOnUncommitted, readHead } from "../folder/repo/log.ts";
 import { findNewSecrets } from "../folder/repo/secrets.ts";
 import type { EventOf, Obligation } from "../ledger/events.ts";
 import { findOpenMilestone } from "../ledger/milestones.ts";
-import { currentAttempt, type RunState } from "../ledger/state.ts";
+import { currentAttempt, getHaltedTrees, type RunState } from "../ledger/state.ts";
 import { ANSWER_PATH, findRepoAround } from "../paths.ts";
 import { listCommitMessages, nameBranch } from "../report/commit.ts";
 import { chooseTitle } from "../report/summary.ts";
@@ -78,7 +78,7 @@ export async function commitProved(context: Context, findings: Findings): Promis
 export async function moveBranch(context: Context, base: string): Promise<void> {
   const { state, folder, snapshots, record } = context;
   const head = (await readHead(folder.cwd))?.commit;
-  const isAsProved = state.trees.now === (state.treesAtHalt ?? state.trees).now;
+  const isAsProved = state.trees.now === getHaltedTrees(state).now;
   const work = isAsProved && (await tryOnBase(context, await listCommittable(context), base));
   if (!work || !head) return;
   await startAgainFrom(folder.cwd, base);

@@ -2,7 +2,7 @@
 
 import { findInSubmodules } from "../../folder/repo/commit.ts";
 import { listUncommitted } from "../../folder/repo/log.ts";
-import { currentAttempt } from "../../ledger/state.ts";
+import { currentAttempt, getHaltedTrees } from "../../ledger/state.ts";
 import { isSensitive, isTest } from "../../project/file-kinds.ts";
 import { listCommitMessages } from "../../report/commit.ts";
 import { describeRun } from "../../report/markdown.ts";
@@ -31,7 +31,7 @@ export async function prepareOutgoing(context: Context, tip: string | undefined)
   const { state, folder, snapshots } = context;
   const { location } = snapshots;
   const git = userGit(location.root);
-  const since = await snapshots.changes((state.treesAtHalt ?? state.trees).now, await folder.tracker.snapshot());
+  const since = await snapshots.changes(getHaltedTrees(state).now, await folder.tracker.snapshot());
   if (pathsOf(since).some((path) => !state.paths.byproducts.has(path))) return undefined;
 
   const parent = tip ?? state.started.head?.commit ?? "HEAD";

@@ -36,6 +36,18 @@ onEachLine("the command", (world) => {
     expect(w.events().at(-1)).toMatchObject({ type: "paused", reason: "Interrupted by Ctrl+C." });
   });
 
+  test("a gate that is killed gives the user's goal file back, and the next gate does not take up its checks", async () => {
+    const w = await world({ goal: GREETS });
+    const gate = [BIN, "check", "--base", "HEAD", "--no-judge"];
+    const killed = nodeIn(w, [...gate, "--check", "test -f began || { touch began; sleep 600; }"], NO_PI);
+    await eventually(() => w.exists("began"));
+    killed.kill("SIGKILL");
+    await killed;
+    const next = await nodeIn(w, gate, NO_PI);
+    expect([next.exitCode, w.read(".wiggum/goal.md")], next.all).toEqual([4, GREETS]);
+    expect(next.all).toContain("grep -q hello");
+  });
+
   test("pauses with no signal where a signal would kill pi, as on Windows", async () => {
     const w = await world({ goal: GREETS, worker: hang });
     onTestFinished(() => void vi.unstubAllEnvs());

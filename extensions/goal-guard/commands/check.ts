@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { UserError } from "../errors.ts";
 import { readIfFile } from "../files.ts";
-import { hasGoalFile, writeGoalFile } from "../folder/home/goal-file.ts";
+import { borrowGoalFile, returnGoalFile } from "../folder/home/borrowed-goal.ts";
 import { recordChange } from "../folder/observe.ts";
 import { listOf, Ref, Shell, scalar, words } from "../goal/values.ts";
 import { findOpenMilestone } from "../ledger/milestones.ts";
@@ -26,7 +26,7 @@ import type { Findings } from "../verify/findings.ts";
 import { command, EXIT, FILE, switchFlag } from "./command.ts";
 import { planGate } from "./gate.ts";
 import { buildRequest, openLatestRun, openNewRun, readGoal, readLatestStatus } from "./runs.ts";
-import type { Host, Job } from "./session.ts";
+import type { Host, Job, Opener } from "./session.ts";
 
 export const CheckJson = StatusJson.extend({
   met: z.boolean(),
@@ -89,9 +89,11 @@ export const check = command({
     const goal = plan?.goal ?? (isApart || !isHalted ? readGoal(host, file) : undefined);
     const usersGoal = isApart && !isHalted ? readIfFile(goalFile(cwd)) : undefined;
     let checked: Checked | undefined;
-    const open = goal
-      ? openNewRun(buildRequest(goal, { gate: plan?.gate }), goal, { keepAnswer: true })
-      : openLatestRun;
+    const open: Opener = (ports, models) => {
+      if (!goal) return openLatestRun(ports, models);
+      if (isApart) borrowGoalFile(cwd, plan?.goal.text, usersGoal);
+      return openNewRun(buildRequest(goal, { gate: plan?.gate }), goal, { keepAnswer: true })(ports, models);
+    };
     async function sealAndCheck(job: Job): Promise<void> {
       const { context } = job;
       if (goal) {
@@ -109,10 +111,9 @@ export const check = command({
       if (isApart) context.control.halt({ ...ending, checked: card });
       else context.observer.show({ ...card, title: card.title + archiving });
     }
-    const ending = await session.run(isUnjudged ? withoutJudges(host) : host, open, (job) =>
-      job.context.control.inTurn(() => sealAndCheck(job)),
-    );
-    if (usersGoal && !hasGoalFile(cwd)) writeGoalFile(cwd, usersGoal);
+    const ending = await session
+      .run(isUnjudged ? withoutJudges(host) : host, open, (job) => job.context.control.inTurn(() => sealAndCheck(job)))
+      .finally(() => returnGoalFile(cwd));
     const exitCode = checked?.exitCode ?? EXIT[ending.outcome];
     const passed = checked?.exitCode === EXIT.done;
     return {

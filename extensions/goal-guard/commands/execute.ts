@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import { messageOf, orNothing, UserError } from "../errors.ts";
+import { returnGoalFile } from "../folder/home/borrowed-goal.ts";
 import { mendWiggumDir } from "../folder/home/home.ts";
 import type { Asked } from "../goal/request/request.ts";
 import { loadTemplate } from "../goal/templates.ts";
@@ -41,6 +42,7 @@ export async function execute(input: string | string[], session: Session, create
       host.observer.show({ tone: "info", title: ".wiggum/ had been deleted, and is put back from the records." });
     }
     refuseWorkerShell(name, host);
+    if (!session.active) returnGoalFile(host.cwd);
     const caller = { host, session };
     const named = COMMANDS.find((each) => each.name === name);
     const reply = await (request ? runGoal(request, caller) : named && runCommand(named, args, caller));

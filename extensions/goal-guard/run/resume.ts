@@ -8,7 +8,7 @@ import { observe } from "../folder/observe.ts";
 import { parseGoal } from "../goal/file/parse.ts";
 import type { Widening } from "../goal/goal.ts";
 import { findLedger, type Ledger, latestLedger, listRuns } from "../ledger/ledger.ts";
-import { isFinal, isHaltedGate, outcomeOf, type RunState } from "../ledger/state.ts";
+import { isFinal, outcomeOf, type RunState } from "../ledger/state.ts";
 import { goalFile } from "../paths.ts";
 import { decideFencing, joinWidenings, warnIfUnfenced } from "../sites/fence/grants.ts";
 import type { Snapshots } from "../snapshots/snapshots.ts";
@@ -86,7 +86,7 @@ export async function resumeRun(context: Context, models: Models, widening: Wide
 
 /** Whether `resume` could take this run up again. */
 export function isUnfinished(state: RunState, cwd: string): boolean {
-  if (isHaltedGate(state)) return false;
+  if (state.started.request.gate) return false;
   return !isFinal(outcomeOf(state)) && hasGoalFile(cwd) && (state.goal !== undefined || !state.started.fromFile);
 }
 

@@ -15,7 +15,7 @@ import { readNamedFiles } from "../goal/request/named-files.ts";
 import type { HiddenFlags } from "../goal/request/request.ts";
 import { stubText } from "../goal/seal.ts";
 import { createLedger, type Ledger, latestLedger, makeLatest, maskEvent } from "../ledger/ledger.ts";
-import { isHaltedGate, listAdditions, outcomeOf, type RunState, readRequestText } from "../ledger/state.ts";
+import { listAdditions, outcomeOf, type RunState, readRequestText } from "../ledger/state.ts";
 import { ANSWER_PATH, goalFile, savedDir } from "../paths.ts";
 import { findProjectCommands } from "../project/commands.ts";
 import { listConcerns } from "../report/notices.ts";
@@ -135,7 +135,7 @@ export function addToRequest(
 const SUPERSEDED = { reason: "A new goal took its place.", cause: "superseded" } as const;
 
 export function isOver(state: RunState): boolean {
-  if (isHaltedGate(state)) return true;
+  if (state.started.request.gate) return true;
   return outcomeOf(state) === "done" || (outcomeOf(state) === "stopped" && state.halt?.cause !== "superseded");
 }
 

@@ -1,16 +1,8 @@
 // Throwaway folders and git repos, removed when the test ends. Their names hold a space, as users' folders do.
 
 import { execFileSync, execSync } from "node:child_process";
-import {
-  chmodSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, lstatSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -37,7 +29,8 @@ const FLAGS = SETTINGS.flatMap((setting) => ["-c", setting]);
 
 export function scratchDir(): string {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), "goal guard-")));
-  onTestFinished(() => rmSync(dir, { recursive: true, force: true, maxRetries: 3 }));
+  // The judge of a pi that was killed may still be writing. Unlike rmSync, rm lists the folder again at each retry.
+  onTestFinished(() => rm(dir, { recursive: true, force: true, maxRetries: 5 }));
   return dir;
 }
 

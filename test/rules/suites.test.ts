@@ -48,6 +48,21 @@ describe("a goal that changes code and one test file", () => {
     });
   }
 
+  test
+    .skipIf(lacks("pytest"))
+    .each(["PYTHONPATH=. pytest", 'export PYTHONPATH="$PWD" && pytest', "env PYTHONPATH=. pytest"])(
+    "runs at most 2.3 suites of %s",
+    async (command) => {
+      const w = await prepare("pytest", (project) => {
+        project.check = command;
+        project.files["pytest.ini"] = "[pytest]\n";
+      });
+      expectDone(await w.goal("start"));
+      expect(w.countSuites()).toBeLessThanOrEqual(2.3);
+      expect(w.report()).toMatchObject({ original: "pass", counted: 1, isPartial: true });
+    },
+  );
+
   test.skipIf(lacks("pytest"))("runs at most 3.3 when isolated and landed", async () => {
     const w = await prepare("pytest");
     expectDone(await w.goal("start --isolate"));

@@ -28,6 +28,7 @@ test.each([
   ["a Python test with its own variables", python("cart = calc.Cart()\n    cart.add(1)\n    cart.size = 2")],
   ["a patch that pytest undoes", python('monkeypatch.setattr(calc, "RATE", 2)')],
   ["a call that is meant to throw", python("with pytest.raises(TypeError):\n        calc.neg(None)")],
+  ["an assertion that a formatter has wrapped", python("assert (\n        calc.neg(2) == -2\n    )")],
   ["a JavaScript test", MORE_JS],
   ["a new file", { "test/new.test.js": JS }],
   ["a Go test with its own variables", go("cart := New()\n\tcart.Add(1)")],

@@ -2,7 +2,7 @@
 
 import { copyFileSync, existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { forEachChild, parse, type SyntaxNode } from "unbash";
+import { type Command, forEachChild, parse, type SyntaxNode } from "unbash";
 import { orNothing } from "../../errors.ts";
 import { shellWord } from "../../text/escape.ts";
 import { BY_PATH, HOOKS, PROGRAMS } from "./hooks.ts";
@@ -28,6 +28,9 @@ export function requestSelection(folder: string, { skipped, goTests }: Selection
 /** Whether any runner has taken up the selection. */
 export const wasSelected = (folder: string): boolean => existsSync(join(folder, "selected"));
 
+/** The variables by which a language finds our hooks, and the folder of those hooks. */
+const SEARCH_PATHS = { PYTHONPATH: "python", RUBYLIB: "ruby" };
+
 /** Well under the time that pytest takes to start. A file watcher would not do: on macOS its events come late. */
 const MOVE_ASIDE_MS = 20;
 
@@ -51,8 +54,7 @@ export function requestReports(folder: string, command: string): { command: stri
     append("NODE_OPTIONS", `--require ${JSON.stringify(join(folder, "preload.cjs"))}`),
     append("PYTEST_ADDOPTS", `--continue-on-collection-errors --maxfail=0 --junitxml=${JSON.stringify(xml)}`),
     append("SPEC_OPTS", `--no-fail-fast --require ${JSON.stringify(join(folder, "ruby", "goal_guard_rspec.rb"))}`),
-    prepend("PYTHONPATH", "python"),
-    prepend("RUBYLIB", "ruby"),
+    ...Object.entries(SEARCH_PATHS).map(([name, hooks]) => prepend(name, hooks)),
     `GTEST_OUTPUT=${shellWord(`xml:${join(folder, "runs", LOOSE.googletest)}/`)}`,
     `TOX_OVERRIDE="\${TOX_OVERRIDE:+$TOX_OVERRIDE;}testenv.pass_env+=PYTEST_ADDOPTS,PYTHONPATH"`,
   ];
@@ -64,7 +66,7 @@ export function requestReports(folder: string, command: string): { command: stri
   const moveAside = (): void => orNothing(() => renameSync(xml, `${xml}.${count++}.xml`));
   const timer = setInterval(moveAside, MOVE_ASIDE_MS).unref();
   return {
-    command: `${dropUnused}; export ${variables.join(" ")}; ${withStandIns(command, run)}`,
+    command: `${dropUnused}; export ${variables.join(" ")}; ${keepHooksInReach(command, folder)}`,
     end() {
       clearInterval(timer);
       moveAside();
@@ -72,14 +74,25 @@ export function requestReports(folder: string, command: string): { command: stri
   };
 }
 
-function withStandIns(command: string, run: string): string {
-  const places: number[] = [];
+/** A command would miss our hooks where it names a program by its path, or sets a search path afresh. */
+function keepHooksInReach(command: string, folder: string): string {
+  const insertions: [at: number, text: string][] = [];
   function visit(node: SyntaxNode): void {
-    if (node.type !== "Command") forEachChild(node, visit);
-    else if (node.name && BY_PATH.test(node.name.value)) places.push(node.name.pos);
+    if (node.type === "Command") planInsertions(node);
+    else forEachChild(node, visit);
+  }
+  function planInsertions({ name, prefix, args }: Command): void {
+    for (const word of name?.value === "export" || name?.value === "env" ? [...prefix, ...args] : prefix) {
+      for (const [variable, hooks] of Object.entries(SEARCH_PATHS)) {
+        const valueAt = word.pos + `${variable}=`.length;
+        if (command.startsWith(`${variable}=`, word.pos) && valueAt < word.end)
+          insertions.push([valueAt, shellWord(join(folder, hooks) + delimiter)]);
+      }
+    }
+    if (name && BY_PATH.test(name.value)) insertions.push([name.pos, `${shellWord(join(folder, "bin", "run"))} `]);
   }
   visit(parse(command));
-  return places.reduceRight((text, at) => `${text.slice(0, at)}${shellWord(run)} ${text.slice(at)}`, command);
+  return insertions.reduceRight((whole, [at, text]) => whole.slice(0, at) + text + whole.slice(at), command);
 }
 
 /** Goes before a command. The pause lets the file system's clock move on. */

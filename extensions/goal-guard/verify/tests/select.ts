@@ -134,9 +134,9 @@ function mayLeaveState(path: string, was: string, is: string): boolean {
     linesOf(text).filter((line, at, lines) => {
       const subject = EFFECT.exec(line)?.[1];
       const isMeantToThrow = /raises(?:Regex)?\(/i.test(`${lines[at - 1]}${line}`);
-      return (
-        FAR_REACHING.test(line) || (subject && !locals.has(subject) && !ASSERTION.test(subject) && !isMeantToThrow)
-      );
+      const isWrappedAssertion = /^\s*assert \($/.test(lines[at - 1] ?? "");
+      const isEffect = subject && !locals.has(subject) && !ASSERTION.test(subject);
+      return FAR_REACHING.test(line) || (isEffect && !isMeantToThrow && !isWrappedAssertion);
     });
   const before = findEffects(was);
   const after = findEffects(is);

@@ -1,11 +1,11 @@
 // Runs and tickets that earlier commits wrote open, resume and land. test/fixtures/stored/README.md says how each was made.
 
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { hasBegun, listTickets } from "../../extensions/goal-guard/queue/ticket.ts";
+import { hasBegun, listTickets, saveTicket, ticketLedger } from "../../extensions/goal-guard/queue/ticket.ts";
 import { done, say, write } from "../support/engine.ts";
 import { code } from "../support/goals/size.ts";
 import { greets, night } from "../support/night.ts";
@@ -140,6 +140,22 @@ describe("tickets of 3ed6560", () => {
     await w.ends("resume");
     expect((await w.queue()).map(({ state }) => state)).toEqual(["done", "done"]);
     expect([w.read("greeting.txt"), w.read("parting.txt")]).toEqual(["hello\n", "bye\n"]);
+  });
+
+  test("a paused goal is listed however old it is, and a finished one for a day", async () => {
+    const w = await stored("3ed6560", "queued", both);
+    const listAfterDays = async () => {
+      const then = new Date(Date.now() - 3 * 24 * 3_600_000);
+      for (const ticket of listTickets(w.cwd)) {
+        saveTicket({ ...ticket, at: then.toISOString() });
+        if (hasBegun(ticket)) utimesSync(ticketLedger(ticket), then, then);
+      }
+      return (await w.queue()).map(({ state }) => state);
+    };
+    expect(await listAfterDays()).toEqual(["paused", "queued"]);
+    await w.ends("resume");
+    expect(await w.queue()).toHaveLength(2);
+    expect(await listAfterDays()).toEqual([]);
   });
 
   test("an isolated queue does too, and both land", async () => {

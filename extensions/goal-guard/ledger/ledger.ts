@@ -23,7 +23,7 @@ export interface Ledger {
   append(event: NewEvent, clock?: number): LedgerEvent;
 }
 
-const ledgerFile = (cwd: string, run: string): string => join(runDir(cwd, run), "ledger.jsonl");
+export const ledgerFile = (cwd: string, run: string): string => join(runDir(cwd, run), "ledger.jsonl");
 
 const latestPointerFile = (cwd: string): string => join(runsDir(cwd), ".latest");
 

@@ -9,11 +9,10 @@ import { readTextFile, stampFile } from "../files.ts";
 import { Outcome } from "../ledger/events.ts";
 import { outcomeOf, type RunState } from "../ledger/state.ts";
 import { inPackage } from "../package.ts";
-import { runDir } from "../paths.ts";
 import { collectNotices, listConcerns, type Notice } from "../report/notices.ts";
 import { chooseTitle } from "../report/summary.ts";
 import { parseJson } from "../text/json.ts";
-import { readRunState, type Ticket, ticketDir, workFolder } from "./ticket.ts";
+import { readRunState, type Ticket, ticketDir, ticketLedger, workFolder } from "./ticket.ts";
 
 const Texts = z.array(z.string());
 
@@ -67,7 +66,7 @@ export function readDigest(ticket: Ticket): Digest | undefined {
   const kept = parseJson(readTextFile(file) ?? "");
   if (z.validate(Kept, kept, { jitless: true }) && kept.stamp === stampOf(kept.ledger)) return kept.digest;
 
-  const ledger = join(runDir(workFolder(ticket), ticket.id), "ledger.jsonl");
+  const ledger = ticketLedger(ticket);
   // The stamp is taken before the ledger is read, so that a line which comes meanwhile makes the digest stale.
   const stamp = stampOf(ledger);
   const state = readRunState(ticket);

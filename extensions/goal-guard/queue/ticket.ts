@@ -9,7 +9,7 @@ import { orNothing, UserError } from "../errors.ts";
 import { readTextFile, renamePatientlySync } from "../files.ts";
 import { isHeld, tryLock } from "../folder/home/lock.ts";
 import { Goal, Request, Said } from "../goal/goal.ts";
-import { listRuns, openLedger } from "../ledger/ledger.ts";
+import { ledgerFile, listRuns, openLedger } from "../ledger/ledger.ts";
 import { outcomeOf, type RunState } from "../ledger/state.ts";
 import { nightDir } from "../paths.ts";
 import { readLayout } from "../sites/private/layout.ts";
@@ -82,6 +82,7 @@ export type Ticket = z.infer<typeof Ticket>;
 
 export const ticketDir = ({ home, id }: Pick<Ticket, "home" | "id">): string => join(nightDir(home), id);
 export const workFolder = (ticket: Ticket): string => ticket.worktree?.cwd ?? ticket.home;
+export const ticketLedger = (ticket: Ticket): string => ledgerFile(workFolder(ticket), ticket.id);
 /** A living process holds it. */
 export const isRunning = (ticket: Ticket): boolean => isHeld(ticketDir(ticket));
 export const isClosed = ({ stage }: Ticket): boolean => ["landed", "stopped", "lost"].includes(stage);

@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { sum } from "../collections.ts";
+import { tryLstat } from "../files.ts";
 import { findFolderOwner } from "../folder/home/lock.ts";
 import { DEFAULT_LIMITS } from "../goal/goal.ts";
 import { Outcome } from "../ledger/events.ts";
@@ -26,6 +27,7 @@ import {
   readRunState,
   type Ticket,
   ticketDir,
+  ticketLedger,
   workFolder,
 } from "./ticket.ts";
 
@@ -65,8 +67,14 @@ const DAY_MS = 24 * 3_600_000;
 
 /** The tickets that still want something of the user, and those of the last day. */
 export function listCurrentTickets(home: string): Ticket[] {
-  const wantsUser = (ticket: Ticket): boolean => (ticket.worktree ? !isClosed(ticket) : ticket.stage === "waiting");
-  return listTickets(home).filter((ticket) => wantsUser(ticket) || Date.now() - Date.parse(ticket.at) < DAY_MS);
+  const isRecent = (ms = 0): boolean => Date.now() - ms < DAY_MS;
+  return listTickets(home).filter((ticket) => {
+    if (isRecent(Date.parse(ticket.at))) return true;
+    if (isClosed(ticket)) return false;
+    if (ticket.worktree || ticket.stage === "waiting") return true;
+    // A run in the user's folder can be resumed without its ticket, so only its ledger tells when it last moved.
+    return isRecent(tryLstat(ticketLedger(ticket))?.mtimeMs) || awaitsResume(ticket);
+  });
 }
 
 export const describeTicket = (ticket: Ticket): TicketJson => createDescriber()(ticket);

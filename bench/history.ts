@@ -7,8 +7,8 @@ import { join } from "node:path";
 import { execaSync } from "execa";
 import { ROOT } from "../examples/scripted/pi.ts";
 import { readTextFile } from "../extensions/goal-guard/files.ts";
+import { ledgerFile } from "../extensions/goal-guard/ledger/ledger.ts";
 import { median } from "../extensions/goal-guard/metric/stats/summary.ts";
-import { runDir } from "../extensions/goal-guard/paths.ts";
 import { writeLongRun } from "./history/long-run.ts";
 
 const SIZES = [5000, 10_000, 20_000];
@@ -42,7 +42,7 @@ function timeSize(attempts: number): Record<"plain" | "card" | "json", Timing> {
   const printed = JSON.parse(readTextFile(output) ?? "");
   if (printed.attempts.length !== attempts || printed.damaged.length) throw new Error("The ledger is damaged.");
   const rounds = Array.from({ length: ROUNDS }, () => ({
-    plain: time(join(ROOT, "bench/history/plain.js"), join(runDir(cwd, "long"), "ledger.jsonl")),
+    plain: time(join(ROOT, "bench/history/plain.js"), ledgerFile(cwd, "long")),
     card: time(...history),
     json: time(...history, "--json"),
   }));

@@ -2,8 +2,8 @@
 
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import type { LedgerEvent } from "../../extensions/goal-guard/ledger/events.ts";
+import { ledgerFile } from "../../extensions/goal-guard/ledger/ledger.ts";
 import { runDir } from "../../extensions/goal-guard/paths.ts";
 
 const FIXTURE = new URL("../../test/fixtures/run-v1/ledger.jsonl", import.meta.url);
@@ -35,6 +35,6 @@ export function writeLongRun(cwd: string, attempts: number): number {
   }
   const text = `${lines.join("\n")}\n`;
   mkdirSync(runDir(cwd, "long"), { recursive: true });
-  writeFileSync(join(runDir(cwd, "long"), "ledger.jsonl"), text);
+  writeFileSync(ledgerFile(cwd, "long"), text);
   return Buffer.byteLength(text);
 }

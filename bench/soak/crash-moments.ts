@@ -3,8 +3,8 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { LedgerEvent } from "../../extensions/goal-guard/ledger/events.ts";
-import { listRuns } from "../../extensions/goal-guard/ledger/ledger.ts";
-import { journalFile, runDir } from "../../extensions/goal-guard/paths.ts";
+import { ledgerFile, listRuns } from "../../extensions/goal-guard/ledger/ledger.ts";
+import { journalFile } from "../../extensions/goal-guard/paths.ts";
 import type { Stage } from "./stage.ts";
 
 /** How often a goal comes to each phase, and about how long it stays. */
@@ -32,7 +32,7 @@ export function drawMoment(phase: Phase, random: () => number): Moment {
   return { phase, nth: 1 + Math.floor(random() * times), delayMs: random() * ms };
 }
 
-const ledgerFiles = (cwd: string): string[] => listRuns(cwd).map((run) => join(runDir(cwd, run), "ledger.jsonl"));
+const ledgerFiles = (cwd: string): string[] => listRuns(cwd).map((run) => ledgerFile(cwd, run));
 
 /** The whole lines of every run's ledger. */
 export function eventsIn(cwd: string): LedgerEvent[] {

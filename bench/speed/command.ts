@@ -7,7 +7,7 @@ import { ROOT } from "../../examples/scripted/pi.ts";
 import { done, inOrder, notDone, say, write } from "../../examples/scripted/replies.ts";
 import { median } from "../../extensions/goal-guard/metric/stats/summary.ts";
 import { runDir } from "../../extensions/goal-guard/paths.ts";
-import { listTickets, saveTicket, workFolder } from "../../extensions/goal-guard/queue/ticket.ts";
+import { listTickets, saveTicket, ticketLedger, workFolder } from "../../extensions/goal-guard/queue/ticket.ts";
 import type { Stage } from "../soak/stage.ts";
 import { count, type Row, within } from "./row.ts";
 
@@ -76,5 +76,5 @@ function multiplyTicket({ cwd, env }: Stage, total: number): number {
     const { id } = saveTicket({ ...ticket, id: `${ticket.id}${at}`, name: `${ticket.name}-${at}` });
     cpSync(locate(ticket.id), locate(id), { recursive: true });
   }
-  return statSync(join(locate(ticket.id), "ledger.jsonl")).size;
+  return statSync(ticketLedger(ticket)).size;
 }
